@@ -1,0 +1,101 @@
+# shellcheck shell=bash
+# What every script starts from: locations, messages, and installing what is missing.
+
+root=$(cd "$(dirname "${BASH_SOURCE[0]}")/../.." && pwd)
+cache=${VERBS4J_CACHE:-${XDG_CACHE_HOME:-$HOME/.cache}/verbs4j}
+pinned_rdma_core=65
+export root cache PATH=$PATH:/usr/sbin:/sbin
+
+say() { printf '==> %s\n' "$*" >&2; }
+
+die() {
+  printf '%s: %s\n' "$(basename "$0")" "$*" >&2
+  exit 1
+}
+
+# Prints the script's opening comment and exits with the given status, 2 by default.
+usage() {
+  sed -n '2,/^[^#]/s/^# \?//p' "$0" >&2
+  exit "${1:-2}"
+}
+
+have() { command -v "$1" >/dev/null; }
+
+as_root() {
+  if ((EUID == 0)); then
+    "$@"
+  elif have sudo; then
+    sudo "$@"
+  else
+    die "This step needs root, and sudo is missing. Run as root: $*"
+  fi
+}
+
+# Runs a command silently, and shows its output only if it fails.
+quietly() {
+  local output
+  output=$("$@" 2>&1) || { printf '%s\n' "$output" >&2; return 1; }
+}
+
+apt_refresh() {
+  [[ -n ${apt_refreshed:-} ]] && return
+  # One unreachable third-party source should not stop us; a package that is really missing fails later.
+  quietly as_root apt-get update || say "apt-get update reported errors; going on."
+  apt_refreshed=yes
+}
+
+apt_install() { quietly as_root env DEBIAN_FRONTEND=noninteractive apt-get install -y --no-install-recommends "$@"; }
+
+# The Red Hat family's names for Debian's packages, where they differ.
+rpm_name() {
+  case $1 in
+    ibverbs-providers | libibverbs1) echo libibverbs ;;
+    libibverbs-dev) echo rdma-core-devel ;;
+    libc6-dev) echo glibc-devel ;;
+    iproute2) echo iproute ;;
+    shellcheck) echo ShellCheck ;;
+    *) echo "$1" ;;
+  esac
+}
+
+# Installs those of the named Debian packages, or their equivalents, that are missing.
+need_packages() {
+  local package missing=()
+  if have apt-get; then
+    for package; do
+      [[ $(dpkg-query -W -f '${db:Status-Status}' "$package" 2>/dev/null) == installed ]] || missing+=("$package")
+    done
+    ((${#missing[@]})) || return 0
+    say "Installing with apt: ${missing[*]}"
+    apt_refresh
+    apt_install "${missing[@]}" || die "apt could not install: ${missing[*]}"
+  elif have dnf; then
+    for package; do
+      rpm -q --whatprovides "$(rpm_name "$package")" &>/dev/null || missing+=("$(rpm_name "$package")")
+    done
+    ((${#missing[@]})) || return 0
+    say "Installing with dnf: ${missing[*]}"
+    quietly as_root dnf install -y "${missing[@]}" || die "dnf could not install: ${missing[*]}"
+  else
+    say "Neither apt nor dnf is here. Assuming that you have the equivalents of Debian's: $*"
+  fi
+}
+
+# Prints the directory of a conda-forge package, such as openjdk=22, fetching it on first use.
+conda_package() {
+  local prefix=$cache/conda/${1/=/-}
+  if [[ ! -f $prefix/.complete ]]; then
+    have micromamba || return 1
+    say "Fetching $1 from conda-forge into $prefix"
+    rm -rf "$prefix"
+    quietly micromamba create -y -p "$prefix" -c conda-forge "$1" || return 1
+    touch "$prefix/.complete"
+  fi
+  echo "$prefix"
+}
+
+# Prints the include directory of the rdma-core that the bindings are generated from.
+pinned_headers() {
+  local prefix
+  prefix=$(conda_package "rdma-core=$pinned_rdma_core") && echo "$prefix/include"
+}

@@ -1,0 +1,63 @@
+package io.verbs4j;
+
+/** How a request ended. Later releases may name statuses that are {@link #OTHER} today. */
+public enum CompletionStatus {
+    /** The request succeeded. */
+    SUCCESS(0, ""),
+    /** The message was too long for the port or the local buffer. */
+    LOCAL_LENGTH_ERROR(1, "The message is too long for the port or the local buffer: send less at a time."),
+    /** The request was inconsistent with its queue pair. */
+    LOCAL_QUEUE_PAIR_ERROR(2, "The device found the request inconsistent with its queue pair: see the kernel log."),
+    /** The local region was not registered when the device reached it. */
+    LOCAL_PROTECTION_ERROR(4, "The local region is no longer registered: keep it open until its requests complete."),
+    /** The queue pair had already failed, so the request was not carried out. */
+    FLUSHED(5, "The queue pair had already failed: the first failed completion names the cause."),
+    /** The peer's answer made no sense. */
+    BAD_RESPONSE(7, "The peer's answer made no sense: check that both sides use the same MTU."),
+    /** The peer's queue pair refused the operation. */
+    REMOTE_INVALID_REQUEST(
+            9,
+            "The peer refused the operation: check that its queue pair allows this verb and this many outstanding"
+                    + " reads, and that both sides use the same MTU."),
+    /** The key, the range or the access did not match a region of the peer. */
+    REMOTE_ACCESS_ERROR(
+            10,
+            "The peer denied access: check that its region is still open, covers the whole range and grants this"
+                    + " access."),
+    /** The peer could not carry out a valid request. */
+    REMOTE_OPERATION_ERROR(11, "The peer could not carry out the request: see its kernel log."),
+    /** The peer did not acknowledge the request. */
+    RETRY_EXCEEDED(
+            12,
+            "The peer did not answer: check that it is still running, that the two GIDs or LIDs can reach each other"
+                    + " (the same RoCE version, UDP port 4791 open), and that the whole path carries this MTU."),
+    /** The peer had no receive posted. */
+    RECEIVER_NOT_READY(13, "The peer had no receive posted: post receives before it is sent to."),
+    /** The device has failed. */
+    FATAL_ERROR(19, "The device has failed: see the kernel log."),
+    /** Any other status; the message of {@link Completions#requireSuccess()} gives its number. */
+    OTHER(-1, "See ibv_poll_cq(3) and the kernel log.");
+
+    private static final CompletionStatus[] ALL = values();
+
+    private final int code;
+    private final String advice;
+
+    CompletionStatus(int code, String advice) {
+        this.code = code;
+        this.advice = advice;
+    }
+
+    static CompletionStatus of(int code) {
+        for (CompletionStatus status : ALL) {
+            if (status.code == code) {
+                return status;
+            }
+        }
+        return OTHER;
+    }
+
+    String advice() {
+        return advice;
+    }
+}

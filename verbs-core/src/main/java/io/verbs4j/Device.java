@@ -1,0 +1,161 @@
+package io.verbs4j;
+
+import io.verbs4j.internal.NativeFunction;
+import io.verbs4j.internal.RawMemory;
+import io.verbs4j.internal.ibverbs.ibv_device;
+import io.verbs4j.internal.ibverbs.ibv_device_attr;
+import java.lang.foreign.Arena;
+import java.lang.foreign.MemorySegment;
+import java.nio.file.Path;
+import java.util.List;
+
+/**
+ * An open RDMA device, and the root of everything created from it. Thread-safe.
+ *
+ * <p>Posting and polling use the JVM's critical downcalls on devices that {@linkplain DeviceAttributes#kernelBypass()
+ * bypass the kernel}. The system property {@code verbs4j.criticalCalls}, read when a device is opened, overrides
+ * that choice: {@code always}, {@code never} or {@code auto}.
+ */
+public final class Device implements AutoCloseable {
+    private static final String CRITICAL_CALLS = "verbs4j.criticalCalls";
+
+    final long context;
+    final boolean criticalCalls;
+    final Lifetime lifetime;
+    private final String name;
+    private final DeviceAttributes attributes;
+
+    private Device(String name, long context, Path sysfs) {
+        this.name = name;
+        this.context = context;
+        try (Arena arena = Arena.ofConfined()) {
+            MemorySegment answer = ibv_device_attr.allocate(arena);
+            Failures.check(NativeFunction.QUERY_DEVICE.call(context, answer.address()), Failures.SEE_KERNEL_LOG);
+            attributes = new DeviceAttributes(answer, sysfs);
+        }
+        criticalCalls = wantsCriticalCalls(attributes);
+        lifetime = new Lifetime(Lifetime.Kind.DEVICE, null, this::destroy);
+    }
+
+    /**
+     * Lists the devices that libibverbs can use.
+     *
+     * @return their names, in the library's order; empty if there is none
+     * @throws LibraryUnavailableException if libibverbs cannot be loaded
+     */
+    public static List<String> names() {
+        try (DeviceList devices = new DeviceList()) {
+            return devices.names();
+        }
+    }
+
+    /**
+     * Opens the first of {@link #names()}.
+     *
+     * @return the device, which the caller closes
+     * @throws NoSuchDeviceException if there is none, with the likely reason
+     */
+    public static Device openFirst() {
+        try (DeviceList devices = new DeviceList()) {
+            if (devices.names().isEmpty()) {
+                throw devices.absent("");
+            }
+            return open(devices, devices.names().getFirst());
+        }
+    }
+
+    /**
+     * Opens a device.
+     *
+     * @param name its name, such as {@code mlx5_0}
+     * @return the device, which the caller closes
+     * @throws NoSuchDeviceException if there is no such device, with the likely reason
+     * @throws LibraryUnavailableException if libibverbs cannot be loaded
+     */
+    public static Device open(String name) {
+        try (DeviceList devices = new DeviceList()) {
+            return open(devices, name);
+        }
+    }
+
+    private static Device open(DeviceList devices, String name) {
+        long device = devices.find(name);
+        Path sysfs = Path.of(RawMemory.getString(device + ibv_device.ibdev_path$offset()));
+        String node = "/dev/infiniband/" + RawMemory.getString(device + ibv_device.dev_name$offset());
+        long context = Failures.check(
+                NativeFunction.OPEN_DEVICE.call(device),
+                name + " is visible but not usable: this process must be able to read and write " + node
+                        + ", and a container must be given that node.");
+        try {
+            return new Device(name, context, sysfs);
+        } catch (RuntimeException failure) {
+            NativeFunction.CLOSE_DEVICE.call(context);
+            throw failure;
+        }
+    }
+
+    private static boolean wantsCriticalCalls(DeviceAttributes attributes) {
+        String setting = System.getProperty(CRITICAL_CALLS, "auto");
+        return switch (setting) {
+            case "auto" -> attributes.kernelBypass();
+            case "always" -> true;
+            case "never" -> false;
+            default ->
+                throw new IllegalArgumentException(
+                        CRITICAL_CALLS + " is '" + setting + "'. Set it to auto, always or never.");
+        };
+    }
+
+    /** {@return the device's name} */
+    public String name() {
+        return name;
+    }
+
+    /** {@return the device's identity and limits} */
+    public DeviceAttributes attributes() {
+        return attributes;
+    }
+
+    /**
+     * Returns one of the device's ports.
+     *
+     * @param number from 1 to {@link DeviceAttributes#portCount()}
+     * @return the port
+     */
+    public Port port(int number) {
+        Arguments.inRange("The port number on " + name, number, 1, attributes.portCount());
+        return new Port(this, number);
+    }
+
+    /** {@return a new protection domain, within which memory regions and queue pairs may be used together} */
+    public ProtectionDomain createProtectionDomain() {
+        return lifetime.get(() -> new ProtectionDomain(this));
+    }
+
+    /**
+     * Creates a completion queue. It must hold every completion not yet polled: one too many fails its queue pairs.
+     *
+     * @param capacity from 1 to {@link DeviceAttributes#maxCompletions()}
+     * @return the queue
+     */
+    public CompletionQueue createCompletionQueue(int capacity) {
+        Arguments.inRange("The completion queue's capacity on " + name, capacity, 1, attributes.maxCompletions());
+        return lifetime.get(() -> new CompletionQueue(this, capacity));
+    }
+
+    /** Closes everything created from this device, then the device. */
+    @Override
+    public void close() {
+        lifetime.close();
+    }
+
+    private void destroy() {
+        // The context is freed whatever this returns.
+        NativeFunction.CLOSE_DEVICE.call(context);
+    }
+
+    @Override
+    public String toString() {
+        return name;
+    }
+}

@@ -1,0 +1,98 @@
+package io.verbs4j;
+
+import io.verbs4j.internal.ibverbs.ibv_device_attr;
+import java.lang.foreign.MemorySegment;
+import java.nio.file.Path;
+import java.util.OptionalInt;
+import java.util.Set;
+
+/** A device's identity and limits. Immutable. */
+public final class DeviceAttributes {
+    /** Soft-RoCE (0 in older kernels), Soft-iWARP, Omni-Path and the two identifiers of TrueScale. */
+    private static final Set<Integer> VENDORS_POSTING_BY_SYSTEM_CALL =
+            Set.of(0, 0xffffff, 0x626d74, 0x1175, 0x66a, 0x1fc1);
+
+    private final Path sysfs;
+    private final String firmwareVersion;
+    private final long nodeGuid;
+    private final int vendorId;
+    private final int partId;
+    private final int portCount;
+    private final int maxQueueDepth;
+    private final int maxCompletions;
+    private final int maxIncomingReads;
+    private final int maxOutgoingReads;
+
+    DeviceAttributes(MemorySegment attributes, Path sysfs) {
+        this.sysfs = sysfs;
+        firmwareVersion = ibv_device_attr.fw_ver(attributes).getString(0);
+        nodeGuid = Long.reverseBytes(ibv_device_attr.node_guid(attributes));
+        vendorId = ibv_device_attr.vendor_id(attributes);
+        partId = ibv_device_attr.vendor_part_id(attributes);
+        portCount = Byte.toUnsignedInt(ibv_device_attr.phys_port_cnt(attributes));
+        maxQueueDepth = ibv_device_attr.max_qp_wr(attributes);
+        maxCompletions = ibv_device_attr.max_cqe(attributes);
+        maxIncomingReads = Math.min(ibv_device_attr.max_qp_rd_atom(attributes), QpAddress.MAX_READS);
+        maxOutgoingReads = Math.min(ibv_device_attr.max_qp_init_rd_atom(attributes), QpAddress.MAX_READS);
+    }
+
+    /** {@return the firmware's version} */
+    public String firmwareVersion() {
+        return firmwareVersion;
+    }
+
+    /** {@return the node's globally unique identifier} */
+    public long nodeGuid() {
+        return nodeGuid;
+    }
+
+    /** {@return the vendor's identifier, such as 0x02c9 for ConnectX} */
+    public int vendorId() {
+        return vendorId;
+    }
+
+    /** {@return the vendor's number for this model} */
+    public int partId() {
+        return partId;
+    }
+
+    /** {@return how many ports the device has; they are numbered from 1} */
+    public int portCount() {
+        return portCount;
+    }
+
+    /** {@return the most requests that one queue can hold} */
+    public int maxQueueDepth() {
+        return maxQueueDepth;
+    }
+
+    /** {@return the most entries that one completion queue can hold} */
+    public int maxCompletions() {
+        return maxCompletions;
+    }
+
+    /** {@return the most reads that a queue pair can serve at once} */
+    public int maxIncomingReads() {
+        return maxIncomingReads;
+    }
+
+    /** {@return the most reads that a queue pair can have in flight} */
+    public int maxOutgoingReads() {
+        return maxOutgoingReads;
+    }
+
+    /** {@return false where posting is a system call: Soft-RoCE, Soft-iWARP, Omni-Path and TrueScale} */
+    public boolean kernelBypass() {
+        return !VENDORS_POSTING_BY_SYSTEM_CALL.contains(vendorId);
+    }
+
+    /** {@return the NUMA node that the device is attached to, if the kernel knows one} */
+    public OptionalInt numaNode() {
+        try {
+            int node = Integer.parseInt(SystemFiles.text(sysfs.resolve("device/numa_node")));
+            return node < 0 ? OptionalInt.empty() : OptionalInt.of(node);
+        } catch (NumberFormatException absent) {
+            return OptionalInt.empty();
+        }
+    }
+}

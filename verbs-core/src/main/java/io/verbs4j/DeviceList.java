@@ -1,0 +1,93 @@
+package io.verbs4j;
+
+import io.verbs4j.internal.Errno;
+import io.verbs4j.internal.NativeFunction;
+import io.verbs4j.internal.NativeLibrary;
+import io.verbs4j.internal.Outcome;
+import io.verbs4j.internal.RawMemory;
+import java.util.ArrayList;
+import java.util.List;
+
+/** libibverbs' list of devices, and the reasons why one may be missing from it. */
+final class DeviceList implements AutoCloseable {
+    private final long list;
+    private final List<String> names = new ArrayList<>();
+
+    DeviceList() {
+        loadLibrary();
+        Outcome outcome = NativeFunction.GET_DEVICE_LIST.call(0);
+        // ENOSYS is a kernel without RDMA support, which has no devices.
+        list = outcome.errno() == Errno.ENOSYS
+                ? 0
+                : Failures.check(outcome, "Check that /sys/class/infiniband_verbs is readable.");
+        while (list != 0 && device(names.size()) != 0) {
+            names.add(RawMemory.getString(
+                    NativeFunction.GET_DEVICE_NAME.call(device(names.size())).value()));
+        }
+    }
+
+    List<String> names() {
+        return List.copyOf(names);
+    }
+
+    /** Returns the {@code ibv_device} of that name, valid until this list is closed. */
+    long find(String name) {
+        int index = names.indexOf(name);
+        if (index < 0) {
+            throw absent(name);
+        }
+        return device(index);
+    }
+
+    NoSuchDeviceException absent(String name) {
+        return new NoSuchDeviceException(explainAbsence(
+                name, names, SystemFiles.names("/sys/class/infiniband"), SystemFiles.names("/dev/infiniband")));
+    }
+
+    /** An empty name stands for any device. */
+    static String explainAbsence(String name, List<String> usable, List<String> inSysfs, List<String> nodes) {
+        if (name.isEmpty() ? !inSysfs.isEmpty() : inSysfs.contains(name)) {
+            String seen = "The kernel has " + (name.isEmpty() ? String.join(", ", inSysfs) : name) + ", but ";
+            long openable =
+                    nodes.stream().filter(node -> node.startsWith("uverbs")).count();
+            return openable <= usable.size()
+                    ? seen + "its uverbs node is not in /dev/infiniband. On a host, run 'modprobe ib_uverbs'; give a"
+                            + " container the node (Docker: --device /dev/infiniband; Kubernetes: an RDMA resource)."
+                    : seen + "libibverbs has no provider for it. Install ibverbs-providers (Debian, Ubuntu) or"
+                            + " libibverbs (Red Hat).";
+        }
+        if (usable.isEmpty()) {
+            return "This machine has no RDMA device. If it has an RDMA NIC, load its driver (such as mlx5_ib), and"
+                    + " give a container or pod access to it.";
+        }
+        return "There is no RDMA device named '" + name + "'. Choose one of: " + String.join(", ", usable) + ".";
+    }
+
+    private long device(int index) {
+        return RawMemory.getLong(list + (long) index * Long.BYTES);
+    }
+
+    private static void loadLibrary() {
+        try {
+            NativeLibrary.VERBS.load();
+        } catch (IllegalArgumentException missing) {
+            throw new LibraryUnavailableException(
+                    "libibverbs.so.1 could not be loaded. Install libibverbs1 and ibverbs-providers (Debian, Ubuntu)"
+                            + " or libibverbs (Red Hat).",
+                    missing);
+        } catch (IllegalCallerException denied) {
+            Module module = DeviceList.class.getModule();
+            throw new LibraryUnavailableException(
+                    "The JVM denies verbs4j native access. Start it with --enable-native-access="
+                            + (module.isNamed() ? module.getName() : "ALL-UNNAMED") + ".",
+                    denied);
+        }
+    }
+
+    @Override
+    public void close() {
+        if (list != 0) {
+            NativeFunction.FREE_DEVICE_LIST.call(list);
+        }
+    }
+}

@@ -1,0 +1,71 @@
+package io.verbs4j;
+
+import org.jspecify.annotations.Nullable;
+
+/** The ledgers of a completion queue's queue pairs, by number, without boxing. Guarded by the queue's gate. */
+final class LedgerTable {
+    private static final int SPREAD = 0x9e3779b9;
+
+    private static final class Node {
+        final ReadLedger ledger;
+
+        @Nullable
+        Node next;
+
+        Node(ReadLedger ledger, @Nullable Node next) {
+            this.ledger = ledger;
+            this.next = next;
+        }
+    }
+
+    private @Nullable Node[] buckets = new Node[16];
+    private int size;
+
+    int size() {
+        return size;
+    }
+
+    @Nullable
+    ReadLedger find(int queuePairNumber) {
+        for (Node node = buckets[bucketOf(queuePairNumber)]; node != null; node = node.next) {
+            if (node.ledger.queuePairNumber == queuePairNumber) {
+                return node.ledger;
+            }
+        }
+        return null;
+    }
+
+    void add(ReadLedger ledger) {
+        if (++size > buckets.length / 2) {
+            @Nullable Node[] old = buckets;
+            buckets = new Node[old.length * 2];
+            for (Node chain : old) {
+                for (Node node = chain; node != null; node = node.next) {
+                    insert(node.ledger);
+                }
+            }
+        }
+        insert(ledger);
+    }
+
+    void remove(ReadLedger ledger) {
+        int bucket = bucketOf(ledger.queuePairNumber);
+        Node chain = buckets[bucket];
+        buckets[bucket] = null;
+        for (Node node = chain; node != null; node = node.next) {
+            if (node.ledger != ledger) {
+                insert(node.ledger);
+            }
+        }
+        size--;
+    }
+
+    private void insert(ReadLedger ledger) {
+        int bucket = bucketOf(ledger.queuePairNumber);
+        buckets[bucket] = new Node(ledger, buckets[bucket]);
+    }
+
+    private int bucketOf(int queuePairNumber) {
+        return ((queuePairNumber * SPREAD) >>> 12) & (buckets.length - 1);
+    }
+}

@@ -1,0 +1,11 @@
+package io.verbs4j;
+
+/** libibverbs is not installed, or the JVM does not let this library call it. */
+public final class LibraryUnavailableException extends VerbsException {
+    private static final long serialVersionUID = 1;
+
+    LibraryUnavailableException(String message, Throwable cause) {
+        super("dlopen", 0, message);
+        initCause(cause);
+    }
+}

@@ -1,0 +1,12 @@
+package io.verbs4j;
+
+import io.verbs4j.internal.Errno;
+
+/** The device that was asked for is not there, or there is none at all. */
+public final class NoSuchDeviceException extends VerbsException {
+    private static final long serialVersionUID = 1;
+
+    NoSuchDeviceException(String message) {
+        super("ibv_get_device_list", Errno.ENODEV, message);
+    }
+}

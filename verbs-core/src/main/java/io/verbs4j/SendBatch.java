@@ -1,0 +1,263 @@
+package io.verbs4j;
+
+import io.verbs4j.internal.ContextOps;
+import io.verbs4j.internal.Errno;
+import io.verbs4j.internal.Outcome;
+import io.verbs4j.internal.WorkRequests;
+import java.lang.foreign.MemorySegment;
+import java.lang.ref.Reference;
+import java.util.Objects;
+
+/**
+ * A reusable list of requests that reach the device in one call. Staging and posting allocate nothing.
+ *
+ * {@snippet :
+ * batch.write(1, local, 0, 4096, remote, 0);
+ * batch.write(2, local, 4096, 4096, remote, 4096).signaled();
+ * batch.post();
+ * }
+ *
+ * <p>Use a batch from one thread at a time. Threads that race on one garble its requests, but cannot reach memory
+ * outside an open region.
+ */
+public final class SendBatch {
+    private final RcQueuePair queuePair;
+    private final ProtectionDomain domain;
+    private final Gate gate;
+    private final MemorySegment postSend;
+    private final boolean critical;
+
+    // Staged on the heap, where a race does no harm.
+    private final SendRequest[] requests;
+    private int count;
+    private int posted;
+    private boolean stale;
+    boolean changed;
+
+    // What the provider sees: written and checked only inside the gate.
+    private final WorkRequests encoded;
+    private final int[] signaledReadsBefore;
+    private int encodedCount;
+    private long encodedEpoch;
+
+    SendBatch(RcQueuePair queuePair, int capacity) {
+        this.queuePair = queuePair;
+        domain = queuePair.domain;
+        gate = queuePair.gate;
+        postSend = ContextOps.postSend(domain.device.context);
+        critical = domain.device.criticalCalls;
+        requests = new SendRequest[capacity];
+        for (int index = 0; index < capacity; index++) {
+            requests[index] = new SendRequest(this, queuePair.maxInline());
+        }
+        encoded = new WorkRequests(capacity);
+        signaledReadsBefore = new int[capacity + 1];
+    }
+
+    /**
+     * Stages an RDMA write. Leave the local bytes unchanged until it completes.
+     *
+     * @param id any number; the completion returns it
+     * @param local the source, a region of the queue pair's protection domain
+     * @param localOffset where the bytes start in it
+     * @param length how many bytes, at most {@link PortAttributes#maxMessageSize()}
+     * @param remote the destination
+     * @param remoteOffset where the bytes go in it
+     * @return the request, to be marked signaled or inline
+     * @throws IndexOutOfBoundsException if either range is outside its region
+     * @throws IllegalStateException if the batch is full
+     */
+    public SendRequest write(
+            long id, MemoryRegion local, long localOffset, int length, RemoteRegion remote, long remoteOffset) {
+        return stage(WorkRequests.WRITE, id, local, localOffset, length, remote, remoteOffset);
+    }
+
+    /**
+     * Stages an RDMA read. The local bytes are valid once it, or a later request, completes.
+     *
+     * @param id any number; the completion returns it
+     * @param local the destination, a region of the queue pair's protection domain
+     * @param localOffset where the bytes go in it
+     * @param length how many bytes, at most {@link PortAttributes#maxMessageSize()}
+     * @param remote the source
+     * @param remoteOffset where the bytes start in it
+     * @return the request, to be marked signaled
+     * @throws IndexOutOfBoundsException if either range is outside its region
+     * @throws IllegalStateException if the batch is full
+     */
+    public SendRequest read(
+            long id, MemoryRegion local, long localOffset, int length, RemoteRegion remote, long remoteOffset) {
+        return stage(WorkRequests.READ, id, local, localOffset, length, remote, remoteOffset);
+    }
+
+    private SendRequest stage(
+            int opcode,
+            long id,
+            MemoryRegion local,
+            long localOffset,
+            int length,
+            RemoteRegion remote,
+            long remoteOffset) {
+        if (local.domain != domain || length > queuePair.maxMessageSize) {
+            throw unsuitable(local, length);
+        }
+        requireWithin(localOffset, length, local.length);
+        requireWithin(remoteOffset, length, remote.length());
+        int index = count;
+        if (index == posted) {
+            index = 0;
+            posted = 0;
+        }
+        if (index >= requests.length) {
+            throw full();
+        }
+        SendRequest request = requests[index];
+        request.id = id;
+        request.opcode = opcode;
+        request.flags = 0;
+        if (request.local != local) { // skips the collector's write barrier
+            request.local = local;
+        }
+        request.localOffset = localOffset;
+        request.length = length;
+        request.remoteAddress = remote.address() + remoteOffset;
+        request.remoteKey = remote.key();
+        count = index + 1;
+        changed = true;
+        return request;
+    }
+
+    /**
+     * Hands the pending requests to the device, in order. If its queue fills, the rest stay pending: poll for
+     * completions, then post again. Once none is pending, the next request staged starts a new list.
+     *
+     * @return how many requests the device took
+     * @throws IllegalStateException if the queue pair is not connected, or it or a named region is closed; nothing is
+     *     then posted
+     */
+    public int post() {
+        if (!gate.enter()) {
+            throw queuePair.cannotPost();
+        }
+        try {
+            int from = posted;
+            long epoch = domain.regionEpoch();
+            if (changed || epoch != encodedEpoch) {
+                encode(from, epoch);
+            }
+            int to = encodedCount;
+            if (from >= to) {
+                return 0;
+            }
+            int status = encoded.post(critical, postSend, queuePair.handle, from);
+            if (status != 0) {
+                return rejected(status, from, to);
+            }
+            return accepted(from, to);
+        } finally {
+            gate.leave();
+            Reference.reachabilityFence(encoded);
+        }
+    }
+
+    /** Reads each staged field once and checks what it read, so that a racing thread cannot forge an address. */
+    private void encode(int from, long epoch) {
+        int to = count;
+        int signaledReads = 0;
+        encodedCount = 0;
+        changed = true;
+        stale = false;
+        for (int index = 0; index < to; index++) {
+            SendRequest request = requests[index];
+            MemoryRegion local = Objects.requireNonNull(request.local);
+            long offset = request.localOffset;
+            int length = request.length;
+            int opcode = request.opcode;
+            int flags = request.flags;
+            if (!local.open) {
+                length = skipClosed(index, from);
+            }
+            requireWithin(offset, length, local.length);
+            encoded.setOperation(index, request.id, opcode, flags, index == to - 1);
+            encoded.setLocal(index, local.address + offset, length, local.localKey);
+            encoded.setRemote(index, request.remoteAddress, request.remoteKey);
+            signaledReads += opcode == WorkRequests.READ ? Integer.bitCount(flags & WorkRequests.SIGNALED) : 0;
+            signaledReadsBefore[index + 1] = signaledReads;
+        }
+        encodedCount = to;
+        encodedEpoch = epoch;
+        changed = false;
+    }
+
+    /** A request already posted may name a closed region. It is emptied, and checked again if the batch is rewound. */
+    private int skipClosed(int index, int from) {
+        if (index >= from) {
+            throw new IllegalStateException(
+                    "A staged request names a closed memory region: clear the batch, and stage the others again.");
+        }
+        stale = true;
+        return 0;
+    }
+
+    private int accepted(int from, int to) {
+        int signaledReads = signaledReadsBefore[to] - signaledReadsBefore[from];
+        if (signaledReads != 0) {
+            queuePair.reads.notePosted(signaledReads);
+        }
+        posted = to;
+        return to - from;
+    }
+
+    private int rejected(int status, int from, int to) {
+        int taken = accepted(from, encoded.firstRejected(from, to));
+        int errno = Math.abs(status);
+        if (errno != Errno.ENOMEM) {
+            throw Failures.of(
+                    new Outcome("ibv_post_send", status, errno),
+                    "The device took " + taken + " requests and refused the next: poll for a failed completion.");
+        }
+        return taken;
+    }
+
+    /** {@return how many staged requests the device has not taken yet} */
+    public int pending() {
+        return count - posted;
+    }
+
+    /** Makes every request of the current list pending again. Posting an unchanged list again is the cheapest post. */
+    public void rewind() {
+        posted = 0;
+        changed |= stale;
+    }
+
+    /** Drops the list, with any requests that are pending. */
+    public void clear() {
+        count = 0;
+        posted = 0;
+        changed = true;
+    }
+
+    private static void requireWithin(long offset, int length, long size) {
+        if ((offset | length | (size - offset - length)) < 0 || offset > size) {
+            throw outside(offset, length, size);
+        }
+    }
+
+    private static IndexOutOfBoundsException outside(long offset, int length, long size) {
+        return new IndexOutOfBoundsException(
+                length + " bytes at offset " + offset + " are outside a region of " + size + " bytes.");
+    }
+
+    private IllegalStateException full() {
+        return new IllegalStateException(
+                "The batch is full at " + requests.length + " requests: post until none is pending, then stage more.");
+    }
+
+    private IllegalArgumentException unsuitable(MemoryRegion local, int length) {
+        return new IllegalArgumentException(
+                local.domain != domain
+                        ? "The memory region and the queue pair must belong to the same protection domain."
+                        : "One request carries at most " + queuePair.maxMessageSize + " bytes on this port, not "
+                                + length + ": split it.");
+    }
+}

@@ -1,0 +1,28 @@
+package io.verbs4j;
+
+/** A verb failed. The message names the verb, the system's error and the likely cure. */
+public class VerbsException extends RuntimeException {
+    private static final long serialVersionUID = 1;
+
+    /** The native function that failed. */
+    private final String verb;
+
+    /** The system's error number, or 0. */
+    private final int errno;
+
+    VerbsException(String verb, int errno, String message) {
+        super(message);
+        this.verb = verb;
+        this.errno = errno;
+    }
+
+    /** {@return the native function that failed, such as {@code ibv_reg_mr}} */
+    public String verb() {
+        return verb;
+    }
+
+    /** {@return the system's error number, or 0 if the failure has none} */
+    public int errno() {
+        return errno;
+    }
+}

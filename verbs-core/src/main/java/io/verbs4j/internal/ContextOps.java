@@ -1,0 +1,51 @@
+package io.verbs4j.internal;
+
+import io.verbs4j.internal.ibverbs.ibv_context;
+import io.verbs4j.internal.ibverbs.ibv_context_ops;
+import io.verbs4j.internal.ibverbs.verbs_context;
+import java.lang.foreign.MemorySegment;
+
+/** What the header's inline functions do: dispatch through the provider's tables in a device context. */
+public final class ContextOps {
+    private static final long ABI_IS_EXTENDED = -1;
+
+    private ContextOps() {}
+
+    public static MemorySegment postSend(long context) {
+        return operation(context, ibv_context_ops.post_send$offset());
+    }
+
+    public static MemorySegment pollCq(long context) {
+        return operation(context, ibv_context_ops.poll_cq$offset());
+    }
+
+    /** Fills a zeroed {@code ibv_port_attr}. The exported function predates the struct's newer fields. */
+    public static Outcome queryPort(long context, int port, MemorySegment attributes) {
+        long function = extendedOperation(context, verbs_context.query_port$offset());
+        if (function == 0) {
+            return NativeFunction.QUERY_PORT.call(context, port, attributes.address());
+        }
+        return ControlCall.call(
+                "ibv_query_port",
+                MemorySegment.ofAddress(function),
+                ControlCall.Returns.STATUS,
+                context,
+                port,
+                attributes.address(),
+                attributes.byteSize());
+    }
+
+    private static MemorySegment operation(long context, long offset) {
+        return MemorySegment.ofAddress(RawMemory.getLong(context + ibv_context.ops$offset() + offset));
+    }
+
+    /** Returns 0 if absent. The extended table ends in the context and grows downwards, so an older one starts later. */
+    private static long extendedOperation(long context, long offset) {
+        if (RawMemory.getLong(context + ibv_context.abi_compat$offset()) != ABI_IS_EXTENDED) {
+            return 0;
+        }
+        long table = context - verbs_context.context$offset();
+        long size = RawMemory.getLong(table + verbs_context.sz$offset());
+        return size < verbs_context.sizeof() - offset ? 0 : RawMemory.getLong(table + offset);
+    }
+}

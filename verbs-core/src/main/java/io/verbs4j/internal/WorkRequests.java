@@ -1,0 +1,87 @@
+package io.verbs4j.internal;
+
+import static java.lang.foreign.ValueLayout.JAVA_LONG;
+
+import io.verbs4j.internal.ibverbs.ibv_send_wr;
+import io.verbs4j.internal.ibverbs.ibv_sge;
+import io.verbs4j.internal.ibverbs.ibverbs_h;
+import java.lang.foreign.Arena;
+import java.lang.foreign.MemorySegment;
+
+/**
+ * A native list of {@code ibv_send_wr}, each with one {@code ibv_sge}. The caller serialises access, and keeps this
+ * object reachable during it.
+ */
+public final class WorkRequests {
+    public static final int WRITE = ibverbs_h.IBV_WR_RDMA_WRITE();
+    public static final int READ = ibverbs_h.IBV_WR_RDMA_READ();
+    public static final int SIGNALED = ibverbs_h.IBV_SEND_SIGNALED();
+    public static final int INLINE = ibverbs_h.IBV_SEND_INLINE();
+
+    private static final long CACHE_LINE = 64;
+    private static final long ID = ibv_send_wr.wr_id$offset();
+    private static final long NEXT = ibv_send_wr.next$offset();
+    private static final long SGE_LIST = ibv_send_wr.sg_list$offset();
+    private static final long SGE_COUNT = ibv_send_wr.num_sge$offset();
+    private static final long OPCODE = ibv_send_wr.opcode$offset();
+    private static final long FLAGS = ibv_send_wr.send_flags$offset();
+    private static final long RDMA = ibv_send_wr.wr$offset() + ibv_send_wr.wr.rdma$offset();
+    private static final long REMOTE_ADDRESS = RDMA + ibv_send_wr.wr.rdma.remote_addr$offset();
+    private static final long REMOTE_KEY = RDMA + ibv_send_wr.wr.rdma.rkey$offset();
+    private static final long SGE = ibv_send_wr.sizeof();
+    private static final long LOCAL_ADDRESS = SGE + ibv_sge.addr$offset();
+    private static final long LENGTH = SGE + ibv_sge.length$offset();
+    private static final long LOCAL_KEY = SGE + ibv_sge.lkey$offset();
+    private static final long STRIDE = SGE + ibv_sge.sizeof();
+
+    // The device reads none of this after a post returns, so the collector may own it.
+    @SuppressWarnings("FieldCanBeLocal")
+    private final MemorySegment memory;
+
+    private final long first;
+    private final long rejectedPointer;
+
+    public WorkRequests(int capacity) {
+        memory = Arena.ofAuto().allocate(capacity * STRIDE + CACHE_LINE, CACHE_LINE);
+        first = memory.address();
+        rejectedPointer = first + capacity * STRIDE;
+        for (long offset = 0; offset < capacity * STRIDE; offset += STRIDE) {
+            memory.set(JAVA_LONG, offset + SGE_LIST, first + offset + SGE);
+        }
+    }
+
+    public void setOperation(int index, long id, int opcode, int flags, boolean last) {
+        long request = first + index * STRIDE;
+        RawMemory.putLong(request + ID, id);
+        RawMemory.putLong(request + NEXT, last ? 0 : request + STRIDE);
+        RawMemory.putInt(request + OPCODE, opcode);
+        RawMemory.putInt(request + FLAGS, flags);
+    }
+
+    public void setLocal(int index, long address, int length, int key) {
+        long request = first + index * STRIDE;
+        // Some devices read an element of length 0 as 2 GiB, so an empty request has no element.
+        RawMemory.putInt(request + SGE_COUNT, (length | -length) >>> 31);
+        RawMemory.putLong(request + LOCAL_ADDRESS, address);
+        RawMemory.putInt(request + LENGTH, length);
+        RawMemory.putInt(request + LOCAL_KEY, key);
+    }
+
+    public void setRemote(int index, long address, int key) {
+        long request = first + index * STRIDE;
+        RawMemory.putLong(request + REMOTE_ADDRESS, address);
+        RawMemory.putInt(request + REMOTE_KEY, key);
+    }
+
+    /** Posts the list from the given request to its end, and returns the provider's status. */
+    public int post(boolean critical, MemorySegment postSend, long queuePair, int from) {
+        return DataCall.call(critical, postSend, queuePair, first + from * STRIDE, rejectedPointer);
+    }
+
+    /** After a failed post of {@code [from, to)}, returns the first request that the provider did not take. */
+    public int firstRejected(int from, int to) {
+        long index = (RawMemory.getLong(rejectedPointer) - first) / STRIDE;
+        RawMemory.putLong(rejectedPointer, 0);
+        return index >= from && index < to ? (int) index : from;
+    }
+}

@@ -1,0 +1,9 @@
+import org.jspecify.annotations.NullMarked;
+
+/** RDMA verbs over the system's {@code libibverbs.so.1}. Run with {@code --enable-native-access=io.verbs4j}. */
+@NullMarked
+module io.verbs4j {
+    requires static org.jspecify;
+
+    exports io.verbs4j;
+}
