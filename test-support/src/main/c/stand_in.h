@@ -1,0 +1,71 @@
+/*
+ * A libibverbs for tests and benchmarks. It does a provider's work for each request but moves no payload, so it
+ * proves nothing about data. docs/testing.md lists the environment variables that shape it.
+ */
+#pragma once
+#define _GNU_SOURCE
+#include <errno.h>
+#include <infiniband/verbs.h>
+#include <stdbool.h>
+#include <stdint.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+#pragma GCC visibility push(hidden)
+
+#define GID_SLOTS 16
+/* A remote key carries its owner's process id above this many bits, so that a last byte can be delivered. */
+#define KEY_SERIAL_BITS 8
+
+struct device {
+	struct ibv_device verbs;
+	struct ibv_port_attr port;
+	uint32_t speed;
+	uint32_t vendor, part, reads;
+	bool unopenable;
+	struct ibv_gid_entry gids[GID_SLOTS];
+};
+
+/* Times are in ticks of now(). */
+struct timing {
+	uint64_t post_cost, delay;
+	double ticks_per_byte;
+};
+
+struct context {
+	struct device device;
+	struct timing timing;
+	uint64_t link_free_at;
+	struct verbs_context verbs;
+};
+
+static inline struct context *context_of(struct ibv_context *verbs)
+{
+	return (struct context *)((char *)verbs - offsetof(struct context, verbs.context));
+}
+
+/* support.c */
+long setting(const char *name, long absent);
+int injected_errno(const char *function);
+void record(const char *format, ...) __attribute__((format(printf, 1, 2)));
+void *allocate(size_t size);
+void poison_and_free(void *object, size_t size);
+struct timing timing_from_settings(void);
+
+#ifdef __x86_64__
+static inline uint64_t now(void) { return __builtin_ia32_rdtsc(); }
+#else
+uint64_t nanoseconds(void);
+static inline uint64_t now(void) { return nanoseconds(); }
+#endif
+
+/* queues.c */
+int post_send(struct ibv_qp *qp, struct ibv_send_wr *request, struct ibv_send_wr **rejected);
+int poll_cq(struct ibv_cq *cq, int limit, struct ibv_wc *completions);
+
+#pragma GCC visibility pop
+
+#define FAIL_WITH_NULL_IF_INJECTED(function) do { if ((errno = injected_errno(function))) return NULL; } while (0)
+#define FAIL_IF_INJECTED(function) do { int error = injected_errno(function); if (error) return error; } while (0)
