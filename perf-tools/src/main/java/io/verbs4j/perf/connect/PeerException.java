@@ -1,0 +1,24 @@
+package io.verbs4j.perf.connect;
+
+import io.verbs4j.perf.plan.ToolException;
+
+/** The peer left, fell silent or sent something that does not belong. */
+public final class PeerException extends ToolException {
+    private static final long serialVersionUID = 1;
+
+    /** Old perftest versions send no options, so a mismatch shows only as some other failure. */
+    public static final String SAME_OPTIONS = "Both sides need the same tool and the same -s, -a, -q, -n and -D.";
+
+    public PeerException(String message) {
+        super(message);
+    }
+
+    /** Shows a peer's bytes without letting them drive the terminal. */
+    static String printable(byte[] bytes) {
+        StringBuilder text = new StringBuilder("'");
+        for (int index = 0; index < Math.min(bytes.length, 24); index++) {
+            text.append(bytes[index] >= ' ' && bytes[index] <= '~' ? (char) bytes[index] : '?');
+        }
+        return text.append(bytes.length > 24 ? "...'" : "'").toString();
+    }
+}

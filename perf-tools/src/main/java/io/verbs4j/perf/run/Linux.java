@@ -1,0 +1,78 @@
+package io.verbs4j.perf.run;
+
+import static java.lang.foreign.ValueLayout.JAVA_LONG;
+
+import io.verbs4j.perf.plan.CpuList;
+import java.io.IOException;
+import java.lang.foreign.Arena;
+import java.lang.foreign.FunctionDescriptor;
+import java.lang.foreign.Linker;
+import java.lang.foreign.MemorySegment;
+import java.lang.foreign.ValueLayout;
+import java.lang.invoke.MethodHandle;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.BitSet;
+
+/** What the tools need from the kernel that Java does not offer. */
+final class Linux {
+    private static final int CLOCK_PROCESS_CPUTIME = 2;
+    private static final int CLOCK_THREAD_CPUTIME = 3;
+    private static final int MASK_WORDS = CpuList.MAX_CORES / Long.SIZE;
+
+    /** Each function here takes up to three integers or pointers, so one linked shape serves all. */
+    private static final MethodHandle CALL = Linker.nativeLinker()
+            .downcallHandle(FunctionDescriptor.of(ValueLayout.JAVA_INT, JAVA_LONG, JAVA_LONG, JAVA_LONG));
+
+    private Linux() {}
+
+    /** CPU time used by every thread but the calling one, in nanoseconds. */
+    static long otherThreadsCpuTime() {
+        return cpuTime(CLOCK_PROCESS_CPUTIME) - cpuTime(CLOCK_THREAD_CPUTIME);
+    }
+
+    private static long cpuTime(int clock) {
+        try (Arena arena = Arena.ofConfined()) {
+            MemorySegment time = arena.allocate(JAVA_LONG, 2);
+            call("clock_gettime", clock, time.address(), 0);
+            return time.getAtIndex(JAVA_LONG, 0) * 1_000_000_000 + time.getAtIndex(JAVA_LONG, 1);
+        }
+    }
+
+    /** The cores that the calling thread may run on. */
+    static BitSet affinity() {
+        try (Arena arena = Arena.ofConfined()) {
+            MemorySegment mask = arena.allocate(JAVA_LONG, MASK_WORDS);
+            call("sched_getaffinity", 0, mask.byteSize(), mask.address());
+            return BitSet.valueOf(mask.toArray(JAVA_LONG));
+        }
+    }
+
+    /** Confines the calling thread, and returns whether the kernel agreed. */
+    static boolean setAffinity(BitSet cores) {
+        try (Arena arena = Arena.ofConfined()) {
+            MemorySegment mask =
+                    arena.allocate(JAVA_LONG, MASK_WORDS).copyFrom(MemorySegment.ofArray(cores.toLongArray()));
+            return call("sched_setaffinity", 0, mask.byteSize(), mask.address()) == 0;
+        }
+    }
+
+    /** A file of /sys or /proc; empty if it is absent or hidden. */
+    static String read(Path file) {
+        try {
+            return Files.readString(file).strip();
+        } catch (IOException absent) {
+            return "";
+        }
+    }
+
+    private static int call(String function, long first, long second, long third) {
+        try {
+            MemorySegment address =
+                    Linker.nativeLinker().defaultLookup().find(function).orElseThrow();
+            return (int) CALL.invokeExact(address, first, second, third);
+        } catch (Throwable failure) {
+            throw new IllegalStateException("Cannot call " + function, failure);
+        }
+    }
+}

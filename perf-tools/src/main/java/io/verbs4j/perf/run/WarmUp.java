@@ -1,0 +1,84 @@
+package io.verbs4j.perf.run;
+
+import io.verbs4j.perf.plan.Load;
+import java.time.Duration;
+import java.util.List;
+
+/** Rehearses a loop in short rounds until the compiler has nothing left to do, or time is up. */
+public final class WarmUp implements Runnable {
+    public static final int SIZE = 2;
+
+    private static final int MAX_DEPTH = 128;
+    private static final int MAX_QUEUE_PAIRS = 2;
+
+    /** The optimising compiler takes a method after about 5000 calls, and checks the count every 1024. */
+    private static final int QUIET_ROUNDS = 6200;
+
+    private static final long CHECK_EVERY_NANOS = 20_000_000;
+
+    /** Other threads that use less than this share of a core are not compiling. */
+    private static final int IDLE_ONE_IN = 20;
+
+    private final Loop loop;
+    private final Duration limit;
+    private final boolean someInline;
+    private final boolean allInline;
+    private boolean settled;
+
+    /** The loop must be connected to itself, so that the peer sees nothing of this. */
+    public WarmUp(Loop loop, Load real, int inlineLimit, Duration limit) {
+        this.loop = loop;
+        this.limit = limit;
+        someInline = real.sizes().getFirst() <= inlineLimit && SIZE <= inlineLimit;
+        allInline = someInline && real.largestSize() <= inlineLimit;
+    }
+
+    /** A small load that takes the same branches as the real one. */
+    public static Load miniature(Load real) {
+        int depth = Math.max(Math.min(real.depth(), MAX_DEPTH), real.postList());
+        int queuePairs = Math.min(real.queuePairs(), MAX_QUEUE_PAIRS);
+        return new Load(
+                List.of(SIZE),
+                0,
+                0,
+                0,
+                queuePairs,
+                depth,
+                Math.min(real.signalEvery(), depth),
+                real.postList(),
+                real.peak());
+    }
+
+    @Override
+    public void run() {
+        long start = System.nanoTime();
+        long checkedAt = start;
+        long othersBefore = Linux.otherThreadsCpuTime();
+        int round = 0;
+        int lastBusyRound = 0;
+        while (!settled && loop.running && checkedAt - start < limit.toNanos()) {
+            round = rehearseUntil(checkedAt + CHECK_EVERY_NANOS, round);
+            long now = System.nanoTime();
+            long others = Linux.otherThreadsCpuTime();
+            if (others - othersBefore > (now - checkedAt) / IDLE_ONE_IN) {
+                lastBusyRound = round;
+            }
+            settled = round - lastBusyRound >= QUIET_ROUNDS;
+            checkedAt = now;
+            othersBefore = others;
+        }
+    }
+
+    private int rehearseUntil(long deadline, int firstRound) {
+        int round = firstRound;
+        do {
+            loop.rehearse(round, SIZE, allInline || (someInline && round % 2 == 0));
+            round++;
+        } while (loop.running && System.nanoTime() - deadline < 0);
+        return round;
+    }
+
+    public boolean settled() {
+        return settled;
+    }
+}

@@ -1,0 +1,11 @@
+import org.jspecify.annotations.NullMarked;
+
+/** The command-line tools. Their interface is their flags and their output; no class is exported. */
+@NullMarked
+module io.verbs4j.perf {
+    requires static org.jspecify;
+    requires io.verbs4j;
+    requires info.picocli;
+    requires jdk.net;
+    requires HdrHistogram;
+}
