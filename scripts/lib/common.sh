@@ -13,10 +13,10 @@ die() {
   exit 1
 }
 
-# Prints the script's opening comment and exits with the given status, 2 by default.
+# Prints the script's opening comment and exits with the given status.
 usage() {
   sed -n '2,/^[^#]/s/^# \?//p' "$0" >&2
-  exit "${1:-2}"
+  exit "$1"
 }
 
 have() { command -v "$1" >/dev/null; }
@@ -99,3 +99,20 @@ pinned_headers() {
   local prefix
   prefix=$(conda_package "rdma-core=$pinned_rdma_core") && echo "$prefix/include"
 }
+
+# Prints the first RDMA device that has an active port and a node that we may open.
+active_device() {
+  local node name
+  for node in /sys/class/infiniband_verbs/uverbs*; do
+    [[ -w /dev/infiniband/${node##*/} ]] || continue
+    name=$(<"$node/ibdev")
+    if grep -qs ': ACTIVE' "/sys/class/infiniband/$name"/ports/*/state; then
+      echo "$name"
+      return
+    fi
+  done
+  return 1
+}
+
+# Says whether anything listens on a TCP port.
+is_listening() { grep -qsE "^ *[0-9]+: [0-9A-F]+:$(printf %04X "$1") [0-9A-F:]+ 0A " /proc/net/tcp /proc/net/tcp6; }

@@ -1,4 +1,4 @@
-# shellcheck shell=bash
+# shellcheck shell=bash disable=SC2154 # common.sh sets the variables
 # Provides what the Soft-RoCE guest boots from: QEMU, Debian's kernel and an initramfs. Source after common.sh.
 
 qemu_major() { qemu-system-x86_64 --version 2>/dev/null | grep -oE '[0-9]+' | head -n 1; }

@@ -1,0 +1,25 @@
+name: CI
+
+on:
+  push:
+    branches: [main]
+  pull_request:
+
+permissions:
+  contents: read
+
+jobs:
+  test:
+    runs-on: ubuntu-latest
+    container: debian:12
+    timeout-minutes: 40
+    steps:
+      - name: Install what the actions below need
+        run: apt-get update && apt-get install -y --no-install-recommends ca-certificates curl git bzip2
+      - uses: actions/checkout@v4
+      # Debian 12 has no JDK 22 or later; scripts/test takes them from conda-forge.
+      - uses: mamba-org/setup-micromamba@v2
+        with:
+          init-shell: none
+          micromamba-binary-path: /usr/local/bin/micromamba
+      - run: .ci/run

@@ -1,0 +1,63 @@
+package io.verbs4j.testing;
+
+import java.io.IOException;
+import java.io.UncheckedIOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.List;
+import java.util.Map;
+import java.util.concurrent.TimeUnit;
+
+/** A child process that does not outlive its test. */
+public final class Program implements AutoCloseable {
+    private static final int PATIENCE_SECONDS = 200;
+
+    private final Path out;
+    private final Path err;
+    private final Process process;
+
+    public Program(List<String> command, Map<String, String> environment) {
+        try {
+            out = Files.createTempFile("program", ".out");
+            err = Files.createTempFile("program", ".err");
+            ProcessBuilder builder =
+                    new ProcessBuilder(command).redirectOutput(out.toFile()).redirectError(err.toFile());
+            builder.environment().putAll(environment);
+            process = builder.start();
+        } catch (IOException failure) {
+            throw new UncheckedIOException(failure);
+        }
+    }
+
+    public static Output run(Map<String, String> environment, String... command) {
+        try (Program program = new Program(List.of(command), environment)) {
+            return program.finish();
+        }
+    }
+
+    public boolean isAlive() {
+        return process.isAlive();
+    }
+
+    public Output finish() {
+        try {
+            if (!process.waitFor(PATIENCE_SECONDS, TimeUnit.SECONDS)) {
+                throw new AssertionError("Still running:\n" + Files.readString(out) + Files.readString(err));
+            }
+            return new Output(process.exitValue(), Files.readString(out), Files.readString(err));
+        } catch (IOException | InterruptedException failure) {
+            throw new AssertionError(failure);
+        }
+    }
+
+    @Override
+    public void close() {
+        process.destroyForcibly();
+        try {
+            Files.deleteIfExists(out);
+            Files.deleteIfExists(err);
+        } catch (IOException failure) {
+            throw new UncheckedIOException(failure);
+        }
+    }
+}

@@ -1,0 +1,64 @@
+package io.verbs4j;
+
+import java.time.Duration;
+import java.util.function.UnaryOperator;
+
+/** One end of a connection, with the usual resources. */
+final class Side implements AutoCloseable {
+    static final int REGION_BYTES = 1 << 20;
+
+    final Device device;
+    final ProtectionDomain domain;
+    final CompletionQueue queue;
+    final MemoryRegion region;
+    final RcQueuePair queuePair;
+    final SendBatch batch;
+    final Completions done;
+
+    Side(Device device, UnaryOperator<QpOptions> changes) {
+        this.device = device;
+        try {
+            domain = device.createProtectionDomain();
+            queue = device.createCompletionQueue(64);
+            region = domain.allocate(REGION_BYTES, Access.REMOTE_READ, Access.REMOTE_WRITE);
+            queuePair = domain.createRcQueuePair(changes.apply(options()));
+            batch = queuePair.newSendBatch(8);
+            done = queue.newBuffer(16);
+        } catch (RuntimeException failure) {
+            device.close();
+            throw failure;
+        }
+    }
+
+    /** A side on the first device, not yet connected. */
+    static Side create() {
+        return new Side(Device.openFirst(), options -> options);
+    }
+
+    static Side connectedToItself() {
+        Side side = create();
+        side.queuePair.connect(side.queuePair.localAddress());
+        return side;
+    }
+
+    QpOptions options() {
+        return QpOptions.on(device.port(1)).completions(queue).sendDepth(8).maxInline(64);
+    }
+
+    SendRequest writeToSelf(long id) {
+        return batch.write(id, region, 0, 8, region.remoteView(), 64);
+    }
+
+    /** Posts the batch, and moves to the first completion that arrives. */
+    Completions postAndAwait() throws InterruptedException {
+        batch.post();
+        queue.await(done, Duration.ofSeconds(30));
+        done.next();
+        return done;
+    }
+
+    @Override
+    public void close() {
+        device.close();
+    }
+}
