@@ -21,6 +21,7 @@
     <module>test-support</module>
     <module>verbs-core</module>
     <module>perf-tools</module>
+    <module>jmh-bench</module>
   </modules>
 
   <properties>
@@ -29,7 +30,7 @@
     <skipTests>false</skipTests>
     <stand-in.directory>${maven.multiModuleProjectDirectory}/test-support/target/stand-in</stand-in.directory>
     <errorprone.arguments>-Xplugin:ErrorProne -XepExcludedPaths:.*/(src/generated|target/generated-sources)/.*</errorprone.arguments>
-    <nullaway.arguments>-Xep:NullAway:ERROR -XepOpt:NullAway:AnnotatedPackages=io.verbs4j -XepOpt:NullAway:UnannotatedSubPackages=io.verbs4j.internal.ibverbs</nullaway.arguments>
+    <nullaway.arguments>-Xep:NullAway:ERROR -XepOpt:NullAway:AnnotatedPackages=io.verbs4j -XepOpt:NullAway:UnannotatedSubPackages=io.verbs4j.internal.ibverbs -XepOpt:NullAway:CustomInitializerAnnotations=org.openjdk.jmh.annotations.Setup</nullaway.arguments>
   </properties>
 
   <dependencyManagement>
@@ -40,6 +41,11 @@
         <version>5.14.5</version>
         <type>pom</type>
         <scope>import</scope>
+      </dependency>
+      <dependency>
+        <groupId>info.picocli</groupId>
+        <artifactId>picocli</artifactId>
+        <version>4.7.7</version>
       </dependency>
       <dependency>
         <groupId>io.verbs4j</groupId>
@@ -104,6 +110,22 @@
         <plugin>
           <artifactId>maven-shade-plugin</artifactId>
           <version>3.6.2</version>
+          <configuration>
+            <createDependencyReducedPom>false</createDependencyReducedPom>
+            <filters>
+              <filter>
+                <artifact>*:*</artifact>
+                <excludes>
+                  <exclude>module-info.class</exclude>
+                  <exclude>META-INF/MANIFEST.MF</exclude>
+                  <exclude>META-INF/versions/**</exclude>
+                  <exclude>META-INF/maven/**</exclude>
+                  <exclude>META-INF/LICENSE</exclude>
+                  <exclude>META-INF/NOTICE</exclude>
+                </excludes>
+              </filter>
+            </filters>
+          </configuration>
         </plugin>
         <plugin>
           <artifactId>maven-dependency-plugin</artifactId>
@@ -188,7 +210,7 @@
           <plugin>
             <artifactId>maven-compiler-plugin</artifactId>
             <configuration>
-              <annotationProcessorPaths>
+              <annotationProcessorPaths combine.children="append">
                 <path>
                   <groupId>com.google.errorprone</groupId>
                   <artifactId>error_prone_core</artifactId>

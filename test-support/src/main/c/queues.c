@@ -17,7 +17,7 @@ struct queue_pair {
 	struct ibv_qp verbs;
 	struct context *context;
 	struct descriptor *ring;
-	uint64_t mask, posted, retired, signaled, inlined, bytes, calls, fail_at;
+	uint64_t mask, posted, retired, signaled, inlined, bytes, calls, first_post, fail_at;
 	struct ibv_qp_cap capacity;
 	enum ibv_wc_status failure;
 	bool loopback, delivers_last_byte;
@@ -132,8 +132,9 @@ int ibv_destroy_qp(struct ibv_qp *qp)
 	queue->users--;
 	pthread_spin_unlock(&queue->lock);
 	record("destroy_qp number=%u loopback=%d requests=%" PRIu64 " signaled=%" PRIu64 " inline=%" PRIu64
-	       " bytes=%" PRIu64 " calls=%" PRIu64,
-	       qp->qp_num, pair->loopback, pair->posted, pair->signaled, pair->inlined, pair->bytes, pair->calls);
+	       " bytes=%" PRIu64 " calls=%" PRIu64 " first_post=%" PRIu64,
+	       qp->qp_num, pair->loopback, pair->posted, pair->signaled, pair->inlined, pair->bytes, pair->calls,
+	       pair->first_post);
 	poison_and_free(pair->ring, (pair->mask + 1) * sizeof *pair->ring);
 	poison_and_free(pair, sizeof *pair);
 	return 0;
@@ -205,12 +206,13 @@ int post_send(struct ibv_qp *qp, struct ibv_send_wr *request, struct ibv_send_wr
 	struct queue_pair *pair = (struct queue_pair *)qp;
 	struct timing *timing = &pair->context->timing;
 	uint64_t time = 0;
+	if (!pair->calls++)
+		pair->first_post = nanoseconds();
 	if (timing->post_cost || timing->delay || timing->ticks_per_byte > 0) {
 		uint64_t ready = (time = now()) + timing->post_cost;
 		while (time < ready)
 			time = now();
 	}
-	pair->calls++;
 	for (; request; request = request->next) {
 		int error = post_one(pair, request, time);
 		if (error)

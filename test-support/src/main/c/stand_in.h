@@ -53,11 +53,11 @@ void record(const char *format, ...) __attribute__((format(printf, 1, 2)));
 void *allocate(size_t size);
 void poison_and_free(void *object, size_t size);
 struct timing timing_from_settings(void);
+uint64_t nanoseconds(void);
 
 #ifdef __x86_64__
 static inline uint64_t now(void) { return __builtin_ia32_rdtsc(); }
 #else
-uint64_t nanoseconds(void);
 static inline uint64_t now(void) { return nanoseconds(); }
 #endif
 

@@ -1,0 +1,40 @@
+package io.verbs4j.bench;
+
+import io.verbs4j.VerbsException;
+import io.verbs4j.bench.compare.CompareCommand;
+import io.verbs4j.bench.micro.JmhCommand;
+import io.verbs4j.bench.versus.VersusCommand;
+import java.util.Arrays;
+import picocli.CommandLine;
+
+/** {@code compare} and {@code versus} are ours; any other command line is JMH's. Exit 2 means that nothing was judged. */
+public final class Main {
+    private static final int TROUBLE = 2;
+
+    private Main() {}
+
+    public static void main(String[] arguments) {
+        String first = arguments.length == 0 ? "" : arguments[0];
+        if (!first.equals("compare") && !first.equals("versus")) {
+            try {
+                JmhCommand.run(arguments);
+                System.exit(0);
+            } catch (BenchException | VerbsException failure) {
+                System.exit(report(failure));
+            }
+        }
+        System.exit(new CommandLine(first.equals("compare") ? new CompareCommand() : new VersusCommand())
+                .setExecutionExceptionHandler((failure, command, parsed) -> {
+                    if (failure instanceof BenchException || failure instanceof VerbsException) {
+                        return report(failure);
+                    }
+                    throw failure;
+                })
+                .execute(Arrays.copyOfRange(arguments, 1, arguments.length)));
+    }
+
+    private static int report(Exception failure) {
+        System.err.println("benchmarks: " + failure.getMessage());
+        return TROUBLE;
+    }
+}

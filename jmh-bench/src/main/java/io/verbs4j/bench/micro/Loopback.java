@@ -1,0 +1,88 @@
+package io.verbs4j.bench.micro;
+
+import io.verbs4j.Access;
+import io.verbs4j.CompletionQueue;
+import io.verbs4j.Completions;
+import io.verbs4j.Device;
+import io.verbs4j.MemoryRegion;
+import io.verbs4j.Port;
+import io.verbs4j.ProtectionDomain;
+import io.verbs4j.QpOptions;
+import io.verbs4j.RcQueuePair;
+import io.verbs4j.RemoteRegion;
+import io.verbs4j.SendBatch;
+import io.verbs4j.SendRequest;
+import java.time.Duration;
+
+/** A queue pair connected to itself on port 1, driven through the public API alone. */
+public final class Loopback implements AutoCloseable {
+    static final int LIST = 16;
+
+    private static final int DEPTH = 128;
+    private static final int MESSAGE_BYTES = 2;
+    private static final int TARGET_OFFSET = 2048;
+    private static final Duration PATIENCE = Duration.ofSeconds(30);
+
+    final ProtectionDomain domain;
+    final QpOptions options;
+    final CompletionQueue queue;
+    final Completions done;
+    final SendBatch batch;
+
+    private final Device device;
+    private final MemoryRegion region;
+    private final RemoteRegion remote;
+
+    /** An empty name takes the first device. */
+    public Loopback(String deviceName) {
+        device = open(deviceName);
+        domain = device.createProtectionDomain();
+        queue = device.createCompletionQueue(DEPTH);
+        done = queue.newBuffer(LIST);
+        region = domain.allocate(4096, Access.REMOTE_WRITE);
+        remote = region.remoteView();
+        options = QpOptions.on(device.port(1)).completions(queue).sendDepth(DEPTH);
+        RcQueuePair queuePair = domain.createRcQueuePair(options);
+        queuePair.connect(queuePair.localAddress());
+        batch = queuePair.newSendBatch(LIST);
+    }
+
+    public static Device open(String deviceName) {
+        return deviceName.isEmpty() ? Device.openFirst() : Device.open(deviceName);
+    }
+
+    /** The GID index that this class uses on a device, or -1 for LIDs, so that C can use the same. */
+    public static int gidIndexOf(Device device) {
+        Port port = device.port(1);
+        return port.attributes().requiresGid()
+                ? port.preferredGid().orElseThrow().index()
+                : -1;
+    }
+
+    SendRequest stageWrite(long id) {
+        return batch.write(id, region, 0, MESSAGE_BYTES, remote, TARGET_OFFSET);
+    }
+
+    /** Posts writes one at a time, and waits for the last. */
+    public void postAndPoll(int writes) throws InterruptedException {
+        for (int left = writes; left > 0; left--) {
+            SendRequest write = stageWrite(left);
+            if (left == 1) {
+                write.signaled();
+            }
+            batch.post();
+        }
+        awaitCompletion();
+    }
+
+    void awaitCompletion() throws InterruptedException {
+        queue.await(done, PATIENCE);
+        done.next();
+        done.requireSuccess();
+    }
+
+    @Override
+    public void close() {
+        device.close();
+    }
+}

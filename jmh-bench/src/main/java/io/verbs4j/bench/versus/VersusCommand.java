@@ -1,0 +1,92 @@
+package io.verbs4j.bench.versus;
+
+import io.verbs4j.Device;
+import io.verbs4j.bench.BenchException;
+import io.verbs4j.bench.micro.Loopback;
+import io.verbs4j.bench.versus.Trials.Trial;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.concurrent.Callable;
+import org.jspecify.annotations.Nullable;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.Option;
+import picocli.CommandLine.Parameters;
+
+/** Runs our jars and C perftest side by side, and prints a Markdown table. A missed target is no failure. */
+@Command(name = "scripts/bench", description = "Compares verbs4j with C perftest, alternating between them.")
+public final class VersusCommand implements Callable<Integer> {
+    @Parameters(paramLabel = "TEXT", description = "Run only the comparisons whose names contain one of these")
+    List<String> filters = new ArrayList<>();
+
+    @Option(
+            names = "--pairs",
+            paramLabel = "N",
+            description = "Pairs of runs for each figure (default: ${DEFAULT-VALUE})")
+    int pairs = 9;
+
+    @Option(
+            names = "--device",
+            paramLabel = "NAME",
+            description = "The device (default: the first active one, else the stand-in)")
+    String deviceName = "";
+
+    @Option(names = "--stand-in", description = "Use the stand-in even if there is a device")
+    boolean standIn;
+
+    @Option(names = "--chart", paramLabel = "FILE", description = "Also draw the rates as SVG")
+    @Nullable
+    Path chart;
+
+    @Option(
+            names = {"-h", "--help"},
+            usageHelp = true,
+            description = "Print this help")
+    boolean help;
+
+    @Override
+    public Integer call() throws IOException, InterruptedException {
+        if (pairs < 1) {
+            throw new BenchException("--pairs must be at least 1, not " + pairs + ".");
+        }
+        if (chart != null
+                && (Files.isDirectory(chart)
+                        || !Files.isWritable(chart.toAbsolutePath().resolveSibling(".")))) {
+            throw new BenchException("Cannot write " + chart + ". Name a file in a writable directory.");
+        }
+        Trials trials;
+        try (Device device = Loopback.open(deviceName)) {
+            trials = new Trials(device.name(), Loopback.gidIndexOf(device), pairs, standIn);
+        }
+        Map<String, Trial<List<Finding>>> catalogue = new Scenarios(trials).catalogue();
+        List<String> chosen = catalogue.keySet().stream()
+                .filter(name -> filters.isEmpty() || filters.stream().anyMatch(name::contains))
+                .toList();
+        if (chosen.isEmpty()) {
+            throw new BenchException(
+                    "No comparison matches " + filters + ". They are: " + String.join("; ", catalogue.keySet()) + ".");
+        }
+
+        String where =
+                standIn ? "a stand-in library: host cost, not a NIC's throughput" : trials.device() + ", looped back";
+        System.out.println("On " + where + ". " + pairs + " pairs, Java "
+                + Runtime.version().feature() + ", " + Runtime.getRuntime().availableProcessors() + " cores.\n\n"
+                + Finding.HEADING);
+        List<Finding> findings = new ArrayList<>();
+        for (Map.Entry<String, Trial<List<Finding>>> scenario : catalogue.entrySet()) {
+            for (Finding finding :
+                    chosen.contains(scenario.getKey()) ? scenario.getValue().run() : List.<Finding>of()) {
+                System.out.println(finding.row());
+                findings.add(finding);
+            }
+        }
+        if (chart != null) {
+            findings.removeIf(finding -> !finding.label().endsWith(Scenarios.RATE));
+            Files.writeString(chart, Chart.of("Message rate ÷ C's, on " + where, findings));
+        }
+        return 0;
+    }
+}
