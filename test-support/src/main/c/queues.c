@@ -209,6 +209,7 @@ int post_send(struct ibv_qp *qp, struct ibv_send_wr *request, struct ibv_send_wr
 	if (!pair->calls++)
 		pair->first_post = nanoseconds();
 	if (timing->post_cost || timing->delay || timing->ticks_per_byte > 0) {
+		finish_earlier_work(); /* or the caller's own cost would hide inside the spin, and the two would not add up */
 		uint64_t ready = (time = now()) + timing->post_cost;
 		while (time < ready)
 			time = now();

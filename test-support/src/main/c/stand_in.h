@@ -57,8 +57,10 @@ uint64_t nanoseconds(void);
 
 #ifdef __x86_64__
 static inline uint64_t now(void) { return __builtin_ia32_rdtsc(); }
+static inline void finish_earlier_work(void) { __builtin_ia32_lfence(); }
 #else
 static inline uint64_t now(void) { return nanoseconds(); }
+static inline void finish_earlier_work(void) {} /* the clock orders itself */
 #endif
 
 /* queues.c */

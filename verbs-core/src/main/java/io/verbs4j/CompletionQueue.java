@@ -113,6 +113,12 @@ public final class CompletionQueue implements AutoCloseable {
      * @throws InterruptedException if the thread is interrupted while it waits
      */
     public int await(Completions into, Duration timeout) throws InterruptedException {
+        // Reading the clock costs more than a poll.
+        int ready = poll(into);
+        return ready > 0 ? ready : pollUntil(into, timeout);
+    }
+
+    private int pollUntil(Completions into, Duration timeout) throws InterruptedException {
         long limit = TimeUnit.NANOSECONDS.convert(timeout);
         long start = System.nanoTime();
         while (true) {

@@ -7,51 +7,62 @@ import java.lang.invoke.VarHandle;
  * Admits one thread at a time to a queue's data path, and lets a closing thread wait for it to leave. A flag alone
  * would allow a close between the check and the native call. Holders never block, so every wait here is brief.
  */
-final class Gate {
+class Gate {
+    private static final int VACANT = 0;
+    private static final int HELD = 1;
+    private static final int SHUT = 2;
     private static final int SPINS_BEFORE_YIELD = 256;
-    private static final VarHandle BUSY;
+    private static final VarHandle STATE;
 
     static {
         try {
-            BUSY = MethodHandles.lookup().findVarHandle(Gate.class, "busy", int.class);
+            STATE = MethodHandles.lookup().findVarHandle(Gate.class, "state", int.class);
         } catch (ReflectiveOperationException impossible) {
-            throw new LinkageError("Gate.busy", impossible);
+            throw new LinkageError("Gate.state", impossible);
         }
     }
 
-    private volatile int busy;
-    private volatile boolean open;
+    private volatile int state = SHUT;
 
     /** Returns true with the gate held, or false without it if it is shut. */
-    boolean enter() {
-        while (!BUSY.compareAndSet(this, 0, 1)) {
-            awaitVacant();
-        }
-        if (open) {
-            return true;
-        }
-        leave();
-        return false;
+    final boolean enter() {
+        return STATE.compareAndSet(this, VACANT, HELD) || change(HELD);
     }
 
-    void leave() {
-        BUSY.setRelease(this, 0);
+    final void leave() {
+        STATE.setRelease(this, VACANT);
     }
 
-    void open() {
-        open = true;
+    /** Only for a gate that is shut. */
+    final void open() {
+        state = VACANT;
     }
 
     /** On return nobody is inside, and nobody enters until it is opened again. */
-    void shut() {
-        open = false;
-        awaitVacant();
+    final void shut() {
+        change(SHUT);
     }
 
-    /** On return, whoever was inside at the call has left; later entrants see what the caller wrote to volatiles. */
+    private boolean change(int next) {
+        while (awaitVacant()) {
+            if (STATE.compareAndSet(this, VACANT, next)) {
+                return true;
+            }
+        }
+        return false;
+    }
+
+    /**
+     * On return, whoever was inside at the call has left, and later entrants see what the caller wrote to volatiles.
+     * Returns false if the gate is shut.
+     */
     @SuppressWarnings("ThreadPriorityCheck") // the holder may need our core
-    void awaitVacant() {
-        for (int spins = 0; busy != 0; spins++) {
+    final boolean awaitVacant() {
+        for (int spins = 0; ; spins++) {
+            int seen = state;
+            if (seen != HELD) {
+                return seen == VACANT;
+            }
             if (spins < SPINS_BEFORE_YIELD) {
                 Thread.onSpinWait();
             } else {

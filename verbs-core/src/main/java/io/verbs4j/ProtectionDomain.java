@@ -78,7 +78,7 @@ public final class ProtectionDomain implements AutoCloseable {
     void awaitPostsInProgress() {
         regionEpoch++;
         for (RcQueuePair queuePair : queuePairs) {
-            queuePair.gate.awaitVacant();
+            queuePair.sends.awaitVacant();
         }
     }
 

@@ -3,6 +3,7 @@ package io.verbs4j;
 import io.verbs4j.internal.NativeFunction;
 import io.verbs4j.internal.Outcome;
 import io.verbs4j.internal.RawMemory;
+import io.verbs4j.internal.WorkRequests;
 import io.verbs4j.internal.ibverbs.ibv_qp;
 import io.verbs4j.internal.ibverbs.ibv_qp_cap;
 import io.verbs4j.internal.ibverbs.ibv_qp_init_attr;
@@ -15,19 +16,16 @@ import java.util.concurrent.ThreadLocalRandom;
 import org.jspecify.annotations.Nullable;
 
 /**
- * One end of a reliable connection. Give the peer {@link #localAddress()}, {@link #connect} to the peer's, and post
- * through a {@link SendBatch}. Thread-safe; posts from several threads take turns.
+ * One end of a reliable connection. Give the peer {@link #localAddress()}, {@link #connect} to the peer's, and post,
+ * singly or through a {@link SendBatch}. Thread-safe; posts from several threads take turns.
  */
 public final class RcQueuePair implements AutoCloseable {
-    final ProtectionDomain domain;
-    final long handle;
-    final Gate gate = new Gate();
-    final ReadLedger reads;
-    final int maxMessageSize;
+    final SendQueue sends;
 
+    private final ProtectionDomain domain;
+    private final long handle;
     private final CompletionQueue completions;
     private final int sendDepth;
-    private final int maxInline;
     private final QpAddress localAddress;
     private final RcTransitions transitions;
     private final Lifetime lifetime;
@@ -39,7 +37,8 @@ public final class RcQueuePair implements AutoCloseable {
         completions = completionsOf(options, domain.device);
         PortAttributes port = options.port.attributes();
         GidEntry source = sourceGid(options, port);
-        maxMessageSize = (int) Math.min(port.maxMessageSize(), Integer.MAX_VALUE);
+        int maxInline;
+        int maxMessageSize = (int) Math.min(port.maxMessageSize(), Integer.MAX_VALUE);
 
         try (Arena arena = Arena.ofConfined()) {
             MemorySegment request = ibv_qp_init_attr.allocate(arena);
@@ -55,8 +54,8 @@ public final class RcQueuePair implements AutoCloseable {
                 options.mtu == null ? port.activeMtu() : options.mtu.min(port.activeMtu()),
                 Math.min(options.outstandingReads, domain.device.attributes().maxIncomingReads()));
         transitions = new RcTransitions(handle, options, localAddress, source);
-        reads = new ReadLedger(localAddress.number());
-        completions.attach(reads);
+        sends = new SendQueue(domain, handle, new ReadLedger(localAddress.number()), maxInline, maxMessageSize, this::cannotPost);
+        completions.attach(sends.reads);
         lifetime = new Lifetime(Lifetime.Kind.QUEUE_PAIR, domain.lifetime, this::destroy);
     }
 
@@ -124,7 +123,7 @@ public final class RcQueuePair implements AutoCloseable {
 
     /** {@return the largest inline message that the device allows: at least what was asked for} */
     public int maxInline() {
-        return maxInline;
+        return sends.maxInline;
     }
 
     /**
@@ -164,7 +163,7 @@ public final class RcQueuePair implements AutoCloseable {
     public void moveToReadyToSend() {
         step(QpState.READY_TO_RECEIVE, QpState.READY_TO_SEND, () -> {
             transitions.toReadyToSend(Objects.requireNonNull(peer));
-            gate.open();
+            sends.open();
         });
     }
 
@@ -180,6 +179,42 @@ public final class RcQueuePair implements AutoCloseable {
     }
 
     /**
+     * Posts one RDMA write, without allocating. Unless it is inline, leave the local bytes alone until it completes.
+     *
+     * @param id any number; the completion returns it
+     * @param local the source, a region of this queue pair's protection domain
+     * @param localOffset where the bytes start in it
+     * @param length how many bytes, at most {@link PortAttributes#maxMessageSize()}
+     * @param remote the destination
+     * @param remoteOffset where the bytes go in it
+     * @param flags whether it is signaled or inline
+     * @return false, with nothing posted, if the queue is full: poll for completions and try again
+     * @throws IndexOutOfBoundsException if either range is outside its region
+     * @throws IllegalStateException if this queue pair is not connected, or it or the region is closed
+     */
+    public boolean write(long id, MemoryRegion local, long localOffset, int length, RemoteRegion remote, long remoteOffset, SendFlags flags) {
+        return sends.postOne(WorkRequests.WRITE, id, local, localOffset, length, remote, remoteOffset, flags.bits);
+    }
+
+    /**
+     * Posts one RDMA read, without allocating. The local bytes are valid once it, or a later request, completes.
+     *
+     * @param id any number; the completion returns it
+     * @param local the destination, a region of this queue pair's protection domain
+     * @param localOffset where the bytes go in it
+     * @param length how many bytes, at most {@link PortAttributes#maxMessageSize()}
+     * @param remote the source
+     * @param remoteOffset where the bytes start in it
+     * @param flags whether it is signaled
+     * @return false, with nothing posted, if the queue is full: poll for completions and try again
+     * @throws IndexOutOfBoundsException if either range is outside its region
+     * @throws IllegalStateException if this queue pair is not connected, or it or the region is closed
+     */
+    public boolean read(long id, MemoryRegion local, long localOffset, int length, RemoteRegion remote, long remoteOffset, SendFlags flags) {
+        return sends.postOne(WorkRequests.READ, id, local, localOffset, length, remote, remoteOffset, flags.bits);
+    }
+
+    /**
      * Creates a reusable list of requests for this queue pair. It needs no closing.
      *
      * @param capacity how many requests it holds, from 1 to {@link #sendDepth()}
@@ -187,7 +222,7 @@ public final class RcQueuePair implements AutoCloseable {
      */
     public SendBatch newSendBatch(int capacity) {
         Arguments.inRange("A batch's capacity", capacity, 1, sendDepth);
-        return lifetime.get(() -> new SendBatch(this, capacity));
+        return lifetime.get(() -> new SendBatch(sends, capacity));
     }
 
     /** Destroys the queue pair. Outstanding requests are abandoned, and may never complete. */
@@ -197,23 +232,23 @@ public final class RcQueuePair implements AutoCloseable {
     }
 
     /** Says why the gate is shut. */
-    IllegalStateException cannotPost() {
+    private IllegalStateException cannotPost() {
         return lifetime.get(() -> new IllegalStateException(
                 "The queue pair is in " + state + ": call connect with the peer's address before posting."));
     }
 
     private void destroy() {
-        gate.shut();
+        sends.shut();
         Outcome outcome = NativeFunction.DESTROY_QP.call(handle);
         if (outcome.failed()) {
             if (state == QpState.READY_TO_SEND) {
-                gate.open();
+                sends.open();
             }
             throw Failures.of(outcome, Failures.SEE_KERNEL_LOG);
         }
         // Detaching waits for a poll in progress, the last thing that could copy data for this queue pair.
-        completions.detach(reads);
-        reads.end();
+        completions.detach(sends.reads);
+        sends.reads.end();
         domain.forget(this);
     }
 }

@@ -19,7 +19,7 @@ final class RetiredMappings {
     void retire(Mapping mapping, Collection<RcQueuePair> queuePairs) {
         List<Claim> claims = new ArrayList<>();
         for (RcQueuePair queuePair : queuePairs) {
-            ReadLedger ledger = queuePair.reads;
+            ReadLedger ledger = queuePair.sends.reads;
             long posted = ledger.posted();
             if (!ledger.settledUpTo(posted)) {
                 claims.add(new Claim(ledger, posted));

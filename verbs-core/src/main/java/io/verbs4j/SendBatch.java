@@ -21,11 +21,7 @@ import java.util.Objects;
  * outside an open region.
  */
 public final class SendBatch {
-    private final RcQueuePair queuePair;
-    private final ProtectionDomain domain;
-    private final Gate gate;
-    private final MemorySegment postSend;
-    private final boolean critical;
+    private final SendQueue queue;
 
     // Staged on the heap, where a race does no harm.
     private final SendRequest[] requests;
@@ -38,17 +34,14 @@ public final class SendBatch {
     private final WorkRequests encoded;
     private final int[] signaledReadsBefore;
     private int encodedCount;
+    private boolean hasSignaledReads;
     private long encodedEpoch;
 
-    SendBatch(RcQueuePair queuePair, int capacity) {
-        this.queuePair = queuePair;
-        domain = queuePair.domain;
-        gate = queuePair.gate;
-        postSend = ContextOps.postSend(domain.device.context);
-        critical = domain.device.criticalCalls;
+    SendBatch(SendQueue queue, int capacity) {
+        this.queue = queue;
         requests = new SendRequest[capacity];
         for (int index = 0; index < capacity; index++) {
-            requests[index] = new SendRequest(this, queuePair.maxInline());
+            requests[index] = new SendRequest(this, queue);
         }
         encoded = new WorkRequests(capacity);
         signaledReadsBefore = new int[capacity + 1];
@@ -98,11 +91,7 @@ public final class SendBatch {
             int length,
             RemoteRegion remote,
             long remoteOffset) {
-        if (local.domain != domain || length > queuePair.maxMessageSize) {
-            throw unsuitable(local, length);
-        }
-        requireWithin(localOffset, length, local.length);
-        requireWithin(remoteOffset, length, remote.length());
+        queue.check(local, localOffset, length, remote, remoteOffset);
         int index = count;
         if (index == posted) {
             index = 0;
@@ -136,12 +125,10 @@ public final class SendBatch {
      *     then posted
      */
     public int post() {
-        if (!gate.enter()) {
-            throw queuePair.cannotPost();
-        }
+        queue.enterOrThrow();
         try {
             int from = posted;
-            long epoch = domain.regionEpoch();
+            long epoch = queue.domain.regionEpoch();
             if (changed || epoch != encodedEpoch) {
                 encode(from, epoch);
             }
@@ -149,13 +136,13 @@ public final class SendBatch {
             if (from >= to) {
                 return 0;
             }
-            int status = encoded.post(critical, postSend, queuePair.handle, from);
+            int status = queue.post(encoded, from);
             if (status != 0) {
                 return rejected(status, from, to);
             }
             return accepted(from, to);
         } finally {
-            gate.leave();
+            queue.leave();
             Reference.reachabilityFence(encoded);
         }
     }
@@ -177,13 +164,13 @@ public final class SendBatch {
             if (!local.open) {
                 length = skipClosed(index, from);
             }
-            requireWithin(offset, length, local.length);
-            encoded.setOperation(index, request.id, opcode, flags, index == to - 1);
-            encoded.setLocal(index, local.address + offset, length, local.localKey);
-            encoded.setRemote(index, request.remoteAddress, request.remoteKey);
-            signaledReads += opcode == WorkRequests.READ ? Integer.bitCount(flags & WorkRequests.SIGNALED) : 0;
+            SendQueue.requireWithin(offset, length, local.length);
+            encoded.set(index, request.id, opcode, flags, local.address + offset, length, local.localKey, request.remoteAddress, request.remoteKey);
+            signaledReads += SendQueue.signaledReads(opcode, flags);
             signaledReadsBefore[index + 1] = signaledReads;
         }
+        encoded.endAfter(Math.max(to, 1));
+        hasSignaledReads = signaledReads > 0;
         encodedCount = to;
         encodedEpoch = epoch;
         changed = false;
@@ -192,17 +179,15 @@ public final class SendBatch {
     /** A request already posted may name a closed region. It is emptied, and checked again if the batch is rewound. */
     private int skipClosed(int index, int from) {
         if (index >= from) {
-            throw new IllegalStateException(
-                    "A staged request names a closed memory region: clear the batch, and stage the others again.");
+            throw SendQueue.closedRegion();
         }
         stale = true;
         return 0;
     }
 
     private int accepted(int from, int to) {
-        int signaledReads = signaledReadsBefore[to] - signaledReadsBefore[from];
-        if (signaledReads != 0) {
-            queuePair.reads.notePosted(signaledReads);
+        if (hasSignaledReads) {
+            queue.reads.notePosted(signaledReadsBefore[to] - signaledReadsBefore[from]);
         }
         posted = to;
         return to - from;
@@ -210,12 +195,7 @@ public final class SendBatch {
 
     private int rejected(int status, int from, int to) {
         int taken = accepted(from, encoded.firstRejected(from, to));
-        int errno = Math.abs(status);
-        if (errno != Errno.ENOMEM) {
-            throw Failures.of(
-                    new Outcome("ibv_post_send", status, errno),
-                    "The device took " + taken + " requests and refused the next: poll for a failed completion.");
-        }
+        SendQueue.requireMerelyFull(status, taken);
         return taken;
     }
 
@@ -237,27 +217,9 @@ public final class SendBatch {
         changed = true;
     }
 
-    private static void requireWithin(long offset, int length, long size) {
-        if ((offset | length | (size - offset - length)) < 0 || offset > size) {
-            throw outside(offset, length, size);
-        }
-    }
-
-    private static IndexOutOfBoundsException outside(long offset, int length, long size) {
-        return new IndexOutOfBoundsException(
-                length + " bytes at offset " + offset + " are outside a region of " + size + " bytes.");
-    }
-
     private IllegalStateException full() {
         return new IllegalStateException(
                 "The batch is full at " + requests.length + " requests: post until none is pending, then stage more.");
     }
 
-    private IllegalArgumentException unsuitable(MemoryRegion local, int length) {
-        return new IllegalArgumentException(
-                local.domain != domain
-                        ? "The memory region and the queue pair must belong to the same protection domain."
-                        : "One request carries at most " + queuePair.maxMessageSize + " bytes on this port, not "
-                                + length + ": split it.");
-    }
 }

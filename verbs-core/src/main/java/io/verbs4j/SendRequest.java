@@ -6,7 +6,7 @@ import org.jspecify.annotations.Nullable;
 /** The request just staged in a {@link SendBatch}. The batch reuses this object, so use it at once and drop it. */
 public final class SendRequest {
     private final SendBatch batch;
-    private final int maxInline;
+    private final SendQueue queue;
 
     long id;
     int opcode;
@@ -20,9 +20,9 @@ public final class SendRequest {
     long remoteAddress;
     int remoteKey;
 
-    SendRequest(SendBatch batch, int maxInline) {
+    SendRequest(SendBatch batch, SendQueue queue) {
         this.batch = batch;
-        this.maxInline = maxInline;
+        this.queue = queue;
     }
 
     /**
@@ -46,19 +46,10 @@ public final class SendRequest {
      *     request then stays staged, not inline
      */
     public SendRequest inline() {
-        if (opcode == WorkRequests.READ || length > maxInline) {
-            throw cannotInline();
-        }
+        queue.checkInline(opcode, length);
         flags |= WorkRequests.INLINE;
         batch.changed = true;
         return this;
     }
 
-    private IllegalArgumentException cannotInline() {
-        return new IllegalArgumentException(
-                opcode == WorkRequests.READ
-                        ? "A read cannot be inline: it sends no data."
-                        : length + " bytes cannot be inline on a queue pair that allows " + maxInline
-                                + ": raise QpOptions.maxInline.");
-    }
 }

@@ -11,6 +11,11 @@ public final class RawMemory {
 
     private RawMemory() {}
 
+    /** Returns a user-space address unchanged, but in a range from which the compiler can prove the last check too. */
+    static long bounded(long address) {
+        return address & ((1L << 62) - 1);
+    }
+
     public static int getInt(long address) {
         return ALL.get(JAVA_INT_UNALIGNED, address);
     }

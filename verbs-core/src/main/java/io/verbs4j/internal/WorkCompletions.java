@@ -33,22 +33,26 @@ public final class WorkCompletions {
     }
 
     public long id(int index) {
-        return RawMemory.getLong(first + index * STRIDE + ID);
+        return RawMemory.getLong(at(index) + ID);
     }
 
     public int status(int index) {
-        return RawMemory.getInt(first + index * STRIDE + STATUS);
+        return RawMemory.getInt(at(index) + STATUS);
     }
 
     public int opcode(int index) {
-        return RawMemory.getInt(first + index * STRIDE + OPCODE);
+        return RawMemory.getInt(at(index) + OPCODE);
     }
 
     public int vendorError(int index) {
-        return RawMemory.getInt(first + index * STRIDE + VENDOR_ERROR);
+        return RawMemory.getInt(at(index) + VENDOR_ERROR);
     }
 
     public int queuePair(int index) {
-        return RawMemory.getInt(first + index * STRIDE + QUEUE_PAIR);
+        return RawMemory.getInt(at(index) + QUEUE_PAIR);
+    }
+
+    private long at(int index) {
+        return RawMemory.bounded(first + index * STRIDE);
     }
 }

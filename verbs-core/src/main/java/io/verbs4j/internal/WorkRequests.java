@@ -40,37 +40,39 @@ public final class WorkRequests {
 
     private final long first;
     private final long rejectedPointer;
+    private long last;
 
     public WorkRequests(int capacity) {
         memory = Arena.ofAuto().allocate(capacity * STRIDE + CACHE_LINE, CACHE_LINE);
         first = memory.address();
         rejectedPointer = first + capacity * STRIDE;
+        last = rejectedPointer - STRIDE;
         for (long offset = 0; offset < capacity * STRIDE; offset += STRIDE) {
             memory.set(JAVA_LONG, offset + SGE_LIST, first + offset + SGE);
+            memory.set(JAVA_LONG, offset + NEXT, first + offset == last ? 0 : first + offset + STRIDE);
         }
     }
 
-    public void setOperation(int index, long id, int opcode, int flags, boolean last) {
-        long request = first + index * STRIDE;
+    public void set(int index, long id, int opcode, int flags, long address, int length, int key, long remoteAddress, int remoteKey) {
+        long request = RawMemory.bounded(first + index * STRIDE);
         RawMemory.putLong(request + ID, id);
-        RawMemory.putLong(request + NEXT, last ? 0 : request + STRIDE);
         RawMemory.putInt(request + OPCODE, opcode);
         RawMemory.putInt(request + FLAGS, flags);
-    }
-
-    public void setLocal(int index, long address, int length, int key) {
-        long request = first + index * STRIDE;
         // Some devices read an element of length 0 as 2 GiB, so an empty request has no element.
-        RawMemory.putInt(request + SGE_COUNT, (length | -length) >>> 31);
+        RawMemory.putInt(request + SGE_COUNT, -length >>> 31);
         RawMemory.putLong(request + LOCAL_ADDRESS, address);
         RawMemory.putInt(request + LENGTH, length);
         RawMemory.putInt(request + LOCAL_KEY, key);
+        RawMemory.putLong(request + REMOTE_ADDRESS, remoteAddress);
+        RawMemory.putInt(request + REMOTE_KEY, remoteKey);
     }
 
-    public void setRemote(int index, long address, int key) {
-        long request = first + index * STRIDE;
-        RawMemory.putLong(request + REMOTE_ADDRESS, address);
-        RawMemory.putInt(request + REMOTE_KEY, key);
+    /** Makes the list end after so many requests, at least one. It starts out as long as its capacity. */
+    public void endAfter(int count) {
+        long request = first + (count - 1) * STRIDE;
+        RawMemory.putLong(last + NEXT, last + STRIDE);
+        RawMemory.putLong(request + NEXT, 0);
+        last = request;
     }
 
     /** Posts the list from the given request to its end, and returns the provider's status. */

@@ -11,6 +11,7 @@ import io.verbs4j.QpOptions;
 import io.verbs4j.RcQueuePair;
 import io.verbs4j.RemoteRegion;
 import io.verbs4j.SendBatch;
+import io.verbs4j.SendFlags;
 import io.verbs4j.SendRequest;
 import java.time.Duration;
 
@@ -30,6 +31,7 @@ public final class Loopback implements AutoCloseable {
     final SendBatch batch;
 
     private final Device device;
+    private final RcQueuePair queuePair;
     private final MemoryRegion region;
     private final RemoteRegion remote;
 
@@ -42,7 +44,7 @@ public final class Loopback implements AutoCloseable {
         region = domain.allocate(4096, Access.REMOTE_WRITE);
         remote = region.remoteView();
         options = QpOptions.on(device.port(1)).completions(queue).sendDepth(DEPTH);
-        RcQueuePair queuePair = domain.createRcQueuePair(options);
+        queuePair = domain.createRcQueuePair(options);
         queuePair.connect(queuePair.localAddress());
         batch = queuePair.newSendBatch(LIST);
     }
@@ -66,11 +68,10 @@ public final class Loopback implements AutoCloseable {
     /** Posts writes one at a time, and waits for the last. */
     public void postAndPoll(int writes) throws InterruptedException {
         for (int left = writes; left > 0; left--) {
-            SendRequest write = stageWrite(left);
-            if (left == 1) {
-                write.signaled();
+            SendFlags flags = left == 1 ? SendFlags.SIGNALED : SendFlags.NONE;
+            if (!queuePair.write(left, region, 0, MESSAGE_BYTES, remote, TARGET_OFFSET, flags)) {
+                throw new IllegalStateException("The send queue is full");
             }
-            batch.post();
         }
         awaitCompletion();
     }

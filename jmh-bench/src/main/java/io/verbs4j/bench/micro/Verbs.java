@@ -22,7 +22,7 @@ public class Verbs extends DeviceBenchmark {
         loopback.close();
     }
 
-    /** One write, staged and posted alone. */
+    /** One write, posted alone. */
     @Benchmark
     @OperationsPerInvocation(GROUP)
     public void post() throws InterruptedException {
@@ -47,7 +47,7 @@ public class Verbs extends DeviceBenchmark {
         return loopback.queue.poll(loopback.done);
     }
 
-    /** One write, from staging to its checked completion. */
+    /** One write, from its post to its checked completion. */
     @Benchmark
     public void roundTrip() throws InterruptedException {
         loopback.postAndPoll(1);

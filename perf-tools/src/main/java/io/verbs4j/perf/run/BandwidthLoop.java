@@ -29,7 +29,7 @@ public final class BandwidthLoop extends Loop {
         this.opening = opening;
         lanes = new Lane[share.connections().size()];
         for (int index = 0; index < lanes.length; index++) {
-            lanes[index] = new Lane(index, share.connections().get(index), verb, load);
+            lanes[index] = Lane.of(index, share.connections().get(index), verb, load);
         }
         timeline = new Timeline(MAX_MARKS + 2);
     }

@@ -45,7 +45,7 @@ public abstract class LatencyLoop extends Loop {
 
     final void post() {
         batch.rewind();
-        postWhole(batch, 1);
+        requireRoom(batch.post() == 1);
     }
 
     final void file(long nanos) {

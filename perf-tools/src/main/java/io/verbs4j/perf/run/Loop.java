@@ -62,8 +62,8 @@ public abstract class Loop {
         }
     }
 
-    static void postWhole(SendBatch batch, int requests) {
-        if (batch.post() != requests) {
+    static void requireRoom(boolean posted) {
+        if (!posted) {
             throw new ToolException(
                     "The device's send queue filled before the depth that it granted. Pass a smaller -t.");
         }
