@@ -24,10 +24,7 @@ public final class Completions {
     private final long[] words;
 
     private int count;
-    private int next;
-    private long id;
-    private long details;
-    private boolean positioned;
+    private int current = -1;
 
     Completions(int capacity) {
         this.capacity = capacity;
@@ -42,28 +39,18 @@ public final class Completions {
 
     void reset(int count) {
         this.count = count;
-        next = 0;
-        positioned = false;
+        current = -1;
     }
 
     /** {@return true after moving to the next completion, or false if there is none left} */
     public boolean next() {
-        int index = next;
-        if (index >= count) {
-            positioned = false;
-            return false;
-        }
-        id = words[2 * index];
-        details = words[2 * index + 1];
-        next = index + 1;
-        positioned = true;
-        return true;
+        current = Math.min(current + 1, count);
+        return current < count;
     }
 
     /** {@return the identifier that the current completion's request was given} */
     public long id() {
-        requirePositioned();
-        return id;
+        return word(0);
     }
 
     /** {@return how the current completion's request ended} */
@@ -73,8 +60,7 @@ public final class Completions {
 
     /** {@return the {@linkplain QpAddress#number() number} of the queue pair that the current request was posted to} */
     public int queuePairNumber() {
-        requirePositioned();
-        return (int) details >>> STATUS_BITS;
+        return (int) word(1) >>> STATUS_BITS;
     }
 
     /**
@@ -89,18 +75,18 @@ public final class Completions {
     }
 
     private FailedCompletionException failure() {
-        return new FailedCompletionException(status(), statusCode(), id, queuePairNumber(), (int) (details >>> 32));
+        return new FailedCompletionException(status(), statusCode(), id(), queuePairNumber(), (int) (word(1) >>> 32));
     }
 
     private int statusCode() {
-        requirePositioned();
-        return (int) details & STATUS_MASK;
+        return (int) word(1) & STATUS_MASK;
     }
 
-    private void requirePositioned() {
-        if (!positioned) {
+    private long word(int which) {
+        if (current < 0 || current >= count) {
             throw new IllegalStateException(
                     "There is no current completion: call next() first, and stop when it is false.");
         }
+        return words[2 * current + which];
     }
 }

@@ -54,7 +54,8 @@ public final class RcQueuePair implements AutoCloseable {
                 options.mtu == null ? port.activeMtu() : options.mtu.min(port.activeMtu()),
                 Math.min(options.outstandingReads, domain.device.attributes().maxIncomingReads()));
         transitions = new RcTransitions(handle, options, localAddress, source);
-        sends = new SendQueue(domain, handle, new ReadLedger(localAddress.number()), maxInline, maxMessageSize, this::cannotPost);
+        sends = new SendQueue(
+                domain, handle, new ReadLedger(localAddress.number()), maxInline, maxMessageSize, this::cannotPost);
         completions.attach(sends.reads);
         lifetime = new Lifetime(Lifetime.Kind.QUEUE_PAIR, domain.lifetime, this::destroy);
     }
@@ -192,7 +193,14 @@ public final class RcQueuePair implements AutoCloseable {
      * @throws IndexOutOfBoundsException if either range is outside its region
      * @throws IllegalStateException if this queue pair is not connected, or it or the region is closed
      */
-    public boolean write(long id, MemoryRegion local, long localOffset, int length, RemoteRegion remote, long remoteOffset, SendFlags flags) {
+    public boolean write(
+            long id,
+            MemoryRegion local,
+            long localOffset,
+            int length,
+            RemoteRegion remote,
+            long remoteOffset,
+            SendFlags flags) {
         return sends.postOne(WorkRequests.WRITE, id, local, localOffset, length, remote, remoteOffset, flags.bits);
     }
 
@@ -210,7 +218,14 @@ public final class RcQueuePair implements AutoCloseable {
      * @throws IndexOutOfBoundsException if either range is outside its region
      * @throws IllegalStateException if this queue pair is not connected, or it or the region is closed
      */
-    public boolean read(long id, MemoryRegion local, long localOffset, int length, RemoteRegion remote, long remoteOffset, SendFlags flags) {
+    public boolean read(
+            long id,
+            MemoryRegion local,
+            long localOffset,
+            int length,
+            RemoteRegion remote,
+            long remoteOffset,
+            SendFlags flags) {
         return sends.postOne(WorkRequests.READ, id, local, localOffset, length, remote, remoteOffset, flags.bits);
     }
 

@@ -1,10 +1,6 @@
 package io.verbs4j;
 
-import io.verbs4j.internal.ContextOps;
-import io.verbs4j.internal.Errno;
-import io.verbs4j.internal.Outcome;
 import io.verbs4j.internal.WorkRequests;
-import java.lang.foreign.MemorySegment;
 import java.lang.ref.Reference;
 import java.util.Objects;
 
@@ -136,7 +132,7 @@ public final class SendBatch {
             if (from >= to) {
                 return 0;
             }
-            int status = queue.post(encoded, from);
+            int status = queue.post(encoded.addressOf(from), encoded.rejectedPointer());
             if (status != 0) {
                 return rejected(status, from, to);
             }
@@ -165,7 +161,16 @@ public final class SendBatch {
                 length = skipClosed(index, from);
             }
             SendQueue.requireWithin(offset, length, local.length);
-            encoded.set(index, request.id, opcode, flags, local.address + offset, length, local.localKey, request.remoteAddress, request.remoteKey);
+            WorkRequests.set(
+                    encoded.addressOf(index),
+                    request.id,
+                    opcode,
+                    flags,
+                    local.address + offset,
+                    length,
+                    local.localKey,
+                    request.remoteAddress,
+                    request.remoteKey);
             signaledReads += SendQueue.signaledReads(opcode, flags);
             signaledReadsBefore[index + 1] = signaledReads;
         }
@@ -221,5 +226,4 @@ public final class SendBatch {
         return new IllegalStateException(
                 "The batch is full at " + requests.length + " requests: post until none is pending, then stage more.");
     }
-
 }

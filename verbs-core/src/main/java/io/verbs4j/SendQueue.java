@@ -1,8 +1,10 @@
 package io.verbs4j;
 
 import io.verbs4j.internal.ContextOps;
+import io.verbs4j.internal.DataCall;
 import io.verbs4j.internal.Errno;
 import io.verbs4j.internal.Outcome;
+import io.verbs4j.internal.RawMemory;
 import io.verbs4j.internal.WorkRequests;
 import java.lang.foreign.MemorySegment;
 import java.lang.ref.Reference;
@@ -23,6 +25,8 @@ final class SendQueue extends Gate {
     private final boolean critical;
     private final Supplier<IllegalStateException> whyShut;
     private final WorkRequests single = new WorkRequests(1);
+    private final long singleAddress = single.addressOf(0);
+    private final long singleRejected = single.rejectedPointer();
 
     SendQueue(
             ProtectionDomain domain,
@@ -43,19 +47,32 @@ final class SendQueue extends Gate {
 
     /** Returns false if the queue is full. */
     boolean postOne(
-            int opcode, long id, MemoryRegion local, long localOffset, int length, RemoteRegion remote, long remoteOffset, int flags) {
+            int opcode,
+            long id,
+            MemoryRegion local,
+            long localOffset,
+            int length,
+            RemoteRegion remote,
+            long remoteOffset,
+            int flags) {
         check(local, localOffset, length, remote, remoteOffset);
         if ((flags & WorkRequests.INLINE) != 0) {
             checkInline(opcode, length);
         }
-        WorkRequests request = single;
+        // Loads cannot pass the gate's compare-and-set, so whatever is constant is fetched before it.
+        long request = singleAddress;
+        long address = local.address + localOffset;
+        int localKey = local.localKey;
+        long remoteAddress = remote.address() + remoteOffset;
+        int remoteKey = remote.key();
         enterOrThrow();
         try {
             if (!local.open) {
                 throw closedRegion();
             }
-            request.set(0, id, opcode, flags, local.address + localOffset, length, local.localKey, remote.address() + remoteOffset, remote.key());
-            int status = post(request, 0);
+            WorkRequests.set(
+                    RawMemory.bounded(request), id, opcode, flags, address, length, localKey, remoteAddress, remoteKey);
+            int status = post(request, singleRejected);
             if (status != 0) {
                 requireMerelyFull(status, 0);
                 return false;
@@ -66,7 +83,7 @@ final class SendQueue extends Gate {
             return true;
         } finally {
             leave();
-            Reference.reachabilityFence(request);
+            Reference.reachabilityFence(this);
         }
     }
 
@@ -77,8 +94,8 @@ final class SendQueue extends Gate {
     }
 
     /** The caller holds the gate. */
-    int post(WorkRequests requests, int from) {
-        return requests.post(critical, postSend, handle, from);
+    int post(long firstRequest, long rejectedPointer) {
+        return DataCall.call(critical, postSend, handle, firstRequest, rejectedPointer);
     }
 
     void check(MemoryRegion local, long localOffset, int length, RemoteRegion remote, long remoteOffset) {
@@ -116,24 +133,28 @@ final class SendQueue extends Gate {
     }
 
     static IllegalStateException closedRegion() {
-        return new IllegalStateException("A request names a closed memory region. If it is in a batch, clear the batch.");
+        return new IllegalStateException(
+                "A request names a closed memory region. If it is in a batch, clear the batch.");
     }
 
     private static IndexOutOfBoundsException outside(long offset, int length, long size) {
-        return new IndexOutOfBoundsException(length + " bytes at offset " + offset + " are outside a region of " + size + " bytes.");
+        return new IndexOutOfBoundsException(
+                length + " bytes at offset " + offset + " are outside a region of " + size + " bytes.");
     }
 
     private IllegalArgumentException unsuitable(MemoryRegion local, int length) {
         return new IllegalArgumentException(
                 local.domain != domain
                         ? "The memory region and the queue pair must belong to the same protection domain."
-                        : "One request carries at most " + maxMessageSize + " bytes on this port, not " + length + ": split it.");
+                        : "One request carries at most " + maxMessageSize + " bytes on this port, not " + length
+                                + ": split it.");
     }
 
     private IllegalArgumentException cannotInline(int opcode, int length) {
         return new IllegalArgumentException(
                 opcode == WorkRequests.READ
                         ? "A read cannot be inline: it sends no data."
-                        : length + " bytes cannot be inline on a queue pair that allows " + maxInline + ": raise QpOptions.maxInline.");
+                        : length + " bytes cannot be inline on a queue pair that allows " + maxInline
+                                + ": raise QpOptions.maxInline.");
     }
 }

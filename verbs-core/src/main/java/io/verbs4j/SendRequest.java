@@ -51,5 +51,4 @@ public final class SendRequest {
         batch.changed = true;
         return this;
     }
-
 }

@@ -138,8 +138,7 @@ class LifetimeTest {
         try (Side side = Side.connectedToItself()) {
             long before = hugeMappings();
             MemoryRegion huge = side.domain.allocate(HUGE);
-            side.batch.read(1, huge, HUGE - 8, 8, side.region.remoteView(), 0).signaled();
-            side.batch.post();
+            side.queuePair.read(1, huge, HUGE - 8, 8, side.region.remoteView(), 0, SendFlags.SIGNALED);
             huge.close();
             assertThat(hugeMappings()).isEqualTo(before + 1);
 
@@ -226,6 +225,8 @@ class LifetimeTest {
                 batch.read(2, side.region, 0, 8, side.region.remoteView(), 0).signaled();
             }
             batch.post();
+            side.queuePair.write(
+                    3, side.region, 0, 64, side.region.remoteView(), 0, SendFlags.INLINE.and(SendFlags.SIGNALED));
             side.queue.poll(done);
         }
     }

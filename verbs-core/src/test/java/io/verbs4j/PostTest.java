@@ -56,7 +56,40 @@ class PostTest {
                     .isThrownBy(() -> side.batch.write(1, side.region, offset, length, remote, 0));
             assertThatIndexOutOfBoundsException()
                     .isThrownBy(() -> side.batch.read(1, side.region, 0, length, remote, offset));
+            assertThatIndexOutOfBoundsException()
+                    .isThrownBy(() -> side.queuePair.write(1, side.region, offset, length, remote, 0, SendFlags.NONE));
             assertThat(side.batch.post()).isZero();
+        }
+    }
+
+    @Test
+    void singleRequestMeetsAFullQueueWithFalse() {
+        try (Side side = Side.connectedToItself()) {
+            SendFlags both = SendFlags.INLINE.and(SendFlags.NONE).and(SendFlags.SIGNALED);
+            RemoteRegion remote = side.region.remoteView();
+            for (int id = 0; id < 10; id++) {
+                assertThat(side.queuePair.write(id, side.region, 0, 8, remote, 0, both))
+                        .isEqualTo(id < 8);
+            }
+            assertThat(side.queue.poll(side.done)).isEqualTo(8);
+            assertThatIllegalArgumentException()
+                    .isThrownBy(() -> side.queuePair.read(1, side.region, 0, 8, remote, 0, both));
+        }
+        assertThat(standIn.calls("destroy_qp").getFirst().fields())
+                .containsEntry("requests", "8")
+                .containsEntry("inline", "8");
+    }
+
+    @Test
+    void listsOfChangingLengthPostExactlyTheirRequests() {
+        try (Side side = Side.connectedToItself()) {
+            for (int length : new int[] {3, 8, 1, 8, 8, 2, 5, 4}) {
+                for (int id = 0; id < length; id++) {
+                    side.writeToSelf(id).signaled();
+                }
+                side.batch.post();
+                assertThat(side.queue.poll(side.done)).isEqualTo(length);
+            }
         }
     }
 
@@ -125,6 +158,7 @@ class PostTest {
             for (int pass = 0; pass < 10; pass++) {
                 long before = threads.getCurrentThreadAllocatedBytes();
                 for (int message = 0; message < 50_000; message++) {
+                    side.queuePair.write(message, side.region, 0, 8, side.region.remoteView(), 0, SendFlags.NONE);
                     side.writeToSelf(message).inline();
                     side.batch
                             .read(message, side.region, 0, 8, side.region.remoteView(), 0)

@@ -88,6 +88,24 @@ class TransferTest {
     }
 
     @Test
+    void singleRequestsWriteInlineOrNotAndReadBack() throws Exception {
+        byte[] data = fill(near.region, 0, 9064);
+
+        assertThat(near.queuePair.write(1, near.region, 0, 9000, remote, 7, SendFlags.NONE))
+                .isTrue();
+        assertThat(near.queuePair.write(2, near.region, 9000, 64, remote, 9007, SendFlags.INLINE))
+                .isTrue();
+        assertThat(near.queuePair.read(3, near.region, 20_000, 9064, remote, 7, SendFlags.SIGNALED))
+                .isTrue();
+        near.postAndAwait().requireSuccess();
+
+        assertThat(near.done.id()).isEqualTo(3);
+        assertHoldsOnly(far.region, 7, data);
+        assertThat(near.region.segment().asSlice(20_000, 9064).toArray(JAVA_BYTE))
+                .isEqualTo(data);
+    }
+
+    @Test
     void listSignalsOnlyWhatAskedAndCanBePostedAgain() throws Exception {
         for (int part = 0; part < 7; part++) {
             near.batch.write(part, near.region, part * 1000L, 1000, remote, part * 1000L);

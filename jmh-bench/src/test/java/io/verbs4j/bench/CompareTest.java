@@ -17,7 +17,7 @@ class CompareTest {
     @TempDir
     Path work;
 
-    /** Both files are real JMH 1.37 runs; in the second, the stand-in's post call cost 100 ns more. */
+    /** Both files are real JMH 1.37 runs; for the second, a clock reading was planted in every single post. */
     @Test
     void catchesAPlantedSlowdownInStoredRuns() {
         Path baseline = Project.file("jmh-bench/src/test/resources/baseline.json");

@@ -12,7 +12,7 @@ public final class RawMemory {
     private RawMemory() {}
 
     /** Returns a user-space address unchanged, but in a range from which the compiler can prove the last check too. */
-    static long bounded(long address) {
+    public static long bounded(long address) {
         return address & ((1L << 62) - 1);
     }
 

@@ -53,8 +53,21 @@ public final class WorkRequests {
         }
     }
 
-    public void set(int index, long id, int opcode, int flags, long address, int length, int key, long remoteAddress, int remoteKey) {
-        long request = RawMemory.bounded(first + index * STRIDE);
+    /** Where a request lies. Valid while this object is reachable. */
+    public long addressOf(int index) {
+        return RawMemory.bounded(first + index * STRIDE);
+    }
+
+    public static void set(
+            long request,
+            long id,
+            int opcode,
+            int flags,
+            long address,
+            int length,
+            int key,
+            long remoteAddress,
+            int remoteKey) {
         RawMemory.putLong(request + ID, id);
         RawMemory.putInt(request + OPCODE, opcode);
         RawMemory.putInt(request + FLAGS, flags);
@@ -75,9 +88,9 @@ public final class WorkRequests {
         last = request;
     }
 
-    /** Posts the list from the given request to its end, and returns the provider's status. */
-    public int post(boolean critical, MemorySegment postSend, long queuePair, int from) {
-        return DataCall.call(critical, postSend, queuePair, first + from * STRIDE, rejectedPointer);
+    /** Where the provider reports the first request that it did not take. */
+    public long rejectedPointer() {
+        return rejectedPointer;
     }
 
     /** After a failed post of {@code [from, to)}, returns the first request that the provider did not take. */

@@ -33,7 +33,9 @@ abstract class Lane {
     }
 
     static Lane of(int index, Connection connection, Verb verb, Load load) {
-        return load.postList() == 1 ? new SingleLane(index, connection, verb, load) : new ListLane(index, connection, verb, load);
+        return load.postList() == 1
+                ? new SingleLane(index, connection, verb, load)
+                : new ListLane(index, connection, verb, load);
     }
 
     final long idSettling(int requests) {

@@ -2,7 +2,6 @@ package io.verbs4j.perf.run;
 
 import io.verbs4j.CompletionQueue;
 import io.verbs4j.Completions;
-import io.verbs4j.SendBatch;
 import io.verbs4j.perf.plan.ToolException;
 import java.util.concurrent.atomic.AtomicLongArray;
 

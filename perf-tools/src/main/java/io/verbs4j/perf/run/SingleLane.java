@@ -30,31 +30,22 @@ final class SingleLane extends Lane {
 
     @Override
     int post(int room) {
-        int left = room;
-        while (left > 0) {
-            int quiet = Math.min(left, untilSignal - 1);
-            postRun(quiet, 0, silent);
-            left -= quiet;
-            untilSignal -= quiet;
-            if (left > 0) {
-                postRun(1, idSettling(group), signaled);
-                left--;
-                startGroup(unposted - (room - left));
+        for (int posted = 0; posted < room; posted++) {
+            long id = 0;
+            SendFlags flags = silent;
+            if (--untilSignal == 0) {
+                id = idSettling(group);
+                flags = signaled;
+                startGroup(unposted - posted - 1);
             }
-        }
-        return room;
-    }
-
-    private void postRun(int requests, long id, SendFlags flags) {
-        int at = offset;
-        for (int posted = 0; posted < requests; posted++) {
+            int at = offset;
+            offset = offsetAfter(at);
             Loop.requireRoom(
                     reads
                             ? queuePair.read(id, local, localOffset + at, size, remote, at, flags)
                             : queuePair.write(id, local, localOffset + at, size, remote, at, flags));
-            at = offsetAfter(at);
         }
-        offset = at;
+        return room;
     }
 
     private void startGroup(long messagesLeft) {
