@@ -1,20 +1,23 @@
 package io.verbs4j;
 
 import java.util.Optional;
-import org.jspecify.annotations.Nullable;
+import java.util.function.Supplier;
 
-/** One occupied slot of a port's GID table. Immutable. */
+/** One occupied slot of a port's GID table. Thread-safe. */
 public final class GidEntry {
     private final int index;
     private final Gid gid;
     private final GidType type;
-    private final @Nullable String netdev;
+    private final Supplier<Optional<String>> findNetdev;
+    private volatile boolean netdevKnown;
+    private volatile Optional<String> netdev = Optional.empty();
 
-    GidEntry(int index, Gid gid, GidType type, @Nullable String netdev) {
+    /** The interface is looked up on demand, which is slow on a host with hundreds. */
+    GidEntry(int index, Gid gid, GidType type, Supplier<Optional<String>> findNetdev) {
         this.index = index;
         this.gid = gid;
         this.type = type;
-        this.netdev = netdev;
+        this.findNetdev = findNetdev;
     }
 
     /** {@return the slot's index, which differs between hosts and between pods} */
@@ -34,12 +37,16 @@ public final class GidEntry {
 
     /** {@return the network interface behind a RoCE entry, if it is in this process's network namespace} */
     public Optional<String> netdev() {
-        return Optional.ofNullable(netdev);
+        if (!netdevKnown) {
+            netdev = findNetdev.get();
+            netdevKnown = true;
+        }
+        return netdev;
     }
 
     /** {@return false for a RoCE entry of another network namespace, such as another pod's} */
     public boolean usable() {
-        return type == GidType.INFINIBAND || netdev != null;
+        return type == GidType.INFINIBAND || netdev().isPresent();
     }
 
     @Override
@@ -49,6 +56,7 @@ public final class GidEntry {
             case ROCE_V1 -> "RoCE v1";
             case ROCE_V2 -> "RoCE v2";
         };
-        return "GID index " + index + " (" + protocol + ", " + gid + (netdev == null ? "" : ", " + netdev) + ")";
+        return "GID index " + index + " (" + protocol + ", " + gid
+                + netdev().map(name -> ", " + name).orElse("") + ")";
     }
 }

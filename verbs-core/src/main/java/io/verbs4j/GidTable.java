@@ -20,6 +20,9 @@ import org.jspecify.annotations.Nullable;
 
 /** Reads GID tables and chooses among their entries. */
 final class GidTable {
+    /** A path has one byte for its source GID's index, however long the table. */
+    static final int MAX_SOURCE_INDEX = 255;
+
     private static final int INTERFACE_NAME_BYTES = 16;
 
     private GidTable() {}
@@ -51,7 +54,8 @@ final class GidTable {
             if (gid.isZero() || (type == GidType.INFINIBAND && gid.low() == 0)) {
                 return null;
             }
-            return new GidEntry(index, gid, type, netdevOf(gid, ibv_gid_entry.ndev_ifindex(entry), arena));
+            int interfaceIndex = ibv_gid_entry.ndev_ifindex(entry);
+            return new GidEntry(index, gid, type, () -> netdevOf(gid, interfaceIndex));
         }
     }
 
@@ -59,7 +63,7 @@ final class GidTable {
     static Optional<GidEntry> prefer(List<GidEntry> entries, @Nullable Gid wanted) {
         GidEntry best = null;
         for (GidEntry entry : entries) {
-            if (best == null || merit(entry, wanted) > merit(best, wanted)) {
+            if (entry.index() <= MAX_SOURCE_INDEX && (best == null || merit(entry, wanted) > merit(best, wanted))) {
                 best = entry;
             }
         }
@@ -82,16 +86,16 @@ final class GidTable {
         return code == ibverbs_h.IBV_GID_TYPE_ROCE_V1() ? GidType.ROCE_V1 : GidType.INFINIBAND;
     }
 
-    private static @Nullable String netdevOf(Gid gid, int interfaceIndex, Arena arena) {
-        MemorySegment name = arena.allocate(INTERFACE_NAME_BYTES);
-        if (interfaceIndex == 0
-                || NativeFunction.IF_INDEX_TO_NAME
-                        .call(interfaceIndex, name.address())
-                        .failed()) {
-            return null;
+    private static Optional<String> netdevOf(Gid gid, int interfaceIndex) {
+        try (Arena arena = Arena.ofConfined()) {
+            MemorySegment name = arena.allocate(INTERFACE_NAME_BYTES);
+            boolean exists = interfaceIndex != 0
+                    && !NativeFunction.IF_INDEX_TO_NAME
+                            .call(interfaceIndex, name.address())
+                            .failed();
+            // Interface indices repeat across namespaces, so the interface here must also own the address.
+            return exists && owns(interfaceIndex, gid) ? Optional.of(name.getString(0)) : Optional.empty();
         }
-        // Interface indices repeat across namespaces, so the interface here must also own the address.
-        return owns(interfaceIndex, gid) ? name.getString(0) : null;
     }
 
     private static boolean owns(int interfaceIndex, Gid gid) {

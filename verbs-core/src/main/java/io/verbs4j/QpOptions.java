@@ -81,14 +81,15 @@ public final class QpOptions {
 
     /**
      * Sets the source GID, and so addresses the peer by GID. By default a port that {@linkplain
-     * PortAttributes#requiresGid() requires one} uses {@link Port#preferredGid()}, and any other uses LIDs.
+     * PortAttributes#requiresGid() requires one} uses {@link Port#preferredGid()}, and any other uses LIDs. That
+     * default reads the whole table for each queue pair, so name the index when you create many.
      *
      * @param index a slot of the port's GID table
      * @return the changed copy
      */
     public QpOptions gidIndex(int index) {
         QpOptions copy = copy();
-        copy.gidIndex = Arguments.inRange("The GID index", index, 0, 255);
+        copy.gidIndex = Arguments.inRange("The GID index", index, 0, GidTable.MAX_SOURCE_INDEX);
         return copy;
     }
 

@@ -8,6 +8,7 @@ import java.net.InetAddress;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
+import java.util.Optional;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.RegisterExtension;
 import org.junit.jupiter.api.io.TempDir;
@@ -115,7 +116,7 @@ class DeviceTest {
     }
 
     private static GidEntry entry(int index, String address, GidType type) {
-        return new GidEntry(index, gid(address), type, "eth0");
+        return new GidEntry(index, gid(address), type, () -> Optional.of("eth0"));
     }
 
     private static Gid gid(String address) {
