@@ -23,6 +23,7 @@ final class SendQueue extends Gate {
     private final int maxMessageSize;
     private final MemorySegment postSend;
     private final boolean critical;
+    private final boolean usual;
     private final Supplier<IllegalStateException> whyShut;
     private final WorkRequests single = new WorkRequests(1);
     private final long singleAddress = single.addressOf(0);
@@ -43,6 +44,7 @@ final class SendQueue extends Gate {
         this.whyShut = whyShut;
         postSend = ContextOps.postSend(domain.device.context);
         critical = domain.device.criticalCalls;
+        usual = critical && DataCall.offerAsUsual(postSend);
     }
 
     /** Returns false if the queue is full. */
@@ -77,8 +79,8 @@ final class SendQueue extends Gate {
                 requireMerelyFull(status, 0);
                 return false;
             }
-            if (opcode == WorkRequests.READ) {
-                reads.notePosted(signaledReads(opcode, flags));
+            if (signaledReads(opcode, flags) != 0) {
+                reads.notePosted(1);
             }
             return true;
         } finally {
@@ -95,7 +97,9 @@ final class SendQueue extends Gate {
 
     /** The caller holds the gate. */
     int post(long firstRequest, long rejectedPointer) {
-        return DataCall.call(critical, postSend, handle, firstRequest, rejectedPointer);
+        return usual
+                ? DataCall.callUsual(handle, firstRequest, rejectedPointer)
+                : DataCall.call(critical, postSend, handle, firstRequest, rejectedPointer);
     }
 
     void check(MemoryRegion local, long localOffset, int length, RemoteRegion remote, long remoteOffset) {
