@@ -25,14 +25,18 @@ final class LedgerTable {
         return size;
     }
 
+    /** The loop's test goes both ways in every call, so that a first collision does not discard compiled code. */
     @Nullable
     ReadLedger find(int queuePairNumber) {
-        for (Node node = buckets[bucketOf(queuePairNumber)]; node != null; node = node.next) {
-            if (node.ledger.queuePairNumber == queuePairNumber) {
-                return node.ledger;
-            }
+        Node next = buckets[bucketOf(queuePairNumber)];
+        ReadLedger ledger = null;
+        int number = ~queuePairNumber;
+        while (number != queuePairNumber && next != null) {
+            ledger = next.ledger;
+            number = ledger.queuePairNumber;
+            next = next.next;
         }
-        return null;
+        return number == queuePairNumber ? ledger : null;
     }
 
     void add(ReadLedger ledger) {

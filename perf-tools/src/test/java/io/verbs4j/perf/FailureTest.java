@@ -86,8 +86,8 @@ class FailureTest {
         int port = Pair.freePort();
         try (Running server = Pair.serve(Runner.perftest(standIn.environment()), tool + " -D 600", port);
                 Running client = Runner.inProcess().start(tool + " -D 600 localhost -p " + port)) {
-            Pair.await(() -> !standIn.calls("destroy_qp").isEmpty());
-            Thread.sleep(500);
+            Pair.await(() -> standIn.calls("rts").size() == 3); // both sides and the warm-up
+            Thread.sleep(1500);
             server.close();
 
             assertFailure(client.finish(), "before the test ended", "killed");

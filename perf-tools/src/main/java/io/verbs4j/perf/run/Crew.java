@@ -9,21 +9,42 @@ import org.jspecify.annotations.Nullable;
 
 /** Runs loops side by side from a common start, the first on the calling thread. One failure stops them all. */
 public final class Crew implements Runnable {
-    private final List<? extends Loop> loops;
+    /** New threads spin this long, for the scheduler to give each a core of its own. */
+    private static final long SPREAD_NANOS = 30_000_000;
+
+    // An array: library code called just before a run may reach a compile threshold, and be compiled during it.
+    private final Loop[] loops;
     private final Placement placement;
     private final AtomicInteger absent = new AtomicInteger();
     private final AtomicReference<@Nullable RuntimeException> failure = new AtomicReference<>();
+    private volatile long startAt;
+    private volatile boolean startIsSet;
 
     public Crew(List<? extends Loop> loops, Placement placement) {
-        this.loops = loops;
+        this.loops = loops.toArray(new Loop[0]);
         this.placement = placement;
+    }
+
+    public Loop[] loops() {
+        return loops;
+    }
+
+    public void prepare(int size, long messages, boolean inline) {
+        for (Loop loop : loops) {
+            loop.prepare(size, messages, inline);
+        }
     }
 
     @Override
     public void run() {
-        absent.set(loops.size());
+        if (loops.length == 1) {
+            loops[0].run();
+            return;
+        }
+        absent.set(loops.length);
+        startIsSet = false;
         List<CompletableFuture<Void>> others = new ArrayList<>();
-        for (int index = 1; index < loops.size(); index++) {
+        for (int index = 1; index < loops.length; index++) {
             int member = index;
             Thread.Builder thread = Thread.ofPlatform().daemon().name("verbs4j-poster-" + member);
             others.add(CompletableFuture.runAsync(() -> work(member), thread::start));
@@ -38,16 +59,18 @@ public final class Crew implements Runnable {
         }
     }
 
-    @SuppressWarnings("ThreadPriorityCheck") // a late member may need our core
     private void work(int member) {
-        Loop loop = loops.get(member);
+        Loop loop = loops[member];
         try {
             if (member > 0) {
                 placement.enter(member);
             }
-            absent.decrementAndGet();
-            while (absent.get() > 0 && loop.running) {
-                Thread.yield();
+            if (absent.decrementAndGet() == 0) {
+                startAt = System.nanoTime() + SPREAD_NANOS;
+                startIsSet = true;
+            }
+            while ((!startIsSet || System.nanoTime() - startAt < 0) && loop.running) {
+                Thread.onSpinWait();
             }
             loop.run();
         } catch (RuntimeException problem) {

@@ -5,7 +5,7 @@ import java.time.Duration;
 import java.util.List;
 
 /** Rehearses a loop in short rounds until the compiler has nothing left to do, or time is up. */
-public final class WarmUp implements Runnable {
+public final class WarmUp {
     public static final int SIZE = 2;
 
     private static final int MAX_DEPTH = 128;
@@ -14,21 +14,20 @@ public final class WarmUp implements Runnable {
     /** The optimising compiler takes a method after about 5000 calls, and checks the count every 1024. */
     private static final int QUIET_ROUNDS = 6200;
 
+    private static final Duration AFTERTHOUGHT_LIMIT = Duration.ofMillis(200);
     private static final long CHECK_EVERY_NANOS = 20_000_000;
 
     /** Other threads that use less than this share of a core are not compiling. */
     private static final int IDLE_ONE_IN = 20;
 
     private final Loop loop;
-    private final Duration limit;
     private final boolean someInline;
     private final boolean allInline;
     private boolean settled;
 
     /** The loop must be connected to itself, so that the peer sees nothing of this. */
-    public WarmUp(Loop loop, Load real, int inlineLimit, Duration limit) {
+    public WarmUp(Loop loop, Load real, int inlineLimit) {
         this.loop = loop;
-        this.limit = limit;
         someInline = real.sizes().getFirst() <= inlineLimit && SIZE <= inlineLimit;
         allInline = someInline && real.largestSize() <= inlineLimit;
     }
@@ -49,24 +48,40 @@ public final class WarmUp implements Runnable {
                 real.peak());
     }
 
-    @Override
-    public void run() {
+    public Loop loop() {
+        return loop;
+    }
+
+    public void settle(Duration limit) {
+        settled = rehearseUntilQuiet(QUIET_ROUNDS, limit);
+    }
+
+    /** Once the loop is compiled, one quiet moment is enough. */
+    public void settleAgain() {
+        rehearseUntilQuiet(1, AFTERTHOUGHT_LIMIT);
+        // Asking the kernel whether the compiler is idle may itself give it a small job.
+        rehearseUntil(System.nanoTime() + CHECK_EVERY_NANOS / 2, 0);
+    }
+
+    private boolean rehearseUntilQuiet(int quietRounds, Duration limit) {
+        boolean quiet = false;
         long start = System.nanoTime();
         long checkedAt = start;
         long othersBefore = Linux.otherThreadsCpuTime();
         int round = 0;
         int lastBusyRound = 0;
-        while (!settled && loop.running && checkedAt - start < limit.toNanos()) {
+        while (!quiet && loop.running && checkedAt - start < limit.toNanos()) {
             round = rehearseUntil(checkedAt + CHECK_EVERY_NANOS, round);
             long now = System.nanoTime();
             long others = Linux.otherThreadsCpuTime();
             if (others - othersBefore > (now - checkedAt) / IDLE_ONE_IN) {
                 lastBusyRound = round;
             }
-            settled = round - lastBusyRound >= QUIET_ROUNDS;
+            quiet = round - lastBusyRound >= quietRounds;
             checkedAt = now;
             othersBefore = others;
         }
+        return quiet;
     }
 
     private int rehearseUntil(long deadline, int firstRound) {

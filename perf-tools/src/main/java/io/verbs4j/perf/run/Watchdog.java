@@ -4,7 +4,6 @@ import io.verbs4j.perf.connect.ControlChannel;
 import io.verbs4j.perf.connect.PeerException;
 import io.verbs4j.perf.plan.ToolException;
 import java.time.Duration;
-import java.util.List;
 import java.util.concurrent.locks.LockSupport;
 import org.jspecify.annotations.Nullable;
 
@@ -27,7 +26,7 @@ public final class Watchdog implements AutoCloseable {
     }
 
     /** Runs work that drives the given loops, and throws if they had to be stopped early. */
-    public void supervise(List<? extends Loop> loops, Duration stallLimit, @Nullable Window window, Runnable work) {
+    public void supervise(Loop[] loops, Duration stallLimit, @Nullable Window window, Runnable work) {
         Watch current = new Watch(loops, stallLimit, window);
         assign(current);
         if (window != null) {
@@ -65,7 +64,7 @@ public final class Watchdog implements AutoCloseable {
     }
 
     private final class Watch {
-        private final List<? extends Loop> loops;
+        private final Loop[] loops;
         private final Duration stallLimit;
         private final @Nullable Window window;
         private final long initialProgress;
@@ -75,7 +74,7 @@ public final class Watchdog implements AutoCloseable {
         private boolean stopped;
         private @Nullable ToolException failure;
 
-        Watch(List<? extends Loop> loops, Duration stallLimit, @Nullable Window window) {
+        Watch(Loop[] loops, Duration stallLimit, @Nullable Window window) {
             this.loops = loops;
             this.stallLimit = stallLimit;
             this.window = window;

@@ -2,7 +2,6 @@ package io.verbs4j.perf.session;
 
 import io.verbs4j.CompletionStatus;
 import io.verbs4j.FailedCompletionException;
-import io.verbs4j.VerbsException;
 import io.verbs4j.perf.connect.Endpoint;
 import io.verbs4j.perf.connect.Endpoint.Shape;
 import io.verbs4j.perf.connect.Endpoint.Share;
@@ -18,7 +17,6 @@ import io.verbs4j.perf.result.Settings;
 import io.verbs4j.perf.run.Crew;
 import io.verbs4j.perf.run.HostConditions;
 import io.verbs4j.perf.run.Loop;
-import io.verbs4j.perf.run.WarmUp;
 import io.verbs4j.perf.run.Window;
 import java.nio.file.Path;
 import java.time.Duration;
@@ -29,12 +27,6 @@ import org.jspecify.annotations.Nullable;
 
 /** The steps that all of perftest's schedules share. Subclasses supply the loop, the barriers and the rows. */
 abstract class Schedule<L extends Loop> {
-    private static final Duration WARM_UP_LIMIT = Duration.ofSeconds(3);
-
-    /** Where each post is a system call, our own cost hardly shows. */
-    private static final Duration SOFTWARE_WARM_UP_LIMIT = Duration.ofMillis(300);
-
-    private static final Duration WARM_UP_STALL_LIMIT = Duration.ofSeconds(3);
     private static final Duration STALL_LIMIT = Duration.ofSeconds(30);
 
     /** Large messages get longer: as long as a link this slow would need. */
@@ -110,48 +102,28 @@ abstract class Schedule<L extends Loop> {
             loops.add(newLoop(endpoint, share, load, stage.opening(), false));
         }
         Crew crew = new Crew(loops, stage.placement());
-        warmUp(endpoint.inline());
-        HostConditions conditions = new HostConditions(Path.of("/sys"));
-        keys.barrier();
-        for (int size : load.sizes()) {
-            Window window = load.isTimed() ? new Window(load) : null;
-            for (L loop : loops) {
-                loop.prepare(size, load.messagesPerQueuePair(), size <= endpoint.inline());
+        try (Rehearsal rehearsal = new Rehearsal(stage)) {
+            rehearsal.warmUp(this, endpoint.inline());
+            // Only now, since a warm-up keeps two cores busy and may well be throttled.
+            HostConditions conditions = new HostConditions(Path.of("/sys"));
+            keys.barrier();
+            rehearsal.finishCompiling();
+            for (int size : load.sizes()) {
+                measureSize(loops, crew, size, size <= endpoint.inline());
             }
-            try {
-                stage.watchdog().supervise(loops, stallLimit(size), window, crew);
-            } catch (FailedCompletionException failure) {
-                throw explain(failure);
-            }
-            reportRow(loops, size, window);
+            conditions.report(stage.advice()::warn);
         }
-        conditions.report(stage.advice()::warn);
     }
 
-    /** A failed warm-up only costs accuracy: some virtual functions cannot loop back, yet reach their peer. */
-    private void warmUp(int inline) {
-        Load miniature = WarmUp.miniature(load);
-        Opening opening = new Opening(
-                Opening.OWN_CYCLE_BUFFER, Opening.OWN_CACHE_LINE, stage.route().mtu());
-        Shape shape = new Shape(plan.tool(), miniature, 1, opening.slot(WarmUp.SIZE), inline, true, true);
-        boolean hardware = stage.route().port().device().attributes().kernelBypass();
-        try (Endpoint loopback = new Endpoint(stage.route(), shape)) {
-            L loop = newLoop(loopback, loopback.connect(loopback.keys()).getFirst(), miniature, opening, true);
-            WarmUp warmUp =
-                    new WarmUp(loop, load, loopback.inline(), hardware ? WARM_UP_LIMIT : SOFTWARE_WARM_UP_LIMIT);
-            stage.watchdog().supervise(List.of(loop), WARM_UP_STALL_LIMIT, null, warmUp);
-            if (hardware && !warmUp.settled()) {
-                stage.advice()
-                        .warn("The warm-up did not finish in " + WARM_UP_LIMIT.toSeconds()
-                                + " s, so a short run may read low. Give the process a second core, or use -D.");
-            }
-        } catch (PeerException departed) {
-            throw departed;
-        } catch (VerbsException | ToolException failure) {
-            stage.advice()
-                    .warn("The warm-up on a loopback queue pair failed, so a short run will read far too low; use"
-                            + " -D. The cause: " + failure.getMessage());
+    private void measureSize(List<L> loops, Crew crew, int size, boolean inline) {
+        Window window = load.isTimed() ? new Window(load) : null;
+        crew.prepare(size, load.messagesPerQueuePair(), inline);
+        try {
+            stage.watchdog().supervise(crew.loops(), stallLimit(size), window, crew);
+        } catch (FailedCompletionException failure) {
+            throw explain(failure);
         }
+        reportRow(loops, size, window);
     }
 
     private Duration stallLimit(int size) {
