@@ -4,7 +4,6 @@ import io.verbs4j.internal.ContextOps;
 import io.verbs4j.internal.DataCall;
 import io.verbs4j.internal.Errno;
 import io.verbs4j.internal.Outcome;
-import io.verbs4j.internal.RawMemory;
 import io.verbs4j.internal.WorkRequests;
 import java.lang.foreign.MemorySegment;
 import java.lang.ref.Reference;
@@ -72,8 +71,7 @@ final class SendQueue extends Gate {
             if (!local.open) {
                 throw closedRegion();
             }
-            WorkRequests.set(
-                    RawMemory.bounded(request), id, opcode, flags, address, length, localKey, remoteAddress, remoteKey);
+            WorkRequests.set(request, id, opcode, flags, address, length, localKey, remoteAddress, remoteKey);
             int status = post(request, singleRejected);
             if (status != 0) {
                 requireMerelyFull(status, 0);

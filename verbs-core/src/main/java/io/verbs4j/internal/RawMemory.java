@@ -7,12 +7,12 @@ import java.lang.foreign.MemorySegment;
 
 /** Memory by absolute address. One constant segment over everything lets the compiler drop nearly every check. */
 public final class RawMemory {
-    private static final MemorySegment ALL = MemorySegment.NULL.reinterpret(Long.MAX_VALUE);
+    static final MemorySegment ALL = MemorySegment.NULL.reinterpret(Long.MAX_VALUE);
 
     private RawMemory() {}
 
     /** Returns a user-space address unchanged, but in a range from which the compiler can prove the last check too. */
-    public static long bounded(long address) {
+    static long bounded(long address) {
         return address & ((1L << 62) - 1);
     }
 
@@ -24,19 +24,7 @@ public final class RawMemory {
         return ALL.get(JAVA_LONG_UNALIGNED, address);
     }
 
-    public static void putInt(long address, int value) {
-        ALL.set(JAVA_INT_UNALIGNED, address, value);
-    }
-
-    public static void putLong(long address, long value) {
-        ALL.set(JAVA_LONG_UNALIGNED, address, value);
-    }
-
     public static String getString(long address) {
         return ALL.getString(address);
-    }
-
-    public static MemorySegment view(long address, long size) {
-        return ALL.asSlice(address, size);
     }
 }

@@ -1,6 +1,9 @@
 package io.verbs4j.internal;
 
+import static io.verbs4j.internal.RawMemory.ALL;
+import static java.lang.foreign.ValueLayout.JAVA_INT_UNALIGNED;
 import static java.lang.foreign.ValueLayout.JAVA_LONG;
+import static java.lang.foreign.ValueLayout.JAVA_LONG_UNALIGNED;
 
 import io.verbs4j.internal.ibverbs.ibv_send_wr;
 import io.verbs4j.internal.ibverbs.ibv_sge;
@@ -55,11 +58,12 @@ public final class WorkRequests {
 
     /** Where a request lies. Valid while this object is reachable. */
     public long addressOf(int index) {
-        return RawMemory.bounded(first + index * STRIDE);
+        return first + index * STRIDE;
     }
 
+    /** Uses no helpers: in a large caller the compiler runs out of inlining budget, and would call one for each store. */
     public static void set(
-            long request,
+            long at,
             long id,
             int opcode,
             int flags,
@@ -68,23 +72,24 @@ public final class WorkRequests {
             int key,
             long remoteAddress,
             int remoteKey) {
-        RawMemory.putLong(request + ID, id);
-        RawMemory.putInt(request + OPCODE, opcode);
-        RawMemory.putInt(request + FLAGS, flags);
+        long request = RawMemory.bounded(at);
+        ALL.set(JAVA_LONG_UNALIGNED, request + ID, id);
+        ALL.set(JAVA_INT_UNALIGNED, request + OPCODE, opcode);
+        ALL.set(JAVA_INT_UNALIGNED, request + FLAGS, flags);
         // Some devices read an element of length 0 as 2 GiB, so an empty request has no element.
-        RawMemory.putInt(request + SGE_COUNT, -length >>> 31);
-        RawMemory.putLong(request + LOCAL_ADDRESS, address);
-        RawMemory.putInt(request + LENGTH, length);
-        RawMemory.putInt(request + LOCAL_KEY, key);
-        RawMemory.putLong(request + REMOTE_ADDRESS, remoteAddress);
-        RawMemory.putInt(request + REMOTE_KEY, remoteKey);
+        ALL.set(JAVA_INT_UNALIGNED, request + SGE_COUNT, -length >>> 31);
+        ALL.set(JAVA_LONG_UNALIGNED, request + LOCAL_ADDRESS, address);
+        ALL.set(JAVA_INT_UNALIGNED, request + LENGTH, length);
+        ALL.set(JAVA_INT_UNALIGNED, request + LOCAL_KEY, key);
+        ALL.set(JAVA_LONG_UNALIGNED, request + REMOTE_ADDRESS, remoteAddress);
+        ALL.set(JAVA_INT_UNALIGNED, request + REMOTE_KEY, remoteKey);
     }
 
     /** Makes the list end after so many requests, at least one. It starts out as long as its capacity. */
     public void endAfter(int count) {
         long request = first + (count - 1) * STRIDE;
-        RawMemory.putLong(last + NEXT, last + STRIDE);
-        RawMemory.putLong(request + NEXT, 0);
+        ALL.set(JAVA_LONG_UNALIGNED, last + NEXT, last + STRIDE);
+        ALL.set(JAVA_LONG_UNALIGNED, request + NEXT, 0);
         last = request;
     }
 
@@ -96,7 +101,7 @@ public final class WorkRequests {
     /** After a failed post of {@code [from, to)}, returns the first request that the provider did not take. */
     public int firstRejected(int from, int to) {
         long index = (RawMemory.getLong(rejectedPointer) - first) / STRIDE;
-        RawMemory.putLong(rejectedPointer, 0);
+        ALL.set(JAVA_LONG_UNALIGNED, rejectedPointer, 0);
         return index >= from && index < to ? (int) index : from;
     }
 }
