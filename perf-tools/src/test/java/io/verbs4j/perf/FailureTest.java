@@ -86,7 +86,7 @@ class FailureTest {
         int port = Pair.freePort();
         try (Running server = Pair.serve(Runner.perftest(standIn.environment()), tool + " -D 600", port);
                 Running client = Runner.inProcess().start(tool + " -D 600 localhost -p " + port)) {
-            Pair.await(() -> standIn.calls("rts").size() == 3); // both sides and the warm-up
+            Pair.await(() -> standIn.calls("rts").stream().anyMatch(call -> call.number("loopback") == 1));
             Thread.sleep(1500);
             server.close();
 
