@@ -20,6 +20,8 @@
   <modules>
     <module>test-support</module>
     <module>verbs-core</module>
+    <module>verbs-cm</module>
+    <module>examples</module>
     <module>perf-tools</module>
     <module>jmh-bench</module>
   </modules>
@@ -30,7 +32,7 @@
     <skipTests>false</skipTests>
     <stand-in.directory>${maven.multiModuleProjectDirectory}/test-support/target/stand-in</stand-in.directory>
     <errorprone.arguments>-Xplugin:ErrorProne -XepExcludedPaths:.*/(src/generated|target/generated-sources)/.*</errorprone.arguments>
-    <nullaway.arguments>-Xep:NullAway:ERROR -XepOpt:NullAway:AnnotatedPackages=io.verbs4j -XepOpt:NullAway:UnannotatedSubPackages=io.verbs4j.internal.ibverbs -XepOpt:NullAway:CustomInitializerAnnotations=org.openjdk.jmh.annotations.Setup</nullaway.arguments>
+    <nullaway.arguments>-Xep:NullAway:ERROR -XepOpt:NullAway:AnnotatedPackages=io.verbs4j -XepOpt:NullAway:UnannotatedSubPackages=io.verbs4j.internal.ibverbs,io.verbs4j.cm.rdmacm -XepOpt:NullAway:CustomInitializerAnnotations=org.openjdk.jmh.annotations.Setup</nullaway.arguments>
   </properties>
 
   <dependencyManagement>
@@ -50,6 +52,11 @@
       <dependency>
         <groupId>io.verbs4j</groupId>
         <artifactId>verbs-core</artifactId>
+        <version>${project.version}</version>
+      </dependency>
+      <dependency>
+        <groupId>io.verbs4j</groupId>
+        <artifactId>verbs-cm</artifactId>
         <version>${project.version}</version>
       </dependency>
       <dependency>
@@ -140,6 +147,76 @@
           <groupId>org.codehaus.mojo</groupId>
           <artifactId>build-helper-maven-plugin</artifactId>
           <version>3.6.2</version>
+          <executions>
+            <execution>
+              <goals>
+                <goal>add-source</goal>
+              </goals>
+              <configuration>
+                <sources>
+                  <source>src/generated/java</source>
+                </sources>
+              </configuration>
+            </execution>
+          </executions>
+        </plugin>
+        <plugin>
+          <!-- scripts/check-api runs it, with api.baseline at the jars of an earlier commit. -->
+          <groupId>com.github.siom79.japicmp</groupId>
+          <artifactId>japicmp-maven-plugin</artifactId>
+          <version>0.27.0</version>
+          <configuration>
+            <oldVersion>
+              <file>
+                <path>${api.baseline}/${project.artifactId}.jar</path>
+              </file>
+            </oldVersion>
+            <parameter>
+              <includeModules>
+                <includeModule>verbs-(core|cm)</includeModule>
+              </includeModules>
+              <excludes>
+                <exclude>io.verbs4j.internal</exclude>
+                <exclude>io.verbs4j.cm.rdmacm</exclude>
+              </excludes>
+              <onlyModified>true</onlyModified>
+              <ignoreMissingOldVersion>true</ignoreMissingOldVersion>
+              <breakBuildOnBinaryIncompatibleModifications>true</breakBuildOnBinaryIncompatibleModifications>
+              <breakBuildOnSourceIncompatibleModifications>true</breakBuildOnSourceIncompatibleModifications>
+            </parameter>
+          </configuration>
+        </plugin>
+        <plugin>
+          <artifactId>maven-source-plugin</artifactId>
+          <version>3.4.0</version>
+          <executions>
+            <execution>
+              <!-- After packaging, so that building the tools does not wait for these jars. -->
+              <phase>verify</phase>
+              <goals>
+                <goal>jar-no-fork</goal>
+              </goals>
+            </execution>
+          </executions>
+        </plugin>
+        <plugin>
+          <artifactId>maven-javadoc-plugin</artifactId>
+          <version>3.12.0</version>
+          <configuration>
+            <doclint>all</doclint>
+            <failOnWarnings>true</failOnWarnings>
+            <quiet>true</quiet>
+            <detectOfflineLinks>false</detectOfflineLinks>
+            <excludePackageNames>io.verbs4j.internal:io.verbs4j.internal.*:io.verbs4j.cm.rdmacm</excludePackageNames>
+          </configuration>
+          <executions>
+            <execution>
+              <phase>verify</phase>
+              <goals>
+                <goal>jar</goal>
+              </goals>
+            </execution>
+          </executions>
         </plugin>
         <plugin>
           <artifactId>maven-surefire-plugin</artifactId>

@@ -50,7 +50,9 @@ apt_install() { quietly as_root env DEBIAN_FRONTEND=noninteractive apt-get insta
 rpm_name() {
   case $1 in
     ibverbs-providers | libibverbs1) echo libibverbs ;;
-    libibverbs-dev) echo rdma-core-devel ;;
+    libibverbs-dev | librdmacm-dev) echo rdma-core-devel ;;
+    ibverbs-utils) echo libibverbs-utils ;;
+    rdmacm-utils) echo librdmacm-utils ;;
     libc6-dev) echo glibc-devel ;;
     iproute2) echo iproute ;;
     shellcheck) echo ShellCheck ;;

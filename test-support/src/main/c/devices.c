@@ -60,6 +60,8 @@ static void parse_property(struct device *device, const char *key, const char *t
 		device->part = number;
 	else if (!strcmp(key, "reads"))
 		device->reads = number;
+	else if (!strcmp(key, "basic"))
+		device->basic = true;
 	else if (!strcmp(key, "unopenable"))
 		device->unopenable = true;
 	else
@@ -138,7 +140,9 @@ struct ibv_context *ibv_open_device(struct ibv_device *device)
 	}
 	context->verbs.context = (struct ibv_context){
 		.device = &context->device.verbs,
-		.ops = {.post_send = post_send, .poll_cq = poll_cq},
+		.ops = {.post_send = post_send, .poll_cq = poll_cq, .post_recv = post_recv, .post_srq_recv = post_srq_recv,
+			.req_notify_cq = req_notify_cq, .alloc_mw = alloc_mw, .dealloc_mw = dealloc_mw},
+		.async_fd = eventfd(0, EFD_CLOEXEC),
 		.num_comp_vectors = 1,
 		.abi_compat = __VERBS_ABI_IS_EXTENDED,
 	};
@@ -149,6 +153,7 @@ struct ibv_context *ibv_open_device(struct ibv_device *device)
 int ibv_close_device(struct ibv_context *context)
 {
 	record("close_device name=%s", context->device->name);
+	close(context->async_fd);
 	poison_and_free(context_of(context), sizeof(struct context));
 	return 0;
 }
@@ -160,9 +165,14 @@ int ibv_query_device(struct ibv_context *context, struct ibv_device_attr *attrib
 	*attributes = (struct ibv_device_attr){
 		.fw_ver = "1.2.3", .node_guid = htobe64(0x0102030405060708), .max_mr_size = UINT64_MAX,
 		.vendor_id = device->vendor, .vendor_part_id = device->part, .max_qp = 1 << 16, .max_qp_wr = 1 << 15,
-		.max_sge = 1, .max_cq = 1 << 16, .max_cqe = 1 << 22, .max_qp_rd_atom = device->reads,
+		.max_sge = 30, .max_cq = 1 << 16, .max_cqe = 1 << 22, .max_qp_rd_atom = device->reads,
 		.max_qp_init_rd_atom = device->reads, .phys_port_cnt = 1,
 	};
+	if (!device->basic) {
+		attributes->atomic_cap = IBV_ATOMIC_HCA;
+		attributes->device_cap_flags = IBV_DEVICE_MEM_WINDOW_TYPE_2B;
+		attributes->max_srq = attributes->max_srq_wr = 1 << 15;
+	}
 	return 0;
 }
 

@@ -11,6 +11,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/eventfd.h>
 #include <unistd.h>
 
 #pragma GCC visibility push(hidden)
@@ -24,7 +25,7 @@ struct device {
 	struct ibv_port_attr port;
 	uint32_t speed;
 	uint32_t vendor, part, reads;
-	bool unopenable;
+	bool unopenable, basic;
 	struct ibv_gid_entry gids[GID_SLOTS];
 };
 
@@ -38,6 +39,7 @@ struct context {
 	struct device device;
 	struct timing timing;
 	uint64_t link_free_at;
+	struct ibv_async_event event;
 	struct verbs_context verbs;
 };
 
@@ -54,6 +56,13 @@ void *allocate(size_t size);
 void poison_and_free(void *object, size_t size);
 struct timing timing_from_settings(void);
 uint64_t nanoseconds(void);
+void violation(const char *what) __attribute__((noreturn));
+
+static inline void require(bool holds, const char *otherwise)
+{
+	if (__builtin_expect(!holds, false))
+		violation(otherwise);
+}
 
 #ifdef __x86_64__
 static inline uint64_t now(void) { return __builtin_ia32_rdtsc(); }
@@ -63,7 +72,19 @@ static inline uint64_t now(void) { return nanoseconds(); }
 static inline void finish_earlier_work(void) {} /* the clock orders itself */
 #endif
 
-/* queues.c */
+/* memory.c */
+void require_registered(struct ibv_sge *element, bool written);
+struct ibv_mw *alloc_mw(struct ibv_pd *domain, enum ibv_mw_type type);
+int dealloc_mw(struct ibv_mw *window);
+
+/* events.c */
+int req_notify_cq(struct ibv_cq *cq, int solicited_only);
+
+/* receives.c */
+int post_recv(struct ibv_qp *qp, struct ibv_recv_wr *request, struct ibv_recv_wr **rejected);
+int post_srq_recv(struct ibv_srq *srq, struct ibv_recv_wr *request, struct ibv_recv_wr **rejected);
+
+/* sends.c */
 int post_send(struct ibv_qp *qp, struct ibv_send_wr *request, struct ibv_send_wr **rejected);
 int poll_cq(struct ibv_cq *cq, int limit, struct ibv_wc *completions);
 

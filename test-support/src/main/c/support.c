@@ -90,6 +90,12 @@ struct timing timing_from_settings(void)
 	};
 }
 
+void violation(const char *what)
+{
+	fprintf(stderr, "the stand-in library was misused: %s\n", what);
+	abort();
+}
+
 void unimplemented(const char *name)
 {
 	fprintf(stderr, "the stand-in libibverbs does not implement %s\n", name);

@@ -2,8 +2,11 @@ import org.jspecify.annotations.NullMarked;
 
 /** RDMA verbs over the system's {@code libibverbs.so.1}. Run with {@code --enable-native-access=io.verbs4j}. */
 @NullMarked
+@SuppressWarnings("module") // verbs-cm is built later
 module io.verbs4j {
     requires static org.jspecify;
 
     exports io.verbs4j;
+    exports io.verbs4j.internal to
+            io.verbs4j.cm;
 }

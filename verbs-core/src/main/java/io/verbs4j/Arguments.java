@@ -11,4 +11,15 @@ final class Arguments {
         }
         return value;
     }
+
+    static void requireWithin(long offset, long length, long size) {
+        if ((offset | length) < 0 || offset > size - length) {
+            throw outside(offset, length, size);
+        }
+    }
+
+    private static IndexOutOfBoundsException outside(long offset, long length, long size) {
+        return new IndexOutOfBoundsException(
+                length + " bytes at offset " + offset + " are outside a region of " + size + " bytes.");
+    }
 }

@@ -1,16 +1,20 @@
 package io.verbs4j;
 
 import io.verbs4j.internal.ContextOps;
+import io.verbs4j.internal.Deadline;
 import io.verbs4j.internal.NativeFunction;
 import io.verbs4j.internal.Outcome;
 import io.verbs4j.internal.RawMemory;
+import io.verbs4j.internal.Signal;
 import io.verbs4j.internal.WorkCompletions;
 import io.verbs4j.internal.ibverbs.ibv_cq;
 import java.lang.foreign.MemorySegment;
 import java.lang.ref.Reference;
 import java.time.Duration;
+import java.util.Optional;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.locks.LockSupport;
+import org.jspecify.annotations.Nullable;
 
 /** Where the device reports finished requests. Thread-safe; polls from several threads take turns. */
 public final class CompletionQueue implements AutoCloseable {
@@ -21,7 +25,9 @@ public final class CompletionQueue implements AutoCloseable {
     final Device device;
     final long handle;
     final Lifetime lifetime;
+    final Signal woken = new Signal();
 
+    private final @Nullable CompletionChannel channel;
     private final int capacity;
     private final Gate gate = new Gate();
     private final MemorySegment pollCq;
@@ -29,17 +35,22 @@ public final class CompletionQueue implements AutoCloseable {
     private final WorkCompletions polled = new WorkCompletions(MAX_PER_POLL);
     private final LedgerTable ledgers = new LedgerTable();
 
-    CompletionQueue(Device device, int requested) {
+    CompletionQueue(Device device, int requested, @Nullable CompletionChannel channel) {
         this.device = device;
+        this.channel = channel;
+        int most = device.attributes().maxCompletions();
+        Arguments.inRange("The completion queue's capacity on " + device, requested, 1, most);
         String queue = "a completion queue of " + requested + " entries";
         handle = Failures.checkPinning(
-                NativeFunction.CREATE_CQ.call(device.context, requested, 0, 0, 0),
+                NativeFunction.CREATE_CQ.call(device.context, requested, 0, channel == null ? 0 : channel.handle, 0),
                 queue,
                 "The device refused " + queue + ": ask for fewer.");
         capacity = RawMemory.getInt(handle + ibv_cq.cqe$offset());
         pollCq = ContextOps.pollCq(device.context);
         critical = device.criticalCalls;
-        lifetime = new Lifetime(Lifetime.Kind.COMPLETION_QUEUE, device.lifetime, this::destroy);
+        lifetime = new Lifetime(
+                Lifetime.Kind.COMPLETION_QUEUE, channel == null ? device.lifetime : channel.lifetime, this::destroy);
+        device.events.remember(handle, this);
         gate.open();
     }
 
@@ -75,12 +86,7 @@ public final class CompletionQueue implements AutoCloseable {
                         "ibv_poll_cq", 0, "ibv_poll_cq failed with " + count + ". " + Failures.SEE_KERNEL_LOG);
             }
             for (int index = 0; index < count; index++) {
-                int status = polled.status(index);
-                int queuePair = polled.queuePair(index);
-                into.set(index, polled.id(index), status, queuePair, polled.vendorError(index));
-                if (status != WorkCompletions.SUCCESS || polled.opcode(index) == WorkCompletions.READ) {
-                    settle(queuePair, status);
-                }
+                take(index, into);
             }
             into.reset(count);
             return count;
@@ -90,21 +96,31 @@ public final class CompletionQueue implements AutoCloseable {
         }
     }
 
-    private void settle(int queuePair, int status) {
-        ReadLedger ledger = ledgers.find(queuePair);
-        if (ledger == null) {
-            return; // some providers keep the completions of a destroyed queue pair
+    private void take(int index, Completions into) {
+        int status = polled.status(index);
+        int queuePair = polled.queuePair(index);
+        if (status != WorkCompletions.SUCCESS) {
+            into.set(index, polled.id(index), status, queuePair, polled.vendorError(index));
+            return;
         }
-        if (status == WorkCompletions.SUCCESS) {
-            ledger.notePolled();
-        } else {
-            ledger.end();
+        int opcode = polled.opcode(index);
+        into.set(index, polled.id(index), status, queuePair, opcode);
+        boolean received = (opcode & WorkCompletions.RECEIVED) != 0;
+        if (received) {
+            into.setReceived(index, polled);
+        }
+        if (received || WorkCompletions.fetched(opcode)) {
+            Ledger ledger = ledgers.find(queuePair);
+            if (ledger != null) { // some providers keep the completions of a destroyed queue pair
+                (received ? ledger.receives() : ledger.fetches()).notePolled();
+            }
         }
     }
 
     /**
-     * Waits for at least one completion. It spins for 50 µs, then polls between pauses that grow to 1 ms and hold no
-     * virtual thread's carrier. Closing the queue ends the wait with {@link IllegalStateException}.
+     * Waits for at least one completion. A {@linkplain CompletionChannel channel}'s queue sleeps until the device
+     * interrupts; any other spins for 50 µs, then polls between pauses that grow to 1 ms. Neither holds a virtual
+     * thread's carrier. Closing the queue ends the wait with {@link IllegalStateException}.
      *
      * @param into the buffer to fill, whose earlier contents are dropped
      * @param timeout how long to wait
@@ -115,7 +131,40 @@ public final class CompletionQueue implements AutoCloseable {
     public int await(Completions into, Duration timeout) throws InterruptedException {
         // Reading the clock costs more than a poll.
         int ready = poll(into);
-        return ready > 0 ? ready : pollUntil(into, timeout);
+        if (ready > 0) {
+            return ready;
+        }
+        return channel == null ? pollUntil(into, timeout) : sleepUntil(into, timeout);
+    }
+
+    private int sleepUntil(Completions into, Duration timeout) throws InterruptedException {
+        return woken.await(Deadline.after(timeout), () -> {
+                    int count = poll(into);
+                    if (count == 0) {
+                        arm();
+                        count = poll(into); // one that came before arming raises no event
+                    }
+                    return count == 0 ? Optional.empty() : Optional.of(count);
+                })
+                .orElseThrow(() -> new CompletionTimeoutException(timeout));
+    }
+
+    private void arm() {
+        if (!armIfOpen()) {
+            throw lifetime.closedError();
+        }
+    }
+
+    boolean armIfOpen() {
+        if (!gate.enter()) {
+            return false;
+        }
+        try {
+            Failures.check(ContextOps.requestNotification(device.context, handle), Failures.SEE_KERNEL_LOG);
+            return true;
+        } finally {
+            gate.leave();
+        }
     }
 
     private int pollUntil(Completions into, Duration timeout) throws InterruptedException {
@@ -149,19 +198,18 @@ public final class CompletionQueue implements AutoCloseable {
         lifetime.close();
     }
 
-    void attach(ReadLedger ledger) {
-        enter();
-        try {
-            ledgers.add(ledger);
-        } finally {
-            gate.leave();
-        }
+    void attach(Ledger ledger) {
+        betweenPolls(() -> ledgers.add(ledger));
     }
 
-    void detach(ReadLedger ledger) {
+    void detach(Ledger ledger) {
+        betweenPolls(() -> ledgers.remove(ledger));
+    }
+
+    void betweenPolls(Runnable action) {
         enter();
         try {
-            ledgers.remove(ledger);
+            action.run();
         } finally {
             gate.leave();
         }
@@ -184,5 +232,10 @@ public final class CompletionQueue implements AutoCloseable {
             gate.open();
             throw Failures.of(outcome, Failures.SEE_KERNEL_LOG);
         }
+        device.events.forget(handle);
+        if (channel != null) {
+            channel.forget(this);
+        }
+        woken.raise();
     }
 }

@@ -5,20 +5,24 @@ public enum CompletionStatus {
     /** The request succeeded. */
     SUCCESS(0, ""),
     /** The message was too long for the port or the local buffer. */
-    LOCAL_LENGTH_ERROR(1, "The message is too long for the port or the local buffer: send less at a time."),
+    LOCAL_LENGTH_ERROR(
+            1,
+            "The message is too long for the port or the local buffer: send less at a time, or post larger receives."),
     /** The request was inconsistent with its queue pair. */
     LOCAL_QUEUE_PAIR_ERROR(2, "The device found the request inconsistent with its queue pair: see the kernel log."),
     /** The local region was not registered when the device reached it. */
     LOCAL_PROTECTION_ERROR(4, "The local region is no longer registered: keep it open until its requests complete."),
     /** The queue pair had already failed, so the request was not carried out. */
     FLUSHED(5, "The queue pair had already failed: the first failed completion names the cause."),
+    /** A memory window could not be bound. */
+    WINDOW_BIND_ERROR(6, "The window could not be bound: invalidate it first, and check the region's access."),
     /** The peer's answer made no sense. */
     BAD_RESPONSE(7, "The peer's answer made no sense: check that both sides use the same MTU."),
     /** The peer's queue pair refused the operation. */
     REMOTE_INVALID_REQUEST(
             9,
             "The peer refused the operation: check that its queue pair allows this verb and this many outstanding"
-                    + " reads, and that both sides use the same MTU."),
+                    + " reads, that its receive is large enough, and that both sides use the same MTU."),
     /** The key, the range or the access did not match a region of the peer. */
     REMOTE_ACCESS_ERROR(
             10,

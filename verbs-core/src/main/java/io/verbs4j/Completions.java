@@ -1,6 +1,9 @@
 package io.verbs4j;
 
+import io.verbs4j.internal.Command;
 import io.verbs4j.internal.WorkCompletions;
+import io.verbs4j.internal.ibverbs.ibverbs_h;
+import java.util.OptionalInt;
 
 /**
  * A reusable cursor over the completions of one poll. It holds copies, so it needs no closing and stays readable
@@ -15,12 +18,16 @@ import io.verbs4j.internal.WorkCompletions;
  * }
  */
 public final class Completions {
+    private static final int WORDS = 4;
     private static final int STATUS_BITS = 8;
     private static final int STATUS_MASK = (1 << STATUS_BITS) - 1;
 
     final int capacity;
 
-    /** Two words for each: the identifier, then vendor error (32 bits), queue pair (24) and status (8). */
+    /**
+     * For each completion: the identifier; then the opcode or vendor error (32 bits), queue pair (24) and status (8).
+     * A receive adds its tag (32) and length (32); then its path (32), sender (24) and flags (8).
+     */
     private final long[] words;
 
     private int count;
@@ -28,13 +35,22 @@ public final class Completions {
 
     Completions(int capacity) {
         this.capacity = capacity;
-        words = new long[2 * capacity];
+        words = new long[WORDS * capacity];
     }
 
-    void set(int index, long id, int status, int queuePair, int vendorError) {
-        words[2 * index] = id;
-        words[2 * index + 1] =
-                (long) vendorError << 32 | Integer.toUnsignedLong(queuePair << STATUS_BITS | (status & STATUS_MASK));
+    void set(int index, long id, int status, int queuePair, int opcodeOrVendorError) {
+        words[WORDS * index] = id;
+        words[WORDS * index + 1] = pack(opcodeOrVendorError, queuePair << STATUS_BITS | (status & STATUS_MASK));
+    }
+
+    void setReceived(int index, WorkCompletions polled) {
+        words[WORDS * index + 2] = pack(polled.tag(index), polled.length(index));
+        words[WORDS * index + 3] =
+                pack(polled.path(index), polled.sender(index) << Byte.SIZE | (polled.flags(index) & 0xff));
+    }
+
+    private static long pack(int high, int low) {
+        return (long) high << 32 | Integer.toUnsignedLong(low);
     }
 
     void reset(int count) {
@@ -74,6 +90,80 @@ public final class Completions {
         }
     }
 
+    /**
+     * {@return what the current request did}
+     *
+     * @throws FailedCompletionException if it failed: the device then reports only its identifier
+     */
+    public Operation operation() {
+        requireSuccess();
+        return Operation.of((int) (word(1) >>> 32));
+    }
+
+    /**
+     * {@return whether the current request was a receive}
+     *
+     * @throws FailedCompletionException if it failed
+     */
+    public boolean isReceive() {
+        requireSuccess();
+        return (word(1) >>> 32 & WorkCompletions.RECEIVED) != 0;
+    }
+
+    /**
+     * {@return how many bytes the current receive got, or the peer wrote with its immediate data} A datagram's count
+     * includes its {@linkplain UdQueuePair#HEADER_BYTES header}.
+     *
+     * @throws IllegalStateException if the completion is not a receive's, as do the methods below
+     */
+    public int length() {
+        return (int) receiveWord(2);
+    }
+
+    /** {@return whether the current receive has immediate data} */
+    public boolean hasImmediate() {
+        return (receiveFlags() & ibverbs_h.IBV_WC_WITH_IMM()) != 0;
+    }
+
+    /**
+     * {@return the number that the peer sent with the current receive}
+     *
+     * @throws IllegalStateException if it sent none
+     */
+    public int immediate() {
+        if (!hasImmediate()) {
+            throw new IllegalStateException("This receive has no immediate data: ask hasImmediate() first.");
+        }
+        return Command.swapToOrFromWire((int) (word(2) >>> 32));
+    }
+
+    /** {@return the key of the window that the current receive's sender invalidated, if it did} */
+    public OptionalInt invalidatedKey() {
+        return (receiveFlags() & ibverbs_h.IBV_WC_WITH_INV()) == 0
+                ? OptionalInt.empty()
+                : OptionalInt.of((int) (word(2) >>> 32));
+    }
+
+    /** {@return the number of the queue pair that sent the current datagram; meaningless on a connection} */
+    public int senderNumber() {
+        return (int) receiveWord(3) >>> Byte.SIZE;
+    }
+
+    int receiveFlags() {
+        return (int) receiveWord(3) & 0xff;
+    }
+
+    int receivePath() {
+        return (int) (receiveWord(3) >>> 32);
+    }
+
+    private long receiveWord(int which) {
+        if (!isReceive()) {
+            throw new IllegalStateException("This completion is of a " + operation() + ": ask isReceive() first.");
+        }
+        return word(which);
+    }
+
     private FailedCompletionException failure() {
         return new FailedCompletionException(status(), statusCode(), id(), queuePairNumber(), (int) (word(1) >>> 32));
     }
@@ -87,6 +177,6 @@ public final class Completions {
             throw new IllegalStateException(
                     "There is no current completion: call next() first, and stop when it is false.");
         }
-        return words[2 * current + which];
+        return words[WORDS * current + which];
     }
 }

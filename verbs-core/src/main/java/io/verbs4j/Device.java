@@ -1,5 +1,6 @@
 package io.verbs4j;
 
+import io.verbs4j.internal.CmBridge;
 import io.verbs4j.internal.NativeFunction;
 import io.verbs4j.internal.RawMemory;
 import io.verbs4j.internal.ibverbs.ibv_device;
@@ -7,7 +8,9 @@ import io.verbs4j.internal.ibverbs.ibv_device_attr;
 import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
 import java.nio.file.Path;
+import java.time.Duration;
 import java.util.List;
+import java.util.Optional;
 
 /**
  * An open RDMA device, and the root of everything created from it. Thread-safe.
@@ -19,9 +22,14 @@ import java.util.List;
 public final class Device implements AutoCloseable {
     private static final String CRITICAL_CALLS = "verbs4j.criticalCalls";
 
+    static {
+        CmBridge.install(new ManagedQueuePairs());
+    }
+
     final long context;
     final boolean criticalCalls;
     final Lifetime lifetime;
+    final DeviceEvents events = new DeviceEvents(this);
     private final String name;
     private final DeviceAttributes attributes;
 
@@ -139,8 +147,24 @@ public final class Device implements AutoCloseable {
      * @return the queue
      */
     public CompletionQueue createCompletionQueue(int capacity) {
-        Arguments.inRange("The completion queue's capacity on " + name, capacity, 1, attributes.maxCompletions());
-        return lifetime.get(() -> new CompletionQueue(this, capacity));
+        return lifetime.get(() -> new CompletionQueue(this, capacity, null));
+    }
+
+    /** {@return a new channel, whose completion queues let a waiting thread sleep} */
+    public CompletionChannel createCompletionChannel() {
+        return lifetime.get(() -> new CompletionChannel(this));
+    }
+
+    /**
+     * Takes the oldest event that no request's completion reports, such as a port going down. The wait holds no virtual
+     * thread's carrier, and closing the device ends it with {@link IllegalStateException}.
+     *
+     * @param timeout how long to wait; zero only looks
+     * @return the event; empty if none came in time
+     * @throws InterruptedException if the thread is interrupted while it waits
+     */
+    public Optional<DeviceEvent> awaitEvent(Duration timeout) throws InterruptedException {
+        return events.await(timeout);
     }
 
     /** Closes everything created from this device, then the device. */
@@ -150,6 +174,7 @@ public final class Device implements AutoCloseable {
     }
 
     private void destroy() {
+        events.close();
         // The context is freed whatever this returns.
         NativeFunction.CLOSE_DEVICE.call(context);
     }

@@ -1,6 +1,7 @@
 package io.verbs4j;
 
 import io.verbs4j.internal.ibverbs.ibv_device_attr;
+import io.verbs4j.internal.ibverbs.ibverbs_h;
 import java.lang.foreign.MemorySegment;
 import java.nio.file.Path;
 import java.util.OptionalInt;
@@ -22,6 +23,10 @@ public final class DeviceAttributes {
     private final int maxCompletions;
     private final int maxIncomingReads;
     private final int maxOutgoingReads;
+    private final int maxElements;
+    private final int maxSharedReceiveDepth;
+    private final boolean supportsAtomics;
+    private final boolean supportsWindows;
 
     DeviceAttributes(MemorySegment attributes, Path sysfs) {
         this.sysfs = sysfs;
@@ -34,6 +39,11 @@ public final class DeviceAttributes {
         maxCompletions = ibv_device_attr.max_cqe(attributes);
         maxIncomingReads = Math.min(ibv_device_attr.max_qp_rd_atom(attributes), QpAddress.MAX_READS);
         maxOutgoingReads = Math.min(ibv_device_attr.max_qp_init_rd_atom(attributes), QpAddress.MAX_READS);
+        maxElements = ibv_device_attr.max_sge(attributes);
+        maxSharedReceiveDepth = ibv_device_attr.max_srq(attributes) == 0 ? 0 : ibv_device_attr.max_srq_wr(attributes);
+        supportsAtomics = ibv_device_attr.atomic_cap(attributes) != ibverbs_h.IBV_ATOMIC_NONE();
+        int typeTwo = ibverbs_h.IBV_DEVICE_MEM_WINDOW_TYPE_2A() | ibverbs_h.IBV_DEVICE_MEM_WINDOW_TYPE_2B();
+        supportsWindows = (ibv_device_attr.device_cap_flags(attributes) & typeTwo) != 0;
     }
 
     /** {@return the firmware's version} */
@@ -79,6 +89,26 @@ public final class DeviceAttributes {
     /** {@return the most reads that a queue pair can have in flight} */
     public int maxOutgoingReads() {
         return maxOutgoingReads;
+    }
+
+    /** {@return the most ranges of local memory that one request can name} */
+    public int maxElements() {
+        return maxElements;
+    }
+
+    /** {@return the most receives that a shared receive queue can hold; 0 if the device has no such queues} */
+    public int maxSharedReceiveDepth() {
+        return maxSharedReceiveDepth;
+    }
+
+    /** {@return whether the device can compare-and-swap and fetch-and-add} */
+    public boolean supportsAtomics() {
+        return supportsAtomics;
+    }
+
+    /** {@return whether the device has type 2 memory windows} */
+    public boolean supportsWindows() {
+        return supportsWindows;
     }
 
     /** {@return false where posting is a system call: Soft-RoCE, Soft-iWARP, Omni-Path and TrueScale} */

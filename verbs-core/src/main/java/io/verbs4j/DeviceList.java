@@ -14,7 +14,10 @@ final class DeviceList implements AutoCloseable {
     private final List<String> names = new ArrayList<>();
 
     DeviceList() {
-        loadLibrary();
+        Failures.load(
+                NativeLibrary.VERBS,
+                "libibverbs.so.1 could not be loaded. Install libibverbs1 and ibverbs-providers (Debian, Ubuntu)"
+                        + " or libibverbs (Red Hat).");
         Outcome outcome = NativeFunction.GET_DEVICE_LIST.call(0);
         // ENOSYS is a kernel without RDMA support, which has no devices.
         list = outcome.errno() == Errno.ENOSYS
@@ -65,23 +68,6 @@ final class DeviceList implements AutoCloseable {
 
     private long device(int index) {
         return RawMemory.getLong(list + (long) index * Long.BYTES);
-    }
-
-    private static void loadLibrary() {
-        try {
-            NativeLibrary.VERBS.load();
-        } catch (IllegalArgumentException missing) {
-            throw new LibraryUnavailableException(
-                    "libibverbs.so.1 could not be loaded. Install libibverbs1 and ibverbs-providers (Debian, Ubuntu)"
-                            + " or libibverbs (Red Hat).",
-                    missing);
-        } catch (IllegalCallerException denied) {
-            Module module = DeviceList.class.getModule();
-            throw new LibraryUnavailableException(
-                    "The JVM denies verbs4j native access. Start it with --enable-native-access="
-                            + (module.isNamed() ? module.getName() : "ALL-UNNAMED") + ".",
-                    denied);
-        }
     }
 
     @Override

@@ -1,6 +1,6 @@
 package io.verbs4j;
 
-/** A request completed with an error. Its queue pair is now unusable, and its later requests are flushed. */
+/** A request completed with an error. Later requests on its queue are flushed, until the queue pair is reset. */
 public final class FailedCompletionException extends VerbsException {
     private static final long serialVersionUID = 1;
 

@@ -7,12 +7,12 @@ final class LedgerTable {
     private static final int SPREAD = 0x9e3779b9;
 
     private static final class Node {
-        final ReadLedger ledger;
+        final Ledger ledger;
 
         @Nullable
         Node next;
 
-        Node(ReadLedger ledger, @Nullable Node next) {
+        Node(Ledger ledger, @Nullable Node next) {
             this.ledger = ledger;
             this.next = next;
         }
@@ -27,19 +27,19 @@ final class LedgerTable {
 
     /** The loop's test goes both ways in every call, so that a first collision does not discard compiled code. */
     @Nullable
-    ReadLedger find(int queuePairNumber) {
+    Ledger find(int queuePairNumber) {
         Node next = buckets[bucketOf(queuePairNumber)];
-        ReadLedger ledger = null;
+        Ledger ledger = null;
         int number = ~queuePairNumber;
         while (number != queuePairNumber && next != null) {
             ledger = next.ledger;
-            number = ledger.queuePairNumber;
+            number = ledger.queuePairNumber();
             next = next.next;
         }
         return number == queuePairNumber ? ledger : null;
     }
 
-    void add(ReadLedger ledger) {
+    void add(Ledger ledger) {
         if (++size > buckets.length / 2) {
             @Nullable Node[] old = buckets;
             buckets = new Node[old.length * 2];
@@ -52,20 +52,20 @@ final class LedgerTable {
         insert(ledger);
     }
 
-    void remove(ReadLedger ledger) {
-        int bucket = bucketOf(ledger.queuePairNumber);
+    void remove(Ledger ledger) {
+        int bucket = bucketOf(ledger.queuePairNumber());
         Node chain = buckets[bucket];
         buckets[bucket] = null;
         for (Node node = chain; node != null; node = node.next) {
-            if (node.ledger != ledger) {
+            if (node.ledger.queuePairNumber() != ledger.queuePairNumber()) {
                 insert(node.ledger);
             }
         }
         size--;
     }
 
-    private void insert(ReadLedger ledger) {
-        int bucket = bucketOf(ledger.queuePairNumber);
+    private void insert(Ledger ledger) {
+        int bucket = bucketOf(ledger.queuePairNumber());
         buckets[bucket] = new Node(ledger, buckets[bucket]);
     }
 

@@ -1,6 +1,6 @@
 package io.verbs4j;
 
-/** libibverbs is not installed, or the JVM does not let this library call it. */
+/** libibverbs or librdmacm is not installed, or the JVM does not let this library call it. */
 public final class LibraryUnavailableException extends VerbsException {
     private static final long serialVersionUID = 1;
 

@@ -13,9 +13,13 @@ final class Lifetime {
     /** Siblings close in this order, users before what they use. */
     enum Kind {
         QUEUE_PAIR("queue pair"),
+        SHARED_RECEIVE_QUEUE("shared receive queue"),
+        ADDRESS_HANDLE("address handle"),
+        MEMORY_WINDOW("memory window"),
         MEMORY_REGION("memory region"),
         PROTECTION_DOMAIN("protection domain"),
         COMPLETION_QUEUE("completion queue"),
+        COMPLETION_CHANNEL("completion channel"),
         DEVICE("device");
 
         private final String noun;
@@ -60,6 +64,16 @@ final class Lifetime {
             action.run();
         } finally {
             lock.unlock();
+        }
+    }
+
+    /** Finishes creating the resource, leaving nothing behind if that fails. */
+    void closeIfFails(Runnable action) {
+        try {
+            action.run();
+        } catch (RuntimeException failure) {
+            close();
+            throw failure;
         }
     }
 

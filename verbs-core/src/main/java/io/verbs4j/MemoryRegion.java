@@ -1,52 +1,76 @@
 package io.verbs4j;
 
+import io.verbs4j.internal.Command;
 import io.verbs4j.internal.NativeFunction;
 import io.verbs4j.internal.Outcome;
 import io.verbs4j.internal.RawMemory;
 import io.verbs4j.internal.ibverbs.ibv_mr;
-import io.verbs4j.internal.ibverbs.ibverbs_h;
 import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
+import java.util.Optional;
+import java.util.function.Function;
+import org.jspecify.annotations.Nullable;
 
-/** Pinned memory that the device can reach. The region owns it, and only closing frees it. Thread-safe. */
+/** Memory that the device can reach. The region keeps it valid, and only closing frees it. Thread-safe. */
 public final class MemoryRegion implements AutoCloseable {
     final ProtectionDomain domain;
+    final long handle;
     final long address;
     final long length;
     final int localKey;
+    final int access;
+    /** The bits of a {@link Command} that rule this region out. */
+    final int refuses;
+
     volatile boolean open = true;
 
     private final Mapping mapping;
-    private final long handle;
     private final RemoteRegion remoteView;
     private final Arena arena;
-    private final MemorySegment segment;
+    private final @Nullable MemorySegment segment;
     private final Lifetime lifetime;
     private boolean registered = true;
 
+    /** The view turns the plain segment over the mapping into what users get. */
     @SuppressWarnings("MustBeClosedChecker") // destroy() closes the arena
-    MemoryRegion(ProtectionDomain domain, Mapping mapping, int accessFlags) {
+    MemoryRegion(
+            ProtectionDomain domain,
+            Mapping mapping,
+            long handle,
+            int access,
+            int refuses,
+            Function<MemorySegment, Optional<MemorySegment>> view) {
         this.domain = domain;
         this.mapping = mapping;
+        this.handle = handle;
+        this.access = access;
+        this.refuses = refuses;
         address = mapping.address();
         length = mapping.length();
-        int flags = accessFlags | ibverbs_h.IBV_ACCESS_LOCAL_WRITE();
-        // Only the newer entry point drops optional flags that the kernel does not know.
-        Outcome outcome = (flags & Access.RELAXED_ORDERING.flag) == 0
-                ? NativeFunction.REG_MR.call(domain.handle, address, length, flags)
-                : NativeFunction.REG_MR_IOVA2.call(domain.handle, address, length, address, flags);
-        handle = Failures.checkPinning(
-                outcome, length + " bytes", "The device refused " + length + " bytes: try a smaller region.");
         localKey = RawMemory.getInt(handle + ibv_mr.lkey$offset());
         remoteView = new RemoteRegion(address, length, RawMemory.getInt(handle + ibv_mr.rkey$offset()));
         arena = Arena.ofShared();
-        segment = MemorySegment.ofAddress(address).reinterpret(length, arena, null);
+        segment = view.apply(MemorySegment.ofAddress(address).reinterpret(length, arena, null))
+                .orElse(null);
         lifetime = new Lifetime(Lifetime.Kind.MEMORY_REGION, domain.lifetime, this::destroy);
     }
 
-    /** {@return the memory, for any thread; once the region is closed, access throws IllegalStateException} */
+    /**
+     * {@return the memory, for any thread; once the region is closed, access throws IllegalStateException}
+     *
+     * @throws UnsupportedOperationException if the memory is not {@linkplain #isHostMemory() the host's}
+     */
     public MemorySegment segment() {
+        if (segment == null) {
+            throw new UnsupportedOperationException(
+                    "This region is another device's memory, which the CPU cannot address: copy it by that device.");
+        }
         return segment;
+    }
+
+    /** {@return false for a dma-buf, which has no segment} */
+    public boolean isHostMemory() {
+        return segment != null;
     }
 
     /** {@return the size in bytes} */
@@ -71,6 +95,20 @@ public final class MemoryRegion implements AutoCloseable {
         lifetime.close();
     }
 
+    /** Says why a command shares a bit with {@link #refuses}. */
+    IllegalArgumentException refusal(int command) {
+        int conflict = command & refuses;
+        if ((conflict & Command.FILLS) != 0) {
+            return new IllegalArgumentException(
+                    "This region is read-only, so nothing can be received or read into it.");
+        }
+        return new IllegalArgumentException(
+                (conflict & Command.INLINE) != 0
+                        ? "A mapped file or a device's memory cannot be sent inline: post it without that flag."
+                        : "This NIC would lose small receives into a device's memory. Start the JVM with"
+                                + " MLX5_SCATTER_TO_CQE=0 in its environment.");
+    }
+
     private void destroy() {
         if (registered) {
             open = false;
@@ -79,11 +117,13 @@ public final class MemoryRegion implements AutoCloseable {
             if (outcome.failed()) {
                 open = true;
                 throw Failures.of(
-                        outcome, "The memory is kept, since the device may still use it: close it again later.");
+                        outcome,
+                        "The memory is kept, since the device may still use it: close any window that is bound to it,"
+                                + " then close it again.");
             }
             registered = false;
         }
         arena.close();
-        domain.retire(mapping);
+        domain.retire(this, mapping);
     }
 }

@@ -1,19 +1,31 @@
 package io.verbs4j;
 
+import io.verbs4j.internal.Command;
 import io.verbs4j.internal.NativeFunction;
+import io.verbs4j.internal.ibverbs.ibverbs_h;
+import java.io.IOException;
+import java.lang.foreign.MemorySegment;
+import java.nio.channels.FileChannel;
+import java.util.ArrayList;
 import java.util.LinkedHashSet;
+import java.util.List;
+import java.util.Optional;
 import java.util.Set;
+import java.util.function.Function;
+import java.util.function.Supplier;
 
 /** A group of memory regions and the queue pairs that may use them. Thread-safe. */
 public final class ProtectionDomain implements AutoCloseable {
+    private static final int LOCAL_WRITE = ibverbs_h.IBV_ACCESS_LOCAL_WRITE();
+
     final Device device;
     final long handle;
     final Lifetime lifetime;
 
-    /** Changes whenever a region starts to close, so that a batch posted again need not check each of its own. */
-    private volatile long regionEpoch;
+    /** Changes whenever something that requests name starts to close, so that a batch posted again need not check. */
+    private volatile long epoch;
 
-    private final Set<RcQueuePair> queuePairs = new LinkedHashSet<>();
+    private final Set<WorkQueue> queues = new LinkedHashSet<>();
     private final RetiredMappings retired = new RetiredMappings();
 
     ProtectionDomain(Device device) {
@@ -22,6 +34,11 @@ public final class ProtectionDomain implements AutoCloseable {
                 NativeFunction.ALLOC_PD.call(device.context),
                 "The device, or this container's rdma cgroup, allows no more protection domains: close some.");
         lifetime = new Lifetime(Lifetime.Kind.PROTECTION_DOMAIN, device.lifetime, this::destroy);
+    }
+
+    /** {@return the device that this domain belongs to} */
+    public Device device() {
+        return device;
     }
 
     /**
@@ -33,20 +50,132 @@ public final class ProtectionDomain implements AutoCloseable {
      * @throws VerbsException if the memory cannot be pinned; the message gives the limits in force
      */
     public MemoryRegion allocate(long length, Access... access) {
+        int flags = Access.flags(access) | LOCAL_WRITE;
+        boolean sparse = (flags & Access.ON_DEMAND.flag) != 0;
+        return register(Mapping.anonymous(positive(length), sparse), flags, 0, Optional::of);
+    }
+
+    /**
+     * Allocates as {@link #allocate} does, but from the system's reserved huge pages, which spare the device's address
+     * cache.
+     *
+     * @param length the size in bytes, at least 1; whole pages are taken
+     * @param access what is allowed beyond local reads and writes
+     * @return the region
+     * @throws VerbsException if too few huge pages are free
+     */
+    public MemoryRegion allocateHugePages(long length, Access... access) {
+        int flags = Access.flags(access) | LOCAL_WRITE;
+        return register(Mapping.hugePages(positive(length)), flags, 0, Optional::of);
+    }
+
+    /**
+     * Maps part of a file and registers it. The region outlives the channel, and cannot be sent inline. Do not shorten
+     * the file meanwhile: as with any mapping, that makes the lost pages fault.
+     *
+     * @param file open for reading, and for writing unless the mode is read-only
+     * @param mode as for {@link FileChannel#map}; recent kernels pin a file for writing only on tmpfs and hugetlbfs
+     * @param offset where the region starts in the file
+     * @param length its size in bytes, at least 1
+     * @param access what is allowed beyond local access
+     * @return the region
+     * @throws IOException if the file cannot be mapped
+     */
+    public MemoryRegion map(FileChannel file, FileChannel.MapMode mode, long offset, long length, Access... access)
+            throws IOException {
+        boolean readOnly = mode.equals(FileChannel.MapMode.READ_ONLY);
+        int flags = flagsFor(readOnly, access);
+        return register(
+                Mapping.file(file, mode, offset, positive(length)),
+                flags,
+                Command.INLINE | (readOnly ? Command.FILLS : 0),
+                whole -> Optional.of(readOnly ? whole.asReadOnly() : whole));
+    }
+
+    /**
+     * Registers part of a dma-buf, such as a GPU's memory. The region has no segment, and cannot be sent inline. On
+     * ConnectX, receiving into it needs {@code MLX5_SCATTER_TO_CQE=0} in the environment.
+     *
+     * @param descriptor the dma-buf, which may be closed once this returns
+     * @param offset where the region starts in it
+     * @param length its size in bytes, at least 1
+     * @param access what is allowed beyond local reads and writes
+     * @return the region
+     * @throws UnsupportedVerbException if the device, the kernel or rdma-core cannot
+     */
+    public MemoryRegion registerDmaBuf(int descriptor, long offset, long length, Access... access) {
+        Arguments.requireWithin(offset, positive(length), Long.MAX_VALUE);
+        int flags = Access.flags(access) | LOCAL_WRITE;
+        int refuses = Command.INLINE | (Registration.receivesByCpu(device) ? Command.RECEIVES : 0);
+        // Should the provider touch the region's addresses after all, it finds blank pages of ours there.
+        Mapping addresses = Mapping.placeholder(offset, length);
+        return adopt(addresses, () -> {
+            long region = Registration.ofDmaBuf(this, descriptor, offset, addresses, flags);
+            return new MemoryRegion(this, addresses, region, flags, refuses, whole -> Optional.empty());
+        });
+    }
+
+    /**
+     * Registers the caller's own memory. <b>This is the one way to crash the JVM or corrupt memory through this
+     * library.</b> Keep the memory allocated until the region is closed and every read, atomic and receive that names
+     * it has been polled, or its queue has been closed. Memory of an automatic arena is kept for you.
+     *
+     * @param memory native memory, at least 1 byte; it is also the region's {@link MemoryRegion#segment()}
+     * @param access what is allowed beyond local access
+     * @return the region; closing it leaves the memory alone
+     */
+    public MemoryRegion unsafeRegister(MemorySegment memory, Access... access) {
+        if (!memory.isNative() || !memory.scope().isAlive()) {
+            throw new IllegalArgumentException("Only live memory outside the heap can be registered: use allocate.");
+        }
+        positive(memory.byteSize());
+        int flags = flagsFor(memory.isReadOnly(), access);
+        return register(
+                Mapping.borrowed(memory), flags, memory.isReadOnly() ? Command.FILLS : 0, whole -> Optional.of(memory));
+    }
+
+    private static long positive(long length) {
         if (length < 1) {
             throw new IllegalArgumentException("A memory region's length must be at least 1, not " + length + ".");
         }
+        return length;
+    }
+
+    private static int flagsFor(boolean readOnly, Access... access) {
         int flags = Access.flags(access);
-        return lifetime.get(() -> {
-            retired.unmapSettled();
-            Mapping mapping = Mapping.anonymous(length);
-            try {
-                return new MemoryRegion(this, mapping, flags);
-            } catch (RuntimeException failure) {
-                mapping.unmap();
-                throw failure;
-            }
-        });
+        if (readOnly && (flags & Access.REMOTE_CHANGE) != 0) {
+            throw new IllegalArgumentException("Read-only memory cannot allow remote writes or atomics.");
+        }
+        return readOnly ? flags : flags | LOCAL_WRITE;
+    }
+
+    private MemoryRegion register(
+            Mapping mapping, int flags, int refuses, Function<MemorySegment, Optional<MemorySegment>> view) {
+        return adopt(
+                mapping,
+                () -> new MemoryRegion(
+                        this, mapping, Registration.ofHostMemory(this, mapping, flags), flags, refuses, view));
+    }
+
+    private MemoryRegion adopt(Mapping mapping, Supplier<MemoryRegion> registration) {
+        try {
+            return lifetime.get(() -> {
+                retired.unmapSettled();
+                return registration.get();
+            });
+        } catch (RuntimeException failure) {
+            mapping.unmap().run();
+            throw failure;
+        }
+    }
+
+    /**
+     * {@return a new type 2 memory window, not yet bound}
+     *
+     * @throws UnsupportedVerbException if the device has none
+     */
+    public MemoryWindow createWindow() {
+        return lifetime.get(() -> new MemoryWindow(this));
     }
 
     /**
@@ -56,38 +185,82 @@ public final class ProtectionDomain implements AutoCloseable {
      * @return the queue pair, not yet connected
      */
     public RcQueuePair createRcQueuePair(QpOptions options) {
+        return lifetime.get(() -> new RcQueuePair(this, options));
+    }
+
+    /**
+     * Creates an unreliable connected queue pair.
+     *
+     * @param options its port, completion queue and limits
+     * @return the queue pair, not yet connected
+     */
+    public UcQueuePair createUcQueuePair(QpOptions options) {
+        return lifetime.get(() -> new UcQueuePair(this, options));
+    }
+
+    /**
+     * Creates an unreliable datagram queue pair.
+     *
+     * @param options its port, completion queue and limits
+     * @return the queue pair, ready to send and receive
+     */
+    public UdQueuePair createUdQueuePair(QpOptions options) {
         return lifetime.get(() -> {
-            RcQueuePair queuePair = new RcQueuePair(this, options);
-            queuePairs.add(queuePair);
+            UdQueuePair queuePair = new UdQueuePair(this, options);
+            queuePair.lifetime.closeIfFails(queuePair::activate);
             return queuePair;
         });
     }
 
-    /** Closes the domain's queue pairs, then its memory regions, then the domain. */
+    /**
+     * Creates a queue of receives for several queue pairs to draw on.
+     *
+     * @param depth how many may be outstanding, from 1 to {@link DeviceAttributes#maxSharedReceiveDepth()}
+     * @param maxElements how many ranges of memory each may scatter to, at least 1
+     * @return the queue, to be given to {@link QpOptions#sharedReceives}
+     * @throws UnsupportedVerbException if the device has none
+     */
+    public SharedReceiveQueue createSharedReceiveQueue(int depth, int maxElements) {
+        return lifetime.get(() -> new SharedReceiveQueue(this, depth, maxElements));
+    }
+
+    /** Closes everything created from the domain, queue pairs first, then the domain. */
     @Override
     public void close() {
         lifetime.close();
     }
 
-    long regionEpoch() {
-        return regionEpoch;
+    long epoch() {
+        return epoch;
     }
 
-    /** Called after a region is marked closed. On return no post can still be using it. */
+    /** Called after a region, window or address handle is marked closed. On return no post can still be using it. */
     @SuppressWarnings("NonAtomicVolatileUpdate") // written under the device's lock
     void awaitPostsInProgress() {
-        regionEpoch++;
-        for (RcQueuePair queuePair : queuePairs) {
-            queuePair.sends.awaitVacant();
+        epoch++;
+        for (WorkQueue queue : queues) {
+            queue.awaitVacant();
         }
     }
 
-    void retire(Mapping mapping) {
-        retired.retire(mapping, queuePairs);
+    void retire(MemoryRegion region, Mapping mapping) {
+        List<Tally> tallies = new ArrayList<>();
+        for (WorkQueue queue : queues) {
+            if (queue.forget(region)) {
+                tallies.add(queue.tally);
+            }
+        }
+        retired.retire(mapping, tallies);
     }
 
-    void forget(RcQueuePair queuePair) {
-        queuePairs.remove(queuePair);
+    void remember(WorkQueue queue) {
+        queues.add(queue);
+    }
+
+    /** For a queue that is destroyed, once no poll can be copying its data. */
+    void forget(WorkQueue queue) {
+        queues.remove(queue);
+        queue.tally.abandon();
         retired.unmapSettled();
     }
 

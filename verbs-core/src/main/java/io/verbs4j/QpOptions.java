@@ -16,15 +16,30 @@ public final class QpOptions {
     CompletionQueue completions;
 
     @Nullable
+    CompletionQueue receiveCompletions;
+
+    @Nullable
+    SharedReceiveQueue sharedReceives;
+
+    @Nullable
     Mtu mtu;
 
     int sendDepth = 128;
+    int receiveDepth = 128;
+    int maxElements = 1;
     int maxInline;
     int gidIndex = UNSET;
     int outstandingReads = QpAddress.MAX_READS;
-    int remoteAccess = Access.flags(Access.REMOTE_READ, Access.REMOTE_WRITE);
+    int remoteAccess = Access.REMOTE;
     int ackTimeout = 14;
     int retryCount = 6;
+    int receiverRetryCount = 7;
+    int queueKey = 0x11111111;
+    int serviceLevel;
+    int trafficClass;
+    int flowLabel;
+    int partitionKeyIndex;
+    boolean managed;
 
     private QpOptions(Port port) {
         this.port = Objects.requireNonNull(port, "port");
@@ -106,7 +121,7 @@ public final class QpOptions {
     }
 
     /**
-     * Limits the reads in flight in each direction. The device's and the peer's limits also apply, and are the default.
+     * Limits the reads and atomics in flight in each direction. The device's and the peer's limits also apply, and are the default.
      *
      * @param reads from 1 to 255
      * @return the changed copy
@@ -125,7 +140,7 @@ public final class QpOptions {
      */
     public QpOptions remoteAccess(Access... access) {
         QpOptions copy = copy();
-        copy.remoteAccess = Access.flags(access) & ~Access.RELAXED_ORDERING.flag;
+        copy.remoteAccess = Access.flags(access) & Access.REMOTE;
         return copy;
     }
 
@@ -153,6 +168,152 @@ public final class QpOptions {
         return copy;
     }
 
+    /**
+     * Sends the completions of receives to a queue of their own; by default they go to {@link #completions}.
+     *
+     * @param queue a completion queue of the same device
+     * @return the changed copy
+     */
+    public QpOptions receiveCompletions(CompletionQueue queue) {
+        QpOptions copy = copy();
+        copy.receiveCompletions = Objects.requireNonNull(queue, "queue");
+        return copy;
+    }
+
+    /**
+     * Sets how many receives may be outstanding; 128 by default.
+     *
+     * @param receives from 1 to {@link DeviceAttributes#maxQueueDepth()}
+     * @return the changed copy
+     */
+    public QpOptions receiveDepth(int receives) {
+        QpOptions copy = copy();
+        int most = port.device().attributes().maxQueueDepth();
+        copy.receiveDepth = Arguments.inRange("The receive depth on " + port.device(), receives, 1, most);
+        return copy;
+    }
+
+    /**
+     * Takes receives from a shared queue, in place of the queue pair's own.
+     *
+     * @param queue a queue of the same protection domain
+     * @return the changed copy
+     */
+    public QpOptions sharedReceives(SharedReceiveQueue queue) {
+        QpOptions copy = copy();
+        copy.sharedReceives = Objects.requireNonNull(queue, "queue");
+        return copy;
+    }
+
+    /**
+     * Sets how many ranges of local memory one request may {@linkplain SendRequest#and gather} or {@linkplain
+     * ReceiveRequest#and scatter}; 1 by default.
+     *
+     * @param ranges from 1 to {@link DeviceAttributes#maxElements()}
+     * @return the changed copy
+     */
+    public QpOptions maxElements(int ranges) {
+        QpOptions copy = copy();
+        int most = port.device().attributes().maxElements();
+        copy.maxElements = Arguments.inRange("The elements of a request on " + port.device(), ranges, 1, most);
+        return copy;
+    }
+
+    /**
+     * Sets how often a send is repeated when the peer has no receive posted; for ever by default.
+     *
+     * @param retries from 0 to 6, or 7 for ever
+     * @return the changed copy
+     */
+    public QpOptions receiverRetryCount(int retries) {
+        QpOptions copy = copy();
+        copy.receiverRetryCount = Arguments.inRange("The receiver retry count", retries, 0, 7);
+        return copy;
+    }
+
+    /**
+     * Sets the key that datagrams to and from a {@link UdQueuePair} carry; 0x11111111, as in rdma-core's tools, by
+     * default. Datagrams with another key are dropped.
+     *
+     * @param key the same on both sides, and not negative, since those keys are privileged
+     * @return the changed copy
+     */
+    public QpOptions queueKey(int key) {
+        QpOptions copy = copy();
+        copy.queueKey = Arguments.inRange("The queue key", key, 0, Integer.MAX_VALUE);
+        return copy;
+    }
+
+    /**
+     * Sets InfiniBand's service level, which is the VLAN priority on RoCE v1; 0 by default.
+     *
+     * @param level from 0 to 15
+     * @return the changed copy
+     */
+    public QpOptions serviceLevel(int level) {
+        QpOptions copy = copy();
+        copy.serviceLevel = Arguments.inRange("The service level", level, 0, 15);
+        return copy;
+    }
+
+    /**
+     * Sets the traffic class of packets addressed by GID, which on RoCE v2 is their DSCP times 4; 0 by default.
+     *
+     * @param trafficClass from 0 to 255
+     * @return the changed copy
+     */
+    public QpOptions trafficClass(int trafficClass) {
+        QpOptions copy = copy();
+        copy.trafficClass = Arguments.inRange("The traffic class", trafficClass, 0, 255);
+        return copy;
+    }
+
+    /**
+     * Sets the flow label of packets addressed by GID, which on RoCE v2 picks their UDP source port; 0 by default.
+     *
+     * @param label 20 bits
+     * @return the changed copy
+     */
+    public QpOptions flowLabel(int label) {
+        QpOptions copy = copy();
+        copy.flowLabel = Arguments.inRange("The flow label", label, 0, 0xfffff);
+        return copy;
+    }
+
+    /**
+     * Sets the partition; index 0 by default.
+     *
+     * @param index a slot of the port's partition key table
+     * @return the changed copy
+     */
+    public QpOptions partitionKeyIndex(int index) {
+        QpOptions copy = copy();
+        copy.partitionKeyIndex = Arguments.inRange("The partition key index", index, 0, 0xffff);
+        return copy;
+    }
+
+    /** {@return the port} */
+    public Port port() {
+        return port;
+    }
+
+    /** {@return the send depth asked for} */
+    public int sendDepth() {
+        return sendDepth;
+    }
+
+    /** {@return the receive depth asked for} */
+    public int receiveDepth() {
+        return receiveDepth;
+    }
+
+    /** For a queue pair that rdma_cm connects, and so needs no GID of our choosing. */
+    QpOptions managed() {
+        QpOptions copy = copy();
+        copy.managed = true;
+        return copy;
+    }
+
     private QpOptions copy() {
         QpOptions copy = new QpOptions(port);
         copy.completions = completions;
@@ -164,6 +325,17 @@ public final class QpOptions {
         copy.remoteAccess = remoteAccess;
         copy.ackTimeout = ackTimeout;
         copy.retryCount = retryCount;
+        copy.receiveCompletions = receiveCompletions;
+        copy.sharedReceives = sharedReceives;
+        copy.receiveDepth = receiveDepth;
+        copy.maxElements = maxElements;
+        copy.receiverRetryCount = receiverRetryCount;
+        copy.queueKey = queueKey;
+        copy.serviceLevel = serviceLevel;
+        copy.trafficClass = trafficClass;
+        copy.flowLabel = flowLabel;
+        copy.partitionKeyIndex = partitionKeyIndex;
+        copy.managed = managed;
         return copy;
     }
 }

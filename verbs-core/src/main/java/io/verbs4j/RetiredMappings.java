@@ -1,32 +1,30 @@
 package io.verbs4j;
 
 import java.util.ArrayList;
-import java.util.Collection;
 import java.util.List;
 
 /**
- * Memory of closed regions that a provider may still write to. mlx5 delivers a small read inside its completion and
- * copies it to the buffer's raw address while polling, whether or not that is still registered.
+ * Memory of closed regions that a provider may still write to. mlx5 delivers a small read or receive inside its
+ * completion and copies it to the buffer's raw address while polling, whether or not that is still registered.
  */
 final class RetiredMappings {
-    private record Claim(ReadLedger ledger, long readsPosted) {}
+    private record Claim(Tally tally, long posted) {}
 
     private record Retired(Mapping mapping, List<Claim> claims) {}
 
     private final List<Retired> retired = new ArrayList<>();
 
-    /** Unmaps now, or once every read that these queue pairs have outstanding is polled. */
-    void retire(Mapping mapping, Collection<RcQueuePair> queuePairs) {
+    /** Unmaps now, or once whatever these tallies have outstanding is polled. */
+    void retire(Mapping mapping, List<Tally> tallies) {
         List<Claim> claims = new ArrayList<>();
-        for (RcQueuePair queuePair : queuePairs) {
-            ReadLedger ledger = queuePair.sends.reads;
-            long posted = ledger.posted();
-            if (!ledger.settledUpTo(posted)) {
-                claims.add(new Claim(ledger, posted));
+        for (Tally tally : tallies) {
+            long posted = tally.posted();
+            if (!tally.settledUpTo(posted)) {
+                claims.add(new Claim(tally, posted));
             }
         }
         if (!claims.isEmpty()) {
-            mapping.discardPages();
+            mapping.discardPages().run();
         }
         retired.add(new Retired(mapping, claims));
         unmapSettled();
@@ -37,7 +35,7 @@ final class RetiredMappings {
         retired.clear();
         for (Retired each : candidates) {
             if (settled(each.claims())) {
-                each.mapping().unmap();
+                each.mapping().unmap().run();
             } else {
                 retired.add(each);
             }
@@ -46,7 +44,7 @@ final class RetiredMappings {
 
     private static boolean settled(List<Claim> claims) {
         for (Claim claim : claims) {
-            if (!claim.ledger().settledUpTo(claim.readsPosted())) {
+            if (!claim.tally().settledUpTo(claim.posted())) {
                 return false;
             }
         }

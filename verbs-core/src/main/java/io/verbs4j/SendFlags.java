@@ -1,24 +1,38 @@
 package io.verbs4j;
 
-import io.verbs4j.internal.WorkRequests;
+import io.verbs4j.internal.Command;
 
 /** How a single request is posted. Immutable; combining flags allocates nothing. */
 public final class SendFlags {
+    private static final SendFlags[] EVERY = every();
+
     /** No completion on success, and the device fetches the data. */
-    public static final SendFlags NONE = new SendFlags(0);
+    public static final SendFlags NONE = EVERY[0];
 
     /** As {@link SendRequest#signaled()}. */
-    public static final SendFlags SIGNALED = new SendFlags(WorkRequests.SIGNALED);
+    public static final SendFlags SIGNALED = EVERY[Command.SIGNALED];
 
     /** As {@link SendRequest#inline()}. */
-    public static final SendFlags INLINE = new SendFlags(WorkRequests.INLINE);
+    public static final SendFlags INLINE = EVERY[Command.INLINE];
 
-    private static final SendFlags BOTH = new SendFlags(WorkRequests.SIGNALED | WorkRequests.INLINE);
+    /** As {@link SendRequest#fenced()}. */
+    public static final SendFlags FENCED = EVERY[Command.FENCED];
+
+    /** As {@link SendRequest#solicited()}. */
+    public static final SendFlags SOLICITED = EVERY[Command.SOLICITED];
 
     final int bits;
 
     private SendFlags(int bits) {
         this.bits = bits;
+    }
+
+    private static SendFlags[] every() {
+        SendFlags[] every = new SendFlags[(Command.SIGNALED | Command.INLINE | Command.FENCED | Command.SOLICITED) + 1];
+        for (int bits = 0; bits < every.length; bits++) {
+            every[bits] = new SendFlags(bits);
+        }
+        return every;
     }
 
     /**
@@ -28,7 +42,6 @@ public final class SendFlags {
      * @return the flags of both
      */
     public SendFlags and(SendFlags other) {
-        int union = bits | other.bits;
-        return union == bits ? this : union == other.bits ? other : BOTH;
+        return EVERY[bits | other.bits];
     }
 }

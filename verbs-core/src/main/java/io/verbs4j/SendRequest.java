@@ -1,28 +1,27 @@
 package io.verbs4j;
 
-import io.verbs4j.internal.WorkRequests;
-import org.jspecify.annotations.Nullable;
+import io.verbs4j.internal.Command;
+import java.util.Objects;
 
-/** The request just staged in a {@link SendBatch}. The batch reuses this object, so use it at once and drop it. */
-public final class SendRequest {
-    private final SendBatch batch;
-    private final SendQueue queue;
+/** The request just staged in a send batch. The batch reuses this object, so use it at once and drop it. */
+public final class SendRequest extends StagedRequest {
+    SendRequest(Batch batch, WorkQueue queue) {
+        super(batch, queue);
+    }
 
-    long id;
-    int opcode;
-    int flags;
-
-    @Nullable
-    MemoryRegion local;
-
-    long localOffset;
-    int length;
-    long remoteAddress;
-    int remoteKey;
-
-    SendRequest(SendBatch batch, SendQueue queue) {
-        this.batch = batch;
-        this.queue = queue;
+    /**
+     * Adds a range of local memory to the message: a write or send gathers from it, and a read scatters to it.
+     *
+     * @param local a region of the queue pair's protection domain
+     * @param offset where the range starts in it
+     * @param length how many bytes
+     * @return this request
+     * @throws IllegalStateException if this is an atomic, or has {@link QpOptions#maxElements} ranges already
+     * @throws IndexOutOfBoundsException if the range is outside its region, or the message outside the peer's
+     */
+    public SendRequest and(MemoryRegion local, long offset, int length) {
+        addElement(local, offset, length);
+        return this;
     }
 
     /**
@@ -32,8 +31,7 @@ public final class SendRequest {
      * @return this request
      */
     public SendRequest signaled() {
-        flags |= WorkRequests.SIGNALED;
-        batch.changed = true;
+        addFlag(Command.SIGNALED);
         return this;
     }
 
@@ -42,13 +40,37 @@ public final class SendRequest {
      * soon as the post returns.
      *
      * @return this request
-     * @throws IllegalArgumentException if this is a read, or is longer than {@link RcQueuePair#maxInline()}; the
-     *     request then stays staged, not inline
+     * @throws IllegalArgumentException if this is a read or an atomic, or is longer than {@link
+     *     QueuePair#maxInline()}; the request then stays staged, not inline
      */
     public SendRequest inline() {
-        queue.checkInline(opcode, length);
-        flags |= WorkRequests.INLINE;
-        batch.changed = true;
+        int inline = command | Command.INLINE;
+        queue.check(inline, Objects.requireNonNull(local), localOffset, length);
+        for (int index = 0; index < moreCount; index++) {
+            queue.check(inline, Objects.requireNonNull(more[index].local), more[index].offset, more[index].length);
+        }
+        queue.checkTotal(inline, totalLength());
+        addFlag(Command.INLINE);
+        return this;
+    }
+
+    /**
+     * Holds the request back until the reads and atomics before it have finished, so that it can send what they fetch.
+     *
+     * @return this request
+     */
+    public SendRequest fenced() {
+        addFlag(Command.FENCED);
+        return this;
+    }
+
+    /**
+     * Wakes a peer that waits for solicited events only, as some C programs do.
+     *
+     * @return this request
+     */
+    public SendRequest solicited() {
+        addFlag(Command.SOLICITED);
         return this;
     }
 }

@@ -10,7 +10,14 @@ public class VerbsException extends RuntimeException {
     /** The system's error number, or 0. */
     private final int errno;
 
-    VerbsException(String verb, int errno, String message) {
+    /**
+     * Creates the exception.
+     *
+     * @param verb the native function that failed
+     * @param errno the system's error number, or 0
+     * @param message the cause and the cure
+     */
+    protected VerbsException(String verb, int errno, String message) {
         super(message);
         this.verb = verb;
         this.errno = errno;

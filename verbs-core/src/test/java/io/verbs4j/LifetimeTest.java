@@ -1,5 +1,6 @@
 package io.verbs4j;
 
+import static io.verbs4j.AddressSpace.HUGE;
 import static java.lang.foreign.ValueLayout.JAVA_BYTE;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatIllegalStateException;
@@ -7,8 +8,6 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.verbs4j.testing.StandIn;
 import java.io.IOException;
-import java.nio.file.Files;
-import java.nio.file.Path;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
@@ -25,13 +24,10 @@ import org.junit.jupiter.params.provider.ValueSource;
 /** The stand-in poisons what it frees and touches buffers as mlx5 does, so a broken rule here crashes the JVM. */
 @Timeout(value = 120, threadMode = Timeout.ThreadMode.SEPARATE_THREAD)
 class LifetimeTest {
-    /** So large that the test sees it come and go in the process's address space, whatever else the JVM maps. */
-    private static final long HUGE = 6L << 30;
-
     @RegisterExtension
     final StandIn standIn = new StandIn();
 
-    private long baseline;
+    private final AddressSpace addresses = new AddressSpace();
 
     @Test
     void deviceClosesItsChildrenInDependencyOrderOnce() {
@@ -75,13 +71,13 @@ class LifetimeTest {
     @Test
     void failedRegistrationExplainsItselfAndUnmaps() throws IOException {
         try (Side side = Side.create()) {
-            long before = hugeMappings();
+            long before = addresses.hugeMappings();
             standIn.set("FAIL", "ibv_reg_mr:12");
             assertThatThrownBy(() -> side.domain.allocate(HUGE))
                     .hasMessageContainingAll(HUGE + " bytes", "CAP_IPC_LOCK");
             standIn.set("FAIL", "ibv_reg_mr:95");
             assertThatThrownBy(() -> side.domain.allocate(HUGE)).isInstanceOf(UnsupportedVerbException.class);
-            assertThat(hugeMappings()).isEqualTo(before);
+            assertThat(addresses.hugeMappings()).isEqualTo(before);
         }
     }
 
@@ -136,11 +132,11 @@ class LifetimeTest {
     @ValueSource(booleans = {true, false})
     void closedRegionStaysMappedUntilItsReadIsPolledOrItsQueuePairIsGone(boolean poll) throws IOException {
         try (Side side = Side.connectedToItself()) {
-            long before = hugeMappings();
+            long before = addresses.hugeMappings();
             MemoryRegion huge = side.domain.allocate(HUGE);
             side.queuePair.read(1, huge, HUGE - 8, 8, side.region.remoteView(), 0, SendFlags.SIGNALED);
             huge.close();
-            assertThat(hugeMappings()).isEqualTo(before + 1);
+            assertThat(addresses.hugeMappings()).isEqualTo(before + 1);
 
             if (poll) {
                 assertThat(side.queue.poll(side.done)).isOne();
@@ -148,14 +144,14 @@ class LifetimeTest {
             } else {
                 side.queuePair.close();
             }
-            assertThat(hugeMappings()).isEqualTo(before);
+            assertThat(addresses.hugeMappings()).isEqualTo(before);
         }
     }
 
     @Test
     void readsAreTrackedAcrossManyQueuePairsOnOneQueue() throws IOException {
         try (Side side = Side.create()) {
-            long before = hugeMappings();
+            long before = addresses.hugeMappings();
             MemoryRegion huge = side.domain.allocate(HUGE);
             for (int index = 0; index < 60; index++) {
                 RcQueuePair queuePair = side.domain.createRcQueuePair(side.options());
@@ -171,11 +167,11 @@ class LifetimeTest {
             Completions one = side.queue.newBuffer(1);
             for (int left = 40; left > 0; left--) {
                 side.domain.allocate(1).close();
-                assertThat(hugeMappings()).isEqualTo(before + 1);
+                assertThat(addresses.hugeMappings()).isEqualTo(before + 1);
                 assertThat(side.queue.poll(one)).isOne();
             }
             side.domain.allocate(1).close();
-            assertThat(hugeMappings()).isEqualTo(before);
+            assertThat(addresses.hugeMappings()).isEqualTo(before);
         }
     }
 
@@ -229,15 +225,5 @@ class LifetimeTest {
                     3, side.region, 0, 64, side.region.remoteView(), 0, SendFlags.INLINE.and(SendFlags.SIGNALED));
             side.queue.poll(done);
         }
-    }
-
-    /** How many huge regions are mapped beyond those at this test's first call. */
-    private long hugeMappings() throws IOException {
-        String pages = Files.readString(Path.of("/proc/self/statm"));
-        long bytes = Long.parseLong(pages.substring(0, pages.indexOf(' '))) * 4096;
-        if (baseline == 0) {
-            baseline = bytes;
-        }
-        return Math.round((double) (bytes - baseline) / HUGE);
     }
 }

@@ -1,6 +1,10 @@
 package io.verbs4j;
 
+import static java.lang.foreign.ValueLayout.JAVA_BYTE;
+
+import java.lang.foreign.MemorySegment;
 import java.time.Duration;
+import java.util.Random;
 import java.util.function.UnaryOperator;
 
 /** One end of a connection, with the usual resources. */
@@ -20,7 +24,7 @@ final class Side implements AutoCloseable {
         try {
             domain = device.createProtectionDomain();
             queue = device.createCompletionQueue(64);
-            region = domain.allocate(REGION_BYTES, Access.REMOTE_READ, Access.REMOTE_WRITE);
+            region = domain.allocate(REGION_BYTES, Access.REMOTE_READ, Access.REMOTE_WRITE, Access.REMOTE_ATOMIC);
             queuePair = domain.createRcQueuePair(changes.apply(options()));
             batch = queuePair.newSendBatch(8);
             done = queue.newBuffer(16);
@@ -42,7 +46,12 @@ final class Side implements AutoCloseable {
     }
 
     QpOptions options() {
-        return QpOptions.on(device.port(1)).completions(queue).sendDepth(8).maxInline(64);
+        return QpOptions.on(device.port(1))
+                .completions(queue)
+                .sendDepth(8)
+                .receiveDepth(8)
+                .maxElements(3)
+                .maxInline(64);
     }
 
     SendRequest writeToSelf(long id) {
@@ -55,6 +64,27 @@ final class Side implements AutoCloseable {
         queue.await(done, Duration.ofSeconds(30));
         done.next();
         return done;
+    }
+
+    /** Moves to the next completion, waiting for it if the cursor has none left. */
+    Completions next() throws InterruptedException {
+        if (!done.next()) {
+            queue.await(done, Duration.ofSeconds(30));
+            done.next();
+        }
+        return done;
+    }
+
+    /** Fills a range of the region with bytes that differ for each seed. */
+    byte[] fill(long offset, int length, int seed) {
+        byte[] data = new byte[length];
+        new Random(seed).nextBytes(data);
+        region.segment().asSlice(offset).copyFrom(MemorySegment.ofArray(data));
+        return data;
+    }
+
+    byte[] bytes(long offset, int length) {
+        return region.segment().asSlice(offset, length).toArray(JAVA_BYTE);
     }
 
     @Override

@@ -2,6 +2,7 @@ package io.verbs4j.internal;
 
 import io.verbs4j.internal.ibverbs.ibv_context;
 import io.verbs4j.internal.ibverbs.ibv_context_ops;
+import io.verbs4j.internal.ibverbs.ibverbs_h;
 import io.verbs4j.internal.ibverbs.verbs_context;
 import java.lang.foreign.MemorySegment;
 
@@ -19,6 +20,35 @@ public final class ContextOps {
         return operation(context, ibv_context_ops.poll_cq$offset());
     }
 
+    public static MemorySegment postReceive(long context) {
+        return operation(context, ibv_context_ops.post_recv$offset());
+    }
+
+    public static MemorySegment postSharedReceive(long context) {
+        return operation(context, ibv_context_ops.post_srq_recv$offset());
+    }
+
+    /** Asks for an event at the queue's next completion. */
+    public static Outcome requestNotification(long context, long queue) {
+        return call("ibv_req_notify_cq", context, ibv_context_ops.req_notify_cq$offset(), Returns.STATUS, queue, 0);
+    }
+
+    public static Outcome allocateWindow(long context, long domain) {
+        long type = ibverbs_h.IBV_MW_TYPE_2();
+        return call("ibv_alloc_mw", context, ibv_context_ops.alloc_mw$offset(), Returns.POINTER, domain, type);
+    }
+
+    public static Outcome deallocateWindow(long context, long window) {
+        return call("ibv_dealloc_mw", context, ibv_context_ops.dealloc_mw$offset(), Returns.STATUS, window);
+    }
+
+    private static Outcome call(String name, long context, long offset, Returns returns, long... arguments) {
+        MemorySegment function = operation(context, offset);
+        return function.address() == 0
+                ? new Outcome(name, 0, Errno.EOPNOTSUPP)
+                : ControlCall.call(name, function, returns, arguments);
+    }
+
     /** Fills a zeroed {@code ibv_port_attr}. The exported function predates the struct's newer fields. */
     public static Outcome queryPort(long context, int port, MemorySegment attributes) {
         long function = extendedOperation(context, verbs_context.query_port$offset());
@@ -28,7 +58,7 @@ public final class ContextOps {
         return ControlCall.call(
                 "ibv_query_port",
                 MemorySegment.ofAddress(function),
-                ControlCall.Returns.STATUS,
+                Returns.STATUS,
                 context,
                 port,
                 attributes.address(),

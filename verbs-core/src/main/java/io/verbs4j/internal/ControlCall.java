@@ -27,18 +27,6 @@ final class ControlCall {
                     FunctionDescriptor.of(JAVA_LONG, JAVA_LONG, JAVA_LONG, JAVA_LONG, JAVA_LONG, JAVA_LONG, JAVA_LONG),
                     Linker.Option.captureCallState("errno"));
 
-    /** How a function reports failure. */
-    enum Returns {
-        /** A pointer; NULL with errno set. */
-        POINTER,
-        /** An int; an error number of either sign, or -1 with errno set. */
-        STATUS,
-        /** An address; -1 with errno set. */
-        MAPPING,
-        /** It cannot fail. */
-        NOTHING
-    }
-
     private ControlCall() {}
 
     static Outcome call(String name, MemorySegment function, Returns returns, long... arguments) {
@@ -57,6 +45,7 @@ final class ControlCall {
             int error = switch (returns) {
                 case POINTER -> value == 0 ? cause : 0;
                 case STATUS -> (int) value == -1 ? cause : Math.abs((int) value);
+                case NUMBER -> (int) value == -1 ? cause : 0;
                 case MAPPING -> value == -1 ? cause : 0;
                 case NOTHING -> 0;
             };

@@ -1,18 +1,15 @@
 package io.verbs4j.internal;
 
-import static io.verbs4j.internal.ControlCall.Returns.MAPPING;
-import static io.verbs4j.internal.ControlCall.Returns.NOTHING;
-import static io.verbs4j.internal.ControlCall.Returns.POINTER;
-import static io.verbs4j.internal.ControlCall.Returns.STATUS;
 import static io.verbs4j.internal.NativeLibrary.C;
 import static io.verbs4j.internal.NativeLibrary.VERBS;
+import static io.verbs4j.internal.Returns.MAPPING;
+import static io.verbs4j.internal.Returns.NOTHING;
+import static io.verbs4j.internal.Returns.NUMBER;
+import static io.verbs4j.internal.Returns.POINTER;
+import static io.verbs4j.internal.Returns.STATUS;
 
-import io.verbs4j.internal.ControlCall.Returns;
-import java.lang.foreign.MemorySegment;
-import org.jspecify.annotations.Nullable;
-
-/** The exported functions of the control path. Each is looked up on first use; an absent one fails with ENOSYS. */
-@SuppressWarnings("ImmutableEnumChecker") // the address is a cache
+/** The functions of libibverbs and the C library on the control path. */
+@SuppressWarnings("ImmutableEnumChecker") // a symbol only caches its address
 public enum NativeFunction {
     GET_DEVICE_LIST(VERBS, "ibv_get_device_list", 1, POINTER),
     FREE_DEVICE_LIST(VERBS, "ibv_free_device_list", 1, NOTHING),
@@ -32,38 +29,39 @@ public enum NativeFunction {
     CREATE_QP(VERBS, "ibv_create_qp", 2, POINTER),
     MODIFY_QP(VERBS, "ibv_modify_qp", 3, STATUS),
     DESTROY_QP(VERBS, "ibv_destroy_qp", 1, STATUS),
+    QUERY_QP(VERBS, "ibv_query_qp", 4, STATUS),
+    REG_DMABUF_MR(VERBS, "ibv_reg_dmabuf_mr", 6, POINTER),
+    CREATE_SRQ(VERBS, "ibv_create_srq", 2, POINTER),
+    MODIFY_SRQ(VERBS, "ibv_modify_srq", 3, STATUS),
+    DESTROY_SRQ(VERBS, "ibv_destroy_srq", 1, STATUS),
+    CREATE_AH(VERBS, "ibv_create_ah", 2, POINTER),
+    CREATE_AH_FROM_WC(VERBS, "ibv_create_ah_from_wc", 4, POINTER),
+    DESTROY_AH(VERBS, "ibv_destroy_ah", 1, STATUS),
+    CREATE_COMP_CHANNEL(VERBS, "ibv_create_comp_channel", 1, POINTER),
+    DESTROY_COMP_CHANNEL(VERBS, "ibv_destroy_comp_channel", 1, STATUS),
+    GET_CQ_EVENT(VERBS, "ibv_get_cq_event", 3, STATUS),
+    ACK_CQ_EVENTS(VERBS, "ibv_ack_cq_events", 2, NOTHING),
+    GET_ASYNC_EVENT(VERBS, "ibv_get_async_event", 2, STATUS),
+    ACK_ASYNC_EVENT(VERBS, "ibv_ack_async_event", 1, NOTHING),
 
     MMAP(C, "mmap", 6, MAPPING),
     MUNMAP(C, "munmap", 2, STATUS),
-    MADVISE(C, "madvise", 3, STATUS),
+    FCNTL(C, "fcntl", 3, NUMBER),
+    EPOLL_CREATE(C, "epoll_create1", 1, NUMBER),
+    EPOLL_CTL(C, "epoll_ctl", 4, STATUS),
+    EPOLL_WAIT(C, "epoll_wait", 4, NUMBER),
+    GETENV(C, "getenv", 1, POINTER),
+    GET_PAGE_SIZE(C, "getpagesize", 0, NUMBER),
     STRERROR(C, "strerror", 1, POINTER),
     IF_INDEX_TO_NAME(C, "if_indextoname", 2, POINTER);
 
-    final NativeLibrary library;
-    final String symbol;
-    final int arity;
-    final Returns returns;
-    private volatile @Nullable MemorySegment address;
+    final Symbol symbol;
 
-    NativeFunction(NativeLibrary library, String symbol, int arity, Returns returns) {
-        this.library = library;
-        this.symbol = symbol;
-        this.arity = arity;
-        this.returns = returns;
+    NativeFunction(NativeLibrary library, String name, int arity, Returns returns) {
+        symbol = new Symbol(library, name, arity, returns);
     }
 
     public Outcome call(long... arguments) {
-        if (arguments.length != arity) {
-            throw new AssertionError(symbol + " takes " + arity + " arguments");
-        }
-        MemorySegment function = address;
-        if (function == null) {
-            function = library.find(symbol).orElse(null);
-            if (function == null) {
-                return new Outcome(symbol, 0, Errno.ENOSYS);
-            }
-            address = function;
-        }
-        return ControlCall.call(symbol, function, returns, arguments);
+        return symbol.call(arguments);
     }
 }

@@ -2,18 +2,20 @@ package io.verbs4j.internal;
 
 import java.lang.foreign.Arena;
 import java.lang.foreign.Linker;
-import java.lang.foreign.MemorySegment;
 import java.lang.foreign.SymbolLookup;
-import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
-/** The shared libraries that we call, each loaded on first use and never unloaded. */
-@SuppressWarnings("ImmutableEnumChecker") // the lookup is a cache
-public enum NativeLibrary {
-    C,
-    VERBS;
+/** A shared library that we call, loaded on first use and never unloaded. */
+public final class NativeLibrary {
+    public static final NativeLibrary C = new NativeLibrary("");
+    public static final NativeLibrary VERBS = new NativeLibrary("libibverbs.so.1");
 
+    private final String file;
     private volatile @Nullable SymbolLookup lookup;
+
+    public NativeLibrary(String file) {
+        this.file = file;
+    }
 
     /**
      * Loads the library.
@@ -24,15 +26,11 @@ public enum NativeLibrary {
     public SymbolLookup load() {
         SymbolLookup loaded = lookup;
         if (loaded == null) {
-            loaded = this == C
+            loaded = file.isEmpty()
                     ? Linker.nativeLinker().defaultLookup()
-                    : SymbolLookup.libraryLookup("libibverbs.so.1", Arena.global());
+                    : SymbolLookup.libraryLookup(file, Arena.global());
             lookup = loaded;
         }
         return loaded;
-    }
-
-    Optional<MemorySegment> find(String symbol) {
-        return load().find(symbol);
     }
 }

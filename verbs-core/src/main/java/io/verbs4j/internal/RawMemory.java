@@ -24,6 +24,19 @@ public final class RawMemory {
         return ALL.get(JAVA_LONG_UNALIGNED, address);
     }
 
+    public static void setInt(long address, int value) {
+        ALL.set(JAVA_INT_UNALIGNED, bounded(address), value);
+    }
+
+    public static void setLong(long address, long value) {
+        ALL.set(JAVA_LONG_UNALIGNED, bounded(address), value);
+    }
+
+    /** The caller knows how long the memory lives. */
+    public static MemorySegment slice(long address, long length) {
+        return ALL.asSlice(address, length);
+    }
+
     public static String getString(long address) {
         return ALL.getString(address);
     }

@@ -1,5 +1,7 @@
 package io.verbs4j.internal;
 
+import static java.lang.foreign.ValueLayout.JAVA_INT_UNALIGNED;
+
 import io.verbs4j.internal.ibverbs.ibv_wc;
 import io.verbs4j.internal.ibverbs.ibverbs_h;
 import java.lang.foreign.Arena;
@@ -8,7 +10,11 @@ import java.lang.foreign.MemorySegment;
 /** A native array of {@code ibv_wc}. The caller serialises access, and keeps this object reachable during it. */
 public final class WorkCompletions {
     public static final int SUCCESS = ibverbs_h.IBV_WC_SUCCESS();
-    public static final int READ = ibverbs_h.IBV_WC_RDMA_READ();
+    /** A bit that the opcode of every receive has. */
+    public static final int RECEIVED = ibverbs_h.IBV_WC_RECV();
+
+    private static final int READ = ibverbs_h.IBV_WC_RDMA_READ();
+    private static final int FETCH_AND_ADD = ibverbs_h.IBV_WC_FETCH_ADD();
 
     private static final long CACHE_LINE = 64;
     private static final long STRIDE = ibv_wc.sizeof();
@@ -17,6 +23,12 @@ public final class WorkCompletions {
     private static final long OPCODE = ibv_wc.opcode$offset();
     private static final long VENDOR_ERROR = ibv_wc.vendor_err$offset();
     private static final long QUEUE_PAIR = ibv_wc.qp_num$offset();
+    private static final long LENGTH = ibv_wc.byte_len$offset();
+    private static final long TAG = ibv_wc.imm_data$offset();
+    private static final long FLAGS = ibv_wc.wc_flags$offset();
+    private static final long SENDER = ibv_wc.src_qp$offset();
+    /** The sender's LID, the service level and the path bits fill these four bytes. */
+    private static final long PATH = ibv_wc.slid$offset();
 
     @SuppressWarnings({"FieldCanBeLocal", "UnusedVariable"}) // holds the memory
     private final MemorySegment memory;
@@ -50,6 +62,40 @@ public final class WorkCompletions {
 
     public int queuePair(int index) {
         return RawMemory.getInt(at(index) + QUEUE_PAIR);
+    }
+
+    public int length(int index) {
+        return RawMemory.getInt(at(index) + LENGTH);
+    }
+
+    /** Immediate data in wire order, or the invalidated key. */
+    public int tag(int index) {
+        return RawMemory.getInt(at(index) + TAG);
+    }
+
+    public int flags(int index) {
+        return RawMemory.getInt(at(index) + FLAGS);
+    }
+
+    public int sender(int index) {
+        return RawMemory.getInt(at(index) + SENDER);
+    }
+
+    public int path(int index) {
+        return RawMemory.getInt(at(index) + PATH);
+    }
+
+    /** Whether the opcode is a read's or an atomic's, which lie side by side. */
+    public static boolean fetched(int opcode) {
+        return Integer.compareUnsigned(opcode - READ, FETCH_AND_ADD - READ) <= 0;
+    }
+
+    /** Rebuilds as much of a receive's completion as addressing a reply takes. */
+    public static MemorySegment ofReceive(Arena arena, int flags, int path) {
+        MemorySegment completion = ibv_wc.allocate(arena);
+        ibv_wc.wc_flags(completion, flags);
+        completion.set(JAVA_INT_UNALIGNED, PATH, path);
+        return completion;
     }
 
     private long at(int index) {

@@ -7,20 +7,15 @@ import static java.lang.foreign.ValueLayout.JAVA_LONG_UNALIGNED;
 
 import io.verbs4j.internal.ibverbs.ibv_send_wr;
 import io.verbs4j.internal.ibverbs.ibv_sge;
-import io.verbs4j.internal.ibverbs.ibverbs_h;
 import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
 
 /**
- * A native list of {@code ibv_send_wr}, each with one {@code ibv_sge}. The caller serialises access, and keeps this
- * object reachable during it.
+ * A native list of {@code ibv_send_wr}, each followed by its {@code ibv_sge} elements. An {@code ibv_recv_wr} is a
+ * prefix of that, so the list also serves for receives. The caller serialises access, and keeps this object reachable
+ * during it.
  */
 public final class WorkRequests {
-    public static final int WRITE = ibverbs_h.IBV_WR_RDMA_WRITE();
-    public static final int READ = ibverbs_h.IBV_WR_RDMA_READ();
-    public static final int SIGNALED = ibverbs_h.IBV_SEND_SIGNALED();
-    public static final int INLINE = ibverbs_h.IBV_SEND_INLINE();
-
     private static final long CACHE_LINE = 64;
     private static final long ID = ibv_send_wr.wr_id$offset();
     private static final long NEXT = ibv_send_wr.next$offset();
@@ -32,50 +27,44 @@ public final class WorkRequests {
     private static final long REMOTE_ADDRESS = RDMA + ibv_send_wr.wr.rdma.remote_addr$offset();
     private static final long REMOTE_KEY = RDMA + ibv_send_wr.wr.rdma.rkey$offset();
     private static final long SGE = ibv_send_wr.sizeof();
+    private static final long SGE_BYTES = ibv_sge.sizeof();
     private static final long LOCAL_ADDRESS = SGE + ibv_sge.addr$offset();
     private static final long LENGTH = SGE + ibv_sge.length$offset();
     private static final long LOCAL_KEY = SGE + ibv_sge.lkey$offset();
-    private static final long STRIDE = SGE + ibv_sge.sizeof();
 
     // The device reads none of this after a post returns, so the collector may own it.
     @SuppressWarnings("FieldCanBeLocal")
     private final MemorySegment memory;
 
+    private final long stride;
     private final long first;
     private final long rejectedPointer;
     private long last;
 
-    public WorkRequests(int capacity) {
-        memory = Arena.ofAuto().allocate(capacity * STRIDE + CACHE_LINE, CACHE_LINE);
+    public WorkRequests(int capacity, int elements) {
+        stride = SGE + elements * SGE_BYTES;
+        memory = Arena.ofAuto().allocate(capacity * stride + CACHE_LINE, CACHE_LINE);
         first = memory.address();
-        rejectedPointer = first + capacity * STRIDE;
-        last = rejectedPointer - STRIDE;
-        for (long offset = 0; offset < capacity * STRIDE; offset += STRIDE) {
+        rejectedPointer = first + capacity * stride;
+        last = rejectedPointer - stride;
+        for (long offset = 0; offset < capacity * stride; offset += stride) {
             memory.set(JAVA_LONG, offset + SGE_LIST, first + offset + SGE);
-            memory.set(JAVA_LONG, offset + NEXT, first + offset == last ? 0 : first + offset + STRIDE);
+            memory.set(JAVA_LONG, offset + NEXT, first + offset == last ? 0 : first + offset + stride);
         }
     }
 
     /** Where a request lies. Valid while this object is reachable. */
     public long addressOf(int index) {
-        return first + index * STRIDE;
+        return first + index * stride;
     }
 
     /** Uses no helpers: in a large caller the compiler runs out of inlining budget, and would call one for each store. */
     public static void set(
-            long at,
-            long id,
-            int opcode,
-            int flags,
-            long address,
-            int length,
-            int key,
-            long remoteAddress,
-            int remoteKey) {
+            long at, long id, int command, long address, int length, int key, long remoteAddress, int remoteKey) {
         long request = RawMemory.bounded(at);
         ALL.set(JAVA_LONG_UNALIGNED, request + ID, id);
-        ALL.set(JAVA_INT_UNALIGNED, request + OPCODE, opcode);
-        ALL.set(JAVA_INT_UNALIGNED, request + FLAGS, flags);
+        ALL.set(JAVA_INT_UNALIGNED, request + OPCODE, command >>> Command.OPCODE_SHIFT);
+        ALL.set(JAVA_INT_UNALIGNED, request + FLAGS, command & Command.FLAGS);
         // Some devices read an element of length 0 as 2 GiB, so an empty request has no element.
         ALL.set(JAVA_INT_UNALIGNED, request + SGE_COUNT, -length >>> 31);
         ALL.set(JAVA_LONG_UNALIGNED, request + LOCAL_ADDRESS, address);
@@ -85,10 +74,20 @@ public final class WorkRequests {
         ALL.set(JAVA_INT_UNALIGNED, request + REMOTE_KEY, remoteKey);
     }
 
+    /** Adds an element to a request that was just {@linkplain #set set}, and has room for it. */
+    public static void append(long request, long address, int length, int key) {
+        int count = RawMemory.getInt(request + SGE_COUNT);
+        long element = request + count * SGE_BYTES;
+        RawMemory.setLong(element + LOCAL_ADDRESS, address);
+        RawMemory.setInt(element + LENGTH, length);
+        RawMemory.setInt(element + LOCAL_KEY, key);
+        RawMemory.setInt(request + SGE_COUNT, count + (-length >>> 31));
+    }
+
     /** Makes the list end after so many requests, at least one. It starts out as long as its capacity. */
     public void endAfter(int count) {
-        long request = first + (count - 1) * STRIDE;
-        ALL.set(JAVA_LONG_UNALIGNED, last + NEXT, last + STRIDE);
+        long request = first + (count - 1) * stride;
+        ALL.set(JAVA_LONG_UNALIGNED, last + NEXT, last + stride);
         ALL.set(JAVA_LONG_UNALIGNED, request + NEXT, 0);
         last = request;
     }
@@ -100,7 +99,7 @@ public final class WorkRequests {
 
     /** After a failed post of {@code [from, to)}, returns the first request that the provider did not take. */
     public int firstRejected(int from, int to) {
-        long index = (RawMemory.getLong(rejectedPointer) - first) / STRIDE;
+        long index = (RawMemory.getLong(rejectedPointer) - first) / stride;
         ALL.set(JAVA_LONG_UNALIGNED, rejectedPointer, 0);
         return index >= from && index < to ? (int) index : from;
     }

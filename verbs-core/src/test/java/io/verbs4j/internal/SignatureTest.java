@@ -2,14 +2,16 @@ package io.verbs4j.internal;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import io.verbs4j.internal.ControlCall.Returns;
 import io.verbs4j.internal.ibverbs.ibv_context_ops;
+import io.verbs4j.internal.ibverbs.ibv_recv_wr;
+import io.verbs4j.internal.ibverbs.ibv_send_wr;
 import io.verbs4j.internal.ibverbs.ibverbs_h;
 import io.verbs4j.internal.ibverbs.verbs_context;
+import io.verbs4j.testing.Bindings;
 import io.verbs4j.testing.Project;
 import java.lang.foreign.FunctionDescriptor;
-import java.lang.foreign.MemorySegment;
 import java.util.Arrays;
+import java.util.List;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.Test;
@@ -26,36 +28,45 @@ class SignatureTest {
     }
 
     static Stream<NativeFunction> verbs() {
-        return Arrays.stream(NativeFunction.values()).filter(function -> function.library == NativeLibrary.VERBS);
+        return Arrays.stream(NativeFunction.values())
+                .filter(function -> function.symbol.library == NativeLibrary.VERBS);
     }
 
     @ParameterizedTest
     @MethodSource("verbs")
     void exportedFunction(NativeFunction function) throws Exception {
         Object descriptor =
-                ibverbs_h.class.getMethod(function.symbol + "$descriptor").invoke(null);
-        assertShape((FunctionDescriptor) descriptor, function.arity, function.returns);
+                ibverbs_h.class.getMethod(function.symbol.name + "$descriptor").invoke(null);
+        assertShape((FunctionDescriptor) descriptor, function.symbol.arity, function.symbol.returns);
     }
 
     @Test
     void providerFunctions() {
         assertShape(ibv_context_ops.post_send.descriptor(), 3, Returns.STATUS);
         assertShape(ibv_context_ops.poll_cq.descriptor(), 3, Returns.STATUS);
+        assertShape(ibv_context_ops.post_recv.descriptor(), 3, Returns.STATUS);
+        assertShape(ibv_context_ops.post_srq_recv.descriptor(), 3, Returns.STATUS);
+        assertShape(ibv_context_ops.req_notify_cq.descriptor(), 2, Returns.STATUS);
+        assertShape(ibv_context_ops.alloc_mw.descriptor(), 2, Returns.POINTER);
+        assertShape(ibv_context_ops.dealloc_mw.descriptor(), 1, Returns.STATUS);
         assertShape(verbs_context.query_port.descriptor(), 4, Returns.STATUS);
     }
 
+    @Test
+    void receiveRequestIsAPrefixOfASendRequest() {
+        assertThat(List.of(
+                        ibv_recv_wr.wr_id$offset(),
+                        ibv_recv_wr.next$offset(),
+                        ibv_recv_wr.sg_list$offset(),
+                        ibv_recv_wr.num_sge$offset()))
+                .containsExactly(
+                        ibv_send_wr.wr_id$offset(),
+                        ibv_send_wr.next$offset(),
+                        ibv_send_wr.sg_list$offset(),
+                        ibv_send_wr.num_sge$offset());
+    }
+
     private static void assertShape(FunctionDescriptor descriptor, int arity, Returns returns) {
-        assertThat(descriptor.toMethodType().parameterList())
-                .hasSize(arity)
-                .hasSizeLessThanOrEqualTo(ControlCall.MAX_ARGUMENTS)
-                .allSatisfy(type -> assertThat(type).isIn(byte.class, int.class, long.class, MemorySegment.class));
-        assertThat(descriptor.argumentLayouts()).allMatch(layout -> layout.byteSize() <= Long.BYTES);
-        assertThat(descriptor.toMethodType().returnType())
-                .isEqualTo(
-                        switch (returns) {
-                            case POINTER, MAPPING -> MemorySegment.class;
-                            case STATUS -> int.class;
-                            case NOTHING -> void.class;
-                        });
+        Bindings.assertShape(descriptor, arity, returns.name());
     }
 }

@@ -41,6 +41,33 @@ public class ibverbs_h extends ibverbs_h$shared {
     public static int IBV_GID_TYPE_ROCE_V2() {
         return IBV_GID_TYPE_ROCE_V2;
     }
+    private static final int IBV_DEVICE_MEM_WINDOW_TYPE_2A = (int)8388608L;
+    /**
+     * {@snippet lang=c :
+     * enum ibv_device_cap_flags.IBV_DEVICE_MEM_WINDOW_TYPE_2A = 8388608
+     * }
+     */
+    public static int IBV_DEVICE_MEM_WINDOW_TYPE_2A() {
+        return IBV_DEVICE_MEM_WINDOW_TYPE_2A;
+    }
+    private static final int IBV_DEVICE_MEM_WINDOW_TYPE_2B = (int)16777216L;
+    /**
+     * {@snippet lang=c :
+     * enum ibv_device_cap_flags.IBV_DEVICE_MEM_WINDOW_TYPE_2B = 16777216
+     * }
+     */
+    public static int IBV_DEVICE_MEM_WINDOW_TYPE_2B() {
+        return IBV_DEVICE_MEM_WINDOW_TYPE_2B;
+    }
+    private static final int IBV_ATOMIC_NONE = (int)0L;
+    /**
+     * {@snippet lang=c :
+     * enum ibv_atomic_cap.IBV_ATOMIC_NONE = 0
+     * }
+     */
+    public static int IBV_ATOMIC_NONE() {
+        return IBV_ATOMIC_NONE;
+    }
     private static final int IBV_PORT_INIT = (int)2L;
     /**
      * {@snippet lang=c :
@@ -86,6 +113,150 @@ public class ibverbs_h extends ibverbs_h$shared {
     public static int IBV_LINK_LAYER_ETHERNET() {
         return IBV_LINK_LAYER_ETHERNET;
     }
+    private static final int IBV_EVENT_CQ_ERR = (int)0L;
+    /**
+     * {@snippet lang=c :
+     * enum ibv_event_type.IBV_EVENT_CQ_ERR = 0
+     * }
+     */
+    public static int IBV_EVENT_CQ_ERR() {
+        return IBV_EVENT_CQ_ERR;
+    }
+    private static final int IBV_EVENT_QP_FATAL = (int)1L;
+    /**
+     * {@snippet lang=c :
+     * enum ibv_event_type.IBV_EVENT_QP_FATAL = 1
+     * }
+     */
+    public static int IBV_EVENT_QP_FATAL() {
+        return IBV_EVENT_QP_FATAL;
+    }
+    private static final int IBV_EVENT_QP_REQ_ERR = (int)2L;
+    /**
+     * {@snippet lang=c :
+     * enum ibv_event_type.IBV_EVENT_QP_REQ_ERR = 2
+     * }
+     */
+    public static int IBV_EVENT_QP_REQ_ERR() {
+        return IBV_EVENT_QP_REQ_ERR;
+    }
+    private static final int IBV_EVENT_QP_ACCESS_ERR = (int)3L;
+    /**
+     * {@snippet lang=c :
+     * enum ibv_event_type.IBV_EVENT_QP_ACCESS_ERR = 3
+     * }
+     */
+    public static int IBV_EVENT_QP_ACCESS_ERR() {
+        return IBV_EVENT_QP_ACCESS_ERR;
+    }
+    private static final int IBV_EVENT_COMM_EST = (int)4L;
+    /**
+     * {@snippet lang=c :
+     * enum ibv_event_type.IBV_EVENT_COMM_EST = 4
+     * }
+     */
+    public static int IBV_EVENT_COMM_EST() {
+        return IBV_EVENT_COMM_EST;
+    }
+    private static final int IBV_EVENT_DEVICE_FATAL = (int)8L;
+    /**
+     * {@snippet lang=c :
+     * enum ibv_event_type.IBV_EVENT_DEVICE_FATAL = 8
+     * }
+     */
+    public static int IBV_EVENT_DEVICE_FATAL() {
+        return IBV_EVENT_DEVICE_FATAL;
+    }
+    private static final int IBV_EVENT_PORT_ACTIVE = (int)9L;
+    /**
+     * {@snippet lang=c :
+     * enum ibv_event_type.IBV_EVENT_PORT_ACTIVE = 9
+     * }
+     */
+    public static int IBV_EVENT_PORT_ACTIVE() {
+        return IBV_EVENT_PORT_ACTIVE;
+    }
+    private static final int IBV_EVENT_PORT_ERR = (int)10L;
+    /**
+     * {@snippet lang=c :
+     * enum ibv_event_type.IBV_EVENT_PORT_ERR = 10
+     * }
+     */
+    public static int IBV_EVENT_PORT_ERR() {
+        return IBV_EVENT_PORT_ERR;
+    }
+    private static final int IBV_EVENT_LID_CHANGE = (int)11L;
+    /**
+     * {@snippet lang=c :
+     * enum ibv_event_type.IBV_EVENT_LID_CHANGE = 11
+     * }
+     */
+    public static int IBV_EVENT_LID_CHANGE() {
+        return IBV_EVENT_LID_CHANGE;
+    }
+    private static final int IBV_EVENT_PKEY_CHANGE = (int)12L;
+    /**
+     * {@snippet lang=c :
+     * enum ibv_event_type.IBV_EVENT_PKEY_CHANGE = 12
+     * }
+     */
+    public static int IBV_EVENT_PKEY_CHANGE() {
+        return IBV_EVENT_PKEY_CHANGE;
+    }
+    private static final int IBV_EVENT_SM_CHANGE = (int)13L;
+    /**
+     * {@snippet lang=c :
+     * enum ibv_event_type.IBV_EVENT_SM_CHANGE = 13
+     * }
+     */
+    public static int IBV_EVENT_SM_CHANGE() {
+        return IBV_EVENT_SM_CHANGE;
+    }
+    private static final int IBV_EVENT_SRQ_ERR = (int)14L;
+    /**
+     * {@snippet lang=c :
+     * enum ibv_event_type.IBV_EVENT_SRQ_ERR = 14
+     * }
+     */
+    public static int IBV_EVENT_SRQ_ERR() {
+        return IBV_EVENT_SRQ_ERR;
+    }
+    private static final int IBV_EVENT_SRQ_LIMIT_REACHED = (int)15L;
+    /**
+     * {@snippet lang=c :
+     * enum ibv_event_type.IBV_EVENT_SRQ_LIMIT_REACHED = 15
+     * }
+     */
+    public static int IBV_EVENT_SRQ_LIMIT_REACHED() {
+        return IBV_EVENT_SRQ_LIMIT_REACHED;
+    }
+    private static final int IBV_EVENT_QP_LAST_WQE_REACHED = (int)16L;
+    /**
+     * {@snippet lang=c :
+     * enum ibv_event_type.IBV_EVENT_QP_LAST_WQE_REACHED = 16
+     * }
+     */
+    public static int IBV_EVENT_QP_LAST_WQE_REACHED() {
+        return IBV_EVENT_QP_LAST_WQE_REACHED;
+    }
+    private static final int IBV_EVENT_CLIENT_REREGISTER = (int)17L;
+    /**
+     * {@snippet lang=c :
+     * enum ibv_event_type.IBV_EVENT_CLIENT_REREGISTER = 17
+     * }
+     */
+    public static int IBV_EVENT_CLIENT_REREGISTER() {
+        return IBV_EVENT_CLIENT_REREGISTER;
+    }
+    private static final int IBV_EVENT_GID_CHANGE = (int)18L;
+    /**
+     * {@snippet lang=c :
+     * enum ibv_event_type.IBV_EVENT_GID_CHANGE = 18
+     * }
+     */
+    public static int IBV_EVENT_GID_CHANGE() {
+        return IBV_EVENT_GID_CHANGE;
+    }
     private static final int IBV_WC_SUCCESS = (int)0L;
     /**
      * {@snippet lang=c :
@@ -95,6 +266,24 @@ public class ibverbs_h extends ibverbs_h$shared {
     public static int IBV_WC_SUCCESS() {
         return IBV_WC_SUCCESS;
     }
+    private static final int IBV_WC_SEND = (int)0L;
+    /**
+     * {@snippet lang=c :
+     * enum ibv_wc_opcode.IBV_WC_SEND = 0
+     * }
+     */
+    public static int IBV_WC_SEND() {
+        return IBV_WC_SEND;
+    }
+    private static final int IBV_WC_RDMA_WRITE = (int)1L;
+    /**
+     * {@snippet lang=c :
+     * enum ibv_wc_opcode.IBV_WC_RDMA_WRITE = 1
+     * }
+     */
+    public static int IBV_WC_RDMA_WRITE() {
+        return IBV_WC_RDMA_WRITE;
+    }
     private static final int IBV_WC_RDMA_READ = (int)2L;
     /**
      * {@snippet lang=c :
@@ -103,6 +292,78 @@ public class ibverbs_h extends ibverbs_h$shared {
      */
     public static int IBV_WC_RDMA_READ() {
         return IBV_WC_RDMA_READ;
+    }
+    private static final int IBV_WC_COMP_SWAP = (int)3L;
+    /**
+     * {@snippet lang=c :
+     * enum ibv_wc_opcode.IBV_WC_COMP_SWAP = 3
+     * }
+     */
+    public static int IBV_WC_COMP_SWAP() {
+        return IBV_WC_COMP_SWAP;
+    }
+    private static final int IBV_WC_FETCH_ADD = (int)4L;
+    /**
+     * {@snippet lang=c :
+     * enum ibv_wc_opcode.IBV_WC_FETCH_ADD = 4
+     * }
+     */
+    public static int IBV_WC_FETCH_ADD() {
+        return IBV_WC_FETCH_ADD;
+    }
+    private static final int IBV_WC_BIND_MW = (int)5L;
+    /**
+     * {@snippet lang=c :
+     * enum ibv_wc_opcode.IBV_WC_BIND_MW = 5
+     * }
+     */
+    public static int IBV_WC_BIND_MW() {
+        return IBV_WC_BIND_MW;
+    }
+    private static final int IBV_WC_LOCAL_INV = (int)6L;
+    /**
+     * {@snippet lang=c :
+     * enum ibv_wc_opcode.IBV_WC_LOCAL_INV = 6
+     * }
+     */
+    public static int IBV_WC_LOCAL_INV() {
+        return IBV_WC_LOCAL_INV;
+    }
+    private static final int IBV_WC_RECV = (int)128L;
+    /**
+     * {@snippet lang=c :
+     * enum ibv_wc_opcode.IBV_WC_RECV = 128
+     * }
+     */
+    public static int IBV_WC_RECV() {
+        return IBV_WC_RECV;
+    }
+    private static final int IBV_WC_RECV_RDMA_WITH_IMM = (int)129L;
+    /**
+     * {@snippet lang=c :
+     * enum ibv_wc_opcode.IBV_WC_RECV_RDMA_WITH_IMM = 129
+     * }
+     */
+    public static int IBV_WC_RECV_RDMA_WITH_IMM() {
+        return IBV_WC_RECV_RDMA_WITH_IMM;
+    }
+    private static final int IBV_WC_WITH_IMM = (int)2L;
+    /**
+     * {@snippet lang=c :
+     * enum ibv_wc_flags.IBV_WC_WITH_IMM = 2
+     * }
+     */
+    public static int IBV_WC_WITH_IMM() {
+        return IBV_WC_WITH_IMM;
+    }
+    private static final int IBV_WC_WITH_INV = (int)8L;
+    /**
+     * {@snippet lang=c :
+     * enum ibv_wc_flags.IBV_WC_WITH_INV = 8
+     * }
+     */
+    public static int IBV_WC_WITH_INV() {
+        return IBV_WC_WITH_INV;
     }
     private static final int IBV_ACCESS_LOCAL_WRITE = (int)1L;
     /**
@@ -131,6 +392,33 @@ public class ibverbs_h extends ibverbs_h$shared {
     public static int IBV_ACCESS_REMOTE_READ() {
         return IBV_ACCESS_REMOTE_READ;
     }
+    private static final int IBV_ACCESS_REMOTE_ATOMIC = (int)8L;
+    /**
+     * {@snippet lang=c :
+     * enum ibv_access_flags.IBV_ACCESS_REMOTE_ATOMIC = 8
+     * }
+     */
+    public static int IBV_ACCESS_REMOTE_ATOMIC() {
+        return IBV_ACCESS_REMOTE_ATOMIC;
+    }
+    private static final int IBV_ACCESS_MW_BIND = (int)16L;
+    /**
+     * {@snippet lang=c :
+     * enum ibv_access_flags.IBV_ACCESS_MW_BIND = 16
+     * }
+     */
+    public static int IBV_ACCESS_MW_BIND() {
+        return IBV_ACCESS_MW_BIND;
+    }
+    private static final int IBV_ACCESS_ON_DEMAND = (int)64L;
+    /**
+     * {@snippet lang=c :
+     * enum ibv_access_flags.IBV_ACCESS_ON_DEMAND = 64
+     * }
+     */
+    public static int IBV_ACCESS_ON_DEMAND() {
+        return IBV_ACCESS_ON_DEMAND;
+    }
     private static final int IBV_ACCESS_RELAXED_ORDERING = (int)1048576L;
     /**
      * {@snippet lang=c :
@@ -140,6 +428,24 @@ public class ibverbs_h extends ibverbs_h$shared {
     public static int IBV_ACCESS_RELAXED_ORDERING() {
         return IBV_ACCESS_RELAXED_ORDERING;
     }
+    private static final int IBV_MW_TYPE_2 = (int)2L;
+    /**
+     * {@snippet lang=c :
+     * enum ibv_mw_type.IBV_MW_TYPE_2 = 2
+     * }
+     */
+    public static int IBV_MW_TYPE_2() {
+        return IBV_MW_TYPE_2;
+    }
+    private static final int IBV_SRQ_LIMIT = (int)2L;
+    /**
+     * {@snippet lang=c :
+     * enum ibv_srq_attr_mask.IBV_SRQ_LIMIT = 2
+     * }
+     */
+    public static int IBV_SRQ_LIMIT() {
+        return IBV_SRQ_LIMIT;
+    }
     private static final int IBV_QPT_RC = (int)2L;
     /**
      * {@snippet lang=c :
@@ -148,6 +454,24 @@ public class ibverbs_h extends ibverbs_h$shared {
      */
     public static int IBV_QPT_RC() {
         return IBV_QPT_RC;
+    }
+    private static final int IBV_QPT_UC = (int)3L;
+    /**
+     * {@snippet lang=c :
+     * enum ibv_qp_type.IBV_QPT_UC = 3
+     * }
+     */
+    public static int IBV_QPT_UC() {
+        return IBV_QPT_UC;
+    }
+    private static final int IBV_QPT_UD = (int)4L;
+    /**
+     * {@snippet lang=c :
+     * enum ibv_qp_type.IBV_QPT_UD = 4
+     * }
+     */
+    public static int IBV_QPT_UD() {
+        return IBV_QPT_UD;
     }
     private static final int IBV_QP_STATE = (int)1L;
     /**
@@ -184,6 +508,15 @@ public class ibverbs_h extends ibverbs_h$shared {
      */
     public static int IBV_QP_PORT() {
         return IBV_QP_PORT;
+    }
+    private static final int IBV_QP_QKEY = (int)64L;
+    /**
+     * {@snippet lang=c :
+     * enum ibv_qp_attr_mask.IBV_QP_QKEY = 64
+     * }
+     */
+    public static int IBV_QP_QKEY() {
+        return IBV_QP_QKEY;
     }
     private static final int IBV_QP_AV = (int)128L;
     /**
@@ -284,6 +617,15 @@ public class ibverbs_h extends ibverbs_h$shared {
     public static int IBV_QP_DEST_QPN() {
         return IBV_QP_DEST_QPN;
     }
+    private static final int IBV_QPS_RESET = (int)0L;
+    /**
+     * {@snippet lang=c :
+     * enum ibv_qp_state.IBV_QPS_RESET = 0
+     * }
+     */
+    public static int IBV_QPS_RESET() {
+        return IBV_QPS_RESET;
+    }
     private static final int IBV_QPS_INIT = (int)1L;
     /**
      * {@snippet lang=c :
@@ -311,6 +653,24 @@ public class ibverbs_h extends ibverbs_h$shared {
     public static int IBV_QPS_RTS() {
         return IBV_QPS_RTS;
     }
+    private static final int IBV_QPS_SQE = (int)5L;
+    /**
+     * {@snippet lang=c :
+     * enum ibv_qp_state.IBV_QPS_SQE = 5
+     * }
+     */
+    public static int IBV_QPS_SQE() {
+        return IBV_QPS_SQE;
+    }
+    private static final int IBV_QPS_ERR = (int)6L;
+    /**
+     * {@snippet lang=c :
+     * enum ibv_qp_state.IBV_QPS_ERR = 6
+     * }
+     */
+    public static int IBV_QPS_ERR() {
+        return IBV_QPS_ERR;
+    }
     private static final int IBV_WR_RDMA_WRITE = (int)0L;
     /**
      * {@snippet lang=c :
@@ -319,6 +679,33 @@ public class ibverbs_h extends ibverbs_h$shared {
      */
     public static int IBV_WR_RDMA_WRITE() {
         return IBV_WR_RDMA_WRITE;
+    }
+    private static final int IBV_WR_RDMA_WRITE_WITH_IMM = (int)1L;
+    /**
+     * {@snippet lang=c :
+     * enum ibv_wr_opcode.IBV_WR_RDMA_WRITE_WITH_IMM = 1
+     * }
+     */
+    public static int IBV_WR_RDMA_WRITE_WITH_IMM() {
+        return IBV_WR_RDMA_WRITE_WITH_IMM;
+    }
+    private static final int IBV_WR_SEND = (int)2L;
+    /**
+     * {@snippet lang=c :
+     * enum ibv_wr_opcode.IBV_WR_SEND = 2
+     * }
+     */
+    public static int IBV_WR_SEND() {
+        return IBV_WR_SEND;
+    }
+    private static final int IBV_WR_SEND_WITH_IMM = (int)3L;
+    /**
+     * {@snippet lang=c :
+     * enum ibv_wr_opcode.IBV_WR_SEND_WITH_IMM = 3
+     * }
+     */
+    public static int IBV_WR_SEND_WITH_IMM() {
+        return IBV_WR_SEND_WITH_IMM;
     }
     private static final int IBV_WR_RDMA_READ = (int)4L;
     /**
@@ -329,6 +716,60 @@ public class ibverbs_h extends ibverbs_h$shared {
     public static int IBV_WR_RDMA_READ() {
         return IBV_WR_RDMA_READ;
     }
+    private static final int IBV_WR_ATOMIC_CMP_AND_SWP = (int)5L;
+    /**
+     * {@snippet lang=c :
+     * enum ibv_wr_opcode.IBV_WR_ATOMIC_CMP_AND_SWP = 5
+     * }
+     */
+    public static int IBV_WR_ATOMIC_CMP_AND_SWP() {
+        return IBV_WR_ATOMIC_CMP_AND_SWP;
+    }
+    private static final int IBV_WR_ATOMIC_FETCH_AND_ADD = (int)6L;
+    /**
+     * {@snippet lang=c :
+     * enum ibv_wr_opcode.IBV_WR_ATOMIC_FETCH_AND_ADD = 6
+     * }
+     */
+    public static int IBV_WR_ATOMIC_FETCH_AND_ADD() {
+        return IBV_WR_ATOMIC_FETCH_AND_ADD;
+    }
+    private static final int IBV_WR_LOCAL_INV = (int)7L;
+    /**
+     * {@snippet lang=c :
+     * enum ibv_wr_opcode.IBV_WR_LOCAL_INV = 7
+     * }
+     */
+    public static int IBV_WR_LOCAL_INV() {
+        return IBV_WR_LOCAL_INV;
+    }
+    private static final int IBV_WR_BIND_MW = (int)8L;
+    /**
+     * {@snippet lang=c :
+     * enum ibv_wr_opcode.IBV_WR_BIND_MW = 8
+     * }
+     */
+    public static int IBV_WR_BIND_MW() {
+        return IBV_WR_BIND_MW;
+    }
+    private static final int IBV_WR_SEND_WITH_INV = (int)9L;
+    /**
+     * {@snippet lang=c :
+     * enum ibv_wr_opcode.IBV_WR_SEND_WITH_INV = 9
+     * }
+     */
+    public static int IBV_WR_SEND_WITH_INV() {
+        return IBV_WR_SEND_WITH_INV;
+    }
+    private static final int IBV_SEND_FENCE = (int)1L;
+    /**
+     * {@snippet lang=c :
+     * enum ibv_send_flags.IBV_SEND_FENCE = 1
+     * }
+     */
+    public static int IBV_SEND_FENCE() {
+        return IBV_SEND_FENCE;
+    }
     private static final int IBV_SEND_SIGNALED = (int)2L;
     /**
      * {@snippet lang=c :
@@ -337,6 +778,15 @@ public class ibverbs_h extends ibverbs_h$shared {
      */
     public static int IBV_SEND_SIGNALED() {
         return IBV_SEND_SIGNALED;
+    }
+    private static final int IBV_SEND_SOLICITED = (int)4L;
+    /**
+     * {@snippet lang=c :
+     * enum ibv_send_flags.IBV_SEND_SOLICITED = 4
+     * }
+     */
+    public static int IBV_SEND_SOLICITED() {
+        return IBV_SEND_SOLICITED;
     }
     private static final int IBV_SEND_INLINE = (int)8L;
     /**
@@ -640,6 +1090,126 @@ public class ibverbs_h extends ibverbs_h$shared {
                 traceDowncall("ibv_close_device", context);
             }
             return (int)mh$.invokeExact(context);
+        } catch (Error | RuntimeException ex) {
+           throw ex;
+        } catch (Throwable ex$) {
+           throw new AssertionError("should not reach here", ex$);
+        }
+    }
+
+    private static class ibv_get_async_event {
+        public static final FunctionDescriptor DESC = FunctionDescriptor.of(
+            ibverbs_h.C_INT,
+            ibverbs_h.C_POINTER,
+            ibverbs_h.C_POINTER
+        );
+
+        public static final MemorySegment ADDR = SYMBOL_LOOKUP.find("ibv_get_async_event").orElseThrow();
+
+        public static final MethodHandle HANDLE = Linker.nativeLinker().downcallHandle(ADDR, DESC);
+    }
+
+    /**
+     * Function descriptor for:
+     * {@snippet lang=c :
+     * int ibv_get_async_event(struct ibv_context *context, struct ibv_async_event *event)
+     * }
+     */
+    public static FunctionDescriptor ibv_get_async_event$descriptor() {
+        return ibv_get_async_event.DESC;
+    }
+
+    /**
+     * Downcall method handle for:
+     * {@snippet lang=c :
+     * int ibv_get_async_event(struct ibv_context *context, struct ibv_async_event *event)
+     * }
+     */
+    public static MethodHandle ibv_get_async_event$handle() {
+        return ibv_get_async_event.HANDLE;
+    }
+
+    /**
+     * Address for:
+     * {@snippet lang=c :
+     * int ibv_get_async_event(struct ibv_context *context, struct ibv_async_event *event)
+     * }
+     */
+    public static MemorySegment ibv_get_async_event$address() {
+        return ibv_get_async_event.ADDR;
+    }
+
+    /**
+     * {@snippet lang=c :
+     * int ibv_get_async_event(struct ibv_context *context, struct ibv_async_event *event)
+     * }
+     */
+    public static int ibv_get_async_event(MemorySegment context, MemorySegment event) {
+        var mh$ = ibv_get_async_event.HANDLE;
+        try {
+            if (TRACE_DOWNCALLS) {
+                traceDowncall("ibv_get_async_event", context, event);
+            }
+            return (int)mh$.invokeExact(context, event);
+        } catch (Error | RuntimeException ex) {
+           throw ex;
+        } catch (Throwable ex$) {
+           throw new AssertionError("should not reach here", ex$);
+        }
+    }
+
+    private static class ibv_ack_async_event {
+        public static final FunctionDescriptor DESC = FunctionDescriptor.ofVoid(
+            ibverbs_h.C_POINTER
+        );
+
+        public static final MemorySegment ADDR = SYMBOL_LOOKUP.find("ibv_ack_async_event").orElseThrow();
+
+        public static final MethodHandle HANDLE = Linker.nativeLinker().downcallHandle(ADDR, DESC);
+    }
+
+    /**
+     * Function descriptor for:
+     * {@snippet lang=c :
+     * void ibv_ack_async_event(struct ibv_async_event *event)
+     * }
+     */
+    public static FunctionDescriptor ibv_ack_async_event$descriptor() {
+        return ibv_ack_async_event.DESC;
+    }
+
+    /**
+     * Downcall method handle for:
+     * {@snippet lang=c :
+     * void ibv_ack_async_event(struct ibv_async_event *event)
+     * }
+     */
+    public static MethodHandle ibv_ack_async_event$handle() {
+        return ibv_ack_async_event.HANDLE;
+    }
+
+    /**
+     * Address for:
+     * {@snippet lang=c :
+     * void ibv_ack_async_event(struct ibv_async_event *event)
+     * }
+     */
+    public static MemorySegment ibv_ack_async_event$address() {
+        return ibv_ack_async_event.ADDR;
+    }
+
+    /**
+     * {@snippet lang=c :
+     * void ibv_ack_async_event(struct ibv_async_event *event)
+     * }
+     */
+    public static void ibv_ack_async_event(MemorySegment event) {
+        var mh$ = ibv_ack_async_event.HANDLE;
+        try {
+            if (TRACE_DOWNCALLS) {
+                traceDowncall("ibv_ack_async_event", event);
+            }
+            mh$.invokeExact(event);
         } catch (Error | RuntimeException ex) {
            throw ex;
         } catch (Throwable ex$) {
@@ -1082,6 +1652,71 @@ public class ibverbs_h extends ibverbs_h$shared {
         }
     }
 
+    private static class ibv_reg_dmabuf_mr {
+        public static final FunctionDescriptor DESC = FunctionDescriptor.of(
+            ibverbs_h.C_POINTER,
+            ibverbs_h.C_POINTER,
+            ibverbs_h.C_LONG,
+            ibverbs_h.C_LONG,
+            ibverbs_h.C_LONG,
+            ibverbs_h.C_INT,
+            ibverbs_h.C_INT
+        );
+
+        public static final MemorySegment ADDR = SYMBOL_LOOKUP.find("ibv_reg_dmabuf_mr").orElseThrow();
+
+        public static final MethodHandle HANDLE = Linker.nativeLinker().downcallHandle(ADDR, DESC);
+    }
+
+    /**
+     * Function descriptor for:
+     * {@snippet lang=c :
+     * struct ibv_mr *ibv_reg_dmabuf_mr(struct ibv_pd *pd, uint64_t offset, size_t length, uint64_t iova, int fd, int access)
+     * }
+     */
+    public static FunctionDescriptor ibv_reg_dmabuf_mr$descriptor() {
+        return ibv_reg_dmabuf_mr.DESC;
+    }
+
+    /**
+     * Downcall method handle for:
+     * {@snippet lang=c :
+     * struct ibv_mr *ibv_reg_dmabuf_mr(struct ibv_pd *pd, uint64_t offset, size_t length, uint64_t iova, int fd, int access)
+     * }
+     */
+    public static MethodHandle ibv_reg_dmabuf_mr$handle() {
+        return ibv_reg_dmabuf_mr.HANDLE;
+    }
+
+    /**
+     * Address for:
+     * {@snippet lang=c :
+     * struct ibv_mr *ibv_reg_dmabuf_mr(struct ibv_pd *pd, uint64_t offset, size_t length, uint64_t iova, int fd, int access)
+     * }
+     */
+    public static MemorySegment ibv_reg_dmabuf_mr$address() {
+        return ibv_reg_dmabuf_mr.ADDR;
+    }
+
+    /**
+     * {@snippet lang=c :
+     * struct ibv_mr *ibv_reg_dmabuf_mr(struct ibv_pd *pd, uint64_t offset, size_t length, uint64_t iova, int fd, int access)
+     * }
+     */
+    public static MemorySegment ibv_reg_dmabuf_mr(MemorySegment pd, long offset, long length, long iova, int fd, int access) {
+        var mh$ = ibv_reg_dmabuf_mr.HANDLE;
+        try {
+            if (TRACE_DOWNCALLS) {
+                traceDowncall("ibv_reg_dmabuf_mr", pd, offset, length, iova, fd, access);
+            }
+            return (MemorySegment)mh$.invokeExact(pd, offset, length, iova, fd, access);
+        } catch (Error | RuntimeException ex) {
+           throw ex;
+        } catch (Throwable ex$) {
+           throw new AssertionError("should not reach here", ex$);
+        }
+    }
+
     private static class ibv_dereg_mr {
         public static final FunctionDescriptor DESC = FunctionDescriptor.of(
             ibverbs_h.C_INT,
@@ -1135,6 +1770,126 @@ public class ibverbs_h extends ibverbs_h$shared {
                 traceDowncall("ibv_dereg_mr", mr);
             }
             return (int)mh$.invokeExact(mr);
+        } catch (Error | RuntimeException ex) {
+           throw ex;
+        } catch (Throwable ex$) {
+           throw new AssertionError("should not reach here", ex$);
+        }
+    }
+
+    private static class ibv_create_comp_channel {
+        public static final FunctionDescriptor DESC = FunctionDescriptor.of(
+            ibverbs_h.C_POINTER,
+            ibverbs_h.C_POINTER
+        );
+
+        public static final MemorySegment ADDR = SYMBOL_LOOKUP.find("ibv_create_comp_channel").orElseThrow();
+
+        public static final MethodHandle HANDLE = Linker.nativeLinker().downcallHandle(ADDR, DESC);
+    }
+
+    /**
+     * Function descriptor for:
+     * {@snippet lang=c :
+     * struct ibv_comp_channel *ibv_create_comp_channel(struct ibv_context *context)
+     * }
+     */
+    public static FunctionDescriptor ibv_create_comp_channel$descriptor() {
+        return ibv_create_comp_channel.DESC;
+    }
+
+    /**
+     * Downcall method handle for:
+     * {@snippet lang=c :
+     * struct ibv_comp_channel *ibv_create_comp_channel(struct ibv_context *context)
+     * }
+     */
+    public static MethodHandle ibv_create_comp_channel$handle() {
+        return ibv_create_comp_channel.HANDLE;
+    }
+
+    /**
+     * Address for:
+     * {@snippet lang=c :
+     * struct ibv_comp_channel *ibv_create_comp_channel(struct ibv_context *context)
+     * }
+     */
+    public static MemorySegment ibv_create_comp_channel$address() {
+        return ibv_create_comp_channel.ADDR;
+    }
+
+    /**
+     * {@snippet lang=c :
+     * struct ibv_comp_channel *ibv_create_comp_channel(struct ibv_context *context)
+     * }
+     */
+    public static MemorySegment ibv_create_comp_channel(MemorySegment context) {
+        var mh$ = ibv_create_comp_channel.HANDLE;
+        try {
+            if (TRACE_DOWNCALLS) {
+                traceDowncall("ibv_create_comp_channel", context);
+            }
+            return (MemorySegment)mh$.invokeExact(context);
+        } catch (Error | RuntimeException ex) {
+           throw ex;
+        } catch (Throwable ex$) {
+           throw new AssertionError("should not reach here", ex$);
+        }
+    }
+
+    private static class ibv_destroy_comp_channel {
+        public static final FunctionDescriptor DESC = FunctionDescriptor.of(
+            ibverbs_h.C_INT,
+            ibverbs_h.C_POINTER
+        );
+
+        public static final MemorySegment ADDR = SYMBOL_LOOKUP.find("ibv_destroy_comp_channel").orElseThrow();
+
+        public static final MethodHandle HANDLE = Linker.nativeLinker().downcallHandle(ADDR, DESC);
+    }
+
+    /**
+     * Function descriptor for:
+     * {@snippet lang=c :
+     * int ibv_destroy_comp_channel(struct ibv_comp_channel *channel)
+     * }
+     */
+    public static FunctionDescriptor ibv_destroy_comp_channel$descriptor() {
+        return ibv_destroy_comp_channel.DESC;
+    }
+
+    /**
+     * Downcall method handle for:
+     * {@snippet lang=c :
+     * int ibv_destroy_comp_channel(struct ibv_comp_channel *channel)
+     * }
+     */
+    public static MethodHandle ibv_destroy_comp_channel$handle() {
+        return ibv_destroy_comp_channel.HANDLE;
+    }
+
+    /**
+     * Address for:
+     * {@snippet lang=c :
+     * int ibv_destroy_comp_channel(struct ibv_comp_channel *channel)
+     * }
+     */
+    public static MemorySegment ibv_destroy_comp_channel$address() {
+        return ibv_destroy_comp_channel.ADDR;
+    }
+
+    /**
+     * {@snippet lang=c :
+     * int ibv_destroy_comp_channel(struct ibv_comp_channel *channel)
+     * }
+     */
+    public static int ibv_destroy_comp_channel(MemorySegment channel) {
+        var mh$ = ibv_destroy_comp_channel.HANDLE;
+        try {
+            if (TRACE_DOWNCALLS) {
+                traceDowncall("ibv_destroy_comp_channel", channel);
+            }
+            return (int)mh$.invokeExact(channel);
         } catch (Error | RuntimeException ex) {
            throw ex;
         } catch (Throwable ex$) {
@@ -1266,6 +2021,311 @@ public class ibverbs_h extends ibverbs_h$shared {
         }
     }
 
+    private static class ibv_get_cq_event {
+        public static final FunctionDescriptor DESC = FunctionDescriptor.of(
+            ibverbs_h.C_INT,
+            ibverbs_h.C_POINTER,
+            ibverbs_h.C_POINTER,
+            ibverbs_h.C_POINTER
+        );
+
+        public static final MemorySegment ADDR = SYMBOL_LOOKUP.find("ibv_get_cq_event").orElseThrow();
+
+        public static final MethodHandle HANDLE = Linker.nativeLinker().downcallHandle(ADDR, DESC);
+    }
+
+    /**
+     * Function descriptor for:
+     * {@snippet lang=c :
+     * int ibv_get_cq_event(struct ibv_comp_channel *channel, struct ibv_cq **cq, void **cq_context)
+     * }
+     */
+    public static FunctionDescriptor ibv_get_cq_event$descriptor() {
+        return ibv_get_cq_event.DESC;
+    }
+
+    /**
+     * Downcall method handle for:
+     * {@snippet lang=c :
+     * int ibv_get_cq_event(struct ibv_comp_channel *channel, struct ibv_cq **cq, void **cq_context)
+     * }
+     */
+    public static MethodHandle ibv_get_cq_event$handle() {
+        return ibv_get_cq_event.HANDLE;
+    }
+
+    /**
+     * Address for:
+     * {@snippet lang=c :
+     * int ibv_get_cq_event(struct ibv_comp_channel *channel, struct ibv_cq **cq, void **cq_context)
+     * }
+     */
+    public static MemorySegment ibv_get_cq_event$address() {
+        return ibv_get_cq_event.ADDR;
+    }
+
+    /**
+     * {@snippet lang=c :
+     * int ibv_get_cq_event(struct ibv_comp_channel *channel, struct ibv_cq **cq, void **cq_context)
+     * }
+     */
+    public static int ibv_get_cq_event(MemorySegment channel, MemorySegment cq, MemorySegment cq_context) {
+        var mh$ = ibv_get_cq_event.HANDLE;
+        try {
+            if (TRACE_DOWNCALLS) {
+                traceDowncall("ibv_get_cq_event", channel, cq, cq_context);
+            }
+            return (int)mh$.invokeExact(channel, cq, cq_context);
+        } catch (Error | RuntimeException ex) {
+           throw ex;
+        } catch (Throwable ex$) {
+           throw new AssertionError("should not reach here", ex$);
+        }
+    }
+
+    private static class ibv_ack_cq_events {
+        public static final FunctionDescriptor DESC = FunctionDescriptor.ofVoid(
+            ibverbs_h.C_POINTER,
+            ibverbs_h.C_INT
+        );
+
+        public static final MemorySegment ADDR = SYMBOL_LOOKUP.find("ibv_ack_cq_events").orElseThrow();
+
+        public static final MethodHandle HANDLE = Linker.nativeLinker().downcallHandle(ADDR, DESC);
+    }
+
+    /**
+     * Function descriptor for:
+     * {@snippet lang=c :
+     * void ibv_ack_cq_events(struct ibv_cq *cq, unsigned int nevents)
+     * }
+     */
+    public static FunctionDescriptor ibv_ack_cq_events$descriptor() {
+        return ibv_ack_cq_events.DESC;
+    }
+
+    /**
+     * Downcall method handle for:
+     * {@snippet lang=c :
+     * void ibv_ack_cq_events(struct ibv_cq *cq, unsigned int nevents)
+     * }
+     */
+    public static MethodHandle ibv_ack_cq_events$handle() {
+        return ibv_ack_cq_events.HANDLE;
+    }
+
+    /**
+     * Address for:
+     * {@snippet lang=c :
+     * void ibv_ack_cq_events(struct ibv_cq *cq, unsigned int nevents)
+     * }
+     */
+    public static MemorySegment ibv_ack_cq_events$address() {
+        return ibv_ack_cq_events.ADDR;
+    }
+
+    /**
+     * {@snippet lang=c :
+     * void ibv_ack_cq_events(struct ibv_cq *cq, unsigned int nevents)
+     * }
+     */
+    public static void ibv_ack_cq_events(MemorySegment cq, int nevents) {
+        var mh$ = ibv_ack_cq_events.HANDLE;
+        try {
+            if (TRACE_DOWNCALLS) {
+                traceDowncall("ibv_ack_cq_events", cq, nevents);
+            }
+            mh$.invokeExact(cq, nevents);
+        } catch (Error | RuntimeException ex) {
+           throw ex;
+        } catch (Throwable ex$) {
+           throw new AssertionError("should not reach here", ex$);
+        }
+    }
+
+    private static class ibv_create_srq {
+        public static final FunctionDescriptor DESC = FunctionDescriptor.of(
+            ibverbs_h.C_POINTER,
+            ibverbs_h.C_POINTER,
+            ibverbs_h.C_POINTER
+        );
+
+        public static final MemorySegment ADDR = SYMBOL_LOOKUP.find("ibv_create_srq").orElseThrow();
+
+        public static final MethodHandle HANDLE = Linker.nativeLinker().downcallHandle(ADDR, DESC);
+    }
+
+    /**
+     * Function descriptor for:
+     * {@snippet lang=c :
+     * struct ibv_srq *ibv_create_srq(struct ibv_pd *pd, struct ibv_srq_init_attr *srq_init_attr)
+     * }
+     */
+    public static FunctionDescriptor ibv_create_srq$descriptor() {
+        return ibv_create_srq.DESC;
+    }
+
+    /**
+     * Downcall method handle for:
+     * {@snippet lang=c :
+     * struct ibv_srq *ibv_create_srq(struct ibv_pd *pd, struct ibv_srq_init_attr *srq_init_attr)
+     * }
+     */
+    public static MethodHandle ibv_create_srq$handle() {
+        return ibv_create_srq.HANDLE;
+    }
+
+    /**
+     * Address for:
+     * {@snippet lang=c :
+     * struct ibv_srq *ibv_create_srq(struct ibv_pd *pd, struct ibv_srq_init_attr *srq_init_attr)
+     * }
+     */
+    public static MemorySegment ibv_create_srq$address() {
+        return ibv_create_srq.ADDR;
+    }
+
+    /**
+     * {@snippet lang=c :
+     * struct ibv_srq *ibv_create_srq(struct ibv_pd *pd, struct ibv_srq_init_attr *srq_init_attr)
+     * }
+     */
+    public static MemorySegment ibv_create_srq(MemorySegment pd, MemorySegment srq_init_attr) {
+        var mh$ = ibv_create_srq.HANDLE;
+        try {
+            if (TRACE_DOWNCALLS) {
+                traceDowncall("ibv_create_srq", pd, srq_init_attr);
+            }
+            return (MemorySegment)mh$.invokeExact(pd, srq_init_attr);
+        } catch (Error | RuntimeException ex) {
+           throw ex;
+        } catch (Throwable ex$) {
+           throw new AssertionError("should not reach here", ex$);
+        }
+    }
+
+    private static class ibv_modify_srq {
+        public static final FunctionDescriptor DESC = FunctionDescriptor.of(
+            ibverbs_h.C_INT,
+            ibverbs_h.C_POINTER,
+            ibverbs_h.C_POINTER,
+            ibverbs_h.C_INT
+        );
+
+        public static final MemorySegment ADDR = SYMBOL_LOOKUP.find("ibv_modify_srq").orElseThrow();
+
+        public static final MethodHandle HANDLE = Linker.nativeLinker().downcallHandle(ADDR, DESC);
+    }
+
+    /**
+     * Function descriptor for:
+     * {@snippet lang=c :
+     * int ibv_modify_srq(struct ibv_srq *srq, struct ibv_srq_attr *srq_attr, int srq_attr_mask)
+     * }
+     */
+    public static FunctionDescriptor ibv_modify_srq$descriptor() {
+        return ibv_modify_srq.DESC;
+    }
+
+    /**
+     * Downcall method handle for:
+     * {@snippet lang=c :
+     * int ibv_modify_srq(struct ibv_srq *srq, struct ibv_srq_attr *srq_attr, int srq_attr_mask)
+     * }
+     */
+    public static MethodHandle ibv_modify_srq$handle() {
+        return ibv_modify_srq.HANDLE;
+    }
+
+    /**
+     * Address for:
+     * {@snippet lang=c :
+     * int ibv_modify_srq(struct ibv_srq *srq, struct ibv_srq_attr *srq_attr, int srq_attr_mask)
+     * }
+     */
+    public static MemorySegment ibv_modify_srq$address() {
+        return ibv_modify_srq.ADDR;
+    }
+
+    /**
+     * {@snippet lang=c :
+     * int ibv_modify_srq(struct ibv_srq *srq, struct ibv_srq_attr *srq_attr, int srq_attr_mask)
+     * }
+     */
+    public static int ibv_modify_srq(MemorySegment srq, MemorySegment srq_attr, int srq_attr_mask) {
+        var mh$ = ibv_modify_srq.HANDLE;
+        try {
+            if (TRACE_DOWNCALLS) {
+                traceDowncall("ibv_modify_srq", srq, srq_attr, srq_attr_mask);
+            }
+            return (int)mh$.invokeExact(srq, srq_attr, srq_attr_mask);
+        } catch (Error | RuntimeException ex) {
+           throw ex;
+        } catch (Throwable ex$) {
+           throw new AssertionError("should not reach here", ex$);
+        }
+    }
+
+    private static class ibv_destroy_srq {
+        public static final FunctionDescriptor DESC = FunctionDescriptor.of(
+            ibverbs_h.C_INT,
+            ibverbs_h.C_POINTER
+        );
+
+        public static final MemorySegment ADDR = SYMBOL_LOOKUP.find("ibv_destroy_srq").orElseThrow();
+
+        public static final MethodHandle HANDLE = Linker.nativeLinker().downcallHandle(ADDR, DESC);
+    }
+
+    /**
+     * Function descriptor for:
+     * {@snippet lang=c :
+     * int ibv_destroy_srq(struct ibv_srq *srq)
+     * }
+     */
+    public static FunctionDescriptor ibv_destroy_srq$descriptor() {
+        return ibv_destroy_srq.DESC;
+    }
+
+    /**
+     * Downcall method handle for:
+     * {@snippet lang=c :
+     * int ibv_destroy_srq(struct ibv_srq *srq)
+     * }
+     */
+    public static MethodHandle ibv_destroy_srq$handle() {
+        return ibv_destroy_srq.HANDLE;
+    }
+
+    /**
+     * Address for:
+     * {@snippet lang=c :
+     * int ibv_destroy_srq(struct ibv_srq *srq)
+     * }
+     */
+    public static MemorySegment ibv_destroy_srq$address() {
+        return ibv_destroy_srq.ADDR;
+    }
+
+    /**
+     * {@snippet lang=c :
+     * int ibv_destroy_srq(struct ibv_srq *srq)
+     * }
+     */
+    public static int ibv_destroy_srq(MemorySegment srq) {
+        var mh$ = ibv_destroy_srq.HANDLE;
+        try {
+            if (TRACE_DOWNCALLS) {
+                traceDowncall("ibv_destroy_srq", srq);
+            }
+            return (int)mh$.invokeExact(srq);
+        } catch (Error | RuntimeException ex) {
+           throw ex;
+        } catch (Throwable ex$) {
+           throw new AssertionError("should not reach here", ex$);
+        }
+    }
+
     private static class ibv_create_qp {
         public static final FunctionDescriptor DESC = FunctionDescriptor.of(
             ibverbs_h.C_POINTER,
@@ -1389,6 +2449,69 @@ public class ibverbs_h extends ibverbs_h$shared {
         }
     }
 
+    private static class ibv_query_qp {
+        public static final FunctionDescriptor DESC = FunctionDescriptor.of(
+            ibverbs_h.C_INT,
+            ibverbs_h.C_POINTER,
+            ibverbs_h.C_POINTER,
+            ibverbs_h.C_INT,
+            ibverbs_h.C_POINTER
+        );
+
+        public static final MemorySegment ADDR = SYMBOL_LOOKUP.find("ibv_query_qp").orElseThrow();
+
+        public static final MethodHandle HANDLE = Linker.nativeLinker().downcallHandle(ADDR, DESC);
+    }
+
+    /**
+     * Function descriptor for:
+     * {@snippet lang=c :
+     * int ibv_query_qp(struct ibv_qp *qp, struct ibv_qp_attr *attr, int attr_mask, struct ibv_qp_init_attr *init_attr)
+     * }
+     */
+    public static FunctionDescriptor ibv_query_qp$descriptor() {
+        return ibv_query_qp.DESC;
+    }
+
+    /**
+     * Downcall method handle for:
+     * {@snippet lang=c :
+     * int ibv_query_qp(struct ibv_qp *qp, struct ibv_qp_attr *attr, int attr_mask, struct ibv_qp_init_attr *init_attr)
+     * }
+     */
+    public static MethodHandle ibv_query_qp$handle() {
+        return ibv_query_qp.HANDLE;
+    }
+
+    /**
+     * Address for:
+     * {@snippet lang=c :
+     * int ibv_query_qp(struct ibv_qp *qp, struct ibv_qp_attr *attr, int attr_mask, struct ibv_qp_init_attr *init_attr)
+     * }
+     */
+    public static MemorySegment ibv_query_qp$address() {
+        return ibv_query_qp.ADDR;
+    }
+
+    /**
+     * {@snippet lang=c :
+     * int ibv_query_qp(struct ibv_qp *qp, struct ibv_qp_attr *attr, int attr_mask, struct ibv_qp_init_attr *init_attr)
+     * }
+     */
+    public static int ibv_query_qp(MemorySegment qp, MemorySegment attr, int attr_mask, MemorySegment init_attr) {
+        var mh$ = ibv_query_qp.HANDLE;
+        try {
+            if (TRACE_DOWNCALLS) {
+                traceDowncall("ibv_query_qp", qp, attr, attr_mask, init_attr);
+            }
+            return (int)mh$.invokeExact(qp, attr, attr_mask, init_attr);
+        } catch (Error | RuntimeException ex) {
+           throw ex;
+        } catch (Throwable ex$) {
+           throw new AssertionError("should not reach here", ex$);
+        }
+    }
+
     private static class ibv_destroy_qp {
         public static final FunctionDescriptor DESC = FunctionDescriptor.of(
             ibverbs_h.C_INT,
@@ -1442,6 +2565,190 @@ public class ibverbs_h extends ibverbs_h$shared {
                 traceDowncall("ibv_destroy_qp", qp);
             }
             return (int)mh$.invokeExact(qp);
+        } catch (Error | RuntimeException ex) {
+           throw ex;
+        } catch (Throwable ex$) {
+           throw new AssertionError("should not reach here", ex$);
+        }
+    }
+
+    private static class ibv_create_ah {
+        public static final FunctionDescriptor DESC = FunctionDescriptor.of(
+            ibverbs_h.C_POINTER,
+            ibverbs_h.C_POINTER,
+            ibverbs_h.C_POINTER
+        );
+
+        public static final MemorySegment ADDR = SYMBOL_LOOKUP.find("ibv_create_ah").orElseThrow();
+
+        public static final MethodHandle HANDLE = Linker.nativeLinker().downcallHandle(ADDR, DESC);
+    }
+
+    /**
+     * Function descriptor for:
+     * {@snippet lang=c :
+     * struct ibv_ah *ibv_create_ah(struct ibv_pd *pd, struct ibv_ah_attr *attr)
+     * }
+     */
+    public static FunctionDescriptor ibv_create_ah$descriptor() {
+        return ibv_create_ah.DESC;
+    }
+
+    /**
+     * Downcall method handle for:
+     * {@snippet lang=c :
+     * struct ibv_ah *ibv_create_ah(struct ibv_pd *pd, struct ibv_ah_attr *attr)
+     * }
+     */
+    public static MethodHandle ibv_create_ah$handle() {
+        return ibv_create_ah.HANDLE;
+    }
+
+    /**
+     * Address for:
+     * {@snippet lang=c :
+     * struct ibv_ah *ibv_create_ah(struct ibv_pd *pd, struct ibv_ah_attr *attr)
+     * }
+     */
+    public static MemorySegment ibv_create_ah$address() {
+        return ibv_create_ah.ADDR;
+    }
+
+    /**
+     * {@snippet lang=c :
+     * struct ibv_ah *ibv_create_ah(struct ibv_pd *pd, struct ibv_ah_attr *attr)
+     * }
+     */
+    public static MemorySegment ibv_create_ah(MemorySegment pd, MemorySegment attr) {
+        var mh$ = ibv_create_ah.HANDLE;
+        try {
+            if (TRACE_DOWNCALLS) {
+                traceDowncall("ibv_create_ah", pd, attr);
+            }
+            return (MemorySegment)mh$.invokeExact(pd, attr);
+        } catch (Error | RuntimeException ex) {
+           throw ex;
+        } catch (Throwable ex$) {
+           throw new AssertionError("should not reach here", ex$);
+        }
+    }
+
+    private static class ibv_create_ah_from_wc {
+        public static final FunctionDescriptor DESC = FunctionDescriptor.of(
+            ibverbs_h.C_POINTER,
+            ibverbs_h.C_POINTER,
+            ibverbs_h.C_POINTER,
+            ibverbs_h.C_POINTER,
+            ibverbs_h.C_CHAR
+        );
+
+        public static final MemorySegment ADDR = SYMBOL_LOOKUP.find("ibv_create_ah_from_wc").orElseThrow();
+
+        public static final MethodHandle HANDLE = Linker.nativeLinker().downcallHandle(ADDR, DESC);
+    }
+
+    /**
+     * Function descriptor for:
+     * {@snippet lang=c :
+     * struct ibv_ah *ibv_create_ah_from_wc(struct ibv_pd *pd, struct ibv_wc *wc, struct ibv_grh *grh, uint8_t port_num)
+     * }
+     */
+    public static FunctionDescriptor ibv_create_ah_from_wc$descriptor() {
+        return ibv_create_ah_from_wc.DESC;
+    }
+
+    /**
+     * Downcall method handle for:
+     * {@snippet lang=c :
+     * struct ibv_ah *ibv_create_ah_from_wc(struct ibv_pd *pd, struct ibv_wc *wc, struct ibv_grh *grh, uint8_t port_num)
+     * }
+     */
+    public static MethodHandle ibv_create_ah_from_wc$handle() {
+        return ibv_create_ah_from_wc.HANDLE;
+    }
+
+    /**
+     * Address for:
+     * {@snippet lang=c :
+     * struct ibv_ah *ibv_create_ah_from_wc(struct ibv_pd *pd, struct ibv_wc *wc, struct ibv_grh *grh, uint8_t port_num)
+     * }
+     */
+    public static MemorySegment ibv_create_ah_from_wc$address() {
+        return ibv_create_ah_from_wc.ADDR;
+    }
+
+    /**
+     * {@snippet lang=c :
+     * struct ibv_ah *ibv_create_ah_from_wc(struct ibv_pd *pd, struct ibv_wc *wc, struct ibv_grh *grh, uint8_t port_num)
+     * }
+     */
+    public static MemorySegment ibv_create_ah_from_wc(MemorySegment pd, MemorySegment wc, MemorySegment grh, byte port_num) {
+        var mh$ = ibv_create_ah_from_wc.HANDLE;
+        try {
+            if (TRACE_DOWNCALLS) {
+                traceDowncall("ibv_create_ah_from_wc", pd, wc, grh, port_num);
+            }
+            return (MemorySegment)mh$.invokeExact(pd, wc, grh, port_num);
+        } catch (Error | RuntimeException ex) {
+           throw ex;
+        } catch (Throwable ex$) {
+           throw new AssertionError("should not reach here", ex$);
+        }
+    }
+
+    private static class ibv_destroy_ah {
+        public static final FunctionDescriptor DESC = FunctionDescriptor.of(
+            ibverbs_h.C_INT,
+            ibverbs_h.C_POINTER
+        );
+
+        public static final MemorySegment ADDR = SYMBOL_LOOKUP.find("ibv_destroy_ah").orElseThrow();
+
+        public static final MethodHandle HANDLE = Linker.nativeLinker().downcallHandle(ADDR, DESC);
+    }
+
+    /**
+     * Function descriptor for:
+     * {@snippet lang=c :
+     * int ibv_destroy_ah(struct ibv_ah *ah)
+     * }
+     */
+    public static FunctionDescriptor ibv_destroy_ah$descriptor() {
+        return ibv_destroy_ah.DESC;
+    }
+
+    /**
+     * Downcall method handle for:
+     * {@snippet lang=c :
+     * int ibv_destroy_ah(struct ibv_ah *ah)
+     * }
+     */
+    public static MethodHandle ibv_destroy_ah$handle() {
+        return ibv_destroy_ah.HANDLE;
+    }
+
+    /**
+     * Address for:
+     * {@snippet lang=c :
+     * int ibv_destroy_ah(struct ibv_ah *ah)
+     * }
+     */
+    public static MemorySegment ibv_destroy_ah$address() {
+        return ibv_destroy_ah.ADDR;
+    }
+
+    /**
+     * {@snippet lang=c :
+     * int ibv_destroy_ah(struct ibv_ah *ah)
+     * }
+     */
+    public static int ibv_destroy_ah(MemorySegment ah) {
+        var mh$ = ibv_destroy_ah.HANDLE;
+        try {
+            if (TRACE_DOWNCALLS) {
+                traceDowncall("ibv_destroy_ah", ah);
+            }
+            return (int)mh$.invokeExact(ah);
         } catch (Error | RuntimeException ex) {
            throw ex;
         } catch (Throwable ex$) {

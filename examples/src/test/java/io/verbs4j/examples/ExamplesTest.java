@@ -1,0 +1,135 @@
+package io.verbs4j.examples;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
+import io.verbs4j.Device;
+import io.verbs4j.testing.Program;
+import io.verbs4j.testing.SoftRoce;
+import java.io.ByteArrayOutputStream;
+import java.io.PrintStream;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.List;
+import java.util.Map;
+import java.util.Random;
+import java.util.concurrent.Future;
+import java.util.concurrent.FutureTask;
+import java.util.concurrent.atomic.AtomicInteger;
+import java.util.stream.IntStream;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
+import org.junit.jupiter.params.provider.ValueSource;
+
+/** Each example against itself, and against rdma-core's program in both roles. */
+@SoftRoce.Required
+class ExamplesTest {
+    private static final AtomicInteger PORTS = new AtomicInteger(21_000);
+
+    private final int port = PORTS.incrementAndGet();
+
+    /** Starts the Java program in this JVM, or else the C one, and gives what it prints. */
+    private static Future<String> start(boolean java, CommandLine.Program program, String c, String line) {
+        FutureTask<String> task = new FutureTask<>(() -> {
+            if (!java) {
+                return Program.run(Map.of(), (c + " " + line).split(" "))
+                        .requireSuccess()
+                        .out();
+            }
+            ByteArrayOutputStream out = new ByteArrayOutputStream();
+            program.run(line.split(" "), new PrintStream(out, true, UTF_8));
+            return out.toString(UTF_8);
+        });
+        Thread.ofPlatform().daemon().start(task);
+        return task;
+    }
+
+    private static void awaitListener(Future<String> server, String listing, String mark) throws Exception {
+        while (!Program.run(Map.of(), listing.split(" ")).out().contains(mark)) {
+            assertThat(server.isDone() ? server.get() : "waiting").isEqualTo("waiting");
+            Thread.sleep(100);
+        }
+    }
+
+    private void awaitCmListener(Future<String> server) throws Exception {
+        awaitListener(server, "rdma resource show cm_id", ":" + port);
+    }
+
+    private static String deviceAndGid(String name) {
+        try (Device device = Device.open(name)) {
+            return "-d " + name + " -g "
+                    + device.port(1).preferredGid().orElseThrow().index();
+        }
+    }
+
+    @ParameterizedTest
+    @CsvSource({"true,true", "true,false", "false,true"})
+    void pingPong(boolean javaServer, boolean javaClient) throws Exception {
+        String shared = " -p " + port + " -s 3000 -n 20";
+        Future<String> server =
+                start(javaServer, RcPingPong::run, "ibv_rc_pingpong", deviceAndGid(SoftRoce.peerDevice()) + shared);
+        awaitListener(server, "ss -ltn", ":" + port);
+        Future<String> client = start(
+                javaClient,
+                RcPingPong::run,
+                "ibv_rc_pingpong",
+                deviceAndGid(SoftRoce.device()) + shared + " 127.0.0.1");
+
+        assertThat(List.of(client.get(), server.get()))
+                .allSatisfy(out -> assertThat(out).contains("120000 bytes in", "20 iters in"));
+    }
+
+    @ParameterizedTest
+    @CsvSource({"true,true", "true,false", "false,true"})
+    void rping(boolean javaServer, boolean javaClient) throws Exception {
+        String shared = " -a " + SoftRoce.address() + " -p " + port + " -C 10 -S 5000 -Vv";
+        Future<String> server = start(javaServer, RPing::run, "rping", "-s" + shared);
+        awaitCmListener(server);
+        Future<String> client = start(javaClient, RPing::run, "rping", "-c" + shared);
+
+        assertThat(List.of(client.get(), server.get()))
+                .allSatisfy(out -> assertThat(out).contains("ping data: rdma-ping-9: "));
+    }
+
+    @ParameterizedTest
+    @ValueSource(ints = {0, 1_400_001})
+    void fileReachesSeveralClients(int length, @TempDir Path work) throws Exception {
+        byte[] data = new byte[length];
+        new Random(1).nextBytes(data);
+        Future<String> server =
+                start(true, FileServer::run, "", "-p " + port + " -n 3 " + Files.write(work.resolve("original"), data));
+        awaitCmListener(server);
+        List<Future<String>> clients = IntStream.range(0, 3)
+                .mapToObj(index -> start(
+                        true,
+                        FileClient::run,
+                        "",
+                        "-p " + port + " " + SoftRoce.address() + " " + work.resolve("copy" + index)))
+                .toList();
+
+        for (int index = 0; index < 3; index++) {
+            assertThat(clients.get(index).get()).matches("\\p{XDigit}{64} .*\n");
+            assertThat(work.resolve("copy" + index)).hasBinaryContent(data);
+        }
+        assertThat(server.get().lines().filter(line -> line.endsWith("disconnected")))
+                .hasSize(3);
+    }
+
+    @Test
+    void changedFileFailsItsHashAndReplacesNothing(@TempDir Path work) throws Exception {
+        Path original = Files.writeString(work.resolve("original"), "first");
+        Path copy = Files.writeString(work.resolve("copy"), "precious");
+        Future<String> server = start(true, FileServer::run, "", "-p " + port + " -n 1 " + original);
+        awaitCmListener(server);
+        Files.writeString(original, "later");
+
+        assertThatThrownBy(start(true, FileClient::run, "", "-p " + port + " " + SoftRoce.address() + " " + copy)::get)
+                .hasMessageContaining("hash is wrong");
+        server.get();
+        assertThat(copy).hasContent("precious");
+        assertThat(work.toFile().list()).hasSize(2);
+    }
+}

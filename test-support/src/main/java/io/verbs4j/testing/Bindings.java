@@ -1,0 +1,129 @@
+package io.verbs4j.testing;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import java.lang.foreign.FunctionDescriptor;
+import java.lang.foreign.GroupLayout;
+import java.lang.foreign.MemoryLayout;
+import java.lang.foreign.MemorySegment;
+import java.lang.foreign.StructLayout;
+import java.lang.reflect.Method;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Set;
+import java.util.stream.Stream;
+
+/** Holds generated bindings to gcc, and functions to the one shape that the library links. */
+public final class Bindings {
+    private final Map<String, Long> expected = new LinkedHashMap<>();
+    private final String includes;
+    private final String headerName;
+
+    private Bindings(String includes, String headerName) {
+        this.includes = includes;
+        this.headerName = headerName;
+    }
+
+    /** The system's headers, and the pinned ones if scripts/test found them. */
+    public static Stream<String> includeDirectories() {
+        return Stream.of("/usr/include", System.getenv().getOrDefault("VERBS4J_PINNED_HEADERS", ""))
+                .filter(directory -> !directory.isEmpty());
+    }
+
+    /** Checks every size, offset and constant, and returns the C expressions checked. */
+    public static Set<String> assertLayouts(
+            String includes, String headerName, String list, Class<?> constants, Path work) throws Exception {
+        Bindings bindings = new Bindings(includes, headerName);
+        String header = Files.readString(Path.of(includes, headerName));
+        for (String line : Files.readAllLines(Project.file(list))) {
+            if (line.matches("--include-(struct|union) (ibv|verbs|rdma|sockaddr)_.*")) {
+                String type = line.substring("--include-".length());
+                Class<?> generated =
+                        Class.forName(constants.getPackageName() + "." + type.substring(type.indexOf(' ') + 1));
+                bindings.describe(
+                        type,
+                        (GroupLayout) Objects.requireNonNull(
+                                generated.getMethod("layout").invoke(null)),
+                        header);
+            }
+        }
+        for (Method constant : constants.getMethods()) {
+            if (constant.getName().matches("(IBV|RDMA|AF)_.*")) {
+                bindings.expected.put(
+                        constant.getName(), ((Number) Objects.requireNonNull(constant.invoke(null))).longValue());
+            }
+        }
+        if (!header.contains("uint64_t arg;")) { // a later member of a union, which we do not use
+            bindings.expected.keySet().removeIf(expression -> expression.contains("param.arg"));
+        }
+        assertThat(bindings.evaluate(work)).containsExactlyInAnyOrderEntriesOf(bindings.expected);
+        return bindings.expected.keySet();
+    }
+
+    /** Our downcalls pass everything in six integer registers. The last argument names how the function fails. */
+    public static void assertShape(FunctionDescriptor descriptor, int arity, String returns) {
+        assertThat(descriptor.toMethodType().parameterList())
+                .hasSize(arity)
+                .hasSizeLessThanOrEqualTo(6)
+                .allSatisfy(type -> assertThat(type).isIn(byte.class, int.class, long.class, MemorySegment.class));
+        assertThat(descriptor.argumentLayouts()).allMatch(layout -> layout.byteSize() <= Long.BYTES);
+        assertThat(descriptor.toMethodType().returnType())
+                .isEqualTo(Map.of("POINTER", MemorySegment.class, "STATUS", int.class, "NOTHING", void.class)
+                        .get(returns));
+    }
+
+    private void describe(String type, GroupLayout layout, String header) {
+        if (type.endsWith("verbs_context")) {
+            // This table grows at its start, so only distances from its end are stable.
+            for (String field : List.of("query_port", "sz", "context")) {
+                long offset = layout.byteOffset(MemoryLayout.PathElement.groupElement(field));
+                expected.put("sizeof(%s) - offsetof(%1$s, %s)".formatted(type, field), layout.byteSize() - offset);
+            }
+            return;
+        }
+        // Older headers end this struct sooner; we pass its size to the provider, which fills what it knows.
+        boolean shorter = type.endsWith("ibv_port_attr") && !header.contains("active_speed_ex");
+        if (!shorter) {
+            expected.put("sizeof(" + type + ")", layout.byteSize());
+        }
+        describeFields(type, "", 0, layout);
+        expected.keySet().removeIf(expression -> shorter && expression.contains("active_speed_ex"));
+    }
+
+    private void describeFields(String type, String prefix, long start, GroupLayout group) {
+        long offset = start;
+        for (MemoryLayout member : group.memberLayouts()) {
+            String name = member.name().orElse("");
+            if (name.startsWith("$anon")) {
+                describeFields(type, prefix, offset, (GroupLayout) member);
+            } else if (!name.isEmpty()) {
+                expected.put("offsetof(%s, %s)".formatted(type, prefix + name), offset);
+                expected.put("sizeof(((%s *)0)->%s)".formatted(type, prefix + name), member.byteSize());
+                if (member instanceof GroupLayout inner && !name.matches("mutex|cond")) {
+                    describeFields(type, prefix + name + ".", offset, inner);
+                }
+            }
+            offset += group instanceof StructLayout ? member.byteSize() : 0;
+        }
+    }
+
+    private Map<String, Long> evaluate(Path work) throws Exception {
+        StringBuilder source =
+                new StringBuilder("#include <stdio.h>\n#include <" + headerName + ">\nint main(void) {\n");
+        expected.keySet().forEach(each -> source.append("printf(\"%s=%%ld\\n\", (long)(%1$s));\n".formatted(each)));
+        Path file = Files.writeString(work.resolve("layout.c"), source + "}\n");
+        String program = work.resolve("layout").toString();
+        Program.run(Map.of(), "gcc", "-I", includes, "-o", program, file.toString())
+                .requireSuccess();
+        Map<String, Long> values = new LinkedHashMap<>();
+        for (String line :
+                Program.run(Map.of(), program).requireSuccess().out().lines().toList()) {
+            values.put(line.substring(0, line.indexOf('=')), Long.parseLong(line.substring(line.indexOf('=') + 1)));
+        }
+        return values;
+    }
+}

@@ -1,0 +1,230 @@
+package io.verbs4j.cm;
+
+import static java.lang.foreign.ValueLayout.JAVA_BYTE;
+
+import io.verbs4j.cm.rdmacm.rdma_addr;
+import io.verbs4j.cm.rdmacm.rdma_cm_id;
+import io.verbs4j.cm.rdmacm.rdma_route;
+import io.verbs4j.cm.rdmacm.rdmacm_h;
+import io.verbs4j.internal.CmBridge;
+import io.verbs4j.internal.Deadline;
+import io.verbs4j.internal.Outcome;
+import io.verbs4j.internal.RawMemory;
+import io.verbs4j.internal.Signal;
+import java.lang.foreign.Arena;
+import java.lang.foreign.MemorySegment;
+import java.net.InetSocketAddress;
+import java.util.ArrayDeque;
+import java.util.HashMap;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Optional;
+import java.util.OptionalInt;
+import java.util.Queue;
+import java.util.function.Supplier;
+import org.jspecify.annotations.Nullable;
+
+/** An {@code rdma_cm_id} and the events that it has had. Its state is guarded by its channel's lock. */
+final class CmId {
+    private static final long ADDRESSES = rdma_cm_id.route$offset() + rdma_route.addr$offset();
+
+    /** Where an identifier is bound. */
+    record Binding(String device, int port, InetSocketAddress local, InetSocketAddress peer) {}
+
+    private final EventChannel channel;
+    private final long handle;
+    private final String peer;
+    private final Signal woken = new Signal();
+    private final Map<Integer, CmEvent> seen = new HashMap<>();
+    private final Queue<CmId> requests = new ArrayDeque<>();
+    private int backlog;
+    private @Nullable CmEvent end;
+    private @Nullable Runnable onEnd;
+    private boolean closed;
+
+    CmId(EventChannel channel, long handle, String peer) {
+        this.channel = channel;
+        this.handle = handle;
+        this.peer = peer;
+    }
+
+    static InetSocketAddress peerAddressOf(long id) {
+        return SocketAddresses.fromNative(id + ADDRESSES + rdma_addr.dst_addr$offset());
+    }
+
+    InetSocketAddress localAddress() {
+        return whileOpen(() -> SocketAddresses.fromNative(handle + ADDRESSES + rdma_addr.src_addr$offset()));
+    }
+
+    /** For an identifier that has resolved its address, or is a request. */
+    Binding binding() {
+        return whileOpen(() -> {
+            // The context is librdmacm's: we take only its name, and open the device ourselves.
+            MemorySegment id = RawMemory.slice(handle, rdma_cm_id.sizeof());
+            String device = CmBridge.get().deviceName(rdma_cm_id.verbs(id).address());
+            return new Binding(
+                    device, Byte.toUnsignedInt(rdma_cm_id.port_num(id)), localAddress(), peerAddressOf(handle));
+        });
+    }
+
+    /** Calls a function whose first argument is the identifier. A failure event, if there was one, is thrown. */
+    Outcome call(CmFunction function, long... rest) {
+        long[] arguments = new long[rest.length + 1];
+        arguments[0] = handle;
+        System.arraycopy(rest, 0, arguments, 1, rest.length);
+        return whileOpen(() -> {
+            requireNotEnded(function.symbol.name);
+            return function.call(arguments);
+        });
+    }
+
+    void setTypeOfService(OptionalInt typeOfService) {
+        if (typeOfService.isPresent()) {
+            try (Arena arena = Arena.ofConfined()) {
+                long value = arena.allocateFrom(JAVA_BYTE, (byte) typeOfService.getAsInt())
+                        .address();
+                CmFunction.check(
+                        call(CmFunction.SET_OPTION, rdmacm_h.RDMA_OPTION_ID(), rdmacm_h.RDMA_OPTION_ID_TOS(), value, 1),
+                        "The type of service could not be set: see the kernel log.");
+            }
+        }
+    }
+
+    /** Waits for the event that a call leads to. */
+    CmEvent expect(int type, CmFunction step, Deadline deadline) throws InterruptedException {
+        return woken.await(
+                        deadline,
+                        () -> whileOpen(() -> {
+                            CmEvent event = seen.get(type);
+                            if (event == null) {
+                                requireNotEnded(step.symbol.name);
+                            }
+                            return Optional.ofNullable(event);
+                        }))
+                .orElseThrow(() -> new ConnectionException.TimedOut(step.symbol.name, deadline.timeout(), peer));
+    }
+
+    CmEvent request() {
+        return whileOpen(() -> Objects.requireNonNull(seen.get(rdmacm_h.RDMA_CM_EVENT_CONNECT_REQUEST())));
+    }
+
+    /** Runs on the events thread. */
+    void deliver(CmEvent event) {
+        if (end != null) {
+            return;
+        }
+        seen.put(event.type, event);
+        if (event.ends()) {
+            end = event;
+            if (event.type == rdmacm_h.RDMA_CM_EVENT_DISCONNECTED()) {
+                CmFunction.DISCONNECT.call(handle); // answers the peer, which waits for that
+            }
+            announceEnd();
+        }
+        woken.raise();
+    }
+
+    /** The action gets a thread of its own, since it may wait for a device's lock. */
+    void onEnd(Runnable action) {
+        channel.run(() -> {
+            onEnd = action;
+            announceEnd();
+        });
+    }
+
+    private void announceEnd() {
+        if (end != null && onEnd != null) {
+            Thread.ofVirtual().name("verbs4j-disconnect").start(onEnd);
+        }
+    }
+
+    boolean hasEnded() {
+        return channel.get(() -> closed || end != null);
+    }
+
+    boolean awaitEnd(Deadline deadline) throws InterruptedException {
+        return woken.await(deadline, () -> hasEnded() ? Optional.of(this) : Optional.empty())
+                .isPresent();
+    }
+
+    void disconnect() {
+        channel.run(() -> {
+            if (!hasEnded()) {
+                CmFunction.DISCONNECT.call(handle); // fails only if the connection is already on its way down
+            }
+        });
+    }
+
+    Outcome listen(int backlog) {
+        return whileOpen(() -> {
+            this.backlog = backlog;
+            return call(CmFunction.LISTEN, backlog);
+        });
+    }
+
+    /** Queues a request at a listener, unless its backlog is full. Runs on the events thread. */
+    boolean offer(CmId request) {
+        dropAbandonedRequests();
+        if (requests.size() >= backlog) {
+            return false;
+        }
+        requests.add(request);
+        woken.raise();
+        return true;
+    }
+
+    Optional<CmId> awaitRequest(Deadline deadline) throws InterruptedException {
+        return woken.await(
+                deadline,
+                () -> whileOpen(() -> {
+                    requireNotEnded(CmFunction.LISTEN.symbol.name);
+                    dropAbandonedRequests();
+                    return Optional.ofNullable(requests.poll());
+                }));
+    }
+
+    private void dropAbandonedRequests() {
+        requests.stream().filter(CmId::hasEnded).forEach(CmId::close);
+        requests.removeIf(CmId::hasEnded);
+    }
+
+    /** Rejects a request that was not answered, and closes it. */
+    void refuse() {
+        channel.run(() -> {
+            if (!hasEnded()) {
+                CmFunction.REJECT.call(handle, 0, 0);
+            }
+            close();
+        });
+    }
+
+    /** The kernel tells the peer, whatever state the connection is in. */
+    void close() {
+        channel.run(() -> {
+            if (!closed) {
+                closed = true;
+                requests.forEach(CmId::refuse);
+                requests.clear();
+                channel.forget(handle);
+                CmFunction.DESTROY_ID.call(handle);
+                woken.raise();
+            }
+        });
+    }
+
+    private void requireNotEnded(String verb) {
+        if (end != null) {
+            throw end.toFailure(verb, peer);
+        }
+    }
+
+    private <T> T whileOpen(Supplier<T> action) {
+        return channel.get(() -> {
+            if (closed) {
+                throw new IllegalStateException(
+                        "The connection or listener is closed, directly or by closing its manager.");
+            }
+            return action.get();
+        });
+    }
+}

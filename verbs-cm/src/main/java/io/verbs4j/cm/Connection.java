@@ -1,0 +1,222 @@
+package io.verbs4j.cm;
+
+import static java.lang.foreign.ValueLayout.JAVA_BYTE;
+import static java.lang.foreign.ValueLayout.JAVA_INT;
+
+import io.verbs4j.CompletionQueue;
+import io.verbs4j.Port;
+import io.verbs4j.ProtectionDomain;
+import io.verbs4j.QpOptions;
+import io.verbs4j.QpState;
+import io.verbs4j.RcQueuePair;
+import io.verbs4j.cm.rdmacm.rdma_conn_param;
+import io.verbs4j.internal.CmBridge;
+import io.verbs4j.internal.Deadline;
+import io.verbs4j.internal.Outcome;
+import java.lang.foreign.Arena;
+import java.lang.foreign.MemorySegment;
+import java.net.InetSocketAddress;
+import java.time.Duration;
+import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.function.UnaryOperator;
+
+/**
+ * One end of a reliable connection, and the owner of its queue pair. When either side disconnects, or the peer's
+ * process ends, the queue pair {@linkplain RcQueuePair#moveToError() stops}, so outstanding receives are flushed and
+ * threads that wait for them wake. A peer whose host or link dies sends no notice: then only a request that fails, or
+ * a timeout, tells. Thread-safe.
+ */
+public abstract sealed class Connection implements AutoCloseable permits OutgoingConnection, IncomingConnection {
+    final CmId id;
+
+    private final ConnectionManager manager;
+    private final CmId.Binding binding;
+    private final Resources resources;
+    private final AtomicBoolean answered = new AtomicBoolean();
+    private volatile boolean established;
+    private volatile byte[] peerData = {};
+
+    Connection(ConnectionManager manager, CmId id) {
+        this.manager = manager;
+        this.id = id;
+        binding = id.binding();
+        resources = new Resources(manager.device(binding.device()).port(binding.port()), this::advanceToInit);
+    }
+
+    /** {@return the port that leads to the peer} Its device belongs to the manager, and is shared by its connections. */
+    public Port port() {
+        return resources.port;
+    }
+
+    /** {@return this end's address} */
+    public InetSocketAddress localAddress() {
+        return binding.local();
+    }
+
+    /** {@return the peer's address} */
+    public InetSocketAddress peerAddress() {
+        return binding.peer();
+    }
+
+    /**
+     * {@return what the peer sent with its request or its acceptance} It is padded with zeros, so a format of varying
+     * length must carry its own.
+     */
+    public byte[] privateData() {
+        return peerData.clone();
+    }
+
+    /**
+     * Creates the queue pair, with a protection domain and a sleeping completion queue that only this connection uses
+     * and that close with it. Receives can be posted at once.
+     *
+     * @param changes changes the default options; its path's settings, such as the MTU and the GID, are rdma_cm's
+     * @return the queue pair
+     * @throws IllegalStateException if the connection has one
+     */
+    public RcQueuePair createQueuePair(UnaryOperator<QpOptions> changes) {
+        return resources.createOwn(changes.apply(QpOptions.on(port())));
+    }
+
+    /**
+     * Creates the queue pair from the caller's resources, so that connections can share memory and queues. Only the
+     * queue pair closes with the connection.
+     *
+     * @param domain a domain of {@link #port()}'s device, or of another {@code Device} object of the same name
+     * @param options on that device and that port's number, with a completion queue
+     * @return the queue pair
+     * @throws IllegalStateException if the connection has one
+     */
+    public RcQueuePair createQueuePair(ProtectionDomain domain, QpOptions options) {
+        return resources.createFrom(domain, options);
+    }
+
+    /** {@return the queue pair; the default one is created if there is none yet} */
+    public RcQueuePair queuePair() {
+        return resources.queuePair();
+    }
+
+    /** {@return the domain of {@link #queuePair()}, which the connection's memory must come from} */
+    public ProtectionDomain domain() {
+        return queuePair().domain();
+    }
+
+    /** {@return where the requests of {@link #queuePair()} complete; by default its receives too} */
+    public CompletionQueue completions() {
+        return queuePair().completions();
+    }
+
+    /** {@return whether the connection was made, and has not been seen to end} */
+    public boolean isConnected() {
+        return established && !id.hasEnded();
+    }
+
+    /**
+     * Waits for the connection to end, from either side.
+     *
+     * @param timeout how long to wait
+     * @return whether it has ended
+     * @throws InterruptedException if the thread is interrupted while it waits
+     */
+    public boolean awaitDisconnect(Duration timeout) throws InterruptedException {
+        boolean ended = id.awaitEnd(Deadline.after(timeout));
+        if (ended) {
+            resources.stop();
+        }
+        return ended;
+    }
+
+    /**
+     * Ends the connection, but keeps its memory and its flushed completions readable. Does nothing if it never began.
+     *
+     * @param timeout how long to wait for the peer to confirm
+     * @return whether the peer did, or had left already
+     * @throws InterruptedException if the thread is interrupted while it waits
+     */
+    public boolean disconnect(Duration timeout) throws InterruptedException {
+        if (!established) {
+            return true;
+        }
+        resources.stop();
+        id.disconnect();
+        return awaitDisconnect(timeout);
+    }
+
+    /** Disconnects, or rejects a request that was not answered, without waiting; then closes what it created. */
+    @Override
+    public void close() {
+        if (answered.compareAndSet(false, true) && this instanceof IncomingConnection) {
+            id.refuse();
+        }
+        id.close();
+        resources.close();
+        manager.forget(this);
+    }
+
+    /** Admits one connect, accept or reject. */
+    final void beginHandshake(byte[] privateData, int most) {
+        if (privateData.length > most) {
+            throw new IllegalArgumentException("This step carries at most " + most + " bytes of private data, not "
+                    + privateData.length + ": send the rest over the connection.");
+        }
+        if (!answered.compareAndSet(false, true)) {
+            throw new IllegalStateException(
+                    "This connection was connected, accepted, rejected or closed before. Make a new one.");
+        }
+    }
+
+    final void notePeerData(CmEvent event) {
+        peerData = event.privateData;
+    }
+
+    private void advanceToInit(RcQueuePair queuePair) {
+        advance(queuePair, QpState.INIT);
+    }
+
+    final void advanceToReady(RcQueuePair queuePair) {
+        advance(queuePair, QpState.READY_TO_RECEIVE);
+        advance(queuePair, QpState.READY_TO_SEND);
+    }
+
+    private void advance(RcQueuePair queuePair, QpState to) {
+        CmBridge.get().advance(queuePair, to, attributes -> {
+            try (Arena arena = Arena.ofConfined()) {
+                MemorySegment mask = arena.allocate(JAVA_INT);
+                step(CmFunction.INIT_QP_ATTRIBUTES, attributes, mask.address());
+                return mask.get(JAVA_INT, 0);
+            }
+        });
+    }
+
+    /** Sends a request or an acceptance, offering no more reads than the limits given. */
+    final void offer(CmFunction function, RcQueuePair queuePair, byte[] privateData, int incoming, int outgoing) {
+        CmBridge.Terms terms = CmBridge.get().terms(queuePair);
+        try (Arena arena = Arena.ofConfined()) {
+            MemorySegment offer = rdma_conn_param.allocate(arena);
+            rdma_conn_param.private_data(offer, arena.allocateFrom(JAVA_BYTE, privateData));
+            rdma_conn_param.private_data_len(offer, (byte) privateData.length);
+            rdma_conn_param.responder_resources(offer, (byte) Math.min(incoming, terms.incomingReads()));
+            rdma_conn_param.initiator_depth(offer, (byte) Math.min(outgoing, terms.outgoingReads()));
+            rdma_conn_param.flow_control(offer, (byte) 1);
+            rdma_conn_param.retry_count(offer, (byte) terms.retryCount());
+            rdma_conn_param.rnr_retry_count(offer, (byte) terms.receiverRetryCount());
+            rdma_conn_param.srq(offer, (byte) (terms.shared() ? 1 : 0));
+            rdma_conn_param.qp_num(offer, queuePair.localAddress().number());
+            step(function, offer.address());
+        }
+    }
+
+    /** A step fails at once if the peer has withdrawn, and that event is still on its way to us. */
+    final void step(CmFunction function, long... arguments) {
+        Outcome outcome = id.call(function, arguments);
+        if (outcome.failed()) {
+            throw new ConnectionException.Aborted(
+                    outcome.function(), outcome.errno(), SocketAddresses.text(peerAddress()));
+        }
+    }
+
+    final void finishHandshake() {
+        established = true;
+        id.onEnd(resources::stop);
+    }
+}

@@ -1,0 +1,59 @@
+package io.verbs4j.cm;
+
+import io.verbs4j.internal.Deadline;
+import java.net.InetSocketAddress;
+import java.time.Duration;
+import java.util.Optional;
+
+/** Where clients' requests arrive. Thread-safe. */
+public final class Listener implements AutoCloseable {
+    private final ConnectionManager manager;
+    private final CmId id;
+    private final InetSocketAddress address;
+
+    Listener(ConnectionManager manager, CmId id) {
+        this.manager = manager;
+        this.id = id;
+        address = id.localAddress();
+    }
+
+    /** {@return where it listens, with the port that was picked} */
+    public InetSocketAddress address() {
+        return address;
+    }
+
+    /**
+     * Waits for a client, however long that takes. Closing the listener ends the wait with {@link
+     * IllegalStateException}.
+     *
+     * @return its request, to be accepted or rejected, and closed
+     * @throws InterruptedException if the thread is interrupted while it waits
+     */
+    public IncomingConnection next() throws InterruptedException {
+        return next(Duration.ofNanos(Long.MAX_VALUE)).orElseThrow();
+    }
+
+    /**
+     * Waits for a client, as {@link #next()} does, for a time.
+     *
+     * @param timeout how long to wait; zero only looks
+     * @return its request; empty if none came
+     * @throws InterruptedException if the thread is interrupted while it waits
+     */
+    public Optional<IncomingConnection> next(Duration timeout) throws InterruptedException {
+        return id.awaitRequest(Deadline.after(timeout)).map(request -> {
+            try {
+                return manager.adopt(() -> new IncomingConnection(manager, request));
+            } catch (RuntimeException failure) {
+                request.refuse();
+                throw failure;
+            }
+        });
+    }
+
+    /** Stops listening, and rejects the requests that wait. Connections already returned live on. */
+    @Override
+    public void close() {
+        id.close();
+    }
+}

@@ -1,0 +1,117 @@
+package io.verbs4j.cm;
+
+import io.verbs4j.CompletionChannel;
+import io.verbs4j.CompletionQueue;
+import io.verbs4j.Port;
+import io.verbs4j.ProtectionDomain;
+import io.verbs4j.QpOptions;
+import io.verbs4j.RcQueuePair;
+import io.verbs4j.VerbsException;
+import io.verbs4j.internal.CmBridge;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.concurrent.locks.ReentrantLock;
+import java.util.function.Consumer;
+import java.util.function.Supplier;
+import org.jspecify.annotations.Nullable;
+
+/** The verbs objects that a connection has created. */
+final class Resources {
+    final Port port;
+
+    private final Consumer<RcQueuePair> toInit;
+    private final ReentrantLock lock = new ReentrantLock();
+    /** The last created comes first. */
+    private final List<Runnable> closers = new ArrayList<>();
+
+    private @Nullable RcQueuePair queuePair;
+    private boolean closed;
+
+    Resources(Port port, Consumer<RcQueuePair> toInit) {
+        this.port = port;
+        this.toInit = toInit;
+    }
+
+    RcQueuePair queuePair() {
+        lock.lock();
+        try {
+            return queuePair == null ? createOwn(QpOptions.on(port)) : queuePair;
+        } finally {
+            lock.unlock();
+        }
+    }
+
+    RcQueuePair createOwn(QpOptions options) {
+        return create(options, () -> {
+            CompletionChannel channel = port.device().createCompletionChannel();
+            closers.addFirst(channel::close);
+            CompletionQueue queue = channel.createCompletionQueue(options.sendDepth() + options.receiveDepth());
+            ProtectionDomain domain = port.device().createProtectionDomain();
+            closers.addFirst(domain::close);
+            return CmBridge.get().createQueuePair(domain, options.completions(queue));
+        });
+    }
+
+    RcQueuePair createFrom(ProtectionDomain domain, QpOptions options) {
+        return create(options, () -> CmBridge.get().createQueuePair(domain, options));
+    }
+
+    private RcQueuePair create(QpOptions options, Supplier<RcQueuePair> creation) {
+        Port asked = options.port();
+        if (asked.number() != port.number()
+                || !asked.device().name().equals(port.device().name())) {
+            throw new IllegalArgumentException("The peer is reached through " + port + ", not " + asked
+                    + ": create the queue pair from that device.");
+        }
+        lock.lock();
+        try {
+            if (closed || queuePair != null) {
+                throw new IllegalStateException(
+                        closed
+                                ? "The connection is closed, directly or by closing its manager."
+                                : "The connection has a queue pair already: create yours before any other use of it.");
+            }
+            try {
+                RcQueuePair created = creation.get();
+                closers.addFirst(created::close);
+                toInit.accept(created);
+                queuePair = created;
+                return created;
+            } catch (RuntimeException failure) {
+                closeCreated();
+                throw failure;
+            }
+        } finally {
+            lock.unlock();
+        }
+    }
+
+    /** Flushes the queue pair's requests. */
+    void stop() {
+        lock.lock();
+        try {
+            if (queuePair != null && !closed) {
+                queuePair.moveToError();
+            }
+        } catch (IllegalStateException | VerbsException gone) {
+            // Its user closed it, or its device was removed: either way it carries nothing more.
+        } finally {
+            lock.unlock();
+        }
+    }
+
+    void close() {
+        lock.lock();
+        try {
+            closed = true;
+            closeCreated();
+        } finally {
+            lock.unlock();
+        }
+    }
+
+    private void closeCreated() {
+        Closing.all(closers);
+        closers.clear();
+    }
+}

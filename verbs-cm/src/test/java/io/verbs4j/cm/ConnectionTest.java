@@ -1,0 +1,211 @@
+package io.verbs4j.cm;
+
+import static io.verbs4j.cm.Ends.PATIENCE;
+import static io.verbs4j.cm.Ends.inBackground;
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
+import io.verbs4j.CompletionStatus;
+import io.verbs4j.Device;
+import io.verbs4j.MemoryRegion;
+import io.verbs4j.ProtectionDomain;
+import io.verbs4j.QpOptions;
+import io.verbs4j.SendFlags;
+import io.verbs4j.SharedReceiveQueue;
+import io.verbs4j.testing.Footprint;
+import io.verbs4j.testing.PacketLoss;
+import io.verbs4j.testing.SoftRoce;
+import java.net.InetAddress;
+import java.net.InetSocketAddress;
+import java.time.Duration;
+import java.util.List;
+import java.util.concurrent.Future;
+import org.junit.jupiter.api.AfterEach;
+import org.junit.jupiter.api.Tag;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.Timeout;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
+
+/** The kernel's rdma_cm. */
+@SoftRoce.Required
+class ConnectionTest {
+    private final ConnectionManager manager = ConnectionManager.open();
+    private final Listener listener = manager.listen(new InetSocketAddress(SoftRoce.peerAddress(), 0));
+
+    @AfterEach
+    void close() {
+        manager.close();
+    }
+
+    private OutgoingConnection resolve(CmOptions options) throws Exception {
+        return manager.resolve(listener.address(), options.source(InetAddress.getByName(SoftRoce.address())), PATIENCE);
+    }
+
+    /** From one device to the other. */
+    private Ends connectAcross(CmOptions options) throws Exception {
+        OutgoingConnection client = resolve(options);
+        Future<?> connecting = inBackground(() -> {
+            client.connect("may I?".getBytes(UTF_8), PATIENCE);
+            return null;
+        });
+        IncomingConnection server = listener.next();
+        server.accept("you may".getBytes(UTF_8), PATIENCE);
+        connecting.get();
+        return new Ends(client, server);
+    }
+
+    @Test
+    void carriesPrivateDataTypeOfServiceAndBytes() throws Exception {
+        Ends ends = connectAcross(CmOptions.defaults().typeOfService(104));
+
+        assertThat(new String(ends.server().privateData(), UTF_8)).matches("may I\\?\0*");
+        assertThat(new String(ends.client().privateData(), UTF_8)).matches("you may\0*");
+        assertThat(ends.server().peerAddress()).isEqualTo(ends.client().localAddress());
+        assertThat(ends.client().port().device().name()).isEqualTo(SoftRoce.device());
+        assertThat(ends.server().port().device().name()).isEqualTo(SoftRoce.peerDevice());
+        assertThat(ends.client().queuePair().query().trafficClass()).isEqualTo(104);
+        ends.exchangeBytes(50_000, 1);
+    }
+
+    @Test
+    @Tag(SoftRoce.GUEST)
+    void connectsOverIpv6() throws Exception {
+        try (Ends ends = Ends.connect(manager, manager.listen(new InetSocketAddress("fd00:18::1", 0)))) {
+            assertThat(ends.server().peerAddress().getAddress()).isEqualTo(InetAddress.getByName("fd00:18::1"));
+            ends.exchangeBytes(9000, 2);
+        }
+    }
+
+    @Test
+    @Tag(SoftRoce.GUEST)
+    void worksUnderPacketLoss() throws Exception {
+        try (PacketLoss loss = new PacketLoss()) {
+            for (int round = 0; round < 10; round++) {
+                try (Ends ends = connectAcross(CmOptions.defaults())) {
+                    ends.exchangeBytes(200_000, round);
+                }
+            }
+            assertThat(loss.dropped()).isPositive();
+        }
+    }
+
+    @ParameterizedTest
+    @ValueSource(booleans = {true, false})
+    void peersLeavingFlushesReceives(boolean politely) throws Exception {
+        Ends ends = Ends.connect(manager, listener);
+        ends.server().queuePair().receive(9, ends.server().domain().allocate(8), 0, 8);
+        assertThat(ends.server().awaitDisconnect(Duration.ZERO)).isFalse();
+
+        if (politely) {
+            assertThat(ends.client().disconnect(PATIENCE)).isTrue();
+        } else {
+            ends.client().close();
+        }
+        assertThat(Ends.next(ends.server()).status()).isEqualTo(CompletionStatus.FLUSHED);
+        assertThat(ends.server().isConnected()).isFalse();
+    }
+
+    @Test
+    void rejectionCarriesItsData() throws Exception {
+        Future<Connection> connecting = inBackground(() -> manager.connect(listener.address(), PATIENCE));
+        listener.next().reject("full".getBytes(UTF_8));
+
+        assertThatThrownBy(connecting::get)
+                .cause()
+                .isInstanceOfSatisfying(ConnectionException.Rejected.class, rejected -> {
+                    assertThat(new String(rejected.privateData(), UTF_8)).startsWith("full\0");
+                    assertThat(rejected.nothingListens()).isFalse();
+                });
+    }
+
+    @Test
+    void failuresNameTheirCause() {
+        assertThatThrownBy(() -> manager.listen(listener.address())).hasMessageContaining("already");
+        assertThatThrownBy(() -> manager.connect(listener.address(), Duration.ofMillis(500)))
+                .isInstanceOf(ConnectionException.TimedOut.class);
+        listener.close();
+        assertThatThrownBy(() -> manager.connect(listener.address(), PATIENCE))
+                .isInstanceOf(ConnectionException.Rejected.class)
+                .hasMessageContaining("Nothing listens");
+    }
+
+    @Test
+    @Tag(SoftRoce.GUEST)
+    void addressWithoutARouteIsTyped() {
+        assertThatThrownBy(() -> manager.connect(new InetSocketAddress("198.19.255.1", 1), PATIENCE))
+                .isInstanceOf(ConnectionException.NoAddress.class);
+    }
+
+    @Test
+    void usesTheCallersOwnDeviceAndSharedQueue() throws Exception {
+        try (Device own = Device.open(SoftRoce.peerDevice())) {
+            ProtectionDomain domain = own.createProtectionDomain();
+            SharedReceiveQueue shared = domain.createSharedReceiveQueue(4, 1);
+            MemoryRegion inbox = domain.allocate(64);
+            shared.receive(5, inbox, 0, 64);
+            Future<Connection> connecting = inBackground(() -> manager.connect(listener.address(), PATIENCE));
+            IncomingConnection server = listener.next();
+            server.createQueuePair(
+                    domain,
+                    QpOptions.on(own.port(1))
+                            .completions(own.createCompletionQueue(8))
+                            .sharedReceives(shared)
+                            .outstandingReads(2));
+            server.accept(PATIENCE);
+            Connection client = connecting.get();
+            MemoryRegion letter = client.domain().allocate(64);
+            letter.segment().setString(0, "shared");
+            client.queuePair().send(0, letter, 0, 64, SendFlags.NONE);
+
+            assertThat(Ends.next(server).id()).isEqualTo(5);
+            assertThat(client.queuePair().query().outgoingReads()).isEqualTo(2);
+            server.close();
+            assertThat(inbox.segment().getString(0)).isEqualTo("shared");
+        }
+    }
+
+    @Test
+    void fiftyCyclesLeaveNoDescriptorOrPinnedPage() throws Exception {
+        cycle(1);
+        Footprint before = Footprint.now();
+        cycle(50);
+        Footprint after = Footprint.now();
+        assertThat(List.of(after.descriptors(), after.pinnedKib()))
+                .containsExactly(before.descriptors(), before.pinnedKib());
+    }
+
+    /** The JVM's own memory wanders, so the bounds are what a leak of a few hundred bytes a cycle would exceed. */
+    @Test
+    @Tag("slow")
+    @Timeout(value = 600, threadMode = Timeout.ThreadMode.SEPARATE_THREAD)
+    void thousandCyclesLeaveMemoryFlat() throws Exception {
+        cycle(500);
+        Footprint before = settled();
+        cycle(1000);
+        Footprint after = settled();
+        System.out.println("Before 1,000 cycles: " + before + "\nAfter: " + after);
+
+        assertThat(List.of(after.descriptors(), after.pinnedKib()))
+                .containsExactly(before.descriptors(), before.pinnedKib());
+        assertThat(after.mappings() - before.mappings()).isLessThan(20);
+        assertThat(after.heapBytes() - before.heapBytes()).isLessThan(200_000);
+        assertThat(after.mallocBytes() - before.mallocBytes()).isLessThan(400_000);
+    }
+
+    /** Gives the cleaner time to free request lists, and the JVM to release its compiler's arenas. */
+    private static Footprint settled() throws Exception {
+        Footprint.now();
+        Thread.sleep(6000);
+        return Footprint.now();
+    }
+
+    private void cycle(int times) throws Exception {
+        for (int round = 0; round < times; round++) {
+            try (Ends ends = Ends.connect(manager, listener)) {
+                ends.exchangeBytes(100, round);
+            }
+        }
+    }
+}

@@ -1,0 +1,171 @@
+package io.verbs4j;
+
+import static java.lang.foreign.ValueLayout.JAVA_LONG;
+
+import io.verbs4j.internal.Deadline;
+import io.verbs4j.internal.NativeFunction;
+import io.verbs4j.internal.Outcome;
+import io.verbs4j.internal.RawMemory;
+import io.verbs4j.internal.Signal;
+import io.verbs4j.internal.Watch;
+import io.verbs4j.internal.ibverbs.ibv_comp_channel;
+import java.lang.foreign.Arena;
+import java.lang.foreign.MemorySegment;
+import java.time.Duration;
+import java.util.HashMap;
+import java.util.Iterator;
+import java.util.LinkedHashSet;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import java.util.concurrent.locks.ReentrantLock;
+
+/**
+ * Carries the device's interrupts for any number of completion queues, so that waiting costs no CPU. Waking takes an
+ * interrupt and two thread switches, where polling takes none. Thread-safe.
+ *
+ * <p>Wait on one queue with {@link CompletionQueue#await}, or on all with {@link #await}:
+ *
+ * {@snippet :
+ * CompletionQueue queue = channel.await(timeout);
+ * while (queue.poll(done) > 0) {
+ *     handle(done);
+ * }
+ * }
+ */
+public final class CompletionChannel implements AutoCloseable {
+    final long handle;
+    final Lifetime lifetime;
+
+    private final Device device;
+    private final Watch watch;
+    private final Signal woken = new Signal();
+
+    // The events thread takes this lock, and must never wait for the device's.
+    private final ReentrantLock lock = new ReentrantLock();
+    private final Map<Long, CompletionQueue> queues = new HashMap<>();
+    private final Set<CompletionQueue> ready = new LinkedHashSet<>();
+    private boolean closed;
+
+    CompletionChannel(Device device) {
+        this.device = device;
+        Outcome created = NativeFunction.CREATE_COMP_CHANNEL.call(device.context);
+        if (created.failed()) {
+            throw Failures.ofDescriptor(created);
+        }
+        handle = created.value();
+        try {
+            int descriptor = RawMemory.getInt(handle + ibv_comp_channel.fd$offset());
+            watch = new Watch(descriptor, () -> locked(this::takeEvents), Failures::ofDescriptor);
+        } catch (RuntimeException failure) {
+            NativeFunction.DESTROY_COMP_CHANNEL.call(handle);
+            throw failure;
+        }
+        lifetime = new Lifetime(Lifetime.Kind.COMPLETION_CHANNEL, device.lifetime, this::destroy);
+    }
+
+    /**
+     * Creates a completion queue, as {@link Device#createCompletionQueue} does, that reports to this channel.
+     *
+     * @param capacity from 1 to {@link DeviceAttributes#maxCompletions()}
+     * @return the queue, which closes with the channel
+     */
+    public CompletionQueue createCompletionQueue(int capacity) {
+        return lifetime.get(() -> {
+            CompletionQueue queue = new CompletionQueue(device, capacity, this);
+            locked(() -> queues.put(queue.handle, queue));
+            queue.lifetime.closeIfFails(queue::armIfOpen);
+            return queue;
+        });
+    }
+
+    /**
+     * Waits until one of the channel's queues has got a completion. Poll that queue until it is empty, which it may be
+     * already: it is returned again only for a later completion. The wait holds no virtual thread's carrier, and
+     * closing the channel ends it with {@link IllegalStateException}.
+     *
+     * @param timeout how long to wait
+     * @return the queue
+     * @throws CompletionTimeoutException if none had one in time
+     * @throws InterruptedException if the thread is interrupted while it waits
+     */
+    public CompletionQueue await(Duration timeout) throws InterruptedException {
+        return woken.await(Deadline.after(timeout), this::takeReady)
+                .orElseThrow(() -> new CompletionTimeoutException(timeout));
+    }
+
+    private Optional<CompletionQueue> takeReady() {
+        lock.lock();
+        try {
+            if (closed) {
+                throw lifetime.closedError();
+            }
+            for (Iterator<CompletionQueue> candidates = ready.iterator(); candidates.hasNext(); ) {
+                CompletionQueue queue = candidates.next();
+                candidates.remove();
+                if (queue.armIfOpen()) {
+                    return Optional.of(queue);
+                }
+            }
+            return Optional.empty();
+        } finally {
+            lock.unlock();
+        }
+    }
+
+    private void takeEvents() {
+        try (Arena arena = Arena.ofConfined()) {
+            MemorySegment answer = arena.allocate(JAVA_LONG, 2);
+            while (!closed
+                    && !NativeFunction.GET_CQ_EVENT
+                            .call(handle, answer.address(), answer.address() + Long.BYTES)
+                            .failed()) {
+                long source = answer.get(JAVA_LONG, 0);
+                // Destroying a queue waits for this.
+                NativeFunction.ACK_CQ_EVENTS.call(source, 1);
+                CompletionQueue queue = queues.get(source);
+                if (queue != null) {
+                    ready.add(queue);
+                    queue.woken.raise();
+                    woken.raise();
+                }
+            }
+        }
+    }
+
+    void forget(CompletionQueue queue) {
+        locked(() -> {
+            queues.remove(queue.handle);
+            ready.remove(queue);
+        });
+    }
+
+    /**
+     * Closes the channel's queues, then the channel.
+     *
+     * @throws IllegalStateException if a queue pair still uses one of them; that queue and the channel then stay open
+     */
+    @Override
+    public void close() {
+        lifetime.close();
+    }
+
+    private void destroy() {
+        locked(() -> {
+            closed = true;
+            watch.close();
+            // It fails only while it has queues, and those are closed.
+            NativeFunction.DESTROY_COMP_CHANNEL.call(handle);
+        });
+        woken.raise();
+    }
+
+    private void locked(Runnable action) {
+        lock.lock();
+        try {
+            action.run();
+        } finally {
+            lock.unlock();
+        }
+    }
+}

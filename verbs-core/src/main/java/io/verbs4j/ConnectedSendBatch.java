@@ -1,0 +1,97 @@
+package io.verbs4j;
+
+import io.verbs4j.internal.Command;
+
+/** A reusable list of the requests that every connection allows. */
+public sealed class ConnectedSendBatch extends Batch permits SendBatch {
+    ConnectedSendBatch(WorkQueue queue, int capacity) {
+        super(queue, capacity, 0);
+    }
+
+    /**
+     * Stages a {@linkplain ConnectedQueuePair#write write}.
+     *
+     * @param id any number; the completion returns it
+     * @param local the source, a region of the queue pair's protection domain
+     * @param localOffset where the bytes start in it
+     * @param length how many bytes, at most {@link PortAttributes#maxMessageSize()}
+     * @param remote the destination
+     * @param remoteOffset where the bytes start in it
+     * @return the request, to be given flags or more ranges
+     */
+    public SendRequest write(
+            long id, MemoryRegion local, long localOffset, int length, RemoteRegion remote, long remoteOffset) {
+        return stageRemote(Command.WRITE, id, local, localOffset, length, remote, remoteOffset);
+    }
+
+    /**
+     * Stages a {@linkplain ConnectedQueuePair#writeWithImmediate write with immediate data}.
+     *
+     * @param id any number; the completion returns it
+     * @param local the source, a region of the queue pair's protection domain
+     * @param localOffset where the bytes start in it
+     * @param length how many bytes, at most {@link PortAttributes#maxMessageSize()}
+     * @param remote the destination
+     * @param remoteOffset where the bytes start in it
+     * @param immediate any number; the peer's receive returns it
+     * @return the request, to be given flags or more ranges
+     */
+    public SendRequest writeWithImmediate(
+            long id,
+            MemoryRegion local,
+            long localOffset,
+            int length,
+            RemoteRegion remote,
+            long remoteOffset,
+            int immediate) {
+        SendRequest request =
+                stageRemote(Command.WRITE_WITH_IMMEDIATE, id, local, localOffset, length, remote, remoteOffset);
+        request.operand = Command.swapToOrFromWire(immediate);
+        return request;
+    }
+
+    /**
+     * Stages a {@linkplain ConnectedQueuePair#send send}.
+     *
+     * @param id any number; the completion returns it
+     * @param local the source, a region of the queue pair's protection domain
+     * @param localOffset where the bytes start in it
+     * @param length how many bytes, at most {@link PortAttributes#maxMessageSize()}
+     * @return the request, to be given flags or more ranges
+     */
+    public SendRequest send(long id, MemoryRegion local, long localOffset, int length) {
+        return (SendRequest) stage(Command.SEND, id, local, localOffset, length);
+    }
+
+    /**
+     * Stages a {@linkplain ConnectedQueuePair#sendWithImmediate send with immediate data}.
+     *
+     * @param id any number; the completion returns it
+     * @param local the source, a region of the queue pair's protection domain
+     * @param localOffset where the bytes start in it
+     * @param length how many bytes, at most {@link PortAttributes#maxMessageSize()}
+     * @param immediate any number; the peer's receive returns it
+     * @return the request, to be given flags or more ranges
+     */
+    public SendRequest sendWithImmediate(long id, MemoryRegion local, long localOffset, int length, int immediate) {
+        StagedRequest request = stage(Command.SEND_WITH_IMMEDIATE, id, local, localOffset, length);
+        request.operand = Command.swapToOrFromWire(immediate);
+        return (SendRequest) request;
+    }
+
+    final SendRequest stageRemote(
+            int command,
+            long id,
+            MemoryRegion local,
+            long localOffset,
+            int length,
+            RemoteRegion remote,
+            long remoteOffset) {
+        long address = WorkQueue.remoteAddress(remote, remoteOffset, length);
+        StagedRequest request = stage(command, id, local, localOffset, length);
+        request.remoteAddress = address;
+        request.remoteKey = remote.key();
+        request.remoteRoom = remote.length() - remoteOffset;
+        return (SendRequest) request;
+    }
+}

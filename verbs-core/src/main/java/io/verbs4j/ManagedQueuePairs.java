@@ -1,0 +1,59 @@
+package io.verbs4j;
+
+import io.verbs4j.internal.CmBridge;
+import io.verbs4j.internal.NativeLibrary;
+import io.verbs4j.internal.Outcome;
+import io.verbs4j.internal.RawMemory;
+import io.verbs4j.internal.ibverbs.ibv_context;
+import io.verbs4j.internal.ibverbs.ibv_device;
+import io.verbs4j.internal.ibverbs.ibv_qp_attr;
+import java.lang.foreign.Arena;
+import java.lang.foreign.MemorySegment;
+import java.util.function.LongToIntFunction;
+
+/** Lets verbs-cm connect our queue pairs, on our own device contexts, with the attributes that rdma_cm works out. */
+final class ManagedQueuePairs extends CmBridge {
+    @Override
+    public RcQueuePair createQueuePair(ProtectionDomain domain, QpOptions options) {
+        return domain.createRcQueuePair(options.managed());
+    }
+
+    @Override
+    public String deviceName(long context) {
+        long device = RawMemory.getLong(context + ibv_context.device$offset());
+        return RawMemory.getString(device + ibv_device.name$offset());
+    }
+
+    @Override
+    public Terms terms(RcQueuePair queuePair) {
+        Transitions transitions = queuePair.transitions;
+        QpOptions options = transitions.options();
+        return new Terms(
+                transitions.incomingReads(),
+                transitions.outgoingReads(),
+                options.retryCount,
+                options.receiverRetryCount,
+                options.sharedReceives != null);
+    }
+
+    @Override
+    public void advance(RcQueuePair queuePair, QpState to, LongToIntFunction describe) {
+        try (Arena arena = Arena.ofConfined()) {
+            MemorySegment attributes = ibv_qp_attr.allocate(arena);
+            ibv_qp_attr.qp_state(attributes, to.code);
+            // Outside the device's lock, since it takes the connection manager's.
+            int mask = describe.applyAsInt(attributes.address());
+            queuePair.step(to, () -> queuePair.transitions.asManaged(to, attributes, mask));
+        }
+    }
+
+    @Override
+    public VerbsException failure(Outcome outcome, String cure) {
+        return Failures.of(outcome, cure);
+    }
+
+    @Override
+    public void load(NativeLibrary library, String cure) {
+        Failures.load(library, cure);
+    }
+}

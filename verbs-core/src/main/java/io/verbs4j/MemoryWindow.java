@@ -1,0 +1,118 @@
+package io.verbs4j;
+
+import io.verbs4j.internal.Command;
+import io.verbs4j.internal.ContextOps;
+import io.verbs4j.internal.Operands;
+import io.verbs4j.internal.Outcome;
+import io.verbs4j.internal.RawMemory;
+import io.verbs4j.internal.ibverbs.ibv_mw;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * A key that grants one connection part of a region, and that can be issued and revoked at the speed of a post: a type
+ * 2 memory window. {@linkplain ConnectedQueuePair#bind Bind} it, give the peer {@link #remoteView()}, and {@linkplain
+ * ConnectedQueuePair#invalidate invalidate} it before binding it again. Thread-safe.
+ */
+public final class MemoryWindow implements AutoCloseable {
+    /** The part of a key that the user changes with each binding. */
+    private static final int TAG_BITS = 0xff;
+
+    private final ProtectionDomain domain;
+    private final long handle;
+    private final int firstKey;
+    private final Lifetime lifetime;
+    private volatile boolean open = true;
+    private volatile @Nullable RemoteRegion binding;
+
+    MemoryWindow(ProtectionDomain domain) {
+        this.domain = domain;
+        if (!domain.device.attributes().supportsWindows()) {
+            throw Failures.lacking(domain.device, "ibv_alloc_mw", "type 2 memory windows");
+        }
+        handle = Failures.check(
+                ContextOps.allocateWindow(domain.device.context, domain.handle),
+                "The device allows no more memory windows: close some.");
+        firstKey = RawMemory.getInt(handle + ibv_mw.rkey$offset());
+        lifetime = new Lifetime(Lifetime.Kind.MEMORY_WINDOW, domain.lifetime, this::destroy);
+    }
+
+    /**
+     * {@return the range and the key of the last binding posted} The peer may use them once the binding completes, or
+     * on getting a send that was posted after it.
+     *
+     * @throws IllegalStateException if none was posted
+     */
+    public RemoteRegion remoteView() {
+        RemoteRegion last = binding;
+        if (last == null) {
+            throw new IllegalStateException("The memory window was never bound: call bind on a queue pair first.");
+        }
+        return last;
+    }
+
+    boolean bind(WorkQueue queue, long id, MemoryRegion region, long offset, long length, int flags, int access) {
+        queue.requireSameDomain(domain, "memory window");
+        queue.requireSameDomain(region.domain, "memory region");
+        Arguments.requireWithin(offset, length, region.length);
+        if ((region.access & Access.WINDOW_BIND.flag) == 0) {
+            throw new IllegalArgumentException("The region takes no windows: register it with Access.WINDOW_BIND.");
+        }
+        if ((access & ~Access.REMOTE) != 0 || length == 0) {
+            throw new IllegalArgumentException("A window covers at least 1 byte, and grants only remote access.");
+        }
+        if ((access & Access.REMOTE_CHANGE) != 0 && (region.refuses & Command.FILLS) != 0) {
+            throw region.refusal(Command.FILLS);
+        }
+        RemoteRegion last = binding;
+        int key = (firstKey & ~TAG_BITS) | (((last == null ? firstKey : last.key()) + 1) & TAG_BITS);
+        RemoteRegion next = new RemoteRegion(region.address + offset, length, key);
+        return queue.postEmpty(
+                Command.BIND | withoutData(flags),
+                id,
+                request -> {
+                    if (!open || !region.open) {
+                        throw WorkQueue.closed(open ? "memory region" : "memory window");
+                    }
+                    Operands.bind(request, handle, key, region.handle, next.address(), length, access);
+                },
+                () -> binding = next);
+    }
+
+    boolean invalidate(WorkQueue queue, long id, int flags) {
+        queue.requireSameDomain(domain, "memory window");
+        int key = remoteView().key();
+        return queue.postEmpty(
+                Command.INVALIDATE | withoutData(flags),
+                id,
+                request -> {
+                    if (!open) {
+                        throw WorkQueue.closed("memory window");
+                    }
+                    Operands.tag(request, key);
+                },
+                () -> {});
+    }
+
+    private static int withoutData(int flags) {
+        if ((flags & Command.INLINE) != 0) {
+            throw new IllegalArgumentException("Binding and invalidating cannot be inline: they send no data.");
+        }
+        return flags;
+    }
+
+    /** Destroys the window, revoking its key. */
+    @Override
+    public void close() {
+        lifetime.close();
+    }
+
+    private void destroy() {
+        open = false;
+        domain.awaitPostsInProgress();
+        Outcome outcome = ContextOps.deallocateWindow(domain.device.context, handle);
+        if (outcome.failed()) {
+            open = true;
+            throw Failures.of(outcome, Failures.SEE_KERNEL_LOG);
+        }
+    }
+}

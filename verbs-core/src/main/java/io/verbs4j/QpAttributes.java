@@ -1,0 +1,98 @@
+package io.verbs4j;
+
+import io.verbs4j.internal.ibverbs.ibv_ah_attr;
+import io.verbs4j.internal.ibverbs.ibv_global_route;
+import io.verbs4j.internal.ibverbs.ibv_qp_attr;
+import io.verbs4j.internal.ibverbs.ibverbs_h;
+import java.lang.foreign.MemorySegment;
+import java.util.Optional;
+import java.util.OptionalInt;
+
+/** What the device holds for a queue pair at one moment. Values that its type or state lacks are 0. Immutable. */
+public final class QpAttributes {
+    /** What to ask the device for. */
+    static final int MASK = ibverbs_h.IBV_QP_STATE()
+            | ibverbs_h.IBV_QP_AV()
+            | ibverbs_h.IBV_QP_PATH_MTU()
+            | ibverbs_h.IBV_QP_DEST_QPN()
+            | ibverbs_h.IBV_QP_MAX_QP_RD_ATOMIC()
+            | ibverbs_h.IBV_QP_MAX_DEST_RD_ATOMIC()
+            | ibverbs_h.IBV_QP_TIMEOUT()
+            | ibverbs_h.IBV_QP_RETRY_CNT();
+
+    private final QpState state;
+    private final int mtu;
+    private final int peerNumber;
+    private final int outgoingReads;
+    private final int incomingReads;
+    private final int ackTimeout;
+    private final int retryCount;
+    private final int serviceLevel;
+    private final int trafficClass;
+    private final int gidIndex;
+
+    QpAttributes(MemorySegment attributes) {
+        state = QpState.of(ibv_qp_attr.qp_state(attributes));
+        mtu = ibv_qp_attr.path_mtu(attributes);
+        peerNumber = ibv_qp_attr.dest_qp_num(attributes);
+        outgoingReads = Byte.toUnsignedInt(ibv_qp_attr.max_rd_atomic(attributes));
+        incomingReads = Byte.toUnsignedInt(ibv_qp_attr.max_dest_rd_atomic(attributes));
+        ackTimeout = ibv_qp_attr.timeout(attributes);
+        retryCount = ibv_qp_attr.retry_cnt(attributes);
+        MemorySegment path = ibv_qp_attr.ah_attr(attributes);
+        MemorySegment route = ibv_ah_attr.grh(path);
+        serviceLevel = ibv_ah_attr.sl(path);
+        trafficClass = Byte.toUnsignedInt(ibv_global_route.traffic_class(route));
+        gidIndex = ibv_ah_attr.is_global(path) == 0 ? -1 : Byte.toUnsignedInt(ibv_global_route.sgid_index(route));
+    }
+
+    /** {@return the state, which shows failures too} */
+    public QpState state() {
+        return state;
+    }
+
+    /** {@return the connection's MTU; empty if there is no connection} */
+    public Optional<Mtu> mtu() {
+        return mtu == 0 || peerNumber == 0 ? Optional.empty() : Optional.of(Mtu.ofCode(mtu));
+    }
+
+    /** {@return the number of the peer's queue pair} */
+    public int peerNumber() {
+        return peerNumber;
+    }
+
+    /** {@return how many reads and atomics it may have in flight} */
+    public int outgoingReads() {
+        return outgoingReads;
+    }
+
+    /** {@return how many of the peer's reads and atomics it serves at once} */
+    public int incomingReads() {
+        return incomingReads;
+    }
+
+    /** {@return the exponent of {@link QpOptions#ackTimeout}} */
+    public int ackTimeout() {
+        return ackTimeout;
+    }
+
+    /** {@return the count of {@link QpOptions#retryCount}} */
+    public int retryCount() {
+        return retryCount;
+    }
+
+    /** {@return the connection's service level} */
+    public int serviceLevel() {
+        return serviceLevel;
+    }
+
+    /** {@return the connection's traffic class} */
+    public int trafficClass() {
+        return trafficClass;
+    }
+
+    /** {@return the slot of the connection's source GID; empty if it is addressed by LID} */
+    public OptionalInt gidIndex() {
+        return gidIndex < 0 ? OptionalInt.empty() : OptionalInt.of(gidIndex);
+    }
+}

@@ -1,0 +1,23 @@
+package io.verbs4j;
+
+import io.verbs4j.internal.Command;
+
+/** A reusable list of receives. */
+public final class ReceiveBatch extends Batch {
+    ReceiveBatch(WorkQueue queue, int capacity) {
+        super(queue, capacity, Command.RECEIVE);
+    }
+
+    /**
+     * Stages a receive, as {@link Receiver#receive} posts one.
+     *
+     * @param id any number; the completion returns it
+     * @param local a region of the queue's protection domain
+     * @param offset where the message goes in it
+     * @param length the most bytes that it may have
+     * @return the request, to which more ranges can be added
+     */
+    public ReceiveRequest receive(long id, MemoryRegion local, long offset, int length) {
+        return (ReceiveRequest) stage(Command.RECEIVE, id, local, offset, length);
+    }
+}

@@ -1,0 +1,59 @@
+package io.verbs4j;
+
+import io.verbs4j.internal.Errno;
+import io.verbs4j.internal.NativeFunction;
+import io.verbs4j.internal.Outcome;
+import io.verbs4j.internal.RawMemory;
+import java.lang.foreign.Arena;
+
+/** The calls that register memory, and what their failures mean. Each returns an {@code ibv_mr}. */
+final class Registration {
+    private static final int MELLANOX = 0x02c9;
+
+    private Registration() {}
+
+    static long ofHostMemory(ProtectionDomain domain, Mapping mapping, int flags) {
+        long address = mapping.address();
+        long length = mapping.length();
+        // Only the newer entry point drops optional flags that the kernel does not know.
+        Outcome outcome = (flags & Access.RELAXED_ORDERING.flag) == 0
+                ? NativeFunction.REG_MR.call(domain.handle, address, length, flags)
+                : NativeFunction.REG_MR_IOVA2.call(domain.handle, address, length, address, flags);
+        int errno = outcome.errno();
+        // Older kernels say EINVAL.
+        if ((flags & Access.ON_DEMAND.flag) != 0 && (errno == Errno.EOPNOTSUPP || errno == Errno.EINVAL)) {
+            throw Failures.unsupported(outcome, domain.device + " has no on-demand paging: use pinned memory.");
+        }
+        return Failures.checkPinning(
+                outcome,
+                length + " bytes",
+                errno == Errno.EFAULT
+                        ? "The kernel cannot pin these pages. It pins a file for writing only on tmpfs or hugetlbfs:"
+                                + " move the file, map it read-only, or use on-demand paging."
+                        : "The device refused " + length + " bytes: try a smaller region.");
+    }
+
+    static long ofDmaBuf(ProtectionDomain domain, int descriptor, long offset, Mapping addresses, int flags) {
+        Outcome outcome = NativeFunction.REG_DMABUF_MR.call(
+                domain.handle, offset, addresses.length(), addresses.address(), descriptor, flags);
+        if (outcome.errno() == Errno.EOPNOTSUPP || outcome.errno() == Errno.EPROTONOSUPPORT) {
+            throw Failures.unsupported(
+                    outcome, domain.device + " cannot register a dma-buf, which takes Linux 5.12 and a driver for it.");
+        }
+        return Failures.check(
+                outcome, "Check that descriptor " + descriptor + " is an open dma-buf that covers the whole range.");
+    }
+
+    /** Whether the provider would deliver small receives by the CPU, and so lose those meant for a device's memory. */
+    static boolean receivesByCpu(Device device) {
+        if (device.attributes().vendorId() != MELLANOX) {
+            return false;
+        }
+        try (Arena arena = Arena.ofConfined()) {
+            // The provider reads the process's own environment, of which System.getenv is an old copy.
+            Outcome setting = NativeFunction.GETENV.call(
+                    arena.allocateFrom("MLX5_SCATTER_TO_CQE").address());
+            return setting.failed() || !RawMemory.getString(setting.value()).equals("0");
+        }
+    }
+}

@@ -1,0 +1,112 @@
+package io.verbs4j;
+
+import io.verbs4j.internal.ContextOps;
+import io.verbs4j.internal.NativeFunction;
+import io.verbs4j.internal.Outcome;
+import io.verbs4j.internal.ibverbs.ibv_srq_attr;
+import io.verbs4j.internal.ibverbs.ibv_srq_init_attr;
+import io.verbs4j.internal.ibverbs.ibverbs_h;
+import java.lang.foreign.Arena;
+import java.lang.foreign.MemorySegment;
+
+/**
+ * Receives that several queue pairs draw on, so that idle connections need no buffers. Each completes on the queue of
+ * the queue pair that took it. Receive into regions that live long: one that closes gives its pages back at once, but
+ * keeps its addresses until this queue closes. Thread-safe.
+ */
+public final class SharedReceiveQueue implements Receiver, AutoCloseable {
+    final ProtectionDomain domain;
+    final long handle;
+    final Lifetime lifetime;
+    /** How many queue pairs use it. Guarded by the device's lock. */
+    int users;
+
+    private final WorkQueue receives;
+
+    SharedReceiveQueue(ProtectionDomain domain, int depth, int maxElements) {
+        this.domain = domain;
+        Device device = domain.device;
+        DeviceAttributes limits = device.attributes();
+        if (limits.maxSharedReceiveDepth() == 0) {
+            throw Failures.lacking(device, "ibv_create_srq", "shared receive queues");
+        }
+        Arguments.inRange("A shared receive queue's depth on " + device, depth, 1, limits.maxSharedReceiveDepth());
+        Arguments.inRange("The elements of a request on " + device, maxElements, 1, limits.maxElements());
+        int granted;
+        try (Arena arena = Arena.ofConfined()) {
+            MemorySegment request = ibv_srq_init_attr.allocate(arena);
+            MemorySegment size = ibv_srq_init_attr.attr(request);
+            ibv_srq_attr.max_wr(size, depth);
+            ibv_srq_attr.max_sge(size, maxElements);
+            String queue = "a shared queue of " + depth + " receives with " + maxElements + " elements";
+            handle = Failures.checkPinning(
+                    NativeFunction.CREATE_SRQ.call(domain.handle, request.address()),
+                    queue,
+                    "The device refused " + queue + ": ask for less of either.");
+            granted = ibv_srq_attr.max_wr(size);
+        }
+        lifetime = new Lifetime(Lifetime.Kind.SHARED_RECEIVE_QUEUE, domain.lifetime, this::destroy);
+        MemorySegment post = ContextOps.postSharedReceive(device.context);
+        receives = WorkQueue.forReceives(domain, handle, post, granted, maxElements, lifetime::closedError);
+        receives.open();
+        device.events.remember(handle, this);
+    }
+
+    @Override
+    public boolean receive(long id, MemoryRegion local, long offset, int length) {
+        return receives.postReceive(id, local, offset, length);
+    }
+
+    @Override
+    public ReceiveBatch newReceiveBatch(int capacity) {
+        return lifetime.get(() -> new ReceiveBatch(receives, capacity));
+    }
+
+    @Override
+    public int receiveDepth() {
+        return receives.limits.depth();
+    }
+
+    /**
+     * Asks for one {@link DeviceEvent.Type#SHARED_QUEUE_LOW} when fewer receives than this are left.
+     *
+     * @param receives from 1 to {@link #receiveDepth()}
+     */
+    public void notifyBelow(int receives) {
+        Arguments.inRange("The shared receive queue's limit", receives, 1, receiveDepth());
+        lifetime.run(() -> {
+            try (Arena arena = Arena.ofConfined()) {
+                MemorySegment change = ibv_srq_attr.allocate(arena);
+                ibv_srq_attr.srq_limit(change, receives);
+                Failures.check(
+                        NativeFunction.MODIFY_SRQ.call(handle, change.address(), ibverbs_h.IBV_SRQ_LIMIT()),
+                        "The device refused this limit: ask for a lower one.");
+            }
+        });
+    }
+
+    /**
+     * Destroys the queue, abandoning its receives.
+     *
+     * @throws IllegalStateException if a queue pair still uses it; the queue then stays open
+     */
+    @Override
+    public void close() {
+        lifetime.close();
+    }
+
+    private void destroy() {
+        if (users > 0) {
+            throw new IllegalStateException(
+                    "The shared receive queue is still used by " + users + " queue pair(s): close those first.");
+        }
+        receives.shut();
+        Outcome outcome = NativeFunction.DESTROY_SRQ.call(handle);
+        if (outcome.failed()) {
+            receives.open();
+            throw Failures.of(outcome, Failures.SEE_KERNEL_LOG);
+        }
+        domain.device.events.forget(handle);
+        domain.forget(receives);
+    }
+}

@@ -1,0 +1,34 @@
+package io.verbs4j;
+
+import java.util.concurrent.atomic.AtomicLong;
+
+/**
+ * Counts a queue's signaled reads and atomics, or its receives. They complete in order, so two counts tell which are
+ * outstanding. Failures are not counted, which errs on the safe side. Each count has one writer at a time: the holder
+ * of the work queue's or the completion queue's gate.
+ */
+final class Tally {
+    private final AtomicLong posted = new AtomicLong();
+    private final AtomicLong polled = new AtomicLong();
+
+    void notePosted(int count) {
+        posted.setRelease(posted.getPlain() + count);
+    }
+
+    void notePolled() {
+        polled.setRelease(polled.getPlain() + 1);
+    }
+
+    /** The queue is reset or gone, and no poll is in progress: nothing outstanding will bring data. */
+    void abandon() {
+        polled.set(posted.get());
+    }
+
+    long posted() {
+        return posted.get();
+    }
+
+    boolean settledUpTo(long count) {
+        return polled.get() >= count;
+    }
+}

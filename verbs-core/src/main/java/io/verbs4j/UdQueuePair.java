@@ -1,0 +1,141 @@
+package io.verbs4j;
+
+import io.verbs4j.internal.Command;
+import io.verbs4j.internal.NativeFunction;
+import io.verbs4j.internal.Outcome;
+import io.verbs4j.internal.WorkCompletions;
+import io.verbs4j.internal.ibverbs.ibv_ah_attr;
+import java.lang.foreign.Arena;
+import java.lang.foreign.MemorySegment;
+
+/**
+ * Exchanges datagrams of one packet with any number of peers. A datagram may be lost or overtaken, and is dropped if no
+ * receive is posted. Its send completes once it is on the wire.
+ */
+public final class UdQueuePair extends QueuePair {
+    /** The room that each receive needs before the payload, for the sender's address. */
+    public static final int HEADER_BYTES = 40;
+
+    UdQueuePair(ProtectionDomain domain, QpOptions options) {
+        super(domain, options, Transport.UD);
+    }
+
+    /** Makes the queue pair ready again after a {@link #reset()}. A new one is ready already. */
+    public void activate() {
+        lifetime.run(() -> {
+            initIfReset();
+            step(QpState.READY_TO_RECEIVE, () -> transitions.to(QpState.READY_TO_RECEIVE));
+            step(
+                    QpState.READY_TO_SEND,
+                    () -> transitions.toReadyToSend(localAddress().firstPsn(), 0));
+        });
+    }
+
+    /**
+     * Works out the path to a peer, from this queue pair's port and GID.
+     *
+     * @param peer the peer's {@link #localAddress()}
+     * @return the handle, which closes with the protection domain
+     */
+    public AddressHandle createAddressHandle(QpAddress peer) {
+        Addressing addressing = transitions.addressing();
+        try (Arena arena = Arena.ofConfined()) {
+            MemorySegment path = ibv_ah_attr.allocate(arena);
+            addressing.describe(path, peer);
+            return lifetime.get(() -> {
+                Outcome outcome = NativeFunction.CREATE_AH.call(domain.handle, path.address());
+                if (outcome.failed()) {
+                    throw Failures.of(outcome, addressing.explain(outcome.errno(), peer));
+                }
+                return new AddressHandle(domain, outcome.value(), peer.number(), transitions.options().queueKey);
+            });
+        }
+    }
+
+    /**
+     * Works out the path back to a datagram's sender.
+     *
+     * @param received the cursor, at the datagram's completion
+     * @param buffer the region that it was received into
+     * @param offset where its receive, and so its header, starts there
+     * @return the handle, which closes with the protection domain
+     */
+    public AddressHandle createReplyHandle(Completions received, MemoryRegion buffer, long offset) {
+        QpOptions options = transitions.options();
+        try (Arena arena = Arena.ofConfined()) {
+            MemorySegment header = arena.allocate(HEADER_BYTES, Long.BYTES)
+                    .copyFrom(buffer.segment().asSlice(offset, HEADER_BYTES));
+            MemorySegment completion =
+                    WorkCompletions.ofReceive(arena, received.receiveFlags(), received.receivePath());
+            return lifetime.get(() -> {
+                long handle = Failures.check(
+                        NativeFunction.CREATE_AH_FROM_WC.call(
+                                domain.handle, completion.address(), header.address(), options.port.number()),
+                        "Check that the offset is that of the datagram's receive, and its header is unchanged.");
+                return new AddressHandle(domain, handle, received.senderNumber(), options.queueKey);
+            });
+        }
+    }
+
+    /**
+     * Posts a datagram. Unless it is inline, leave the local bytes alone until it completes.
+     *
+     * @param id any number; the completion returns it
+     * @param local the source, a region of the queue pair's protection domain
+     * @param localOffset where the bytes start in it
+     * @param length how many bytes, at most the MTU of {@link QueuePair#localAddress()}
+     * @param destination who gets it
+     * @param flags how to post it
+     * @return false if the queue is full
+     */
+    public boolean send(
+            long id, MemoryRegion local, long localOffset, int length, AddressHandle destination, SendFlags flags) {
+        sends.requireSameDomain(destination.domain, "address handle");
+        int command = Command.SEND | Command.DATAGRAM | flags.bits;
+        return sends.postWithOperands(command, id, local, localOffset, length, 0, 0, 0, 0, destination);
+    }
+
+    /**
+     * Posts a {@linkplain #send datagram} with a number beside its bytes.
+     *
+     * @param id any number; the completion returns it
+     * @param local the source, a region of the queue pair's protection domain
+     * @param localOffset where the bytes start in it
+     * @param length how many bytes, at most the MTU of {@link QueuePair#localAddress()}
+     * @param destination who gets it
+     * @param immediate any number; the peer's receive returns it
+     * @param flags how to post it
+     * @return false if the queue is full
+     */
+    public boolean sendWithImmediate(
+            long id,
+            MemoryRegion local,
+            long localOffset,
+            int length,
+            AddressHandle destination,
+            int immediate,
+            SendFlags flags) {
+        sends.requireSameDomain(destination.domain, "address handle");
+        int command = Command.SEND_WITH_IMMEDIATE | Command.DATAGRAM | flags.bits;
+        int tag = Command.swapToOrFromWire(immediate);
+        return sends.postWithOperands(command, id, local, localOffset, length, 0, 0, tag, 0, destination);
+    }
+
+    /**
+     * Creates a reusable list of datagrams for this queue pair.
+     *
+     * @param capacity how many it holds, from 1 to {@link #sendDepth()}
+     * @return the empty batch
+     */
+    public UdSendBatch newSendBatch(int capacity) {
+        return lifetime.get(() -> new UdSendBatch(sends, capacity));
+    }
+
+    @Override
+    void drainSends(Drain drain, CompletionQueue completions) throws InterruptedException {
+        // Providers read a datagram's address even if they will only flush it.
+        try (AddressHandle self = createAddressHandle(localAddress())) {
+            drain.of(sends, completions, Command.SEND, self::address);
+        }
+    }
+}

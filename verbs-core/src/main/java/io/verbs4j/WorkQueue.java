@@ -1,0 +1,317 @@
+package io.verbs4j;
+
+import io.verbs4j.internal.Command;
+import io.verbs4j.internal.ContextOps;
+import io.verbs4j.internal.DataCall;
+import io.verbs4j.internal.Errno;
+import io.verbs4j.internal.Operands;
+import io.verbs4j.internal.Outcome;
+import io.verbs4j.internal.WorkRequests;
+import java.lang.foreign.MemorySegment;
+import java.lang.ref.Reference;
+import java.util.Collections;
+import java.util.IdentityHashMap;
+import java.util.Objects;
+import java.util.Set;
+import java.util.function.LongConsumer;
+import java.util.function.Supplier;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * A send or receive queue's data path: the checks on each request, and the one call that hands requests to the
+ * provider. It is its own gate, which saves each post a load.
+ */
+final class WorkQueue extends Gate {
+    /** What a queue takes. Lengths are in bytes. */
+    record Limits(int depth, int elements, int inline, int message) {}
+
+    final ProtectionDomain domain;
+    final Tally tally = new Tally();
+    final Limits limits;
+
+    private final long handle;
+    private final int maxMessageSize;
+    private final MemorySegment function;
+    private final boolean critical;
+    private final boolean usual;
+    private final Supplier<IllegalStateException> whyShut;
+    private final WorkRequests single = new WorkRequests(1, 1);
+    private final long singleAddress = single.addressOf(0);
+    private final long singleRejected = single.rejectedPointer();
+
+    /**
+     * The open regions that receives have named; null on a send queue. A receive may stay posted for ever, so unlike a
+     * read it must not delay the unmapping of any other region. Guarded by the gate.
+     */
+    private final @Nullable Set<MemoryRegion> targets;
+
+    private WorkQueue(
+            ProtectionDomain domain,
+            long handle,
+            MemorySegment function,
+            boolean receives,
+            Limits limits,
+            Supplier<IllegalStateException> whyShut) {
+        this.domain = domain;
+        this.handle = handle;
+        this.function = function;
+        this.limits = limits;
+        this.whyShut = whyShut;
+        maxMessageSize = limits.message();
+        targets = receives ? Collections.newSetFromMap(new IdentityHashMap<>(2)) : null;
+        critical = domain.device.criticalCalls;
+        usual = critical && !receives && DataCall.offerAsUsual(function);
+        domain.remember(this);
+    }
+
+    static WorkQueue forSends(
+            ProtectionDomain domain, long handle, Limits limits, Supplier<IllegalStateException> whyShut) {
+        return new WorkQueue(domain, handle, ContextOps.postSend(domain.device.context), false, limits, whyShut);
+    }
+
+    static WorkQueue forReceives(
+            ProtectionDomain domain,
+            long handle,
+            MemorySegment function,
+            int depth,
+            int elements,
+            Supplier<IllegalStateException> whyShut) {
+        return new WorkQueue(
+                domain, handle, function, true, new Limits(depth, elements, 0, Integer.MAX_VALUE), whyShut);
+    }
+
+    /** Posts a write, read or send. Like the other single posts, it returns false if the queue is full. */
+    boolean postPlain(
+            int command, long id, MemoryRegion local, long localOffset, int length, long remoteAddress, int remoteKey) {
+        check(command, local, localOffset, length);
+        // Loads cannot pass the gate's compare-and-set, so whatever is constant is fetched before it.
+        long request = singleAddress;
+        long address = local.address + localOffset;
+        int localKey = local.localKey;
+        enterOrThrow();
+        try {
+            if (!local.open) {
+                throw closed("memory region");
+            }
+            WorkRequests.set(request, id, command, address, length, localKey, remoteAddress, remoteKey);
+            return submit(command, request);
+        } finally {
+            leave();
+            Reference.reachabilityFence(this);
+        }
+    }
+
+    /** Posts a request that has a tag, an atomic's operands or a datagram's destination. */
+    boolean postWithOperands(
+            int command,
+            long id,
+            MemoryRegion local,
+            long localOffset,
+            int length,
+            long remoteAddress,
+            int remoteKey,
+            long operand,
+            long swap,
+            @Nullable AddressHandle destination) {
+        check(command, local, localOffset, length);
+        enterOrThrow();
+        try {
+            if (!local.open) {
+                throw closed("memory region");
+            }
+            long address = local.address + localOffset;
+            WorkRequests.set(singleAddress, id, command, address, length, local.localKey, remoteAddress, remoteKey);
+            setOperands(singleAddress, command, remoteAddress, remoteKey, operand, swap, destination);
+            return submit(command, singleAddress);
+        } finally {
+            leave();
+            Reference.reachabilityFence(this);
+        }
+    }
+
+    boolean postReceive(long id, MemoryRegion local, long offset, int length) {
+        check(Command.RECEIVE, local, offset, length);
+        enterOrThrow();
+        try {
+            if (!local.open) {
+                throw closed("memory region");
+            }
+            noteTarget(local);
+            WorkRequests.set(singleAddress, id, Command.RECEIVE, local.address + offset, length, local.localKey, 0, 0);
+            return submit(Command.RECEIVE, singleAddress);
+        } finally {
+            leave();
+            Reference.reachabilityFence(this);
+        }
+    }
+
+    /** Posts a request that names no local memory. The first action finishes it; the second follows if it is taken. */
+    boolean postEmpty(int command, long id, LongConsumer finish, Runnable taken) {
+        enterOrThrow();
+        try {
+            WorkRequests.set(singleAddress, id, command, 0, 0, 0, 0, 0);
+            finish.accept(singleAddress);
+            boolean posted = submit(command, singleAddress);
+            if (posted) {
+                taken.run();
+            }
+            return posted;
+        } finally {
+            leave();
+            Reference.reachabilityFence(this);
+        }
+    }
+
+    private boolean submit(int command, long request) {
+        int status = post(request, singleRejected);
+        if (status != 0) {
+            requireMerelyFull(status, 0);
+            return false;
+        }
+        if (Command.scatters(command) != 0) {
+            tally.notePosted(1);
+        }
+        return true;
+    }
+
+    /** The caller holds the gate. The operand is a tag, or what an atomic compares with or adds. */
+    static void setOperands(
+            long request,
+            int command,
+            long remoteAddress,
+            int remoteKey,
+            long operand,
+            long swap,
+            @Nullable AddressHandle destination) {
+        if ((command & Command.ATOMIC) != 0) {
+            Operands.atomic(request, remoteAddress, remoteKey, operand, swap);
+            return;
+        }
+        Operands.tag(request, (int) operand);
+        if ((command & Command.DATAGRAM) != 0) {
+            Objects.requireNonNull(destination).address(request);
+        }
+    }
+
+    void enterOrThrow() {
+        if (!enter()) {
+            throw whyShut.get();
+        }
+    }
+
+    /** The caller holds the gate. */
+    int post(long firstRequest, long rejectedPointer) {
+        return usual
+                ? DataCall.callUsual(handle, firstRequest, rejectedPointer)
+                : DataCall.call(critical, function, handle, firstRequest, rejectedPointer);
+    }
+
+    /** The caller holds the gate of a receive queue, and has seen the region open. */
+    void noteTarget(MemoryRegion region) {
+        Objects.requireNonNull(targets).add(region);
+    }
+
+    /** Returns whether a request on this queue may still fill the closed region. The caller holds the device's lock. */
+    boolean forget(MemoryRegion region) {
+        if (targets == null) {
+            return true;
+        }
+        boolean entered = enter(); // a shut gate is as good: opening it takes the device's lock
+        try {
+            return targets.remove(region);
+        } finally {
+            if (entered) {
+                leave();
+            }
+        }
+    }
+
+    void check(int command, MemoryRegion local, long offset, int length) {
+        if (local.domain != domain || length > maxMessageSize) {
+            throw unsuitable(local, length);
+        }
+        Arguments.requireWithin(offset, length, local.length);
+        if ((command & local.refuses) != 0) {
+            throw local.refusal(command);
+        }
+        if ((command & Command.INLINE) != 0) {
+            checkInline(command, length);
+        }
+    }
+
+    /** Checks the length of a request that has several elements. */
+    void checkTotal(int command, long length) {
+        if (length > maxMessageSize) {
+            throw tooLong(length);
+        }
+        if ((command & Command.INLINE) != 0) {
+            checkInline(command, length);
+        }
+    }
+
+    private void checkInline(int command, long length) {
+        if ((command & Command.FILLS) != 0 || length > limits.inline()) {
+            throw cannotInline(command, length);
+        }
+    }
+
+    /** Returns the address of a range of the peer's memory. */
+    static long remoteAddress(RemoteRegion remote, long offset, long length) {
+        Arguments.requireWithin(offset, length, remote.length());
+        return remote.address() + offset;
+    }
+
+    long atomicAddress(RemoteRegion remote, long offset) {
+        if (!domain.device.attributes().supportsAtomics()) {
+            throw Failures.lacking(domain.device, "ibv_post_send", "atomic operations");
+        }
+        long address = remoteAddress(remote, offset, Long.BYTES);
+        if (address % Long.BYTES != 0) {
+            throw new IllegalArgumentException("An atomic's remote address must be a multiple of 8, and offset "
+                    + offset + " of this region is not.");
+        }
+        return address;
+    }
+
+    void requireSameDomain(ProtectionDomain other, String noun) {
+        if (other != domain) {
+            throw foreign(noun);
+        }
+    }
+
+    void requireMerelyFull(int status, int taken) {
+        int errno = Math.abs(status);
+        if (errno != Errno.ENOMEM) {
+            throw Failures.of(
+                    new Outcome(targets == null ? "ibv_post_send" : "ibv_post_recv", status, errno),
+                    "The device took " + taken + " requests and refused the next: poll for a failed completion.");
+        }
+    }
+
+    static IllegalStateException closed(String noun) {
+        return new IllegalStateException(
+                "A request names a closed " + noun + ". If it is in a batch, clear the batch.");
+    }
+
+    private static IllegalArgumentException foreign(String noun) {
+        return new IllegalArgumentException(
+                "The " + noun + " and the queue must belong to the same protection domain.");
+    }
+
+    private IllegalArgumentException unsuitable(MemoryRegion local, int length) {
+        return local.domain != domain ? foreign("memory region") : tooLong(length);
+    }
+
+    private IllegalArgumentException tooLong(long length) {
+        return new IllegalArgumentException("One request carries at most " + maxMessageSize
+                + " bytes on this queue pair, not " + length + ": split it.");
+    }
+
+    private IllegalArgumentException cannotInline(int command, long length) {
+        return new IllegalArgumentException(
+                (command & Command.FILLS) != 0
+                        ? "A read cannot be inline, nor can an atomic: it sends no data."
+                        : length + " bytes cannot be inline on a queue pair that allows " + limits.inline()
+                                + ": raise QpOptions.maxInline.");
+    }
+}
