@@ -12,10 +12,10 @@ import org.jspecify.annotations.Nullable;
 final class Lifetime {
     /** Siblings close in this order, users before what they use. */
     enum Kind {
+        MEMORY_WINDOW("memory window"),
         QUEUE_PAIR("queue pair"),
         SHARED_RECEIVE_QUEUE("shared receive queue"),
         ADDRESS_HANDLE("address handle"),
-        MEMORY_WINDOW("memory window"),
         MEMORY_REGION("memory region"),
         PROTECTION_DOMAIN("protection domain"),
         COMPLETION_QUEUE("completion queue"),

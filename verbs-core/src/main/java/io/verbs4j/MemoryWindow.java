@@ -11,7 +11,8 @@ import org.jspecify.annotations.Nullable;
 /**
  * A key that grants one connection part of a region, and that can be issued and revoked at the speed of a post: a type
  * 2 memory window. {@linkplain ConnectedQueuePair#bind Bind} it, give the peer {@link #remoteView()}, and {@linkplain
- * ConnectedQueuePair#invalidate invalidate} it before binding it again. Thread-safe.
+ * ConnectedQueuePair#invalidate invalidate} it before binding it again, or closing its queue pair or
+ * region. Thread-safe.
  */
 public final class MemoryWindow implements AutoCloseable {
     /** The part of a key that the user changes with each binding. */
@@ -75,7 +76,11 @@ public final class MemoryWindow implements AutoCloseable {
                     }
                     Operands.bind(request, handle, key, region.handle, next.address(), length, access);
                 },
-                () -> binding = next);
+                () -> {
+                    // Providers take the key that the next binding replaces from here.
+                    RawMemory.setInt(handle + ibv_mw.rkey$offset(), key);
+                    binding = next;
+                });
     }
 
     boolean invalidate(WorkQueue queue, long id, int flags) {

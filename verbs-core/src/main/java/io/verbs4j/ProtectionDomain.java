@@ -224,7 +224,7 @@ public final class ProtectionDomain implements AutoCloseable {
         return lifetime.get(() -> new SharedReceiveQueue(this, depth, maxElements));
     }
 
-    /** Closes everything created from the domain, queue pairs first, then the domain. */
+    /** Closes everything created from the domain, in dependency order, then the domain. */
     @Override
     public void close() {
         lifetime.close();

@@ -21,7 +21,6 @@ final class Resources {
 
     private final Consumer<RcQueuePair> toInit;
     private final ReentrantLock lock = new ReentrantLock();
-    /** The last created comes first. */
     private final List<Runnable> closers = new ArrayList<>();
 
     private @Nullable RcQueuePair queuePair;
@@ -73,7 +72,7 @@ final class Resources {
             }
             try {
                 RcQueuePair created = creation.get();
-                closers.addFirst(created::close);
+                closers.add(created::close); // last, since a domain of ours closes its windows before it
                 toInit.accept(created);
                 queuePair = created;
                 return created;
