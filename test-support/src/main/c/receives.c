@@ -74,8 +74,8 @@ void deliver_message(struct queue_pair *from, struct ibv_send_wr *request, uint3
 		to->last_message = (struct ibv_wc){
 			.opcode = write ? IBV_WC_RECV_RDMA_WITH_IMM : IBV_WC_RECV,
 			.byte_len = length + (datagram ? DATAGRAM_HEADER : 0), .imm_data = request->imm_data,
-			.src_qp = from->verbs.qp_num, .wc_flags = immediate ? IBV_WC_WITH_IMM : 0,
-			.slid = from->context->device.port.lid,
+			.src_qp = from->verbs.qp_num, .slid = from->context->device.port.lid,
+			.wc_flags = immediate ? IBV_WC_WITH_IMM : request->opcode == IBV_WR_SEND_WITH_INV ? IBV_WC_WITH_INV : 0,
 		};
 		to->waiting++;
 		catch_up(to);

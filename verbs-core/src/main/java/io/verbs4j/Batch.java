@@ -77,7 +77,7 @@ public abstract sealed class Batch permits ConnectedSendBatch, UdSendBatch, Rece
      * @throws IllegalStateException if the queue is not ready, or it or something that a request names is closed;
      *     nothing is then posted
      */
-    public final int post() {
+    public int post() {
         queue.enterOrThrow();
         try {
             int from = posted;
@@ -187,17 +187,17 @@ public abstract sealed class Batch permits ConnectedSendBatch, UdSendBatch, Rece
     }
 
     /** {@return how many staged requests the device has not taken yet} */
-    public final int pending() {
+    public int pending() {
         return count - posted;
     }
 
     /** Makes every request of the current list pending again. Posting an unchanged list again is the cheapest post. */
-    public final void rewind() {
+    public void rewind() {
         posted = 0;
     }
 
     /** Drops the list, with any requests that are pending. */
-    public final void clear() {
+    public void clear() {
         count = 0;
         posted = 0;
         changed = true;

@@ -137,7 +137,7 @@ public final class Completions {
         return Command.swapToOrFromWire((int) (word(2) >>> 32));
     }
 
-    /** {@return the key of the window that the current receive's sender invalidated, if it did} */
+    /** {@return the key of the window that the current receive's sender invalidated; Soft-RoCE never tells} */
     public OptionalInt invalidatedKey() {
         return (receiveFlags() & ibverbs_h.IBV_WC_WITH_INV()) == 0
                 ? OptionalInt.empty()

@@ -92,27 +92,27 @@ public abstract sealed class QueuePair implements Receiver, AutoCloseable permit
     }
 
     /** {@return what a peer needs to reach this queue pair; {@link #reset()} changes it} */
-    public final QpAddress localAddress() {
+    public QpAddress localAddress() {
         return localAddress;
     }
 
     /** {@return the domain that its requests' memory must come from} */
-    public final ProtectionDomain domain() {
+    public ProtectionDomain domain() {
         return domain;
     }
 
     /** {@return where its requests complete, and its receives unless they were given a queue of their own} */
-    public final CompletionQueue completions() {
+    public CompletionQueue completions() {
         return sendCompletions;
     }
 
     /** {@return the state that the device reports now} */
-    public final QpState state() {
+    public QpState state() {
         return query().state();
     }
 
     /** {@return what the device holds for this queue pair now} */
-    public final QpAttributes query() {
+    public QpAttributes query() {
         return lifetime.get(() -> {
             try (Arena arena = Arena.ofConfined()) {
                 MemorySegment answer = ibv_qp_attr.allocate(arena);
@@ -126,28 +126,28 @@ public abstract sealed class QueuePair implements Receiver, AutoCloseable permit
     }
 
     /** {@return how many requests the device lets be outstanding: at least what was asked for} */
-    public final int sendDepth() {
+    public int sendDepth() {
         return sends.limits.depth();
     }
 
     /** {@return how many receives the device lets be outstanding; 0 if it uses a shared queue} */
     @Override
-    public final int receiveDepth() {
+    public int receiveDepth() {
         return receives.limits.depth();
     }
 
     /** {@return the largest inline message that the device allows: at least what was asked for} */
-    public final int maxInline() {
+    public int maxInline() {
         return sends.limits.inline();
     }
 
     @Override
-    public final boolean receive(long id, MemoryRegion local, long offset, int length) {
+    public boolean receive(long id, MemoryRegion local, long offset, int length) {
         return receives.postReceive(id, local, offset, length);
     }
 
     @Override
-    public final ReceiveBatch newReceiveBatch(int capacity) {
+    public ReceiveBatch newReceiveBatch(int capacity) {
         if (shared != null) {
             throw cannotReceive();
         }
@@ -158,7 +158,7 @@ public abstract sealed class QueuePair implements Receiver, AutoCloseable permit
      * Stops all traffic. Outstanding requests complete as {@link CompletionStatus#FLUSHED}, and so do later ones,
      * except receives on Soft-RoCE.
      */
-    public final void moveToError() {
+    public void moveToError() {
         lifetime.run(() -> {
             if (reached != QpState.RESET) {
                 transitions.to(QpState.ERROR);
@@ -177,7 +177,7 @@ public abstract sealed class QueuePair implements Receiver, AutoCloseable permit
      * @throws CompletionTimeoutException if time ran out; an extra flushed completion may then follow the others
      * @throws InterruptedException if the thread is interrupted while it waits
      */
-    public final void drain(Duration timeout, Consumer<Completions> each) throws InterruptedException {
+    public void drain(Duration timeout, Consumer<Completions> each) throws InterruptedException {
         Drain drain = new Drain(Deadline.after(timeout), each, this::moveToError);
         QpState last = lifetime.get(() -> {
             moveToError();
@@ -197,7 +197,7 @@ public abstract sealed class QueuePair implements Receiver, AutoCloseable permit
      * Returns the queue pair to {@link QpState#RESET}, from any state, to be used again under a new {@link
      * #localAddress()}. Outstanding requests are abandoned; {@link #drain} first to get their completions.
      */
-    public final void reset() {
+    public void reset() {
         lifetime.run(() -> {
             whileShut(() -> transitions.to(QpState.RESET));
             reached = QpState.RESET;
@@ -213,7 +213,7 @@ public abstract sealed class QueuePair implements Receiver, AutoCloseable permit
 
     /** Destroys the queue pair. Outstanding requests are abandoned, and may never complete. */
     @Override
-    public final void close() {
+    public void close() {
         lifetime.close();
     }
 

@@ -137,6 +137,17 @@ class FeaturesTest {
     }
 
     @Test
+    void receiveNamesTheKeyThatItsSenderInvalidated() throws InterruptedException {
+        try (Side side = Side.connectedToItself()) {
+            side.queuePair.receive(1, side.region, 0, 8);
+            side.batch.sendWithInvalidate(2, side.region, 0, 8, new RemoteRegion(0, 0, 0x01020304));
+
+            assertThat(side.postAndAwait().invalidatedKey()).hasValue(0x01020304);
+            assertThatIllegalStateException().isThrownBy(side.done::immediate);
+        }
+    }
+
+    @Test
     void malformedRequestsThrowBeforeTheDeviceSeesThem() {
         try (Side side = Side.connectedToItself()) {
             MemoryRegion local = side.region;

@@ -174,7 +174,6 @@ abstract class ReliableOperations extends TwoSides {
                 far.queuePair.receive(4, far.region, 0, 8);
                 near.queuePair.sendWithInvalidate(5, near.region, 0, 8, view, SIGNALED);
                 expect(far, 4, Operation.RECEIVE);
-                assertThat(far.done.invalidatedKey()).hasValue(view.key());
                 expect(near, 5, Operation.SEND);
             }
         }
