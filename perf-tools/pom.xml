@@ -15,7 +15,12 @@
   <dependencies>
     <dependency>
       <groupId>io.verbs4j</groupId>
-      <artifactId>verbs-core</artifactId>
+      <artifactId>verbs-cm</artifactId>
+    </dependency>
+    <dependency>
+      <groupId>com.fasterxml.jackson.core</groupId>
+      <artifactId>jackson-core</artifactId>
+      <version>2.22.4</version>
     </dependency>
     <dependency>
       <groupId>info.picocli</groupId>
@@ -59,10 +64,8 @@
       </plugin>
       <plugin>
         <artifactId>maven-shade-plugin</artifactId>
-        <!-- The jars differ only in Implementation-Title, which tells the launcher what to run. -->
         <executions>
           <execution>
-            <id>verbs4j</id>
             <goals>
               <goal>shade</goal>
             </goals>
@@ -73,82 +76,29 @@
                   <mainClass>io.verbs4j.perf.launcher.Launcher</mainClass>
                   <manifestEntries>
                     <Implementation-Title>verbs4j</Implementation-Title>
+                    <Implementation-Version>${project.version}</Implementation-Version>
                     <Enable-Native-Access>ALL-UNNAMED</Enable-Native-Access>
                   </manifestEntries>
                 </transformer>
               </transformers>
             </configuration>
           </execution>
+        </executions>
+      </plugin>
+      <plugin>
+        <groupId>org.codehaus.mojo</groupId>
+        <artifactId>exec-maven-plugin</artifactId>
+        <executions>
           <execution>
-            <id>ib-write-bw</id>
+            <phase>package</phase>
             <goals>
-              <goal>shade</goal>
+              <goal>exec</goal>
             </goals>
             <configuration>
-              <outputFile>${project.build.directory}/ib-write-bw.jar</outputFile>
-              <transformers>
-                <transformer implementation="org.apache.maven.plugins.shade.resource.ManifestResourceTransformer">
-                  <mainClass>io.verbs4j.perf.launcher.Launcher</mainClass>
-                  <manifestEntries>
-                    <Implementation-Title>ib-write-bw</Implementation-Title>
-                    <Enable-Native-Access>ALL-UNNAMED</Enable-Native-Access>
-                  </manifestEntries>
-                </transformer>
-              </transformers>
-            </configuration>
-          </execution>
-          <execution>
-            <id>ib-read-bw</id>
-            <goals>
-              <goal>shade</goal>
-            </goals>
-            <configuration>
-              <outputFile>${project.build.directory}/ib-read-bw.jar</outputFile>
-              <transformers>
-                <transformer implementation="org.apache.maven.plugins.shade.resource.ManifestResourceTransformer">
-                  <mainClass>io.verbs4j.perf.launcher.Launcher</mainClass>
-                  <manifestEntries>
-                    <Implementation-Title>ib-read-bw</Implementation-Title>
-                    <Enable-Native-Access>ALL-UNNAMED</Enable-Native-Access>
-                  </manifestEntries>
-                </transformer>
-              </transformers>
-            </configuration>
-          </execution>
-          <execution>
-            <id>ib-write-lat</id>
-            <goals>
-              <goal>shade</goal>
-            </goals>
-            <configuration>
-              <outputFile>${project.build.directory}/ib-write-lat.jar</outputFile>
-              <transformers>
-                <transformer implementation="org.apache.maven.plugins.shade.resource.ManifestResourceTransformer">
-                  <mainClass>io.verbs4j.perf.launcher.Launcher</mainClass>
-                  <manifestEntries>
-                    <Implementation-Title>ib-write-lat</Implementation-Title>
-                    <Enable-Native-Access>ALL-UNNAMED</Enable-Native-Access>
-                  </manifestEntries>
-                </transformer>
-              </transformers>
-            </configuration>
-          </execution>
-          <execution>
-            <id>ib-read-lat</id>
-            <goals>
-              <goal>shade</goal>
-            </goals>
-            <configuration>
-              <outputFile>${project.build.directory}/ib-read-lat.jar</outputFile>
-              <transformers>
-                <transformer implementation="org.apache.maven.plugins.shade.resource.ManifestResourceTransformer">
-                  <mainClass>io.verbs4j.perf.launcher.Launcher</mainClass>
-                  <manifestEntries>
-                    <Implementation-Title>ib-read-lat</Implementation-Title>
-                    <Enable-Native-Access>ALL-UNNAMED</Enable-Native-Access>
-                  </manifestEntries>
-                </transformer>
-              </transformers>
+              <executable>${project.basedir}/build-distribution</executable>
+              <arguments>
+                <argument>${java.home}</argument>
+              </arguments>
             </configuration>
           </execution>
         </executions>

@@ -4,7 +4,8 @@ import org.jspecify.annotations.NullMarked;
 @NullMarked
 module io.verbs4j.perf {
     requires static org.jspecify;
-    requires io.verbs4j;
+    requires io.verbs4j.cm;
+    requires com.fasterxml.jackson.core;
     requires info.picocli;
     requires jdk.net;
     requires HdrHistogram;

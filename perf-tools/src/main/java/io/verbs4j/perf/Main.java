@@ -3,15 +3,19 @@ package io.verbs4j.perf;
 import io.verbs4j.LibraryUnavailableException;
 import io.verbs4j.NoSuchDeviceException;
 import io.verbs4j.VerbsException;
+import io.verbs4j.perf.cli.Manual;
+import io.verbs4j.perf.cli.Subcommand;
 import io.verbs4j.perf.cli.ToolCommand;
+import io.verbs4j.perf.connect.Version;
 import io.verbs4j.perf.plan.Plan;
 import io.verbs4j.perf.plan.Tool;
 import io.verbs4j.perf.plan.ToolException;
 import io.verbs4j.perf.report.Advice;
-import io.verbs4j.perf.report.TextReport;
-import io.verbs4j.perf.session.Session;
+import io.verbs4j.perf.session.Sessions;
 import java.io.PrintStream;
-import java.util.Arrays;
+import java.util.List;
+import java.util.Objects;
+import java.util.function.IntSupplier;
 import org.jspecify.annotations.Nullable;
 
 /** Picks a tool, runs it, and turns its failure into a message and an exit status. */
@@ -22,36 +26,61 @@ public final class Main {
     public static void launch(@Nullable String title, String[] arguments) {
         Tool tool = title == null ? null : Tool.named(title);
         System.exit(
-                tool == null ? run(arguments, System.out, System.err) : run(tool, arguments, System.out, System.err));
+                tool == null
+                        ? run(arguments, System.out, System.err)
+                        : run(tool, List.of(arguments), System.out, System.err));
     }
 
     /** Runs the subcommand that the first argument names, and returns the exit status. */
     public static int run(String[] arguments, PrintStream out, PrintStream err) {
         String first = arguments.length == 0 ? "" : arguments[0];
+        List<String> rest = List.of(arguments).subList(Math.min(1, arguments.length), arguments.length);
         Tool tool = Tool.named(first);
         if (tool != null) {
-            return run(tool, Arrays.copyOfRange(arguments, 1, arguments.length), out, err);
+            return run(tool, rest, out, err);
+        }
+        Subcommand other = Subcommand.named(first);
+        if (other != null) {
+            Advice advice = new Advice("verbs4j " + first, err);
+            return guarded(() -> other.run(rest, out, advice), out, advice);
         }
         if (first.equals("-h") || first.equals("--help")) {
-            listTools(out);
+            listCommands(out);
+            return 0;
+        }
+        if (first.equals("-V") || first.equals("--version")) {
+            out.println("verbs4j " + release());
             return 0;
         }
         err.println(first.isEmpty() ? "verbs4j: name a tool." : "verbs4j: there is no tool named '" + first + "'.");
-        listTools(err);
+        listCommands(err);
         return 1;
     }
 
-    private static int run(Tool tool, String[] arguments, PrintStream out, PrintStream err) {
+    private static int run(Tool tool, List<String> words, PrintStream out, PrintStream err) {
         Advice advice = new Advice(tool.command(), err);
+        return guarded(
+                () -> {
+                    ToolCommand command = new ToolCommand(tool, words);
+                    if (command.asksForHelp()) {
+                        Manual.printHelp(tool, out);
+                    } else if (command.asksForVersion()) {
+                        out.println("Version: " + Version.NEWEST);
+                        advice.note("This is verbs4j " + release() + ", which speaks the protocol of that perftest.");
+                    } else {
+                        Plan plan = command.plan();
+                        command.warnings().forEach(advice::warn);
+                        Sessions.run(command, plan, out, advice);
+                    }
+                    return 0;
+                },
+                out,
+                advice);
+    }
+
+    private static int guarded(IntSupplier work, PrintStream out, Advice advice) {
         try {
-            ToolCommand command = new ToolCommand(tool, arguments);
-            if (command.asksForHelp()) {
-                command.printHelp(out);
-                return 0;
-            }
-            Plan plan = command.plan();
-            Session.run(plan, new TextReport(plan, out), advice);
-            return 0;
+            return work.getAsInt();
         } catch (LibraryUnavailableException | NoSuchDeviceException failure) {
             advice.error(failure.getMessage()
                     + " To try verbs4j without RDMA hardware, run scripts/demo in its source tree.");
@@ -63,10 +92,17 @@ public final class Main {
         return 1;
     }
 
-    private static void listTools(PrintStream to) {
+    private static String release() {
+        return Objects.requireNonNullElse(Main.class.getPackage().getImplementationVersion(), "(unpackaged)");
+    }
+
+    private static void listCommands(PrintStream to) {
         to.println("Usage: verbs4j TOOL [OPTIONS] [HOST]");
         for (Tool tool : Tool.values()) {
-            to.printf("  %-14s%s%n", tool.command(), tool.purpose());
+            to.printf("  %-15s%s%n", tool.command(), tool.purpose());
+        }
+        for (Subcommand other : Subcommand.values()) {
+            to.printf("  %-15s%s%n", other.command(), other.purpose());
         }
         to.println("'verbs4j TOOL --help' lists a tool's options.");
     }

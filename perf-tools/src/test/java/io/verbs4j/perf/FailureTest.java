@@ -2,17 +2,14 @@ package io.verbs4j.perf;
 
 import static java.nio.charset.StandardCharsets.US_ASCII;
 import static org.assertj.core.api.Assertions.assertThat;
-import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.verbs4j.perf.Runner.Running;
-import io.verbs4j.perf.connect.Dialer;
 import io.verbs4j.testing.Output;
 import io.verbs4j.testing.StandIn;
 import java.io.IOException;
 import java.net.InetAddress;
 import java.net.ServerSocket;
 import java.net.Socket;
-import java.time.Duration;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.RegisterExtension;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -54,44 +51,25 @@ class FailureTest {
         Pair pair = Pair.run(Runner.inProcess(), command, Runner.inProcess(), command + " localhost");
 
         assertFailure(pair.client(), "RETRY_EXCEEDED", "UDP port 4791");
-        assertFailure(pair.server(), "closed the connection", "Its own output");
+        assertFailure(pair.server(), "failed: A request", "UDP port 4791");
         assertThat(pair.client().rows()).isEmpty();
-    }
-
-    @Test
-    void memoryThatCannotBePinned() {
-        standIn.set("FAIL", "ibv_reg_mr:12");
-        Pair pair = Pair.run(Runner.inProcess(), "ib-read-bw -q 30", Runner.inProcess(), "ib-read-bw -q 30 localhost");
-
-        assertFailure(pair.client(), 30 * 65536 + " bytes", "locked-memory limit");
     }
 
     @ParameterizedTest
     @CsvSource({"1, 2", "2, 1", "2, 3", "3, 2"})
-    void differentQueuePairCounts(int atServer, int atClient) {
-        Pair pair = Pair.run(
-                Runner.inProcess(),
-                "ib-write-bw -q " + atServer,
-                Runner.inProcess(),
-                "ib-write-bw localhost -q " + atClient);
+    void differentQueuePairCountsWithAnOldCPeer(int atServer, int atClient) {
+        Runner c = Runner.perftest(standIn.environment());
+        String server = "ib-read-bw -q " + atServer;
+        String client = "ib-read-bw 127.0.0.1 -q " + atClient;
 
-        assertFailure(pair.client(), "-q", "Both sides need");
-        assertFailure(pair.server(), "-q", "Both sides need");
+        assertFailure(Pair.run(c, server, Runner.inProcess(), client).client(), "-q", "Both sides need");
+        assertFailure(Pair.run(Runner.inProcess(), server, c, client).server(), "-q", "Both sides need");
     }
 
-    @ParameterizedTest
-    @CsvSource({"ib-write-bw", "ib-write-lat"})
-    void peerKilledDuringTheRun(String tool) throws InterruptedException {
-        standIn.set("LAST_BYTE", 1).set("DEVICES", "name=a,vendor=0xffffff");
-        int port = Pair.freePort();
-        try (Running server = Pair.serve(Runner.perftest(standIn.environment()), tool + " -D 600", port);
-                Running client = Runner.inProcess().start(tool + " -D 600 localhost -p " + port)) {
-            Pair.await(() -> standIn.calls("rts").stream().anyMatch(call -> call.number("loopback") == 1));
-            Thread.sleep(1500);
-            server.close();
-
-            assertFailure(client.finish(), "before the test ended", "killed");
-        }
+    @Test
+    void datagramLargerThanTheMtu() {
+        assertFailure(
+                Runner.inProcess().run("ib-send-bw -c UD -s 8K -p " + Pair.freePort()), "4096 bytes", "smaller -s");
     }
 
     @Test
@@ -100,12 +78,6 @@ class FailureTest {
             assertFailure(
                     Runner.inProcess().run("ib-write-bw -p " + taken.getLocalPort()), "Cannot listen", "another -p");
         }
-    }
-
-    @Test
-    void noServer() {
-        assertThatThrownBy(() -> Dialer.dial(Pair.LOOPBACK, Pair.freePort(), Duration.ofMillis(200)))
-                .hasMessageContainingAll("refused", "Start the server");
     }
 
     @Test
@@ -127,7 +99,12 @@ class FailureTest {
             try (Socket probe = new Socket(InetAddress.getLoopbackAddress(), port)) {
                 probe.getOutputStream().write("GET /healthz HTTP/1.1\r\n\r\n".getBytes(US_ASCII));
             }
-            Runner.inProcess().run("ib-read-lat localhost -p " + port).requireSuccess();
+            // The client's patience is shorter than the ten seconds that the idle connection is given.
+            try (Socket _ = new Socket(InetAddress.getLoopbackAddress(), port)) {
+                Runner.inProcess()
+                        .run("ib-read-lat --timeout 5 localhost -p " + port)
+                        .requireSuccess();
+            }
 
             assertThat(server.finish().requireSuccess().err().lines())
                     .filteredOn(line -> line.contains("Dropped"))
@@ -135,7 +112,7 @@ class FailureTest {
         }
     }
 
-    private static void assertFailure(Output output, String cause, String cure) {
+    static void assertFailure(Output output, String cause, String cure) {
         assertThat(output.status()).as(output.toString()).isOne();
         assertThat(output.err().lines())
                 .filteredOn(line -> line.contains(": error: "))

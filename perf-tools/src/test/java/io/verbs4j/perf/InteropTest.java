@@ -3,150 +3,126 @@ package io.verbs4j.perf;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.within;
 
-import io.verbs4j.perf.Runner.Running;
-import io.verbs4j.testing.Output;
-import io.verbs4j.testing.Project;
 import io.verbs4j.testing.SoftRoce;
 import java.util.List;
 import java.util.Map;
-import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Tag;
-import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.Arguments;
-import org.junit.jupiter.params.provider.CsvSource;
-import org.junit.jupiter.params.provider.EnumSource;
 import org.junit.jupiter.params.provider.MethodSource;
 
-/** Every tool against itself and against the system's C perftest, over real RDMA. */
+/** Every schedule against itself and against C perftest, over real RDMA. Between two of ours the bytes are checked. */
 @SoftRoce.Required
 class InteropTest {
-    enum Pairing {
-        JAVA_TO_JAVA,
-        JAVA_CLIENT_TO_C,
-        C_CLIENT_TO_JAVA;
+    /** Each case gives the client's number of rows, its last size and that row's count; a count of 0 is any. */
+    private static final String EVERY_RUN = """
+            1  1024    300 ib-write-bw -s 1024 -n 300
+            1  65536   40  ib-read-bw -q 2 -n 20
+            1  1024    600 ib-send-bw -s 1024 -n 300 -q 2 -r 64
+            1  8       300 ib-atomic-bw -n 300
+            1  1024    300 ib-write-lat -s 1024 -n 300
+            1  2       50  ib-read-lat -n 50
+            1  2       50  ib-send-lat -n 50
+            1  8       50  ib-atomic-lat -n 50 -A CMP_AND_SWAP
+            23 8388608 5   ib-write-bw -a -n 5
+            12 4096    20  ib-send-bw -a -n 20 -c UD
+            1  512     100 ib-write-bw -s 512 -n 100 -b
+            1  512     100 ib-send-bw -s 512 -n 100 -b
+            1  512     200 ib-write-bw -s 512 -n 100 -R -q 2
+            1  512     50  ib-write-lat -s 512 -n 50 -R
+            1  512     100 ib-send-bw -s 512 -n 100 -z
+            1  512     100 ib-read-bw -s 512 -n 100 --reversed
+            1  2       0   ib-write-lat -D 2
+            """;
 
-        Pair run(String command) {
-            Runner c = Runner.perftest(Map.of());
-            return Pair.run(
-                            this == JAVA_CLIENT_TO_C ? c : Runner.inProcess(),
-                            command + " -d " + SoftRoce.device(),
-                            this == C_CLIENT_TO_JAVA ? c : Runner.inProcess(),
-                            command + " -d " + SoftRoce.peerDevice() + " " + SoftRoce.address())
-                    .requireSuccess();
-        }
+    private static final String FULL_RUN = """
+            23 8388608 5   ib-read-bw -a -n 5 -b
+            23 8388608 5   ib-send-bw -a -n 5 -b
+            23 8388608 5   ib-write-lat -a -n 5
+            23 8388608 5   ib-read-lat -a -n 5
+            12 4096    5   ib-send-lat -a -n 5 -c UD
+            1  8       100 ib-atomic-bw -n 50 -q 2 -b
+            1  512     100 ib-write-bw -s 512 -n 100 -c UC --perform_warm_up
+            1  512     50  ib-send-lat -s 512 -n 50 -c UC -e
+            1  512     200 ib-send-bw -s 512 -n 100 -q 2 --use-srq --recv_post_list 4
+            1  64      200 ib-read-bw -s 64 -n 200 -l 4 -o 2 -e --report_gbits --mr_per_qp
+            1  64      200 ib-write-bw -s 64 -n 200 -l 8 -Q 4 -t 16 -m 1024 -N -I 64 -x 1 -i 1 -u 15 --tclass 96
+            1  512     50  ib-read-lat -s 512 -n 50 -R -T 96
+            1  512     50  ib-send-lat -s 512 -n 50 -R
+            1  512     100 ib-send-bw -s 512 -n 100 -R -b
+            1  512     0   ib-write-bw -s 512 -D 4 -f 1
+            1  512     0   ib-send-bw -s 512 -D 2
+            1  512     0   ib-send-bw -s 512 -D 2 -b
+            1  512     0   ib-read-bw -s 512 -D 2 -b
+            1  2       0   ib-read-lat -D 2
+            1  2       0   ib-send-lat -D 2
+            1  2       0   ib-write-lat -D 2 -R
+            """;
+
+    /** perftest has these from 6.20. */
+    private static final String WITH_IMMEDIATE = """
+            1  512     100 ib-write-bw -s 512 -n 100 --write_with_imm
+            23 8388608 5   ib-write-bw -a -n 5 -b --write_with_imm
+            1  512     50  ib-write-lat -s 512 -n 50 --write_with_imm
+            """;
+
+    private static Stream<Arguments> cases(String table, Pairing... pairings) {
+        return table.lines()
+                .map(line -> line.split(" +", 4))
+                .flatMap(row ->
+                        Stream.of(pairings).map(pairing -> Arguments.of(row[3], pairing, row[0], row[1], row[2])));
     }
 
-    static Stream<Arguments> everyToolAndPairing() {
-        return Stream.of("ib-write-bw", "ib-read-bw", "ib-write-lat", "ib-read-lat")
-                .flatMap(tool -> Stream.of(Pairing.values()).map(pairing -> Arguments.of(tool, pairing)));
+    /** Another build of perftest is paired with Java only; Java to Java runs with the system's. */
+    private static Pairing[] pairings() {
+        return Runner.PERFTEST_DIRECTORY.isEmpty()
+                ? Pairing.values()
+                : new Pairing[] {Pairing.JAVA_CLIENT_TO_C, Pairing.C_CLIENT_TO_JAVA};
     }
 
-    static Stream<Arguments> bandwidthToolsAndPairings() {
-        return everyToolAndPairing().filter(each -> each.get()[0].toString().endsWith("bw"));
+    static Stream<Arguments> everyRun() {
+        boolean recent = Runner.perftest(Map.of()).run("ib-write-bw -h").out().contains("--write_with_imm");
+        return Stream.concat(
+                cases(EVERY_RUN, pairings()),
+                cases(WITH_IMMEDIATE, recent ? pairings() : new Pairing[] {Pairing.JAVA_TO_JAVA}));
     }
 
-    @ParameterizedTest
-    @MethodSource("everyToolAndPairing")
-    void oneSize(String tool, Pairing pairing) {
-        // More than 256 messages, so that the ping-pong's counter wraps.
-        assertRows(tool, pairing.run(tool + " -s 1024 -n 300"), List.of(1024), 300);
+    static Stream<Arguments> fullRun() {
+        return cases(FULL_RUN, pairings());
     }
 
-    @ParameterizedTest
-    @MethodSource("bandwidthToolsAndPairings")
-    void twoQueuePairs(String tool, Pairing pairing) {
-        assertRows(tool, pairing.run(tool + " -q 2 -n 20"), List.of(65536), 40);
-    }
+    @ParameterizedTest(name = "{0}, {1}")
+    @MethodSource
+    void everyRun(String command, Pairing pairing, int count, int lastSize, long iterations) {
+        boolean validated = pairing == Pairing.JAVA_TO_JAVA && !command.contains("atomic");
+        Pair pair =
+                pairing.run(command + (validated ? " --data_validation" : "")).requireSuccess();
 
-    @ParameterizedTest
-    @MethodSource("everyToolAndPairing")
-    void allSizes(String tool, Pairing pairing) {
-        List<Integer> sizes =
-                IntStream.rangeClosed(1, 23).mapToObj(power -> 1 << power).toList();
-        assertRows(tool, pairing.run(tool + " -a -n 5"), sizes, 5);
-    }
-
-    @ParameterizedTest
-    @CsvSource({
-        "ib-write-bw, -l 8 -Q 4 -t 16 -m 1024 -N -I 64 -x 1 -i 1",
-        "ib-read-bw, -l 4 -o 2 --report_gbits",
-    })
-    void tuningFlags(String tool, String flags) {
-        assertRows(tool, Pairing.JAVA_CLIENT_TO_C.run(tool + " -s 64 -n 200 " + flags), List.of(64), 200);
-    }
-
-    @ParameterizedTest
-    @EnumSource
-    void timedPingPongEndsWithoutABarrier(Pairing pairing) {
-        Pair pair = pairing.run("ib-write-lat -D 2");
-
-        assertThat(pair.client().rows().getFirst()[1]).isPositive();
-        assertThat(pair.server().rows().getFirst()[1]).isPositive();
-    }
-
-    @Tag("slow")
-    @ParameterizedTest
-    @MethodSource("everyToolAndPairing")
-    void timedWithMargins(String tool, Pairing pairing) {
-        double[] row = pairing.run(tool + " -D 4 -f 1 -s 512").client().rows().getFirst();
-
-        assertThat(row[0]).isEqualTo(512);
-        assertThat(row[1]).isPositive();
-    }
-
-    @Test
-    void jarRunsThreadsAgainstACServer() {
-        Pair pair = Pair.run(
-                        Runner.perftest(Map.of()),
-                        "ib-write-bw -q 3 -n 20 -d " + SoftRoce.device(),
-                        Runner.jar(Map.of(), Project.java(), "-XX:TieredStopAtLevel=1"),
-                        "ib-write-bw -q 3 -n 20 --threads 2 " + SoftRoce.address())
-                .requireSuccess();
-
-        assertRows("ib-write-bw", pair, List.of(65536), 60);
-    }
-
-    @Test
-    void largerMessagesThanTheServerExpectsAreNamedAsALikelyMismatch() {
-        Pair pair = Pair.run(
-                Runner.inProcess(), "ib-write-bw -s 4096", Runner.inProcess(), "ib-write-bw -s 8192 " + Pair.LOOPBACK);
-
-        assertThat(pair.client().status()).isOne();
-        assertThat(pair.client().err()).contains("REMOTE_ACCESS_ERROR", "the same -s");
-        assertThat(pair.server().status()).isOne();
-    }
-
-    @Test
-    void killedCServerEndsTheRun() throws InterruptedException {
-        int port = Pair.freePort();
-        String command = "ib-write-bw -D 600 -s 512";
-        try (Running server = Pair.serve(Runner.perftest(Map.of()), command, port);
-                Running client = Runner.inProcess().start(command + " -p " + port + " " + Pair.LOOPBACK)) {
-            Thread.sleep(5000);
-            server.close();
-
-            Output output = client.finish();
-            assertThat(output.status()).isOne();
-            assertThat(output.err()).contains("before the test ended");
-        }
-    }
-
-    private static void assertRows(String tool, Pair pair, List<Integer> sizes, int iterations) {
         List<double[]> rows = pair.client().rows();
-        assertThat(rows).extracting(row -> (int) row[0]).isEqualTo(sizes);
-        assertThat(rows).allSatisfy(row -> {
-            assertThat(row).hasSize(tool.endsWith("bw") ? 5 : 9);
-            assertThat(row[1]).isEqualTo(iterations);
-            assertThat(row[4]).isPositive();
-        });
-        if (tool.endsWith("bw")) {
+        assertThat(rows)
+                .hasSize(count)
+                .allSatisfy(row -> assertThat(row[row.length == 4 ? 3 : 4]).isPositive());
+        assertThat(rows.getLast()[0]).isEqualTo(lastSize);
+        assertThat((long) rows.getLast()[1])
+                .isEqualTo(iterations > 0 ? iterations : Math.max(1, (long) rows.getLast()[1]));
+        assertThat(pair.client().err().contains("validated")).isEqualTo(validated);
+
+        if (command.matches("ib-(read|atomic)-lat.*")) {
+            assertThat(pair.server().rows()).isEmpty();
+        } else if (command.matches("ib-(write|read|atomic)-bw.*") && !command.matches(".*(_imm|-b |-b$).*")) {
             assertThat(pair.server().rows())
                     .singleElement()
                     .satisfies(row -> assertThat(row).containsExactly(rows.getLast(), within(0.011)));
         } else {
-            assertThat(pair.server().rows()).hasSize(tool.equals("ib-write-lat") ? sizes.size() : 0);
+            assertThat(pair.server().rows()).hasSize(count);
         }
+    }
+
+    @Tag("slow")
+    @ParameterizedTest(name = "{0}, {1}")
+    @MethodSource
+    void fullRun(String command, Pairing pairing, int count, int lastSize, long iterations) {
+        everyRun(command, pairing, count, lastSize, iterations);
     }
 }

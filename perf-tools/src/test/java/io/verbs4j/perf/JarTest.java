@@ -16,6 +16,7 @@ import org.junit.jupiter.api.extension.RegisterExtension;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.Arguments;
+import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.MethodSource;
 
 /** The jars as users run them. */
@@ -25,7 +26,13 @@ class JarTest {
 
     static Stream<Arguments> everyJavaAndTool() {
         return Project.everyJava().stream()
-                .flatMap(java -> Stream.of("ib-write-bw", "ib-read-bw", "ib-write-lat", "ib-read-lat")
+                .flatMap(java -> Stream.of(
+                                "ib-write-bw",
+                                "ib-read-bw",
+                                "ib-atomic-bw",
+                                "ib-write-lat",
+                                "ib-read-lat",
+                                "ib-atomic-lat")
                         .map(tool -> Arguments.of(java, tool)));
     }
 
@@ -50,6 +57,28 @@ class JarTest {
         assertThat(layout(bandwidth.client().out())).isEqualTo(layoutOfCapture("6.06-write_bw-client"));
         assertThat(layout(bandwidth.server().out())).isEqualTo(layoutOfCapture("6.06-write_bw-server"));
         assertThat(layout(latency.client().out())).isEqualTo(layoutOfCapture("6.06-write_lat-client"));
+    }
+
+    @ParameterizedTest
+    @CsvSource({
+        "6.29-write_bw-b-report-both-client, ib-write-bw -s 1024 -n 20 -b --report-both",
+        "6.29-atomic_lat-client, ib-atomic-lat -n 20",
+        "6.29-read_lat-D-client, ib-read-lat -D 1",
+        "6.29-send_bw-server, ib-send-bw -s 4096 -n 50"
+    })
+    void printsTheNewerModesAsPerftestDoes(String capture, String command) throws IOException {
+        standIn.set("DEVICES", "name=rxe0,vendor=0xffffff,link=ethernet,gid=1/v2/127.0.0.1/1");
+        Pair pair = Pair.of(command);
+        // 6.29 has a few more settings, which we lack.
+        List<String> expected = layoutOfCapture(capture).stream()
+                .map(line -> line.replaceAll("\t\t(Lock-free|Using Enhanced).*", ""))
+                .filter(line -> !line.matches("Disabling.*| WARNING.*| CQE Poll.*| NUMA node.*"))
+                .toList();
+        List<String> ours = layout((capture.endsWith("server") ? pair.server() : pair.client()).out());
+
+        assertThat(ours)
+                .isEqualTo(
+                        expected.get(1).equals(expected.getFirst()) ? expected.subList(1, expected.size()) : expected);
     }
 
     @Test

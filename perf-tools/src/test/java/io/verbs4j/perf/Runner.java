@@ -7,6 +7,7 @@ import io.verbs4j.testing.Program;
 import io.verbs4j.testing.Project;
 import java.io.ByteArrayOutputStream;
 import java.io.PrintStream;
+import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
@@ -15,9 +16,18 @@ import java.util.concurrent.TimeUnit;
 
 /** A way to run a tool. A command is written as typed, such as {@code ib-write-bw -n 5}. */
 interface Runner {
+    /** Where C perftest is, if not on the path. */
+    String PERFTEST_DIRECTORY = System.getProperty("verbs4j.perftest", "");
+
     /** A tool that has been started. */
     interface Running extends AutoCloseable {
         boolean isAlive();
+
+        String outSoFar();
+
+        default void signal(String name) {
+            throw new UnsupportedOperationException("Only a process takes signals.");
+        }
 
         Output finish();
 
@@ -54,6 +64,11 @@ interface Runner {
                 }
 
                 @Override
+                public String outSoFar() {
+                    return out.toString(UTF_8);
+                }
+
+                @Override
                 public Output finish() {
                     return new Output(
                             status.orTimeout(200, TimeUnit.SECONDS).join(), out.toString(UTF_8), err.toString(UTF_8));
@@ -77,15 +92,20 @@ interface Runner {
                             .toString());
             words.addFirst("-jar");
             words.addAll(0, java.length == 0 ? List.of(Project.java()) : List.of(java));
+            // A shell starts its background jobs with SIGINT ignored, and their children inherit that.
+            words.addAll(0, List.of("env", "--default-signal=INT"));
             return process(words, environment);
         };
     }
 
-    /** The system's C perftest. */
+    /** C perftest. */
     static Runner perftest(Map<String, String> environment) {
         return command -> {
             List<String> words = words(command + " -F");
-            words.set(0, words.getFirst().replace('-', '_'));
+            words.set(
+                    0,
+                    Path.of(PERFTEST_DIRECTORY, words.getFirst().replace('-', '_'))
+                            .toString());
             return process(words, environment);
         };
     }
@@ -100,6 +120,16 @@ interface Runner {
             @Override
             public boolean isAlive() {
                 return program.isAlive();
+            }
+
+            @Override
+            public String outSoFar() {
+                return program.outSoFar();
+            }
+
+            @Override
+            public void signal(String name) {
+                program.signal(name);
             }
 
             @Override

@@ -96,6 +96,8 @@ class SetUpTest {
     @CsvSource({
         "ib-write-bw," + REMOTE_WRITE + "," + RELAXED,
         "ib-read-lat," + REMOTE_READ + "," + RELAXED,
+        "ib-atomic-bw,8," + RELAXED,
+        "ib-send-bw,0," + RELAXED,
         "ib-write-lat," + REMOTE_WRITE + ",0"
     })
     void grantsOnlyTheVerbsAccessAndRelaxesOrderingExceptForPingPong(String tool, long remote, long ordering) {

@@ -47,6 +47,14 @@ class TranscriptTest {
         "6.06-read_lat,    S, ib-read-lat -n 20",
         "6.29-write_bw,    C, ib-write-bw -s 4096 -n 50",
         "6.29-read_bw,     C, ib-read-bw -s 4096 -n 50",
+        "6.06-write_bw-a,  C, ib-write-bw -a -n 5",
+        "6.06-write_bw-a,  S, ib-write-bw -a -n 5",
+        "6.06-write_bw-b,  C, ib-write-bw -s 4096 -n 50 -b",
+        "6.06-write_bw-b,  S, ib-write-bw -s 4096 -n 50 -b",
+        "6.06-send_bw-a-ud, S, ib-send-bw -a -n 5 -c UD",
+        "6.06-server-6.29-client-write_bw, S, ib-write-bw -s 1024 -n 10",
+        "6.29-atomic_bw,   C, ib-atomic-bw -n 50",
+        "6.29-write_bw-D,  C, ib-write-bw -s 4096 -t 8 -D 4",
     })
     void followsTheSchedule(String capture, char played, String command) throws IOException {
         play(messages(capture, played), played, command).requireSuccess();
@@ -61,6 +69,40 @@ class TranscriptTest {
                 assertThat(heard.get(index)).startsWith(expected.get(index).substring(0, 80));
             }
         }
+    }
+
+    /** The stand-in brings no messages from a captured peer, so these end in the run, where the capture goes on. */
+    @ParameterizedTest
+    @CsvSource({
+        "6.29-send_bw, ib-send-bw -s 4096 -n 50, 9",
+        "6.29-send_lat, ib-send-lat -n 20, 9",
+        "6.06-write_lat, ib-write-lat -n 20, 8"
+    })
+    void followsTheScheduleUpToATwoSidedRun(String capture, String command, int exchanges) throws IOException {
+        Output server = play(messages(capture, 'C').subList(0, exchanges), 'C', command);
+
+        assertThat(heard)
+                .hasSize(exchanges)
+                .extracting(String::length)
+                .isEqualTo(messages(capture, 'S').stream()
+                        .limit(exchanges)
+                        .map(String::length)
+                        .toList());
+        assertThat(heard.get(FIRST_KEYS).length() == 320 ? heard.get(FIRST_KEYS) : "")
+                .startsWith(
+                        capture.startsWith("6.29")
+                                ? messages(capture, 'S').get(FIRST_KEYS).substring(0, 80)
+                                : "");
+        assertThat(server.err()).contains("before the test ended");
+    }
+
+    @Test
+    void oldClientsUnitIsWorkedOutAndSaid() throws IOException {
+        Output server = play(messages("6.06-write_bw", 'C'), 'C', "ib-write-bw -s 4096 --report_gbits")
+                .requireSuccess();
+
+        assertThat(server.rows().getFirst()[3]).isEqualTo(0.11);
+        assertThat(server.err()).contains("its figures are in MiB/sec; we converted them");
     }
 
     @Test
@@ -84,6 +126,9 @@ class TranscriptTest {
     @Test
     void namesAnOptionThatDiffers() throws IOException {
         Output server = play(messages("6.29-write_bw", 'C'), 'C', "ib-read-bw -s 1024");
+        assertThat(play(messages("6.29-write_bw-size-mismatch", 'C'), 'C', "ib-write-bw -s 7")
+                        .err())
+                .contains("-s is 7 here");
 
         assertThat(server.status()).isOne();
         assertThat(server.err()).contains("the verb is read here and write there", "-s is 1024 here and 4096 there");

@@ -39,6 +39,19 @@ public final class Program implements AutoCloseable {
         return process.isAlive();
     }
 
+    public String outSoFar() {
+        try {
+            return Files.readString(out);
+        } catch (IOException failure) {
+            throw new UncheckedIOException(failure);
+        }
+    }
+
+    /** Sends it a signal, named as for {@code kill}. */
+    public void signal(String name) {
+        run(Map.of(), "bash", "-c", "kill -s " + name + " " + process.pid()).requireSuccess();
+    }
+
     public Output finish() {
         try {
             if (!process.waitFor(PATIENCE_SECONDS, TimeUnit.SECONDS)) {

@@ -31,6 +31,11 @@ public final class StandIn implements BeforeEachCallback, AfterEachCallback {
         }
     }
 
+    static {
+        // Java copies the environment once, for all its children. That must happen before a test changes it.
+        Objects.requireNonNull(System.getenv());
+    }
+
     private final Map<String, String> settings = new HashMap<>();
 
     @Override

@@ -1,20 +1,61 @@
 package io.verbs4j.perf.cli;
 
 import io.verbs4j.perf.plan.ToolException;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
-import picocli.CommandLine.Model.OptionSpec;
-import picocli.CommandLine.ParseResult;
 
-/** The parsed options, read as checked values. */
-record Arguments(ParseResult parsed) {
+/** The options given, read as checked values. Of a repeated option the last counts. */
+final class Arguments {
+    private final Map<Flag, String> values;
+    private final List<String> operands;
+
+    Arguments(Map<Flag, String> values, List<String> operands) {
+        this.values = values;
+        this.operands = operands;
+    }
+
+    List<String> operands() {
+        return operands;
+    }
+
+    /** The options as words that read back the same. */
+    List<String> words(Predicate<Flag> wanted) {
+        List<String> words = new ArrayList<>();
+        for (Map.Entry<Flag, String> given : values.entrySet()) {
+            Flag flag = given.getKey();
+            if (wanted.test(flag)) {
+                words.add(flag.parameter.isEmpty() ? flag.longName : flag.longName + "=" + given.getValue());
+            }
+        }
+        return words;
+    }
+
     boolean has(Flag flag) {
-        return parsed.hasMatchedOption(flag.longName);
+        return values.containsKey(flag);
     }
 
     @Nullable
     String text(Flag flag) {
-        OptionSpec option = parsed.matchedOption(flag.longName);
-        return option == null ? null : option.<String>getValue();
+        return values.get(flag);
+    }
+
+    @Nullable
+    Path path(Flag flag) {
+        String text = text(flag);
+        return text == null ? null : Path.of(text);
+    }
+
+    String choice(Flag flag, String absent, String... allowed) {
+        String text = values.getOrDefault(flag, absent);
+        if (!text.equals(absent) && !List.of(allowed).contains(text)) {
+            throw new ToolException(
+                    flag + " takes " + String.join(" or ", allowed) + " here; '" + text + "' is unsupported.");
+        }
+        return text;
     }
 
     @Nullable
@@ -44,9 +85,24 @@ record Arguments(ParseResult parsed) {
         throw outOfRange(flag, least, most, text);
     }
 
+    @Nullable
+    Double decimal(Flag flag) {
+        String text = text(flag);
+        if (text != null && !text.matches("([0-9]{1,15}\\.?[0-9]*|\\.[0-9]+)([eE][-+]?[0-9])?")) {
+            throw new ToolException(flag + " takes a number, such as 90 or 2.5, not '" + text + "'.");
+        }
+        return text == null ? null : Double.valueOf(text);
+    }
+
     void refuseTogether(Flag one, Flag other) {
         if (has(one) && has(other)) {
             throw new ToolException(one + " and " + other + " cannot be used together. Drop one of them.");
+        }
+    }
+
+    void requireWith(Flag dependant, Flag needed) {
+        if (has(dependant) && !has(needed)) {
+            throw new ToolException(dependant + " works only with " + needed + ". Add that, or drop it.");
         }
     }
 

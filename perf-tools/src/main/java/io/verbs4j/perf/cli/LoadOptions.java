@@ -1,54 +1,106 @@
 package io.verbs4j.perf.cli;
 
 import io.verbs4j.perf.plan.Load;
+import io.verbs4j.perf.plan.Mode;
 import io.verbs4j.perf.plan.Tool;
 import io.verbs4j.perf.plan.ToolException;
+import io.verbs4j.perf.plan.Transport;
 import java.util.ArrayList;
 import java.util.List;
+import org.jspecify.annotations.Nullable;
 
 /** Derives the load from its options, which depend on each other as they do in perftest. */
 final class LoadOptions {
     private static final int LARGEST_OF_ALL_SIZES = 1 << 23;
     private static final int MAX_DEPTH = 15000;
+    private static final int MAX_RECEIVE_DEPTH = 16384;
+    private static final int USUAL_RECEIVE_DEPTH = 512;
+    private static final int UNRELIABLE_RECEIVE_DEPTH = 16000;
+    private static final int SECONDS_BETWEEN_ROWS = 5;
     private static final int USUAL_SIGNAL_EVERY = 100;
     private static final int LARGEST_MODERATED_SIZE = 8192;
     private static final int MAX_ITERATIONS_WITH_PEAK = 20000;
 
     private LoadOptions() {}
 
-    static Load read(Tool tool, Arguments arguments) {
+    static Load read(Tool tool, Mode mode, Arguments arguments) {
+        Load.Bound bound = bound(tool, arguments);
+        // Queues need be no deeper than the run is long.
+        int most = (int) Math.min(bound.seconds() > 0 ? Integer.MAX_VALUE : bound.iterations(), Integer.MAX_VALUE);
+        int depth = Math.min(arguments.integer(Flag.DEPTH, 1, MAX_DEPTH, tool.defaultDepth()), most);
+        Load.Sizes sizes = sizes(tool, arguments);
+        int postList = postList(arguments, depth, bound.seconds() > 0 ? 0 : bound.iterations());
+        boolean moderated =
+                sizes.list().getFirst() <= LARGEST_MODERATED_SIZE || mode.transport() == Transport.UD || mode.sleeps();
+        return new Load(
+                sizes,
+                bound,
+                arguments.integer(Flag.QUEUE_PAIRS, 1, 16384, 1),
+                depth,
+                signalEvery(arguments, moderated, depth, postList),
+                postList,
+                most <= MAX_ITERATIONS_WITH_PEAK && !arguments.has(Flag.NO_PEAK),
+                receiving(mode, arguments, most),
+                pace(arguments, depth));
+    }
+
+    private static Load.Bound bound(Tool tool, Arguments arguments) {
         arguments.refuseTogether(Flag.DURATION, Flag.ALL_SIZES);
+        arguments.refuseTogether(Flag.ENDLESS, Flag.ALL_SIZES);
         arguments.refuseTogether(Flag.DURATION, Flag.ITERATIONS);
         int seconds = arguments.integer(Flag.DURATION, 1, Integer.MAX_VALUE, 0);
         long iterations = seconds > 0 ? 0 : arguments.number(Flag.ITERATIONS, 5, 1L << 32, tool.defaultIterations());
-        int depth = arguments.integer(Flag.DEPTH, 1, MAX_DEPTH, tool.defaultDepth());
-        if (seconds == 0) {
-            depth = (int) Math.min(depth, iterations);
-        }
-        List<Integer> sizes = sizes(tool, arguments);
-        int postList = postList(arguments, depth, iterations);
-        return new Load(
-                sizes,
+        boolean endless = arguments.has(Flag.ENDLESS);
+        return new Load.Bound(
                 iterations,
-                seconds,
+                endless && seconds == 0 ? SECONDS_BETWEEN_ROWS : seconds,
                 margin(arguments, seconds),
-                arguments.integer(Flag.QUEUE_PAIRS, 1, 16384, 1),
-                depth,
-                signalEvery(arguments, sizes, depth, postList),
-                postList,
-                seconds == 0 && iterations <= MAX_ITERATIONS_WITH_PEAK && !arguments.has(Flag.NO_PEAK));
+                endless);
     }
 
-    private static List<Integer> sizes(Tool tool, Arguments arguments) {
+    private static Load.Sizes sizes(Tool tool, Arguments arguments) {
         int single = arguments.integer(Flag.SIZE, 1, Integer.MAX_VALUE, tool.defaultSize());
+        if (tool.defaultVerb().isAtomic() && (single != Long.BYTES || arguments.has(Flag.ALL_SIZES))) {
+            throw new ToolException("An atomic is always 8 bytes. Drop -s and -a.");
+        }
         if (!arguments.has(Flag.ALL_SIZES)) {
-            return List.of(single);
+            return new Load.Sizes(List.of(single), false, arguments.has(Flag.SIZE));
         }
         List<Integer> sizes = new ArrayList<>();
         for (int size = 2; size <= LARGEST_OF_ALL_SIZES; size *= 2) {
             sizes.add(size);
         }
-        return List.copyOf(sizes);
+        return new Load.Sizes(List.copyOf(sizes), true, false);
+    }
+
+    private static Load.Receiving receiving(Mode mode, Arguments arguments, int most) {
+        // Without retries a message that finds no receive is lost, so a counted run gets one for each.
+        boolean forAll =
+                mode.transport() != Transport.RC && !arguments.has(Flag.DURATION) && !arguments.has(Flag.ENDLESS);
+        int depth = arguments.integer(
+                Flag.RECEIVE_DEPTH, 1, MAX_RECEIVE_DEPTH, forAll ? UNRELIABLE_RECEIVE_DEPTH : USUAL_RECEIVE_DEPTH);
+        int postList = arguments.integer(Flag.RECEIVE_LIST, 1, MAX_RECEIVE_DEPTH, 1);
+        if (postList > depth) {
+            throw new ToolException("A list of " + postList + " receives does not fit a queue of " + depth + ": raise "
+                    + Flag.RECEIVE_DEPTH + " or lower " + Flag.RECEIVE_LIST + ".");
+        }
+        boolean shared = arguments.has(Flag.SHARED_RECEIVES);
+        return new Load.Receiving(shared ? depth : Math.min(depth, most), postList, shared);
+    }
+
+    private static Load.@Nullable Pace pace(Arguments arguments, int depth) {
+        arguments.choice(Flag.RATE_LIMIT_TYPE, "SW", "SW");
+        String unit = arguments.choice(Flag.RATE_UNITS, "g", "g", "M", "p");
+        int burst = arguments.integer(Flag.BURST, 1, Integer.MAX_VALUE, depth);
+        Double rate = arguments.decimal(Flag.RATE_LIMIT);
+        if (rate == null) {
+            return null;
+        }
+        if (rate == 0) {
+            throw new ToolException(Flag.RATE_LIMIT + " must be more than 0.");
+        }
+        return new Load.Pace(
+                rate * (unit.equals("g") ? 1e9 / 8 : unit.equals("M") ? 1 << 20 : 1), !unit.equals("p"), burst);
     }
 
     private static int margin(Arguments arguments, int seconds) {
@@ -73,8 +125,8 @@ final class LoadOptions {
         return postList;
     }
 
-    private static int signalEvery(Arguments arguments, List<Integer> sizes, int depth, int postList) {
-        int usual = postList > 1 ? postList : sizes.getFirst() > LARGEST_MODERATED_SIZE ? 1 : USUAL_SIGNAL_EVERY;
+    private static int signalEvery(Arguments arguments, boolean moderated, int depth, int postList) {
+        int usual = postList > 1 ? postList : moderated ? USUAL_SIGNAL_EVERY : 1;
         int signalEvery = Math.min(arguments.integer(Flag.SIGNAL_EVERY, 1, 1024, usual), depth);
         if (postList > 1 && postList % signalEvery != 0) {
             throw new ToolException(Flag.POST_LIST + " must be a multiple of " + Flag.SIGNAL_EVERY + ", and " + postList

@@ -1,81 +1,114 @@
 package io.verbs4j.perf.cli;
 
-import io.verbs4j.Mtu;
-import io.verbs4j.perf.plan.Cores;
-import io.verbs4j.perf.plan.CpuList;
-import io.verbs4j.perf.plan.Link;
 import io.verbs4j.perf.plan.Load;
+import io.verbs4j.perf.plan.Mode;
 import io.verbs4j.perf.plan.Plan;
+import io.verbs4j.perf.plan.Planner;
 import io.verbs4j.perf.plan.Tool;
 import io.verbs4j.perf.plan.ToolException;
-import io.verbs4j.perf.plan.Unit;
-import java.io.PrintStream;
+import io.verbs4j.perf.plan.Transport;
+import io.verbs4j.perf.plan.Verb;
+import java.util.ArrayList;
+import java.util.EnumSet;
 import java.util.List;
-import org.jspecify.annotations.Nullable;
-import picocli.CommandLine;
-import picocli.CommandLine.Model.CommandSpec;
-import picocli.CommandLine.Model.PositionalParamSpec;
 
 /** One tool's command line. */
-public final class ToolCommand {
-    private static final int DEFAULT_TCP_PORT = 18515;
-
+public final class ToolCommand implements Planner {
     private final Tool tool;
-    private final CommandLine parser;
     private final Arguments arguments;
 
-    public ToolCommand(Tool tool, String[] words) {
+    public ToolCommand(Tool tool, List<String> words) {
         this.tool = tool;
-        // Every value is a string here, and loading picocli's other converters pulls in java.sql and java.time.
-        System.setProperty("picocli.converters.excludes", ".*");
-        CommandSpec command = CommandSpec.create().name(tool.command()).interpolateVariables(false);
-        command.usageMessage()
-                .description(tool.purpose())
-                .sortOptions(false)
-                .abbreviateSynopsis(true)
-                .width(110);
-        command.parser()
-                .abbreviatedOptionsAllowed(true)
-                .overwrittenOptionsAllowed(true)
-                .expandAtFiles(false);
-        for (Flag flag : Flag.values()) {
-            command.addOption(flag.specFor(tool));
-        }
-        command.addPositional(PositionalParamSpec.builder()
-                .index("0")
-                .arity("0..1")
-                .paramLabel("HOST")
-                .type(String.class)
-                .description("The server to test against. Without it, this side is the server")
-                .build());
-        parser = new CommandLine(command);
-        try {
-            arguments = new Arguments(parser.parseArgs(words));
-        } catch (CommandLine.ParameterException mistake) {
-            throw new ToolException(
-                    mistake.getMessage() + ". '" + tool.command() + " --help' lists the options.", mistake);
-        }
+        arguments = Getopt.parse(words);
     }
 
     public boolean asksForHelp() {
         return arguments.has(Flag.HELP);
     }
 
-    public void printHelp(PrintStream out) {
-        parser.usage(out, CommandLine.Help.Ansi.OFF);
+    public boolean asksForVersion() {
+        return arguments.has(Flag.VERSION);
     }
 
+    @Override
     public Plan plan() {
         refuseOtherToolsFlags();
-        Load load = LoadOptions.read(tool, arguments);
+        Mode mode = mode();
+        Load load = LoadOptions.read(tool, mode, arguments);
         return new Plan(
                 tool,
-                host(),
-                arguments.integer(Flag.TCP_PORT, 1, 65535, DEFAULT_TCP_PORT),
-                link(),
+                mode,
+                HostOptions.meeting(arguments),
+                HostOptions.link(arguments),
                 load,
-                cores(load),
-                arguments.has(Flag.GIGABITS) ? Unit.GIGABITS : Unit.MEBIBYTES);
+                HostOptions.memory(arguments),
+                HostOptions.cores(arguments, load),
+                ReportOptions.read(tool, load, arguments));
+    }
+
+    /** Names the options that are valid, as in perftest, but change nothing in this run. */
+    public List<String> warnings() {
+        List<String> warnings = new ArrayList<>();
+        List<String> path =
+                arguments.words(EnumSet.of(
+                        Flag.GID_INDEX,
+                        Flag.MTU,
+                        Flag.SERVICE_LEVEL,
+                        Flag.TRAFFIC_CLASS,
+                        Flag.FLOW_LABEL,
+                        Flag.PARTITION)::contains);
+        if (arguments.has(Flag.CM_ALL) && !path.isEmpty()) {
+            warnings.add("Under -R, rdma_cm chooses the path, so this has no effect: " + String.join(" ", path) + ".");
+        }
+        for (Flag[] needs : new Flag[][] {
+            {Flag.CPU_USE, Flag.DURATION},
+            {Flag.REPORT_BOTH, Flag.BIDIRECTIONAL},
+            {Flag.JSON_FILE, Flag.JSON},
+            {Flag.BURST, Flag.RATE_LIMIT},
+            {Flag.RATE_UNITS, Flag.RATE_LIMIT}
+        }) {
+            if (arguments.has(needs[0]) && !arguments.has(needs[1])) {
+                warnings.add(needs[0] + " has no effect without " + needs[1] + ".");
+            }
+        }
+        return warnings;
+    }
+
+    @Override
+    public List<String> proposal() {
+        List<String> words = arguments.words(Flag::describesTest);
+        words.addFirst(tool.command());
+        return words;
+    }
+
+    @Override
+    public Plan planOf(List<String> proposal) {
+        return proposed(proposal).plan();
+    }
+
+    @Override
+    public Plan adopt(List<String> proposal) {
+        ToolCommand peer = proposed(proposal);
+        List<String> words = peer.arguments.words(Flag::describesTest);
+        words.addAll(arguments.words(flag -> !flag.describesTest() && flag.appliesTo(peer.tool)));
+        if (arguments.has(Flag.CM_ALL)) {
+            words.add(Flag.CM_CONTROL.longName); // we listen through rdma_cm, whatever this client's queue pairs use
+        }
+        return new ToolCommand(peer.tool, words).plan();
+    }
+
+    /** A peer may describe the test, and nothing of our host: no file, device or address. */
+    private static ToolCommand proposed(List<String> proposal) {
+        Tool tool = proposal.isEmpty() ? null : Tool.named(proposal.getFirst());
+        if (tool == null) {
+            throw new ToolException("It names no tool of ours.");
+        }
+        ToolCommand peer = new ToolCommand(tool, proposal.subList(1, proposal.size()));
+        if (!peer.arguments.operands().isEmpty()
+                || !peer.arguments.words(flag -> !flag.describesTest()).isEmpty()) {
+            throw new ToolException("It sets options of our host.");
+        }
+        return peer;
     }
 
     private void refuseOtherToolsFlags() {
@@ -88,44 +121,44 @@ public final class ToolCommand {
 
     /** Scripts pass one set of flags to every tool, and perftest lets these values through. */
     private boolean asksForNothing(Flag flag) {
-        boolean counts = flag == Flag.QUEUE_PAIRS || flag == Flag.POST_LIST || flag == Flag.SIGNAL_EVERY;
+        boolean counts = flag == Flag.QUEUE_PAIRS
+                || flag == Flag.POST_LIST
+                || flag == Flag.SIGNAL_EVERY
+                || flag == Flag.RECEIVE_LIST;
         return counts && "1".equals(arguments.text(flag));
     }
 
-    private @Nullable String host() {
-        String host = arguments.parsed().<@Nullable String>matchedPositionalValue(0, null);
-        if (host != null && host.isBlank()) {
-            throw new ToolException("The host is empty. Name the server, or leave the argument out to be the server.");
+    private Mode mode() {
+        Verb verb = tool.defaultVerb();
+        if (verb.isAtomic()) {
+            verb = Verb.valueOf(arguments.choice(Flag.ATOMIC, verb.name(), "CMP_AND_SWAP", "FETCH_AND_ADD"));
+        } else if (arguments.has(Flag.IMMEDIATE)) {
+            verb = Verb.WRITE_WITH_IMMEDIATE;
         }
-        return host;
-    }
-
-    private Link link() {
-        Integer mtu = arguments.optional(Flag.MTU, 256, 4096);
-        return new Link(
-                arguments.text(Flag.DEVICE),
-                arguments.optional(Flag.PORT, 1, 255),
-                arguments.optional(Flag.GID_INDEX, 0, 255),
-                mtu == null ? null : Mtu.ofBytes(mtu),
-                arguments.optional(Flag.INLINE, 0, 1024),
-                arguments.optional(Flag.OUTSTANDING_READS, 1, Integer.MAX_VALUE));
-    }
-
-    private Cores cores(Load load) {
-        arguments.refuseTogether(Flag.PIN_CORES, Flag.NUMA_NODE);
-        arguments.refuseTogether(Flag.DISABLE_NUMA, Flag.NUMA_NODE);
-        int threads = arguments.integer(Flag.THREADS, 1, 1024, 1);
-        if (threads > load.queuePairs()) {
-            throw new ToolException(
-                    "Each thread needs a queue pair of its own: pass -q " + threads + " to both sides.");
+        Transport transport = Transport.valueOf(arguments.choice(Flag.TRANSPORT, "RC", "RC", "UC", "UD"));
+        if (!transport.offers(verb)) {
+            throw new ToolException(transport + " queue pairs have no " + verb.plural() + ". Pass -c RC.");
         }
-        String list = arguments.text(Flag.PIN_CORES);
-        List<Integer> pinned = list == null ? List.of() : CpuList.parse(list);
-        if (list != null && pinned.size() < threads) {
-            throw new ToolException(
-                    threads + " threads need as many cores in " + Flag.PIN_CORES + ", not '" + list + "'.");
+        if (transport != Transport.RC && arguments.has(Flag.CM_ALL)) {
+            throw new ToolException("-R with -c " + transport + " is unsupported. Use -z, or -c RC.");
         }
-        return new Cores(
-                threads, pinned, arguments.optional(Flag.NUMA_NODE, 0, 1023), !arguments.has(Flag.DISABLE_NUMA));
+        if (arguments.has(Flag.EVENTS) && tool.pingPongs() && verb == Verb.WRITE) {
+            throw new ToolException("A plain write raises no event at its target, so -e needs --write_with_imm here.");
+        }
+        if (arguments.has(Flag.VALIDATE) && verb.isAtomic()) {
+            throw new ToolException("--data_validation is unsupported for atomics. Check the link with ib-write-bw.");
+        }
+        if (arguments.has(Flag.BIDIRECTIONAL) && arguments.has(Flag.ENDLESS) && verb.needsReceives()) {
+            throw new ToolException("--run_infinitely with -b works only for verbs without receives. Use a long -D.");
+        }
+        arguments.refuseTogether(Flag.VALIDATE, Flag.ENDLESS);
+        return new Mode(
+                verb,
+                transport,
+                arguments.has(Flag.BIDIRECTIONAL),
+                arguments.has(Flag.REVERSED),
+                arguments.has(Flag.EVENTS),
+                arguments.has(Flag.VALIDATE),
+                arguments.has(Flag.PRIME) && tool.measuresBandwidth() && !verb.needsReceives());
     }
 }

@@ -1,171 +1,276 @@
 package io.verbs4j.perf.connect;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import io.verbs4j.Port;
+import io.verbs4j.perf.plan.ToolException;
 import java.io.IOException;
 import java.net.InetAddress;
-import java.net.StandardSocketOptions;
 import java.nio.ByteBuffer;
-import java.nio.channels.SelectionKey;
-import java.nio.channels.Selector;
-import java.nio.channels.SocketChannel;
 import java.time.Duration;
-import jdk.net.ExtendedSocketOptions;
+import java.util.Arrays;
+import java.util.List;
+import java.util.Optional;
+import java.util.concurrent.TimeUnit;
+import java.util.concurrent.locks.LockSupport;
+import java.util.concurrent.locks.ReentrantLock;
+import java.util.function.Supplier;
+import org.jspecify.annotations.Nullable;
 
-/** The TCP connection that carries keys and results. Messages have no framing: both sides follow one schedule. */
+/**
+ * The connection that carries keys and results. Messages have no types or lengths: both sides follow one schedule.
+ * Between two of our tools they travel in frames, beside heartbeats and the cause of a failure. One thread at a time
+ * uses it.
+ */
 public final class ControlChannel implements AutoCloseable {
-    /** Long enough for a peer to pin many gigabytes. */
-    public static final Duration STEP_TIMEOUT = Duration.ofMinutes(2);
-
-    /** For waiting out the peer's run, whose length we cannot know. Keepalive still notices a dead host. */
+    /** For waiting out the peer's run, whose length we cannot know. */
     public static final Duration WHILE_PEER_LIVES = Duration.ofDays(36500);
 
-    private static final int INBOX_BYTES = 1024;
+    private static final Duration HEARTBEAT_EVERY = Duration.ofSeconds(1);
+    private static final Duration FROZEN_AFTER = Duration.ofSeconds(10);
+    private static final Duration FAREWELL = Duration.ofSeconds(1);
+    private static final long LONGEST_READ_NANOS = 250_000_000;
 
-    private final SocketChannel socket;
-    private final Selector selector;
-    private final SelectionKey key;
+    private final Wire wire;
+    private final Inflow inflow;
     private final boolean client;
-    private final String peer;
-    private final ByteBuffer inbox = ByteBuffer.allocate(INBOX_BYTES);
-    private String ending = "";
+    private final Duration stepTimeout;
+    private final ReentrantLock sending = new ReentrantLock();
+    private @Nullable Thread heart;
+    private volatile boolean closed;
 
-    ControlChannel(SocketChannel socket, boolean client) throws IOException {
-        this.socket = socket;
+    ControlChannel(Wire wire, boolean client, Duration stepTimeout) {
+        this.wire = wire;
         this.client = client;
-        peer = socket.socket().getInetAddress().getHostAddress();
-        socket.setOption(StandardSocketOptions.TCP_NODELAY, true);
-        socket.setOption(StandardSocketOptions.SO_KEEPALIVE, true);
-        socket.setOption(ExtendedSocketOptions.TCP_KEEPIDLE, 10);
-        socket.setOption(ExtendedSocketOptions.TCP_KEEPINTERVAL, 5);
-        socket.setOption(ExtendedSocketOptions.TCP_KEEPCOUNT, 4);
-        socket.configureBlocking(false);
-        selector = Selector.open();
-        key = socket.register(selector, 0);
+        this.stepTimeout = stepTimeout;
+        inflow = new Inflow(wire);
     }
 
+    /** Whether this side connected, and so writes first. */
     public boolean isClient() {
         return client;
     }
 
+    public boolean peerIsVerbs4j() {
+        return heart != null;
+    }
+
+    public Duration stepTimeout() {
+        return stepTimeout;
+    }
+
     public InetAddress localAddress() {
-        return socket.socket().getLocalAddress();
+        return wire.localAddress();
+    }
+
+    public InetAddress peerAddress() {
+        return wire.peerAddress();
     }
 
     public String peer() {
-        return peer;
+        return wire.peerAddress().getHostAddress();
+    }
+
+    /** The port that rdma_cm chose for this connection, if it is rdma_cm's. */
+    public Optional<Port> cmPort() {
+        return wire instanceof CmWire cm ? Optional.of(cm.port()) : Optional.empty();
+    }
+
+    /** From here on both sides use frames. Call it before moving to the test's cores, which the thread would inherit. */
+    void extend() {
+        inflow.expectFrames();
+        heart = Thread.ofPlatform().daemon().name("verbs4j-heartbeat").start(this::beat);
+    }
+
+    private void beat() {
+        byte[] heartbeat = Inflow.frame(Inflow.HEARTBEAT, new byte[0]);
+        try {
+            for (LockSupport.parkNanos(HEARTBEAT_EVERY.toNanos());
+                    !closed;
+                    LockSupport.parkNanos(HEARTBEAT_EVERY.toNanos())) {
+                transmit(heartbeat, FROZEN_AFTER);
+            }
+        } catch (IOException gone) {
+            // The reading side finds out why.
+        }
     }
 
     /** Trades messages of equal length. The client writes first. */
     public byte[] exchange(byte[] ours) {
+        return exchange(ours, () -> receive(ours.length, stepTimeout));
+    }
+
+    <T> T exchange(byte[] ours, Supplier<T> reading) {
         if (client) {
             send(ours);
         }
-        byte[] theirs = receive(ours.length, STEP_TIMEOUT);
+        T theirs = reading.get();
         if (!client) {
             send(ours);
         }
         return theirs;
     }
 
-    /** Sends in one write, since the C tools take a short read as fatal. */
-    public void send(byte[] message) {
-        ByteBuffer bytes = ByteBuffer.wrap(message);
-        long start = System.nanoTime();
+    /** Trades a few words with a verbs4j peer. */
+    public List<String> exchangeWords(List<String> ours) {
+        byte[] text = String.join("\0", ours).getBytes(UTF_8);
+        if (text.length > Inflow.MAX_PAYLOAD - Short.BYTES) {
+            throw new ToolException("The options are too long to send to the peer. Shorten their values.");
+        }
+        return exchange(
+                ByteBuffer.allocate(Short.BYTES + text.length)
+                        .putShort((short) text.length)
+                        .put(text)
+                        .array(),
+                () -> {
+                    int length = Short.toUnsignedInt(
+                            ByteBuffer.wrap(receive(Short.BYTES, stepTimeout)).getShort());
+                    if (length > Inflow.MAX_PAYLOAD) {
+                        throw new PeerException("The peer at " + peer()
+                                + " sent more than the protocol allows. Upgrade verbs4j on both sides.");
+                    }
+                    return Arrays.stream(new String(receive(length, stepTimeout), UTF_8).split("\0", -1))
+                            .map(PeerException::harmless)
+                            .toList();
+                });
+    }
+
+    void send(byte[] message) {
         try {
-            socket.write(bytes);
-            while (bytes.hasRemaining()) {
-                await(SelectionKey.OP_WRITE, start, STEP_TIMEOUT);
-                socket.write(bytes);
-            }
+            transmit(
+                    peerIsVerbs4j() ? Inflow.frame(Inflow.DATA, message) : message,
+                    peerIsVerbs4j() ? FROZEN_AFTER : stepTimeout);
         } catch (IOException failure) {
-            ending = lost(failure);
+            inflow.pump(0); // its reason may be waiting
+            inflow.lose(failure);
             throw departure();
         }
     }
 
-    public byte[] receive(int length, Duration timeout) {
+    private void transmit(byte[] bytes, Duration timeout) throws IOException {
+        try {
+            if (!sending.tryLock(timeout.toNanos(), TimeUnit.NANOSECONDS)) {
+                throw new IOException("it takes no more bytes");
+            }
+        } catch (InterruptedException interrupted) {
+            Thread.currentThread().interrupt();
+            throw new IOException("interrupted", interrupted);
+        }
+        try {
+            wire.send(bytes, timeout);
+        } finally {
+            sending.unlock();
+        }
+    }
+
+    byte[] receive(int length, Duration timeout) {
         byte[] message = peek(length, timeout);
-        inbox.flip().position(length).compact();
+        inflow.skip(length);
         return message;
     }
 
     /** Waits for the next bytes, and leaves them to be received. */
-    public byte[] peek(int length, Duration timeout) {
+    byte[] peek(int length, Duration timeout) {
         long start = System.nanoTime();
-        while (available() < length) {
-            if (!ending.isEmpty()) {
+        listen(0);
+        while (inflow.available() < length) {
+            long remaining = timeout.toNanos() - (System.nanoTime() - start);
+            if (!inflow.ending().isEmpty()) {
                 throw departure();
             }
-            await(SelectionKey.OP_READ, start, timeout);
+            if (remaining <= 0) {
+                throw new PeerException("The peer at " + peer() + " sent nothing for " + timeout.toSeconds()
+                        + " s. Check that it is a perftest or verbs4j tool, and not frozen or busy; --timeout sets this limit."
+                        + likelyMismatch());
+            }
+            if (Thread.currentThread().isInterrupted()) {
+                throw new PeerException("Interrupted while waiting for the peer at " + peer() + ".");
+            }
+            listen(Math.min(remaining, LONGEST_READ_NANOS));
         }
-        byte[] message = new byte[length];
-        inbox.get(0, message);
-        return message;
+        return inflow.peek(length);
+    }
+
+    private void listen(long waitNanos) {
+        inflow.pump(waitNanos);
+        if (peerIsVerbs4j() && inflow.nanosOfSilence() > FROZEN_AFTER.toNanos()) {
+            inflow.end("is frozen or cut off: it missed " + FROZEN_AFTER.toSeconds() + " s of heartbeats");
+        }
     }
 
     /** Returns how many bytes have arrived, without waiting. */
     public int available() {
-        try {
-            int count = ending.isEmpty() ? 1 : 0;
-            while (count > 0) {
-                count = socket.read(inbox);
-            }
-            if (count < 0) {
-                ending = "closed the connection";
-            }
-        } catch (IOException failure) {
-            ending = lost(failure);
-        }
-        return inbox.position();
+        listen(0);
+        return inflow.available();
     }
 
     public boolean peerHasLeft() {
-        available();
-        return !ending.isEmpty();
+        listen(0);
+        return !inflow.ending().isEmpty();
+    }
+
+    /** Gives a peer that has failed a moment to say so. */
+    public boolean peerLeavesSoon() {
+        awaitEnding(FAREWELL);
+        return peerHasLeft();
     }
 
     public PeerException departure() {
-        return new PeerException("The peer at " + peer + " " + ending + " before the test ended. Its own output says"
-                + " why, unless it was killed. " + PeerException.SAME_OPTIONS);
+        if (!inflow.peersFailure().isEmpty()) {
+            return new PeerException("The peer at " + peer() + " failed: " + inflow.peersFailure());
+        }
+        return new PeerException("The peer at " + peer() + " " + inflow.ending() + " before the test ended. "
+                + (peerIsVerbs4j()
+                        ? "It was killed or stopped, or its network failed."
+                        : "Its own output says why, unless it was killed.")
+                + likelyMismatch());
+    }
+
+    /** Old perftest versions send no options, so a mismatch shows only as some other failure. */
+    public String likelyMismatch() {
+        return peerIsVerbs4j() ? "" : " " + PeerException.SAME_OPTIONS;
+    }
+
+    /** Tells a verbs4j peer why we give up. */
+    public void confess(String cause) {
+        if (peerIsVerbs4j() && !peerHasLeft()) {
+            byte[] text = cause.getBytes(UTF_8);
+            try {
+                transmit(
+                        Inflow.frame(Inflow.FAILURE, Arrays.copyOf(text, Math.min(text.length, Inflow.MAX_PAYLOAD))),
+                        FAREWELL);
+                linger(FAREWELL);
+            } catch (IOException gone) {
+                // There is nobody to tell.
+            }
+        }
     }
 
     /** Says that we are done, and gives the peer a moment to say so too while our queue pairs still answer. */
     public void linger(Duration limit) {
         try {
-            socket.shutdownOutput();
-            peek(INBOX_BYTES, limit);
-        } catch (IOException | PeerException expected) {
+            wire.finishSending();
+            awaitEnding(limit);
+        } catch (IOException gone) {
             // Leaving, by any route, or staying too long are all the same to us now.
         }
     }
 
-    private void await(int readiness, long start, Duration timeout) {
-        long remaining = timeout.toNanos() - (System.nanoTime() - start);
-        if (remaining <= 0) {
-            throw new PeerException("The peer at " + peer + " sent nothing for " + timeout.toSeconds()
-                    + " s. Check that it is a perftest or verbs4j tool, and not frozen. " + PeerException.SAME_OPTIONS);
+    private void awaitEnding(Duration limit) {
+        long end = System.nanoTime() + limit.toNanos();
+        while (inflow.ending().isEmpty()
+                && end - System.nanoTime() > 0
+                && !Thread.currentThread().isInterrupted()) {
+            listen(Math.max(1, end - System.nanoTime()));
         }
-        if (Thread.currentThread().isInterrupted()) {
-            throw new PeerException("Interrupted while waiting for the peer at " + peer + ".");
-        }
-        try {
-            key.interestOps(readiness);
-            selector.select(Math.ceilDiv(remaining, 1_000_000));
-            selector.selectedKeys().clear();
-        } catch (IOException failure) {
-            ending = lost(failure);
-        }
-    }
-
-    private static String lost(IOException failure) {
-        return "was lost (" + failure.getMessage() + ")";
     }
 
     @Override
     public void close() {
-        try (socket) {
-            selector.close();
-        } catch (IOException harmless) {
-            // The descriptors are released all the same.
+        closed = true;
+        if (heart != null) {
+            LockSupport.unpark(heart);
         }
+        wire.close();
     }
 }

@@ -1,12 +1,13 @@
 package io.verbs4j.perf.connect;
 
 import io.verbs4j.perf.plan.Load;
+import io.verbs4j.perf.plan.Meeting;
 import io.verbs4j.perf.plan.Plan;
 import io.verbs4j.perf.plan.Unit;
+import io.verbs4j.perf.plan.Verb;
 import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
 import java.util.Arrays;
-import java.util.StringJoiner;
 
 /** The options that perftest 6.28 and later compare with their peer's. They refuse any difference. */
 final class ParameterBlock {
@@ -20,6 +21,7 @@ final class ParameterBlock {
         TRANSPORT(4, 4, "-c", "RC|UC|UD|raw Ethernet|XRC|DC|SRD"),
         VERB(8, 4, "the verb", "send|send with immediate|write|write with immediate|read|atomic"),
         TEST(12, 4, "the test", "latency|bandwidth"),
+        ATOMIC(16, 4, "-A", "CMP_AND_SWAP|FETCH_AND_ADD"),
         BOUND(20, 4, "the bound", "-n|-D"),
         UNIT(24, 4, "--report_gbits", "on|off"),
         SIZE(32, 8, "-s", ""),
@@ -67,7 +69,8 @@ final class ParameterBlock {
 
     private ParameterBlock() {}
 
-    static void trade(ControlChannel channel, Plan plan, int deviceReads) {
+    /** Returns the peer's unit. */
+    static Unit trade(ControlChannel channel, Plan plan, int deviceReads) {
         byte[] message = new byte[LONG_FORM];
         ByteBuffer ours = ByteBuffer.wrap(message);
         describe(plan, deviceReads, ours);
@@ -76,9 +79,9 @@ final class ParameterBlock {
             theirs = ByteBuffer.wrap(channel.exchange(message));
         } else {
             // The length depends on how the client was compiled; it sends the block in one write and then waits.
-            channel.peek(SHORT_FORM, ControlChannel.STEP_TIMEOUT);
+            channel.peek(SHORT_FORM, channel.stepTimeout());
             int length = channel.available() > SHORT_FORM ? LONG_FORM : SHORT_FORM;
-            theirs = ByteBuffer.wrap(channel.receive(length, ControlChannel.STEP_TIMEOUT));
+            theirs = ByteBuffer.wrap(channel.receive(length, channel.stepTimeout()));
             for (Field field : Field.values()) {
                 if (isClientsToChoose(field, plan)) {
                     field.put(ours, field.in(theirs));
@@ -87,37 +90,38 @@ final class ParameterBlock {
             channel.send(Arrays.copyOf(message, length));
         }
         requireEqual(ours, theirs);
+        return Field.UNIT.in(theirs) == 0 ? Unit.GIGABITS : Unit.MEBIBYTES;
     }
 
     private static boolean isClientsToChoose(Field field, Plan plan) {
         boolean length = field == Field.BOUND || field == Field.ITERATIONS || field == Field.SECONDS;
-        return field == Field.UNIT || field == Field.NO_REORDERING || (length && !plan.posts());
+        return field == Field.UNIT || field == Field.NO_REORDERING || (length && !plan.posts() && !plan.receives());
     }
 
     private static void describe(Plan plan, int deviceReads, ByteBuffer block) {
         Load load = plan.load();
         block.duplicate().order(ByteOrder.nativeOrder()).putInt(DEVICE_READS_OFFSET, Math.max(1, deviceReads));
-        Field.RUN_MODE.put(block, load.sizes().size() > 1 ? 1 : 0);
-        Field.VERB.put(block, plan.tool().verb().wireCode());
+        Verb verb = plan.mode().verb();
+        Field.RUN_MODE.put(block, load.bound().endless() ? 2 : load.sizes().all() ? 1 : 0);
+        Field.TRANSPORT.put(block, plan.mode().transport().wireCode());
+        Field.VERB.put(block, verb.wireCode());
         Field.TEST.put(block, plan.tool().measuresBandwidth() ? 1 : 0);
+        Field.ATOMIC.put(block, verb == Verb.FETCH_AND_ADD ? 1 : 0);
         Field.BOUND.put(block, load.isTimed() ? 1 : 0);
-        Field.UNIT.put(block, plan.unit() == Unit.GIGABITS ? 0 : 1);
+        Field.UNIT.put(block, plan.reporting().unit() == Unit.GIGABITS ? 0 : 1);
         Field.SIZE.put(block, load.largestSize());
-        Field.ITERATIONS.put(block, load.iterations());
+        Field.ITERATIONS.put(block, load.bound().iterations());
         Field.QUEUE_PAIRS.put(block, load.queuePairs());
-        Field.SECONDS.put(block, load.isTimed() ? load.seconds() : SECONDS_WHEN_NOT_TIMED);
+        Field.SECONDS.put(block, load.isTimed() ? load.bound().seconds() : SECONDS_WHEN_NOT_TIMED);
+        Field.RDMA_CM.put(block, plan.meeting().carrier() == Meeting.Carrier.TCP ? 0 : 1);
+        Field.IMMEDIATE.put(block, verb == Verb.WRITE_WITH_IMMEDIATE ? 1 : 0);
     }
 
     private static void requireEqual(ByteBuffer ours, ByteBuffer theirs) {
-        StringJoiner differences = new StringJoiner("; ");
+        Differences differences = new Differences();
         for (Field field : Field.values()) {
-            if (field.in(ours) != field.in(theirs)) {
-                differences.add(field.subject + " is " + field.describe(field.in(ours)) + " here and "
-                        + field.describe(field.in(theirs)) + " there");
-            }
+            differences.compare(field.subject, field.describe(field.in(ours)), field.describe(field.in(theirs)));
         }
-        if (differences.length() > 0) {
-            throw new PeerException("The two sides differ: " + differences + ". Give both the same options.");
-        }
+        differences.requireNone();
     }
 }

@@ -6,11 +6,16 @@ import io.verbs4j.perf.plan.ToolException;
 public final class PeerException extends ToolException {
     private static final long serialVersionUID = 1;
 
-    /** Old perftest versions send no options, so a mismatch shows only as some other failure. */
-    public static final String SAME_OPTIONS = "Both sides need the same tool and the same -s, -a, -q, -n and -D.";
+    public static final String SAME_OPTIONS =
+            "Both sides need the same tool and the same -s, -a, -b, -c, -q, -n and -D.";
 
     public PeerException(String message) {
         super(message);
+    }
+
+    /** The same for a verbs4j peer's text. */
+    static String harmless(String text) {
+        return text.replaceAll("\\p{C}", "?");
     }
 
     /** Shows a peer's bytes without letting them drive the terminal. */

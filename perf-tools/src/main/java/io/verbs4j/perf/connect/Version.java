@@ -4,40 +4,62 @@ import static java.nio.charset.StandardCharsets.US_ASCII;
 
 import java.util.Arrays;
 
-/** A perftest version. The tools compare it as a decimal fraction, so 6.3 is newer than 6.29. */
-record Version(double number) {
+/**
+ * A peer's version. perftest compares the number as a decimal fraction, so 6.3 is newer than 6.29, and ignores the rest
+ * of the field, where our tools put their mark and the revision of their extension.
+ */
+public record Version(double number, boolean verbs4j) {
+    /** A server sees the client's parameter block first, and so can answer one of any length. */
+    public static final String NEWEST = "6.29";
+
     static final int BYTES = 16;
 
     /** The newest version that no C server expects a parameter block from, since a client must guess its length. */
     private static final String AS_CLIENT = "6.27";
 
-    /** A server sees the client's block first, and so can answer one of any length. */
-    private static final String AS_SERVER = "6.29";
+    private static final String MARK = "\0verbs4j";
+    /** Two sides speak the lower of their revisions, and this is the first. */
+    private static final char REVISION = 1;
 
     private static final double OLDEST = 5.70;
     private static final double FIRST_WITH_BLOCK = 6.28;
+    private static final double FIRST_WITH_LONG_KEYS = 6.29;
 
-    static byte[] announcement(boolean client) {
-        return Arrays.copyOf((client ? AS_CLIENT : AS_SERVER).getBytes(US_ASCII), BYTES);
+    /** Trades versions, and extends the protocol if the peer is one of ours. */
+    public static Version trade(ControlChannel channel) {
+        String ours = (channel.isClient() ? AS_CLIENT : NEWEST) + MARK + REVISION;
+        Version theirs = parse(channel.exchange(Arrays.copyOf(ours.getBytes(US_ASCII), BYTES)));
+        if (theirs.verbs4j) {
+            channel.extend();
+        }
+        return theirs;
+    }
+
+    static boolean opens(byte[] field) {
+        return new String(field, US_ASCII).matches("(?s)[0-9]+\\.[0-9]+\0.*");
     }
 
     static Version parse(byte[] field) {
-        String text = new String(field, US_ASCII);
-        int end = text.indexOf('\0');
-        if (end < 0 || !text.substring(0, end).matches("[0-9]+\\.[0-9]+")) {
+        if (!opens(field)) {
             throw new PeerException("The peer opened with " + PeerException.printable(field)
                     + ", not a perftest version. Check that the host and -p lead to a perftest or verbs4j tool.");
         }
+        String text = new String(field, US_ASCII);
+        int end = text.indexOf('\0');
         double number = Double.parseDouble(text.substring(0, end));
         if (number < OLDEST) {
             throw new PeerException(
                     "The peer is perftest " + text.substring(0, end) + ". Upgrade it to 5.70 or later.");
         }
-        return new Version(number);
+        return new Version(number, text.startsWith(MARK, end));
     }
 
-    /** Whether a peer of this version trades parameter blocks with us. 6.28 does so whatever we announced. */
+    /** Whether this peer trades parameter blocks with us. 6.28 does so whatever we announced. */
     boolean tradesBlockWith(boolean weAreClient) {
-        return weAreClient ? number == FIRST_WITH_BLOCK : number >= FIRST_WITH_BLOCK;
+        return !verbs4j && (weAreClient ? number == FIRST_WITH_BLOCK : number >= FIRST_WITH_BLOCK);
+    }
+
+    boolean hasLongBinaryKeys() {
+        return number >= FIRST_WITH_LONG_KEYS;
     }
 }

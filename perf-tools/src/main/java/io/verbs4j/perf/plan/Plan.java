@@ -1,20 +1,84 @@
 package io.verbs4j.perf.plan;
 
-import org.jspecify.annotations.Nullable;
+import io.verbs4j.Mtu;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
 
-/** Everything that the command line decided, checked for consistency. A server has no host. */
-public record Plan(Tool tool, @Nullable String host, int tcpPort, Link link, Load load, Cores cores, Unit unit) {
+/** Everything that the command line decided, checked for consistency. */
+public record Plan(
+        Tool tool, Mode mode, Meeting meeting, Link link, Load load, Memory memory, Cores cores, Reporting reporting) {
+    public boolean listens() {
+        return meeting.host() == null;
+    }
+
+    /** Whether this side has the server's part in the test, which --reversed gives to the side that connects. */
     public boolean isServer() {
-        return host == null;
+        return listens() != mode.reversed();
+    }
+
+    private boolean bothPost() {
+        return mode.bidirectional() || tool.pingPongs();
     }
 
     /** Whether this side posts requests. */
     public boolean posts() {
-        return !isServer() || tool.pingPongs();
+        return !isServer() || bothPost();
     }
 
-    /** Whether the peer reaches into this side's memory. */
+    /** Whether the peer does. */
     public boolean isTarget() {
-        return isServer() || tool.pingPongs();
+        return isServer() || bothPost();
+    }
+
+    /** Whether this side takes completions for the peer's messages. */
+    public boolean receives() {
+        return isTarget() && mode.verb().needsReceives();
+    }
+
+    /** Whether the target watches its memory for each message's last byte. */
+    public boolean watchesMemory() {
+        return tool.pingPongs() && mode.verb() == Verb.WRITE;
+    }
+
+    /** Cuts the sizes down to what one datagram carries. */
+    public Plan within(Mtu mtu) {
+        if (mode.transport() != Transport.UD || load.largestSize() <= mtu.bytes()) {
+            return this;
+        }
+        if (load.sizes().chosen()) {
+            throw new ToolException("A datagram carries at most the MTU, which is " + mtu.bytes() + " bytes here."
+                    + " Pass a smaller -s, or another -c.");
+        }
+        List<Integer> sizes = load.sizes().all()
+                ? load.sizes().list().stream()
+                        .filter(size -> size <= mtu.bytes())
+                        .toList()
+                : List.of(mtu.bytes());
+        return new Plan(tool, mode, meeting, link, load.withSizes(sizes), memory, cores, reporting);
+    }
+
+    /** What both sides must agree on, by the name of its option. */
+    public Map<String, String> terms() {
+        Load.Bound bound = load.bound();
+        Map<String, String> terms = new LinkedHashMap<>();
+        terms.put("-c", mode.transport().name());
+        terms.put("-a", onOrOff(load.sizes().all()));
+        terms.put("-s", load.sizes().all() ? "unset" : Integer.toString(load.largestSize()));
+        terms.put("-n", load.isTimed() ? "unset" : Long.toString(bound.iterations()));
+        terms.put("-D", load.isTimed() && !bound.endless() ? Integer.toString(bound.seconds()) : "unset");
+        terms.put("-q", Integer.toString(load.queuePairs()));
+        terms.put("-b", onOrOff(mode.bidirectional()));
+        terms.put("-A", mode.verb().isAtomic() ? mode.verb().name() : "unset");
+        terms.put("-R", onOrOff(meeting.carrier() == Meeting.Carrier.CM_ALL));
+        terms.put("--write_with_imm", onOrOff(mode.verb() == Verb.WRITE_WITH_IMMEDIATE));
+        terms.put("--reversed", onOrOff(mode.reversed()));
+        terms.put("--run_infinitely", onOrOff(bound.endless()));
+        terms.put("--data_validation", onOrOff(mode.validates()));
+        return terms;
+    }
+
+    private static String onOrOff(boolean on) {
+        return on ? "on" : "off";
     }
 }

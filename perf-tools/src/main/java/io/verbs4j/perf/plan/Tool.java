@@ -4,21 +4,23 @@ import org.jspecify.annotations.Nullable;
 
 /** The catalogue of tools, with perftest's defaults. */
 public enum Tool {
-    WRITE_BW("ib-write-bw", Verb.WRITE, true, 5000),
-    READ_BW("ib-read-bw", Verb.READ, true, 1000),
-    WRITE_LAT("ib-write-lat", Verb.WRITE, false, 1000),
-    READ_LAT("ib-read-lat", Verb.READ, false, 1000);
+    WRITE_BW("ib-write-bw", Verb.WRITE, true),
+    READ_BW("ib-read-bw", Verb.READ, true),
+    SEND_BW("ib-send-bw", Verb.SEND, true),
+    ATOMIC_BW("ib-atomic-bw", Verb.FETCH_AND_ADD, true),
+    WRITE_LAT("ib-write-lat", Verb.WRITE, false),
+    READ_LAT("ib-read-lat", Verb.READ, false),
+    SEND_LAT("ib-send-lat", Verb.SEND, false),
+    ATOMIC_LAT("ib-atomic-lat", Verb.FETCH_AND_ADD, false);
 
     private final String command;
     private final Verb verb;
     private final boolean bandwidth;
-    private final int defaultIterations;
 
-    Tool(String command, Verb verb, boolean bandwidth, int defaultIterations) {
+    Tool(String command, Verb verb, boolean bandwidth) {
         this.command = command;
         this.verb = verb;
         this.bandwidth = bandwidth;
-        this.defaultIterations = defaultIterations;
     }
 
     /** Accepts perftest's spelling, with underscores, too. */
@@ -39,7 +41,8 @@ public enum Tool {
         return "Measures the " + (bandwidth ? "bandwidth" : "latency") + " of RDMA " + verb.plural() + ".";
     }
 
-    public Verb verb() {
+    /** The verb, unless an option chooses one of its variants. */
+    public Verb defaultVerb() {
         return verb;
     }
 
@@ -49,22 +52,25 @@ public enum Tool {
 
     /** Whether both sides post, each answering the other, so that a sample is half a round trip. */
     public boolean pingPongs() {
-        return this == WRITE_LAT;
+        return !bandwidth && !verb.fetches();
     }
 
     public int defaultIterations() {
-        return defaultIterations;
+        return this == WRITE_BW ? 5000 : 1000;
     }
 
     public int defaultSize() {
-        return bandwidth ? 65536 : 2;
+        return verb.isAtomic() ? Long.BYTES : bandwidth ? 65536 : 2;
     }
 
     public int defaultDepth() {
         return bandwidth ? 128 : 1;
     }
 
-    public int defaultInline() {
+    public int defaultInline(Transport transport) {
+        if (this == SEND_LAT) {
+            return transport == Transport.UD ? 188 : 236;
+        }
         return this == WRITE_LAT ? 220 : 0;
     }
 }

@@ -13,6 +13,11 @@ public enum Unit {
         this.bytes = bytes;
     }
 
+    /** The unit in which so many bytes a second come to about this figure. The two are 119 times apart. */
+    public static Unit thatGives(double figure, double bytesPerSecond) {
+        return figure < 10 * GIGABITS.of(bytesPerSecond) ? GIGABITS : MEBIBYTES;
+    }
+
     public String label() {
         return label;
     }

@@ -1,9 +1,16 @@
 package io.verbs4j.perf.plan;
 
+import io.verbs4j.Access;
+import java.util.List;
+
 /** The operation that a tool measures. */
 public enum Verb {
+    SEND("Send", "sends", 0),
     WRITE("RDMA_Write", "writes", 2),
-    READ("RDMA_Read", "reads", 4);
+    WRITE_WITH_IMMEDIATE("RDMA_Write_imm", "writes", 3),
+    READ("RDMA_Read", "reads", 4),
+    CMP_AND_SWAP("Atomic CMP_AND_SWAP", "atomics", 5),
+    FETCH_AND_ADD("Atomic FETCH_AND_ADD", "atomics", 5);
 
     private final String title;
     private final String plural;
@@ -26,5 +33,27 @@ public enum Verb {
     /** The verb's number in perftest's parameter block. */
     public int wireCode() {
         return wireCode;
+    }
+
+    public boolean isAtomic() {
+        return this == CMP_AND_SWAP || this == FETCH_AND_ADD;
+    }
+
+    /** Whether the data comes back to the side that posts. */
+    public boolean fetches() {
+        return this == READ || isAtomic();
+    }
+
+    /** Whether each message takes one of the peer's receives. */
+    public boolean needsReceives() {
+        return this == SEND || this == WRITE_WITH_IMMEDIATE;
+    }
+
+    /** All that the peer must be granted. */
+    public List<Access> access() {
+        if (this == SEND) {
+            return List.of();
+        }
+        return List.of(isAtomic() ? Access.REMOTE_ATOMIC : this == READ ? Access.REMOTE_READ : Access.REMOTE_WRITE);
     }
 }

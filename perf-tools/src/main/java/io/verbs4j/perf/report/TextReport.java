@@ -1,16 +1,26 @@
 package io.verbs4j.perf.report;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
+
 import io.verbs4j.LinkLayer;
 import io.verbs4j.perf.connect.Keys;
 import io.verbs4j.perf.plan.Load;
+import io.verbs4j.perf.plan.Meeting;
 import io.verbs4j.perf.plan.Plan;
+import io.verbs4j.perf.plan.Reporting;
 import io.verbs4j.perf.plan.Unit;
 import io.verbs4j.perf.plan.Verb;
 import io.verbs4j.perf.result.Bandwidth;
+import io.verbs4j.perf.result.BandwidthRow;
 import io.verbs4j.perf.result.Latency;
+import io.verbs4j.perf.result.LatencyRow;
+import io.verbs4j.perf.result.Row;
 import io.verbs4j.perf.result.Settings;
-import io.verbs4j.perf.result.TimedLatency;
+import java.io.OutputStream;
 import java.io.PrintStream;
+import java.math.BigDecimal;
+import java.math.MathContext;
+import java.util.Arrays;
 import java.util.List;
 import java.util.Locale;
 import java.util.StringJoiner;
@@ -21,125 +31,239 @@ public final class TextReport {
 
     private final Plan plan;
     private final PrintStream out;
+    /** Where everything but the figures goes: nowhere, under --output. */
+    private final PrintStream full;
+
+    private final double latencyScale;
 
     public TextReport(Plan plan, PrintStream out) {
         this.plan = plan;
         this.out = out;
+        full = plan.reporting().only() == null ? out : new PrintStream(OutputStream.nullOutputStream(), false, UTF_8);
+        latencyScale = latencyScale(plan);
+    }
+
+    static double latencyScale(Plan plan) {
+        return plan.reporting().samples().inCycles() ? CycleCounter.perMicrosecond() : 1;
+    }
+
+    static String title(Plan plan) {
+        return plan.mode().verb().title()
+                + (plan.mode().bidirectional() ? " Bidirectional" : "")
+                + (plan.load().postList() > 1 ? " Post List" : "")
+                + (plan.tool().measuresBandwidth() ? " BW Test" : " Latency Test");
+    }
+
+    static String onOrOff(boolean on) {
+        return on ? "ON" : "OFF";
+    }
+
+    static String linkType(Settings settings) {
+        return settings.linkLayer() == LinkLayer.ETHERNET ? "Ethernet" : "IB";
+    }
+
+    static String exchangeMethod(Plan plan) {
+        return plan.meeting().carrier() == Meeting.Carrier.TCP ? "Ethernet" : "rdma_cm";
+    }
+
+    static boolean needsMoreDecimals(Unit unit, double average) {
+        return unit == Unit.GIGABITS && average < 0.1;
     }
 
     public void waitingForClient() {
         String stars = "*".repeat(36);
-        out.println("\n" + stars + "\n* Waiting for client to connect... *\n" + stars);
+        full.println("\n" + stars + "\n* Waiting for client to connect... *\n" + stars);
     }
 
-    public void settings(Settings settings) {
+    void settings(Settings settings) {
         Load load = plan.load();
-        boolean bandwidth = plan.tool().measuresBandwidth();
         rule();
-        out.println(" ".repeat(20)
-                + plan.tool().verb().title()
-                + (load.postList() > 1 ? " Post List" : "")
-                + (bandwidth ? " BW Test" : " Latency Test"));
-        out.println(" Dual-port       : OFF\t\tDevice         : " + settings.device());
-        out.println(" Number of qps   : " + load.queuePairs() + "\t\tTransport type : IB");
-        out.println(" Connection type : RC\t\tUsing SRQ      : OFF");
-        out.println(" PCIe relax order: " + (settings.relaxedOrdering() ? "ON" : "OFF"));
-        out.println(" ibv_wr* API     : OFF");
-        if (!plan.isServer()) {
-            out.println(" TX depth        : " + load.depth());
+        full.println(" ".repeat(20) + title(plan));
+        if (plan.mode().sleeps()) {
+            full.println(" Test with events. Using " + settings.device() + "_comp0");
+        }
+        full.println(" Dual-port       : OFF\t\tDevice         : " + settings.device());
+        full.println(" Number of qps   : " + load.queuePairs() + "\t\tTransport type : IB");
+        full.println(" Connection type : " + plan.mode().transport() + "\t\tUsing SRQ      : "
+                + onOrOff(load.receiving().shared()));
+        full.println(" PCIe relax order: " + onOrOff(settings.relaxedOrdering()));
+        full.println(" ibv_wr* API     : OFF");
+        if (!plan.isServer() || plan.mode().bidirectional()) {
+            full.println(" TX depth        : " + load.depth());
         }
         if (load.postList() > 1) {
-            out.println(" Post List       : " + load.postList());
+            full.println(" Post List       : " + load.postList());
         }
-        if (bandwidth) {
-            out.println(" CQ Moderation   : " + load.signalEvery());
+        if (load.receiving().postList() > 1) {
+            full.println(" Recv Post List  : " + load.receiving().postList());
         }
-        out.println(" Mtu             : " + settings.mtu().bytes() + "[B]");
-        out.println(" Link type       : " + (settings.linkLayer() == LinkLayer.ETHERNET ? "Ethernet" : "IB"));
-        if (settings.gidIndex() != null) {
-            out.println(" GID index       : " + settings.gidIndex());
+        if (plan.receives() && (plan.isServer() || plan.mode().bidirectional())) {
+            full.println(" RX depth        : " + settings.receiveDepth());
         }
-        out.println(
-                plan.tool().verb() == Verb.READ
+        if (plan.tool().measuresBandwidth()) {
+            full.println(" CQ Moderation   : " + load.signalEvery());
+        }
+        full.println(" Mtu             : " + settings.mtu().bytes() + "[B]");
+        full.println(" Link type       : " + linkType(settings));
+        settings.gidIndex().ifPresent(index -> full.println(" GID index       : " + index));
+        full.println(
+                plan.mode().verb().fetches()
                         ? " Outstand reads  : " + settings.outstandingReads()
                         : " Max inline data : " + settings.inline() + "[B]");
-        out.println(" rdma_cm QPs\t : OFF");
-        out.println(" Data ex. method : Ethernet");
+        full.println(" rdma_cm QPs\t : " + onOrOff(plan.meeting().carrier() == Meeting.Carrier.CM_ALL));
+        Integer typeOfService = plan.link().tuning().typeOfService();
+        full.println(" Data ex. method : " + exchangeMethod(plan)
+                + (typeOfService == null ? "" : " \tTOS    : " + typeOfService));
         rule();
     }
 
-    public void addresses(String side, List<Keys> all) {
-        for (Keys keys : all) {
-            out.println(" " + side + " address: LID " + hex(keys.lid(), 4) + " QPN " + hex(keys.queuePair(), 6)
-                    + " PSN "
-                    + hex(keys.psn(), 6) + (plan.tool().verb() == Verb.READ ? " OUT " + hex(keys.reads(), 4) : "")
-                    + " RKey " + hex(Integer.toUnsignedLong(keys.key()), 8) + " VAddr " + hex(keys.address(), 16));
-            if (keys.gid() != null) {
-                StringJoiner decimal = new StringJoiner(":", " GID: ", "");
-                for (byte part : keys.gid().toBytes()) {
-                    decimal.add(padded(Integer.toString(Byte.toUnsignedInt(part)), 2));
-                }
-                out.println(decimal);
-            }
+    /** Also prints the heading, on a side that will have rows. */
+    public void addresses(List<Keys> local, List<Keys> remote) {
+        local.forEach(keys -> address("local", keys));
+        remote.forEach(keys -> address("remote", keys));
+        if (plan.posts() || plan.tool().measuresBandwidth()) {
+            heading();
         }
     }
 
-    public void heading() {
+    private void address(String side, Keys keys) {
+        Verb verb = plan.mode().verb();
+        String memory = " RKey " + hex(Integer.toUnsignedLong(keys.key()), 8) + " VAddr " + hex(keys.address(), 16);
+        full.println(" " + side + " address: LID " + hex(keys.lid(), 4) + " QPN " + hex(keys.queuePair(), 6) + " PSN "
+                + hex(keys.psn(), 6) + (verb == Verb.READ ? " OUT " + hex(keys.reads(), 4) : "")
+                + (verb == Verb.SEND || verb.isAtomic() ? "" : memory));
+        if (keys.gid() != null) {
+            StringJoiner decimal = new StringJoiner(":", " GID: ", "");
+            for (byte part : keys.gid().toBytes()) {
+                decimal.add(padded(Integer.toString(Byte.toUnsignedInt(part)), 2));
+            }
+            full.println(decimal);
+        }
+    }
+
+    private void heading() {
         rule();
         if (plan.tool().measuresBandwidth()) {
-            String unit = plan.unit().label();
-            out.println(" #bytes     #iterations    BW peak[" + unit + "]    BW average[" + unit + "]   MsgRate[Mpps]");
+            String unit = plan.reporting().unit().label();
+            full.print(" #bytes     #iterations    BW peak[" + unit + "]    BW average[" + unit + "]   MsgRate[Mpps]");
         } else if (plan.load().isTimed()) {
-            out.println(" #bytes        #iterations       t_avg[usec]    tps average");
+            full.print(" #bytes        #iterations       t_avg[usec]    tps average");
         } else {
-            out.println(" #bytes #iterations    t_min[usec]    t_max[usec]  t_typical[usec]    t_avg[usec]   "
+            full.print(" #bytes #iterations    t_min[usec]    t_max[usec]  t_typical[usec]    t_avg[usec]   "
                     + " t_stdev[usec]   99% percentile[usec]   99.9% percentile[usec] ");
+        }
+        full.println(plan.reporting().cpuUse() && (plan.posts() || plan.receives()) ? "    CPU_Util[%]" : "");
+    }
+
+    void row(Row row) {
+        String cpu = row.cpuPercent().isEmpty()
+                ? ""
+                : String.format(Locale.ROOT, "\t    %-3.2f", row.cpuPercent().getAsDouble());
+        if (row instanceof BandwidthRow rates) {
+            bandwidth(rates, cpu);
+        } else {
+            latency((LatencyRow) row, cpu);
         }
     }
 
-    public void row(Bandwidth row) {
-        double peak = plan.unit().of(row.peakBytesPerSecond());
-        double average = plan.unit().of(row.averageBytesPerSecond());
-        double millions = row.averageRate() / 1e6;
-        out.println(String.format(
+    private void bandwidth(BandwidthRow row, String cpu) {
+        Bandwidth total = row.total();
+        full.println(columns(total) + cpu);
+        only(
+                plan.reporting().only() == Reporting.Figure.MESSAGE_RATE
+                        ? total.averageRate() / 1e6
+                        : plan.reporting().unit().of(total.averageBytesPerSecond()));
+        Bandwidth remote = row.remote();
+        if (plan.reporting().bothDirections()
+                && remote != null
+                && !plan.load().sizes().all()) {
+            direction("Local", row.local(), cpu);
+            direction("Remote", remote, cpu);
+        }
+    }
+
+    private void direction(String side, Bandwidth row, String cpu) {
+        rule();
+        full.println("\n " + side + " results: ");
+        heading();
+        full.println(columns(row) + cpu);
+    }
+
+    private String columns(Bandwidth row) {
+        Unit unit = plan.reporting().unit();
+        double average = unit.of(row.averageBytesPerSecond());
+        return String.format(
                 Locale.ROOT,
-                plan.unit() == Unit.GIGABITS && average < 0.1
+                needsMoreDecimals(unit, average)
                         ? " %-7d    %d           %-7.6f            %-7.6f            %-7.6f"
                         : " %-7d    %-10d       %-7.2f            %-7.2f\t\t     %-7.6f",
                 row.size(),
                 row.messages(),
-                peak,
+                unit.of(row.peakBytesPerSecond()),
                 average,
-                millions));
+                row.averageRate() / 1e6);
     }
 
-    public void row(Latency row) {
-        out.println(String.format(
-                Locale.ROOT,
-                " %-7d %d          %-7.2f        %-7.2f      %-7.2f  \t       %-7.2f     \t%-7.2f\t\t%-7.2f \t\t%-7.2f",
-                row.size(),
-                row.iterations(),
-                row.min(),
-                row.max(),
-                row.median(),
-                row.mean(),
-                row.deviation(),
-                row.p99(),
-                row.p999()));
+    private void latency(LatencyRow row, String cpu) {
+        listSamples(row);
+        Latency times = row.summary();
+        double mean = row.meanMicros() * latencyScale;
+        if (row.perSecond().isPresent()) {
+            full.println(String.format(
+                            Locale.ROOT,
+                            " %-7d       %d            %-7.2f        %-7.2f",
+                            row.size(),
+                            row.iterations(),
+                            mean,
+                            row.perSecond().getAsDouble())
+                    + cpu);
+        } else {
+            full.println(String.format(
+                    Locale.ROOT,
+                    " %-7d %d          %-7.2f        %-7.2f      %-7.2f  \t       %-7.2f     \t%-7.2f\t\t%-7.2f \t\t%-7.2f",
+                    row.size(),
+                    row.iterations(),
+                    times.min() * latencyScale,
+                    times.max() * latencyScale,
+                    times.median() * latencyScale,
+                    mean,
+                    times.deviation() * latencyScale,
+                    times.p99() * latencyScale,
+                    times.p999() * latencyScale));
+        }
+        only(mean);
     }
 
-    public void row(TimedLatency row) {
-        out.println(String.format(
-                Locale.ROOT,
-                " %-7d       %d            %-7.2f        %-7.2f",
-                row.size(),
-                row.iterations(),
-                row.meanMicros(),
-                row.perSecond()));
+    private void listSamples(LatencyRow row) {
+        Reporting.Samples wish = plan.reporting().samples();
+        if (wish.inOrder()) {
+            list(row.inOrder(), row.trips());
+        }
+        if (wish.sorted()) {
+            list(Arrays.stream(row.inOrder()).sorted().toArray(), row.trips());
+        }
+        if (wish.listed()) {
+            heading();
+        }
+    }
+
+    /** Six significant digits, as C's {@code %g}. */
+    private void list(long[] nanos, int trips) {
+        out.println("#, " + (plan.reporting().samples().inCycles() ? "cycles" : "usec"));
+        for (int index = 0; index < nanos.length; index++) {
+            BigDecimal sample = new BigDecimal(nanos[index] * latencyScale / 1000 / trips, new MathContext(6));
+            out.println((index + 1) + ", " + sample.stripTrailingZeros().toPlainString());
+        }
+    }
+
+    private void only(double figure) {
+        if (plan.reporting().only() != null) {
+            out.println(String.format(Locale.ROOT, "%f", figure));
+        }
     }
 
     public void rule() {
-        out.println(RULE);
+        full.println(RULE);
     }
 
     /** As C's {@code %#0Nx}, which gives zero no prefix. */

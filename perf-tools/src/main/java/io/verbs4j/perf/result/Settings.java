@@ -2,14 +2,15 @@ package io.verbs4j.perf.result;
 
 import io.verbs4j.LinkLayer;
 import io.verbs4j.Mtu;
-import org.jspecify.annotations.Nullable;
+import java.util.OptionalInt;
 
 /** What a test ran with, once the device and the peer had had their say. */
 public record Settings(
         String device,
         LinkLayer linkLayer,
         Mtu mtu,
-        @Nullable Integer gidIndex,
+        OptionalInt gidIndex,
         int inline,
         int outstandingReads,
+        int receiveDepth,
         boolean relaxedOrdering) {}

@@ -31,6 +31,7 @@ public final class Crew implements Runnable {
 
     public void prepare(int size, long messages, boolean inline) {
         for (Loop loop : loops) {
+            loop.running = true; // waiting for lost messages ends with a stop
             loop.prepare(size, messages, inline);
         }
     }

@@ -1,17 +1,10 @@
 package io.verbs4j.perf.run;
 
-import io.verbs4j.MemoryRegion;
-import io.verbs4j.RemoteRegion;
-import io.verbs4j.perf.connect.Endpoint.Connection;
 import io.verbs4j.perf.plan.Load;
-import io.verbs4j.perf.plan.Verb;
 
 /** Keeps one queue pair's send queue full. A request's identifier holds its lane and how many requests it settles. */
 abstract class Lane {
-    final MemoryRegion local;
-    final long localOffset;
-    final RemoteRegion remote;
-    final boolean reads;
+    final Requests requests;
     final int signalEvery;
     int size;
     long unposted;
@@ -22,20 +15,15 @@ abstract class Lane {
     private int step;
     private int lastOffset;
 
-    Lane(int index, Connection connection, Verb verb, Load load) {
+    Lane(int index, Requests requests, Load load) {
         this.index = index;
-        local = connection.local();
-        localOffset = connection.localOffset();
-        remote = connection.remote();
-        reads = verb == Verb.READ;
+        this.requests = requests;
         depth = load.depth();
         signalEvery = load.signalEvery();
     }
 
-    static Lane of(int index, Connection connection, Verb verb, Load load) {
-        return load.postList() == 1
-                ? new SingleLane(index, connection, verb, load)
-                : new ListLane(index, connection, verb, load);
+    static Lane of(int index, Requests requests, Load load) {
+        return load.postList() == 1 ? new SingleLane(index, requests, load) : new ListLane(index, requests, load);
     }
 
     final long idSettling(int requests) {
@@ -50,10 +38,10 @@ abstract class Lane {
         return (int) (id >>> 32);
     }
 
-    final void prepare(int size, long messages, boolean inline, int step, int cycleBuffer) {
+    final void prepare(int size, long messages, boolean inline, int step, int lastOffset) {
         this.size = size;
         this.step = step;
-        lastOffset = step == 0 ? 0 : (cycleBuffer / step - 1) * step;
+        this.lastOffset = lastOffset;
         unposted = messages;
         outstanding = 0;
         restart(inline);
@@ -64,12 +52,16 @@ abstract class Lane {
     /** Posts up to so many requests, and returns how many. */
     abstract int post(int room);
 
-    /** Posts as much as the queue has room for, and returns how many requests that was. */
-    final int fill() {
-        int posted = post((int) Math.min(unposted, depth - outstanding));
+    /** Posts as much as the queue has room for, up to a limit, and returns how many requests that was. */
+    final int fill(long most) {
+        int posted = post((int) Math.min(Math.min(unposted, most), depth - outstanding));
         unposted -= posted;
         outstanding += posted;
         return posted;
+    }
+
+    final boolean isBusy() {
+        return outstanding > 0;
     }
 
     final void settle(int requests) {

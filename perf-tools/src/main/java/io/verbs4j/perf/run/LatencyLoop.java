@@ -1,8 +1,9 @@
 package io.verbs4j.perf.run;
 
-import io.verbs4j.SendBatch;
-import io.verbs4j.perf.connect.Endpoint.Connection;
-import io.verbs4j.perf.connect.Endpoint.Share;
+import io.verbs4j.Batch;
+import io.verbs4j.SendRequest;
+import io.verbs4j.perf.link.Share;
+import java.util.Arrays;
 import java.util.concurrent.TimeUnit;
 import org.HdrHistogram.Histogram;
 
@@ -15,25 +16,38 @@ public abstract class LatencyLoop extends Loop {
     private static final int SIGNIFICANT_DIGITS = 3;
     private static final int REHEARSED_MESSAGES = 12;
 
-    final Connection connection;
-    final SendBatch batch;
     long messages;
+    int size;
+
+    private final Requests requests;
+    private final Batch batch;
     private final Histogram samples = new Histogram(LONGEST_SAMPLE, SIGNIFICANT_DIGITS);
+    private final Histogram margins = new Histogram(samples);
+    private volatile Histogram current = samples;
+    /** The first samples, in order. The last place takes all the rest. */
+    private final long[] inOrder;
 
-    LatencyLoop(Share share) {
-        super(share.completions());
-        connection = share.connections().getFirst();
-        batch = connection.queuePair().newSendBatch(1);
+    private int filed;
+
+    /** It keeps so many samples in order. */
+    LatencyLoop(Share share, int listed) {
+        super(share);
+        requests = Requests.of(share.pairings().getFirst(), share.shape().mode().verb());
+        batch = requests.newBatch(1);
+        inOrder = new long[listed + 1];
     }
-
-    abstract void stage(int size, boolean inline);
 
     @Override
     public final void prepare(int size, long messages, boolean inline) {
         this.messages = messages;
+        this.size = size;
         samples.reset();
+        filed = 0;
         batch.clear();
-        stage(size, inline);
+        SendRequest request = requests.stage(batch, 0, 0, size).signaled();
+        if (inline) {
+            request.inline();
+        }
     }
 
     @Override
@@ -43,17 +57,28 @@ public abstract class LatencyLoop extends Loop {
         queue.poll(done);
     }
 
+    @Override
+    final void count(boolean counting) {
+        current = counting ? samples : margins;
+    }
+
     final void post() {
         batch.rewind();
         requireRoom(batch.post() == 1);
     }
 
     final void file(long nanos) {
-        samples.recordValue(Math.min(nanos, LONGEST_SAMPLE));
+        current.recordValue(Math.min(nanos, LONGEST_SAMPLE));
+        inOrder[filed] = nanos;
+        filed = Math.min(filed + 1, inOrder.length - 1);
     }
 
     /** Round trips, in nanoseconds. */
     public final Histogram samples() {
-        return samples;
+        return samples.copy();
+    }
+
+    public final long[] samplesInOrder() {
+        return Arrays.copyOf(inOrder, filed);
     }
 }

@@ -15,7 +15,7 @@ import java.nio.file.Path;
 import java.util.BitSet;
 
 /** What the tools need from the kernel that Java does not offer. */
-final class Linux {
+public final class Linux {
     private static final int CLOCK_PROCESS_CPUTIME = 2;
     private static final int CLOCK_THREAD_CPUTIME = 3;
     private static final int MASK_WORDS = CpuList.MAX_CORES / Long.SIZE;
@@ -58,12 +58,16 @@ final class Linux {
     }
 
     /** A file of /sys or /proc; empty if it is absent or hidden. */
-    static String read(Path file) {
+    public static String read(Path file) {
         try {
             return Files.readString(file).strip();
         } catch (IOException absent) {
             return "";
         }
+    }
+
+    public static boolean isTerminal(int descriptor) {
+        return call("isatty", descriptor, 0, 0) == 1;
     }
 
     private static int call(String function, long first, long second, long third) {

@@ -1,20 +1,18 @@
 package io.verbs4j.perf.run;
 
-import io.verbs4j.SendBatch;
+import io.verbs4j.Batch;
 import io.verbs4j.SendRequest;
-import io.verbs4j.perf.connect.Endpoint.Connection;
 import io.verbs4j.perf.plan.Load;
-import io.verbs4j.perf.plan.Verb;
 
 /** Builds a list of requests once and posts it again and again, as perftest does. */
 final class ListLane extends Lane {
-    private final SendBatch batch;
+    private final Batch batch;
     private final int length;
 
-    ListLane(int index, Connection connection, Verb verb, Load load) {
-        super(index, connection, verb, load);
+    ListLane(int index, Requests requests, Load load) {
+        super(index, requests, load);
         length = load.postList();
-        batch = connection.queuePair().newSendBatch(length);
+        batch = requests.newBatch(length);
     }
 
     @Override
@@ -22,9 +20,7 @@ final class ListLane extends Lane {
         long id = idSettling(signalEvery);
         batch.clear();
         for (int staged = 1, at = 0; staged <= length; staged++, at = offsetAfter(at)) {
-            SendRequest request = reads
-                    ? batch.read(id, local, localOffset + at, size, remote, at)
-                    : batch.write(id, local, localOffset + at, size, remote, at);
+            SendRequest request = requests.stage(batch, id, at, size);
             if (inline) {
                 request.inline();
             }

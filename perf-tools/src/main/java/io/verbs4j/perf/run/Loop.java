@@ -1,8 +1,11 @@
 package io.verbs4j.perf.run;
 
 import io.verbs4j.CompletionQueue;
+import io.verbs4j.CompletionTimeoutException;
 import io.verbs4j.Completions;
+import io.verbs4j.perf.link.Share;
 import io.verbs4j.perf.plan.ToolException;
+import java.time.Duration;
 import java.util.concurrent.atomic.AtomicLongArray;
 
 /**
@@ -13,9 +16,10 @@ import java.util.concurrent.atomic.AtomicLongArray;
  * and waits are written so that their test goes both ways even when nothing has to wait.
  */
 public abstract class Loop {
+    private static final Duration LONGEST_SLEEP = Duration.ofMillis(100);
     private static final int COMPLETIONS_PER_POLL = 16;
 
-    /** The counter has a cache line to itself, in the middle of its array. */
+    /** The counters have a cache line to themselves, in the middle of their array. */
     private static final int PROGRESS = 16;
 
     final CompletionQueue queue;
@@ -23,8 +27,11 @@ public abstract class Loop {
     volatile boolean running = true;
     private final AtomicLongArray progress = new AtomicLongArray(2 * PROGRESS);
 
-    Loop(CompletionQueue queue) {
-        this.queue = queue;
+    private final boolean sleeps;
+
+    Loop(Share share) {
+        queue = share.completions();
+        sleeps = share.shape().mode().sleeps();
         done = queue.newBuffer(COMPLETIONS_PER_POLL);
     }
 
@@ -50,21 +57,38 @@ public abstract class Loop {
         progress.setOpaque(PROGRESS, completed);
     }
 
-    /** Waits for the one outstanding request. */
-    final void awaitCompletion() {
-        int count = 0;
-        while (count == 0 && running) {
-            count = queue.poll(done);
-        }
-        while (done.next()) {
-            done.requireSuccess();
+    /** The peer's messages received in the loop's whole life. */
+    final long arrivalsInAll() {
+        return progress.getOpaque(PROGRESS + 1);
+    }
+
+    final void publishArrivals(long arrived) {
+        progress.setOpaque(PROGRESS + 1, arrived);
+    }
+
+    /** Says whether a timed run is between its margins. Called from the watchdog's thread. */
+    void count(boolean counting) {}
+
+    /** Fills {@link #done}. Under -e it first sleeps until there is something, or it is time to look at the flag. */
+    final int poll() {
+        return sleeps ? sleep() : queue.poll(done);
+    }
+
+    private int sleep() {
+        try {
+            return queue.await(done, LONGEST_SLEEP);
+        } catch (CompletionTimeoutException nothingYet) {
+            return 0;
+        } catch (InterruptedException interrupted) {
+            Thread.currentThread().interrupt();
+            throw new ToolException("Interrupted during the run.", interrupted);
         }
     }
 
     static void requireRoom(boolean posted) {
         if (!posted) {
             throw new ToolException(
-                    "The device's send queue filled before the depth that it granted. Pass a smaller -t.");
+                    "The device's queue filled before the depth that it granted. Pass a smaller -t or -r.");
         }
     }
 }

@@ -1,23 +1,18 @@
 package io.verbs4j.perf.run;
 
-import io.verbs4j.RcQueuePair;
 import io.verbs4j.SendFlags;
-import io.verbs4j.perf.connect.Endpoint.Connection;
 import io.verbs4j.perf.plan.Load;
-import io.verbs4j.perf.plan.Verb;
 
 /** Posts one request in each call, and signals the last of each group. */
 final class SingleLane extends Lane {
-    private final RcQueuePair queuePair;
     private SendFlags silent = SendFlags.NONE;
     private SendFlags signaled = SendFlags.SIGNALED;
     private int offset;
     private int group;
     private int untilSignal;
 
-    SingleLane(int index, Connection connection, Verb verb, Load load) {
-        super(index, connection, verb, load);
-        queuePair = connection.queuePair();
+    SingleLane(int index, Requests requests, Load load) {
+        super(index, requests, load);
     }
 
     @Override
@@ -40,10 +35,7 @@ final class SingleLane extends Lane {
             }
             int at = offset;
             offset = offsetAfter(at);
-            Loop.requireRoom(
-                    reads
-                            ? queuePair.read(id, local, localOffset + at, size, remote, at, flags)
-                            : queuePair.write(id, local, localOffset + at, size, remote, at, flags));
+            Loop.requireRoom(requests.post(id, at, size, flags));
         }
         return room;
     }

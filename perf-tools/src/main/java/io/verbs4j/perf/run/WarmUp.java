@@ -9,6 +9,7 @@ public final class WarmUp {
     public static final int SIZE = 2;
 
     private static final int MAX_DEPTH = 128;
+    private static final double BRISK_PACE = 1e8;
     private static final int MAX_QUEUE_PAIRS = 2;
 
     /** The optimising compiler takes a method after about 5000 calls, and checks the count every 1024. */
@@ -28,7 +29,7 @@ public final class WarmUp {
     /** The loop must be connected to itself, so that the peer sees nothing of this. */
     public WarmUp(Loop loop, Load real, int inlineLimit) {
         this.loop = loop;
-        someInline = real.sizes().getFirst() <= inlineLimit && SIZE <= inlineLimit;
+        someInline = real.sizes().list().getFirst() <= inlineLimit && SIZE <= inlineLimit;
         allInline = someInline && real.largestSize() <= inlineLimit;
     }
 
@@ -36,16 +37,19 @@ public final class WarmUp {
     public static Load miniature(Load real) {
         int depth = Math.max(Math.min(real.depth(), MAX_DEPTH), real.postList());
         int queuePairs = Math.min(real.queuePairs(), MAX_QUEUE_PAIRS);
+        // The receives outnumber a round's messages, or unreliable ones would be dropped.
+        Load.Receiving receiving = real.receiving();
+        int receives = (Math.max(2 * MAX_DEPTH, 12 * real.postList()) + 2 * receiving.postList()) * queuePairs;
         return new Load(
-                List.of(SIZE),
-                0,
-                0,
-                0,
+                new Load.Sizes(List.of(SIZE), false, true),
+                new Load.Bound(0, 0, 0, false),
                 queuePairs,
                 depth,
                 Math.min(real.signalEvery(), depth),
                 real.postList(),
-                real.peak());
+                real.peak(),
+                new Load.Receiving(receives, receiving.postList(), receiving.shared()),
+                real.pace() == null ? null : new Load.Pace(BRISK_PACE, false, depth));
     }
 
     public Loop loop() {

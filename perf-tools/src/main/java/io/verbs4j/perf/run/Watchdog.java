@@ -1,18 +1,31 @@
 package io.verbs4j.perf.run;
 
 import io.verbs4j.perf.connect.ControlChannel;
-import io.verbs4j.perf.connect.PeerException;
 import io.verbs4j.perf.plan.ToolException;
 import java.time.Duration;
 import java.util.concurrent.locks.LockSupport;
+import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
 /** Keeps time for the loops from a thread of its own: stops them when the peer leaves, they stall, or time is up. */
 public final class Watchdog implements AutoCloseable {
     private static final long TICK_NANOS = Duration.ofMillis(100).toNanos();
-
-    /** A ping-pong's peer leaves without a word once it is done, perhaps just before we are. */
+    /** A C ping-pong's peer leaves without a word once it is done, perhaps just before we are. */
     private static final long GRACE_NANOS = Duration.ofSeconds(2).toNanos();
+    /** How long unreliable messages may trail the sender's word that it is done. */
+    private static final long STRAGGLER_NANOS = Duration.ofMillis(500).toNanos();
+
+    /**
+     * What to watch for.
+     *
+     * @param lossy whether messages that the loops wait for may never come
+     * @param progress told how far the loops have come, at every tick
+     */
+    public record Orders(Duration stallLimit, @Nullable Window window, boolean lossy, Consumer<Reading> progress) {
+        public static Orders within(Duration stallLimit) {
+            return new Orders(stallLimit, null, false, reading -> {});
+        }
+    }
 
     private final ControlChannel channel;
     private final Thread thread;
@@ -26,10 +39,10 @@ public final class Watchdog implements AutoCloseable {
     }
 
     /** Runs work that drives the given loops, and throws if they had to be stopped early. */
-    public void supervise(Loop[] loops, Duration stallLimit, @Nullable Window window, Runnable work) {
-        Watch current = new Watch(loops, stallLimit, window);
+    public void supervise(Loop[] loops, Orders orders, Runnable work) {
+        Watch current = new Watch(loops, orders);
         assign(current);
-        if (window != null) {
+        if (orders.window() != null) {
             LockSupport.unpark(thread);
         }
         try {
@@ -53,8 +66,15 @@ public final class Watchdog implements AutoCloseable {
     }
 
     private synchronized long inspect() {
-        long pause = watch == null ? 0 : watch.inspect();
-        return pause <= 0 ? TICK_NANOS : Math.min(pause, TICK_NANOS);
+        if (watch == null || watch.stopped) {
+            return TICK_NANOS;
+        }
+        try {
+            return Math.clamp(watch.inspect(), 1, TICK_NANOS);
+        } catch (RuntimeException failure) {
+            watch.stop(failure);
+            return TICK_NANOS;
+        }
     }
 
     @Override
@@ -65,59 +85,62 @@ public final class Watchdog implements AutoCloseable {
 
     private final class Watch {
         private final Loop[] loops;
-        private final Duration stallLimit;
-        private final @Nullable Window window;
-        private final long initialProgress;
-        private long lastProgress;
-        private long lastProgressAt = System.nanoTime();
-        private long peerLastSeenAt = lastProgressAt;
+        private final Orders orders;
+        private final Reading initial;
+        private Reading lastProgress;
+        private long peerLastSeenAt;
         private boolean stopped;
-        private @Nullable ToolException failure;
+        private @Nullable RuntimeException failure;
 
-        Watch(Loop[] loops, Duration stallLimit, @Nullable Window window) {
+        Watch(Loop[] loops, Orders orders) {
             this.loops = loops;
-            this.stallLimit = stallLimit;
-            this.window = window;
-            initialProgress = progress();
-            lastProgress = initialProgress;
+            this.orders = orders;
+            initial = Reading.of(loops);
+            lastProgress = initial;
+            peerLastSeenAt = initial.nanos();
         }
 
+        /** Returns how long until it should look again. */
         long inspect() {
-            if (stopped) {
-                return 0;
+            Reading now = Reading.of(loops);
+            boolean started = now.messages() > initial.messages();
+            Window window = orders.window();
+            long pause = TICK_NANOS;
+            if (window != null) {
+                pause = window.advance(now, started);
+                for (Loop loop : loops) {
+                    loop.count(window.isCounting());
+                }
             }
-            long progress = progress();
-            long now = System.nanoTime();
-            long pause = window == null ? TICK_NANOS : window.advance(now, progress - initialProgress);
-            if (progress != lastProgress) {
-                lastProgress = progress;
-                lastProgressAt = now;
+            if (now.messages() != lastProgress.messages()) {
+                lastProgress = now;
             }
             if (!channel.peerHasLeft()) {
-                peerLastSeenAt = now;
+                peerLastSeenAt = now.nanos();
             }
-            if (pause <= 0) {
+            long idle = now.nanos() - lastProgress.nanos();
+            if (pause <= 0 || (orders.lossy() && restIsLost(started, idle))) {
                 stop(null);
-            } else if (now - peerLastSeenAt > GRACE_NANOS) {
+            } else if (now.nanos() - peerLastSeenAt > (channel.peerIsVerbs4j() ? 0 : GRACE_NANOS)) {
                 stop(channel.departure());
-            } else if (now - lastProgressAt > stallLimit.toNanos()) {
+            } else if (idle > orders.stallLimit().toNanos()) {
                 stop(new ToolException(
-                        "No message got through for " + stallLimit.toSeconds() + " s. Check that the peer"
-                                + " is not frozen, and that the RDMA link between the two ports carries traffic. "
-                                + PeerException.SAME_OPTIONS));
+                        "No message got through for " + orders.stallLimit().toSeconds()
+                                + " s. Check that the peer is not frozen, and that the RDMA link between the two ports carries"
+                                + " traffic; --timeout sets this limit." + channel.likelyMismatch()));
             }
+            orders.progress().accept(now.since(initial));
             return pause;
         }
 
-        private long progress() {
-            long sum = 0;
-            for (Loop loop : loops) {
-                sum += loop.progress();
-            }
-            return sum;
+        /** A server hears when the peer is done. A client must speak first, so it can only go by the silence. */
+        private boolean restIsLost(boolean started, long idle) {
+            return channel.isClient()
+                    ? started && idle > GRACE_NANOS
+                    : idle > STRAGGLER_NANOS && channel.available() > 0;
         }
 
-        private void stop(@Nullable ToolException reason) {
+        private void stop(@Nullable RuntimeException reason) {
             stopped = true;
             failure = reason;
             for (Loop loop : loops) {

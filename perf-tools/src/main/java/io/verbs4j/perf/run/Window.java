@@ -3,8 +3,13 @@ package io.verbs4j.perf.run;
 import io.verbs4j.perf.plan.Load;
 import io.verbs4j.perf.plan.ToolException;
 import java.util.concurrent.TimeUnit;
+import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
 
-/** The counted middle of a timed run. Its clock starts with the first message, and so together with the peer's. */
+/**
+ * The counted middle of a timed run, or one period after another of an endless one. Its clock starts with the first
+ * message, and so together with the peer's.
+ */
 public final class Window {
     private static final long FIRST_MESSAGE_CHECK_NANOS = 1_000_000;
 
@@ -18,31 +23,41 @@ public final class Window {
 
     private final long length;
     private final long margin;
+    private final boolean cpuUse;
+    private final @Nullable Consumer<Reading> eachPeriod;
     private Phase phase = Phase.BEFORE_FIRST_MESSAGE;
     private long start;
-    private long messages;
-    private long nanos;
+    private Reading opened = new Reading(0, 0, 0, 0, 0);
+    private Reading counted = opened;
 
-    public Window(Load load) {
-        length = TimeUnit.SECONDS.toNanos(load.seconds());
-        margin = TimeUnit.SECONDS.toNanos(load.marginSeconds());
+    /** The consumer gets each period of an endless run, on the watchdog's thread. */
+    public Window(Load.Bound bound, boolean cpuUse, Consumer<Reading> eachPeriod) {
+        length = TimeUnit.SECONDS.toNanos(bound.seconds());
+        margin = bound.endless() ? 0 : TimeUnit.SECONDS.toNanos(bound.marginSeconds());
+        this.cpuUse = cpuUse;
+        this.eachPeriod = bound.endless() ? eachPeriod : null;
     }
 
     /** Takes a reading, and returns how long until the next is due; 0 or less once the run is over. */
-    long advance(long now, long completed) {
-        if (phase == Phase.BEFORE_FIRST_MESSAGE && completed > 0) {
-            start = now;
+    long advance(Reading now, boolean started) {
+        if (phase == Phase.BEFORE_FIRST_MESSAGE && started) {
+            start = now.nanos();
             phase = Phase.OPENING_MARGIN;
         }
-        long elapsed = now - start;
-        if (phase == Phase.COUNTING && elapsed >= length - margin) {
-            messages += completed;
-            nanos += now;
-            phase = Phase.CLOSING_MARGIN;
+        if (phase == Phase.COUNTING && now.nanos() - start >= length - margin) {
+            Reading closed = cpuUse ? now.withCpuTime() : now;
+            counted = closed.since(opened);
+            if (eachPeriod == null) {
+                phase = Phase.CLOSING_MARGIN;
+            } else {
+                eachPeriod.accept(counted);
+                opened = closed;
+                start = now.nanos();
+            }
         }
+        long elapsed = now.nanos() - start;
         if (phase == Phase.OPENING_MARGIN && elapsed >= margin) {
-            messages = -completed;
-            nanos = -now;
+            opened = cpuUse ? now.withCpuTime() : now;
             phase = Phase.COUNTING;
         }
         if (phase == Phase.CLOSING_MARGIN && elapsed >= length) {
@@ -57,15 +72,15 @@ public final class Window {
         };
     }
 
-    public long messages() {
-        if (messages <= 0) {
+    boolean isCounting() {
+        return phase == Phase.COUNTING;
+    }
+
+    public Reading counted() {
+        if (counted.messages() <= 0) {
             throw new ToolException(
                     "No request completed in the counted part of the run. Pass a longer -D, or a smaller -Q.");
         }
-        return messages;
-    }
-
-    public double perSecond() {
-        return messages() * 1e9 / nanos;
+        return counted;
     }
 }

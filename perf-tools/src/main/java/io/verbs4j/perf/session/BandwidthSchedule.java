@@ -1,50 +1,129 @@
 package io.verbs4j.perf.session;
 
-import io.verbs4j.perf.connect.Endpoint;
-import io.verbs4j.perf.connect.Endpoint.Share;
-import io.verbs4j.perf.connect.KeyExchange;
 import io.verbs4j.perf.connect.Opening;
+import io.verbs4j.perf.connect.PeerException;
 import io.verbs4j.perf.connect.ResultExchange;
-import io.verbs4j.perf.plan.Load;
+import io.verbs4j.perf.link.Share;
+import io.verbs4j.perf.plan.Unit;
+import io.verbs4j.perf.plan.Verb;
 import io.verbs4j.perf.result.Bandwidth;
+import io.verbs4j.perf.result.BandwidthRow;
 import io.verbs4j.perf.run.BandwidthLoop;
-import io.verbs4j.perf.run.Window;
+import io.verbs4j.perf.run.Reading;
 import java.util.List;
+import java.util.Objects;
+import java.util.OptionalDouble;
 import org.jspecify.annotations.Nullable;
 
-/** The client posts; the server waits, then prints the client's last row. */
+/** A side that posts or receives prints its own rows; a passive one waits, then prints the peer's last. */
 final class BandwidthSchedule extends Schedule<BandwidthLoop> {
     private @Nullable Bandwidth lastRow;
+    private boolean unitNoted;
 
     BandwidthSchedule(Stage stage) {
         super(stage);
     }
 
     @Override
-    BandwidthLoop newLoop(Endpoint endpoint, Share share, Load load, Opening opening, boolean rehearsal) {
-        return new BandwidthLoop(share, plan.tool().verb(), load, opening);
+    BandwidthLoop newLoop(Share share, Opening opening, boolean rehearsal) {
+        return new BandwidthLoop(share, opening, plan.posts());
     }
 
     @Override
-    void beforeConnecting(KeyExchange keys) {}
-
-    @Override
-    void reportRow(List<BandwidthLoop> loops, int size, @Nullable Window window) {
-        Bandwidth row = window == null
-                ? BandwidthLoop.result(loops, size)
-                : new Bandwidth(size, window.messages(), 0, window.perSecond());
-        stage.report().row(row);
-        lastRow = row;
+    boolean meetsBeforeSize() {
+        return plan.mode().verb().needsReceives()
+                || (plan.mode().bidirectional() && !load.bound().endless());
     }
 
     @Override
-    void finish(KeyExchange keys) {
-        keys.barrierAfterRun();
-        if (lastRow == null) {
-            stage.report().row(ResultExchange.receive(stage.channel()));
+    void conclude(List<BandwidthLoop> loops, int size, @Nullable Reading counted) {
+        // Under -a, perftest's send test has its barrier after the results, and the others before.
+        boolean barrier = lockstep && load.sizes().all();
+        boolean sends = plan.mode().verb() == Verb.SEND;
+        if (barrier && !sends) {
+            keys.barrierAfterPeersRun();
+        }
+        BandwidthRow row = counted == null ? countedRow(loops, size) : timedRow(size, counted);
+        if (plan.mode().bidirectional() && row.remote() == null) {
+            Bandwidth remote = checked(ResultExchange.trade(stage.channel(), row.local(), unitOfPeer()), size);
+            row = new BandwidthRow(row.local(), remote, row.cpuPercent());
+        }
+        stage.reports().row(row);
+        lastRow = row.local();
+        if (barrier && sends) {
+            keys.barrierAfterPeersRun();
+        }
+    }
+
+    private BandwidthRow countedRow(List<BandwidthLoop> loops, int size) {
+        Bandwidth own = BandwidthLoop.result(loops, size);
+        long missing = BandwidthLoop.missing(loops);
+        if (missing > 0) {
+            stage.advice()
+                    .warn(missing + " of the peer's messages of " + size
+                            + " bytes were lost. If the link is sound, raise -r here or" + " use --rate_limit there.");
+        }
+        return new BandwidthRow(own, null, OptionalDouble.empty());
+    }
+
+    /** Sides that both post and receive count both directions themselves, and trade no results. */
+    private BandwidthRow timedRow(int size, Reading counted) {
+        Bandwidth posted = new Bandwidth(size, counted.completed(), 0, counted.perSecond(counted.completed()));
+        Bandwidth arrived = new Bandwidth(size, counted.arrived(), 0, counted.perSecond(counted.arrived()));
+        return new BandwidthRow(
+                plan.posts() ? posted : arrived,
+                plan.posts() && plan.receives() ? arrived : null,
+                counted.cpuPercent());
+    }
+
+    @Override
+    void reportPeriod(Reading period) {
+        stage.reports().row(timedRow(load.largestSize(), period));
+    }
+
+    @Override
+    void finish() {
+        if (plan.isTarget()) {
+            keys.barrierAfterPeersRun();
         } else {
-            ResultExchange.send(stage.channel(), lastRow, plan.unit());
+            keys.barrier();
+        }
+        if (lockstep) {
+            return;
+        }
+        if (lastRow == null) {
+            Bandwidth peers = checked(ResultExchange.receive(stage.channel()), load.largestSize());
+            stage.reports().row(new BandwidthRow(peers, null, OptionalDouble.empty()));
+        } else {
+            ResultExchange.send(stage.channel(), lastRow, unitOfPeer());
         }
         keys.barrier();
+    }
+
+    /** A C peer takes our figures to be in its own unit. */
+    private Unit unitOfPeer() {
+        return Objects.requireNonNullElse(
+                stage.opening().peerUnit(), plan.reporting().unit());
+    }
+
+    private Bandwidth checked(ResultExchange.Answer answer, int size) {
+        if (answer.row().size() != size) {
+            String difference =
+                    "-s is " + size + " here, and the peer ran " + answer.row().size();
+            if (plan.mode().bidirectional()) {
+                throw new PeerException("The two sides differ: " + difference + ". Give both the same options.");
+            }
+            stage.advice().warn(difference + "; the row is the peer's.");
+        }
+        if (!stage.channel().peerIsVerbs4j() && answer.unit() != unitOfPeer() && !unitNoted) {
+            unitNoted = true;
+            stage.advice()
+                    .warn("The peer's message rate shows that its figures are in "
+                            + answer.unit().label() + "; we converted them."
+                            + (plan.mode().bidirectional()
+                                    ? " It cannot convert ours, so its sum is wrong: pass --report_gbits to both sides or neither."
+                                    : ""));
+        }
+        return answer.row();
     }
 }

@@ -1,60 +1,74 @@
 package io.verbs4j.perf.session;
 
-import io.verbs4j.perf.connect.Endpoint;
-import io.verbs4j.perf.connect.Endpoint.Share;
-import io.verbs4j.perf.connect.KeyExchange;
 import io.verbs4j.perf.connect.Opening;
-import io.verbs4j.perf.plan.Load;
-import io.verbs4j.perf.result.Latency;
-import io.verbs4j.perf.result.TimedLatency;
+import io.verbs4j.perf.link.Share;
+import io.verbs4j.perf.plan.Tool;
+import io.verbs4j.perf.plan.Verb;
+import io.verbs4j.perf.result.LatencyRow;
+import io.verbs4j.perf.run.FetchLatencyLoop;
 import io.verbs4j.perf.run.LatencyLoop;
-import io.verbs4j.perf.run.ReadLatencyLoop;
-import io.verbs4j.perf.run.Window;
+import io.verbs4j.perf.run.MessageLatencyLoop;
+import io.verbs4j.perf.run.Reading;
 import io.verbs4j.perf.run.WriteLatencyLoop;
 import java.time.Duration;
 import java.util.List;
+import java.util.OptionalDouble;
 import org.jspecify.annotations.Nullable;
 
 /** Each side that posts prints its own rows. */
 final class LatencySchedule extends Schedule<LatencyLoop> {
     private static final Duration LINGER = Duration.ofSeconds(2);
+    private static final int REHEARSED_SAMPLES = 4;
 
     LatencySchedule(Stage stage) {
         super(stage);
     }
 
     @Override
-    LatencyLoop newLoop(Endpoint endpoint, Share share, Load load, Opening opening, boolean rehearsal) {
-        // Connected to itself, a side that writes first sees its own message as the answer.
-        return plan.tool().pingPongs()
-                ? new WriteLatencyLoop(share, endpoint.target().segment(), rehearsal || plan.isServer())
-                : new ReadLatencyLoop(share);
-    }
-
-    @Override
-    void beforeConnecting(KeyExchange keys) {
-        keys.barrier();
-    }
-
-    @Override
-    void reportRow(List<LatencyLoop> loops, int size, @Nullable Window window) {
-        int trips = plan.tool().pingPongs() ? 2 : 1;
-        if (window == null) {
-            stage.report()
-                    .row(Latency.of(size, load.iterations(), loops.getFirst().samples(), trips));
-        } else {
-            double perSecond = window.perSecond();
-            stage.report().row(new TimedLatency(size, window.messages(), 1e6 / perSecond / trips, perSecond));
+    LatencyLoop newLoop(Share share, Opening opening, boolean rehearsal) {
+        int listed = rehearsal
+                ? REHEARSED_SAMPLES
+                : plan.reporting().samples().listed() ? (int) load.bound().iterations() : 0;
+        if (!plan.tool().pingPongs()) {
+            return new FetchLatencyLoop(share, listed);
         }
+        // The client sends first, but the server writes first. Connected to itself, a leader answers itself.
+        boolean leads = rehearsal || plan.isServer() != (plan.mode().verb() == Verb.SEND);
+        return plan.watchesMemory()
+                ? new WriteLatencyLoop(share, listed, leads)
+                : new MessageLatencyLoop(share, opening, listed, leads);
     }
 
     @Override
-    void finish(KeyExchange keys) {
-        if (plan.tool().pingPongs()) {
+    boolean meetsBeforeSize() {
+        return plan.mode().verb().needsReceives();
+    }
+
+    @Override
+    void conclude(List<LatencyLoop> loops, int size, @Nullable Reading counted) {
+        LatencyLoop loop = loops.getFirst();
+        stage.reports()
+                .row(new LatencyRow(
+                        size,
+                        counted == null ? load.bound().iterations() : counted.completed(),
+                        loop.samples(),
+                        loop.samplesInOrder(),
+                        plan.tool().pingPongs() ? 2 : 1,
+                        counted == null
+                                ? OptionalDouble.empty()
+                                : OptionalDouble.of(counted.perSecond(counted.completed())),
+                        counted == null ? OptionalDouble.empty() : counted.cpuPercent()));
+    }
+
+    @Override
+    void finish() {
+        if (plan.tool() == Tool.WRITE_LAT && !stage.channel().peerIsVerbs4j()) {
             // There is no last barrier, and the peer's last write may still await our acknowledgement.
             stage.channel().linger(LINGER);
+        } else if (plan.posts()) {
+            keys.barrier();
         } else {
-            keys.barrierAfterRun();
+            keys.barrierAfterPeersRun();
         }
     }
 }

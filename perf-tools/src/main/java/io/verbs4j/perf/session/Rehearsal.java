@@ -1,15 +1,13 @@
 package io.verbs4j.perf.session;
 
 import io.verbs4j.VerbsException;
-import io.verbs4j.perf.connect.Endpoint;
-import io.verbs4j.perf.connect.Endpoint.Shape;
-import io.verbs4j.perf.connect.Endpoint.Share;
-import io.verbs4j.perf.connect.Opening;
 import io.verbs4j.perf.connect.PeerException;
-import io.verbs4j.perf.plan.Load;
+import io.verbs4j.perf.link.Endpoint;
+import io.verbs4j.perf.link.Shape;
 import io.verbs4j.perf.plan.ToolException;
 import io.verbs4j.perf.run.Loop;
 import io.verbs4j.perf.run.WarmUp;
+import io.verbs4j.perf.run.Watchdog;
 import java.time.Duration;
 import org.jspecify.annotations.Nullable;
 
@@ -33,17 +31,16 @@ final class Rehearsal implements AutoCloseable {
         this.stage = stage;
     }
 
-    void warmUp(Schedule<?> schedule, int inline) {
-        Load miniature = WarmUp.miniature(stage.plan().load());
-        Opening opening = new Opening(
-                Opening.OWN_CYCLE_BUFFER, Opening.OWN_CACHE_LINE, stage.route().mtu());
-        Shape shape = new Shape(stage.plan().tool(), miniature, 1, opening.slot(WarmUp.SIZE), inline, true, true);
+    void warmUp(Schedule<?> schedule, Endpoint real) {
+        Shape shape = real.shape().loopback(WarmUp.miniature(stage.plan().load()), real.inline());
         boolean hardware = stage.route().port().device().attributes().kernelBypass();
-        try {
-            Endpoint endpoint = new Endpoint(stage.route(), shape);
+        forgivingly(() -> {
+            Endpoint endpoint = new Endpoint(stage.route(), shape, null);
             loopback = endpoint;
-            Share share = endpoint.connect(endpoint.keys()).getFirst();
-            Loop loop = schedule.newLoop(endpoint, share, miniature, opening, true);
+            Loop loop = schedule.newLoop(
+                    endpoint.connect(endpoint.keys()).getFirst(),
+                    stage.opening().withOwnSizes(),
+                    true);
             WarmUp rounds = new WarmUp(loop, stage.plan().load(), endpoint.inline());
             supervise(rounds, () -> rounds.settle(hardware ? LIMIT : SOFTWARE_LIMIT));
             if (rounds.settled()) {
@@ -53,6 +50,12 @@ final class Rehearsal implements AutoCloseable {
                         .warn("The warm-up did not finish in " + LIMIT.toSeconds()
                                 + " s, so a short run may read low. Give the process a second core, or use -D.");
             }
+        });
+    }
+
+    private void forgivingly(Runnable step) {
+        try {
+            step.run();
         } catch (PeerException departed) {
             throw departed;
         } catch (VerbsException | ToolException failure) {
@@ -66,12 +69,12 @@ final class Rehearsal implements AutoCloseable {
     void finishCompiling() {
         WarmUp rounds = warmUp;
         if (rounds != null) {
-            supervise(rounds, rounds::settleAgain);
+            forgivingly(() -> supervise(rounds, rounds::settleAgain));
         }
     }
 
     private void supervise(WarmUp rounds, Runnable work) {
-        stage.watchdog().supervise(new Loop[] {rounds.loop()}, STALL_LIMIT, null, work);
+        stage.watchdog().supervise(new Loop[] {rounds.loop()}, Watchdog.Orders.within(STALL_LIMIT), work);
     }
 
     @Override

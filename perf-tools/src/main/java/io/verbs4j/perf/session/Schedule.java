@@ -2,143 +2,220 @@ package io.verbs4j.perf.session;
 
 import io.verbs4j.CompletionStatus;
 import io.verbs4j.FailedCompletionException;
-import io.verbs4j.perf.connect.Endpoint;
-import io.verbs4j.perf.connect.Endpoint.Shape;
-import io.verbs4j.perf.connect.Endpoint.Share;
+import io.verbs4j.perf.connect.ControlChannel;
 import io.verbs4j.perf.connect.KeyExchange;
 import io.verbs4j.perf.connect.Keys;
 import io.verbs4j.perf.connect.Opening;
-import io.verbs4j.perf.connect.PeerException;
-import io.verbs4j.perf.connect.Route;
+import io.verbs4j.perf.link.Endpoint;
+import io.verbs4j.perf.link.Shape;
+import io.verbs4j.perf.link.Share;
 import io.verbs4j.perf.plan.Load;
 import io.verbs4j.perf.plan.Plan;
 import io.verbs4j.perf.plan.ToolException;
-import io.verbs4j.perf.result.Settings;
+import io.verbs4j.perf.plan.Transport;
+import io.verbs4j.perf.plan.Verb;
+import io.verbs4j.perf.report.Progress;
 import io.verbs4j.perf.run.Crew;
 import io.verbs4j.perf.run.HostConditions;
 import io.verbs4j.perf.run.Loop;
+import io.verbs4j.perf.run.Reading;
+import io.verbs4j.perf.run.Watchdog;
 import io.verbs4j.perf.run.Window;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
-import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 
 /** The steps that all of perftest's schedules share. Subclasses supply the loop, the barriers and the rows. */
 abstract class Schedule<L extends Loop> {
     private static final Duration STALL_LIMIT = Duration.ofSeconds(30);
-
     /** Large messages get longer: as long as a link this slow would need. */
     private static final double SLOWEST_BYTES_PER_SECOND = 5e6;
 
     final Stage stage;
     final Plan plan;
     final Load load;
+    final KeyExchange keys;
+    /** Whether the peer has a loop of its own, which must start together with ours. */
+    final boolean lockstep;
 
     Schedule(Stage stage) {
         this.stage = stage;
         plan = stage.plan();
         load = plan.load();
+        keys = stage.keys();
+        lockstep = plan.mode().bidirectional()
+                || plan.tool().pingPongs()
+                || plan.mode().verb().needsReceives();
     }
 
-    abstract L newLoop(Endpoint endpoint, Share share, Load load, Opening opening, boolean rehearsal);
+    abstract L newLoop(Share share, Opening opening, boolean rehearsal);
 
-    /** The barriers between learning the peer's keys and connecting. */
-    abstract void beforeConnecting(KeyExchange keys);
+    /** Whether each size starts with a barrier. */
+    abstract boolean meetsBeforeSize();
 
-    /** Prints the row for a size that has just run. The window is there for a timed run. */
-    abstract void reportRow(List<L> loops, int size, @Nullable Window window);
+    /** Reports a size that has just run, with the exchanges that follow it. The reading is there for a timed run. */
+    abstract void conclude(List<L> loops, int size, @Nullable Reading counted);
 
-    abstract void finish(KeyExchange keys);
+    /** Reports one period of an endless run. */
+    void reportPeriod(Reading period) {}
+
+    abstract void finish();
 
     final void run() {
-        int inline =
-                Objects.requireNonNullElse(plan.link().inline(), plan.tool().defaultInline());
-        int slot = stage.opening().slot(load.largestSize());
-        Shape shape = new Shape(plan.tool(), load, plan.cores().threads(), slot, inline, plan.posts(), plan.isTarget());
-        try (Endpoint endpoint = new Endpoint(stage.route(), shape)) {
+        Shape shape = Shape.of(plan, stage.opening());
+        requireAffordable(shape);
+        try (Endpoint endpoint = createEndpoint(shape)) {
             reportSettings(endpoint);
-            KeyExchange keys = new KeyExchange(stage.channel(), endpoint.keys());
-            List<Keys> remote = keys.learn();
-            beforeConnecting(keys);
-            List<Share> shares = endpoint.connect(remote);
-            keys.repeatAll();
-            stage.report().addresses("local", endpoint.keys());
-            stage.report().addresses("remote", remote);
-            if (plan.posts() || plan.tool().measuresBandwidth()) {
-                stage.report().heading();
-            }
-            if (plan.posts()) {
-                measure(endpoint, shares, keys);
-            } else {
+            List<Keys> remote = keys.learn(endpoint.keys());
+            boolean sends = plan.mode().verb() == Verb.SEND;
+            if (!sends && !plan.tool().measuresBandwidth()) {
                 keys.barrier();
             }
-            finish(keys);
-            stage.report().rule();
+            List<Share> shares = endpoint.connect(remote);
+            if (sends) {
+                keys.barrier();
+            } else {
+                keys.repeatAll();
+            }
+            stage.reports().text().addresses(endpoint.keys(), remote);
+            measure(endpoint, shares, sends ? keys::repeatAll : keys::barrier);
+            finish();
+            stage.reports().text().rule();
+        }
+    }
+
+    private void requireAffordable(Shape shape) {
+        long limit = plan.meeting().memoryLimit();
+        if (plan.meeting().keepsServing() && shape.bytes() > limit) {
+            throw new ToolException(
+                    "This test needs " + Math.ceilDiv(shape.bytes(), 1 << 20) + " MiB at the server, which allows "
+                            + (limit >> 20) + ". Pass a smaller -s or -q, or raise the server's --memory-limit.");
+        }
+    }
+
+    private Endpoint createEndpoint(Shape shape) {
+        if (stage.joiner() == null) {
+            return new Endpoint(stage.route(), shape, null);
+        }
+        keys.blankBarrier();
+        Endpoint endpoint = new Endpoint(stage.route(), shape, stage.joiner());
+        try {
+            keys.blankBarrier();
+            return endpoint;
+        } catch (RuntimeException failure) {
+            endpoint.close();
+            throw failure;
         }
     }
 
     private void reportSettings(Endpoint endpoint) {
-        Route route = stage.route();
         Integer wanted = plan.link().inline();
         if (wanted != null && endpoint.inline() < wanted) {
-            stage.advice().warn(route.port().device() + " refused -I " + wanted + "; using " + endpoint.inline() + ".");
+            stage.advice()
+                    .warn("-I " + wanted + " is more than this device or memory allows; using " + endpoint.inline()
+                            + ".");
         }
-        stage.report()
-                .settings(new Settings(
-                        route.port().device().name(),
-                        route.port().attributes().linkLayer(),
-                        route.mtu(),
-                        route.gid() == null ? null : route.gid().index(),
-                        endpoint.inline(),
-                        route.outstandingReads(),
-                        endpoint.relaxedOrdering()));
+        stage.reports().settings(endpoint.settings());
     }
 
-    private void measure(Endpoint endpoint, List<Share> shares, KeyExchange keys) {
+    /** The last step of the set-up tells the peer to begin, so the warm-up comes before it. */
+    private void measure(Endpoint endpoint, List<Share> shares, Runnable lastStep) {
         List<L> loops = new ArrayList<>();
-        for (Share share : shares) {
-            loops.add(newLoop(endpoint, share, load, stage.opening(), false));
+        for (Share share : plan.posts() || plan.receives() ? shares : List.<Share>of()) {
+            loops.add(newLoop(share, stage.opening(), false));
         }
+        Validation validation = plan.mode().validates() ? new Validation(stage, endpoint) : null;
         Crew crew = new Crew(loops, stage.placement());
         try (Rehearsal rehearsal = new Rehearsal(stage)) {
-            rehearsal.warmUp(this, endpoint.inline());
+            if (!loops.isEmpty()) {
+                rehearsal.warmUp(this, endpoint);
+            }
             // Only now, since a warm-up keeps two cores busy and may well be throttled.
             HostConditions conditions = new HostConditions(Path.of("/sys"));
-            keys.barrier();
-            rehearsal.finishCompiling();
-            for (int size : load.sizes()) {
-                measureSize(loops, crew, size, size <= endpoint.inline());
+            if (lockstep) {
+                rehearsal.finishCompiling();
+                lastStep.run();
+            } else {
+                lastStep.run();
+                rehearsal.finishCompiling();
             }
-            conditions.report(stage.advice()::warn);
+            for (int size : load.sizes().list()) {
+                measureSize(loops, crew, validation, size, size <= endpoint.inline());
+            }
+            if (!loops.isEmpty()) {
+                conditions.report(stage.advice()::warn);
+            }
+        }
+        if (validation != null) {
+            stage.advice().note("The data was validated.");
         }
     }
 
-    private void measureSize(List<L> loops, Crew crew, int size, boolean inline) {
-        Window window = load.isTimed() ? new Window(load) : null;
-        crew.prepare(size, load.messagesPerQueuePair(), inline);
+    private void measureSize(List<L> loops, Crew crew, @Nullable Validation validation, int size, boolean inline) {
+        if (plan.mode().primes() && !loops.isEmpty()) {
+            crew.prepare(size, (long) load.depth() / load.postList() * load.postList(), inline);
+            supervise(crew, Watchdog.Orders.within(stallLimit(size)));
+        }
+        if (validation != null) {
+            validation.before(size);
+        }
+        Window window =
+                load.isTimed() ? new Window(load.bound(), plan.reporting().cpuUse(), this::reportPeriod) : null;
+        if (!loops.isEmpty()) {
+            boolean lossy = plan.receives()
+                    && plan.mode().transport() != Transport.RC
+                    && plan.tool().measuresBandwidth()
+                    && window == null;
+            Progress progress = stage.advice().progress(load, size);
+            Watchdog.Orders orders = new Watchdog.Orders(
+                    stallLimit(size),
+                    window,
+                    lossy,
+                    reading -> progress.show(reading.nanos(), Math.max(reading.completed(), reading.arrived())));
+            crew.prepare(size, load.messagesPerQueuePair(), inline);
+            if (meetsBeforeSize()) {
+                keys.barrier();
+            }
+            try (progress) {
+                supervise(crew, orders);
+            }
+        }
+        if (validation != null) {
+            validation.after(size);
+        }
+        if (!loops.isEmpty()) {
+            conclude(loops, size, window == null ? null : window.counted());
+        }
+    }
+
+    private void supervise(Crew crew, Watchdog.Orders orders) {
         try {
-            stage.watchdog().supervise(crew.loops(), stallLimit(size), window, crew);
+            stage.watchdog().supervise(crew.loops(), orders, crew);
         } catch (FailedCompletionException failure) {
             throw explain(failure);
         }
-        reportRow(loops, size, window);
     }
 
     private Duration stallLimit(int size) {
-        double bytesInFlight = (double) size * load.depth() * load.queuePairs();
-        return STALL_LIMIT.plusSeconds((long) Math.min(bytesInFlight / SLOWEST_BYTES_PER_SECOND, 3600));
+        double inFlight = (double) load.depth() * load.queuePairs();
+        Load.Pace pace = load.pace();
+        double paced = pace == null ? 0 : (inFlight + pace.burst()) / pace.messagesPerSecond(size);
+        Duration chosen = plan.meeting().timeout();
+        Duration limit = chosen != null
+                ? chosen
+                : STALL_LIMIT.plusSeconds((long) Math.min(inFlight * size / SLOWEST_BYTES_PER_SECOND, 3600));
+        return limit.plusSeconds((long) Math.min(paced, 1e8));
     }
 
     private ToolException explain(FailedCompletionException failure) {
-        String more = "";
-        if (stage.channel().peerHasLeft()) {
-            more = " " + stage.channel().departure().getMessage();
-        } else if (failure.status() == CompletionStatus.REMOTE_ACCESS_ERROR
-                || failure.status() == CompletionStatus.REMOTE_INVALID_REQUEST) {
-            more = " " + PeerException.SAME_OPTIONS;
+        ControlChannel channel = stage.channel();
+        CompletionStatus status = failure.status();
+        boolean consequence = status == CompletionStatus.FLUSHED || status == CompletionStatus.RETRY_EXCEEDED;
+        if (consequence && channel.peerLeavesSoon()) {
+            return channel.departure();
         }
-        return new ToolException(failure.getMessage() + more, failure);
+        return new ToolException(failure.getMessage() + (consequence ? "" : channel.likelyMismatch()), failure);
     }
 }

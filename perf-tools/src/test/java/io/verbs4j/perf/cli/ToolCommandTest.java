@@ -4,13 +4,16 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.verbs4j.Mtu;
-import io.verbs4j.perf.plan.Cores;
 import io.verbs4j.perf.plan.Link;
 import io.verbs4j.perf.plan.Load;
 import io.verbs4j.perf.plan.Plan;
 import io.verbs4j.perf.plan.Tool;
-import io.verbs4j.perf.plan.Unit;
+import io.verbs4j.testing.Project;
+import java.io.IOException;
+import java.nio.file.Files;
 import java.util.List;
+import java.util.Map;
+import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
@@ -18,11 +21,41 @@ import org.junit.jupiter.params.provider.CsvSource;
 class ToolCommandTest {
     @Test
     void defaultsArePerftests() {
-        assertThat(plan(Tool.WRITE_BW, "").load()).isEqualTo(new Load(List.of(65536), 5000, 0, 0, 1, 128, 1, 1, true));
-        assertThat(plan(Tool.READ_BW, "").load().iterations()).isEqualTo(1000);
-        assertThat(plan(Tool.WRITE_LAT, "").load()).isEqualTo(new Load(List.of(2), 1000, 0, 0, 1, 1, 1, 1, true));
-        assertThat(plan(Tool.READ_LAT, "").tcpPort()).isEqualTo(18515);
+        assertThat(plan(Tool.WRITE_BW, ""))
+                .isEqualTo(plan(Tool.WRITE_BW, "-n 5000 -t 128 -Q 1 -q 1 -r 512 -c RC -p 18515 -u 14 --retry_count 7"));
+        assertThat(plan(Tool.SEND_LAT, "")).isEqualTo(plan(Tool.SEND_LAT, "-n 1000 -t 1"));
+        assertThat(plan(Tool.ATOMIC_BW, "")).isEqualTo(plan(Tool.ATOMIC_BW, "-n 1000 -A FETCH_AND_ADD"));
+        assertThat(Stream.of(Tool.READ_BW, Tool.READ_LAT, Tool.ATOMIC_LAT)
+                        .map(tool -> plan(tool, "").load().largestSize()))
+                .containsExactly(65536, 2, 8);
         assertThat(plan(Tool.READ_LAT, "").isServer()).isTrue();
+    }
+
+    @ParameterizedTest
+    @CsvSource({
+        "--size=8, -s 8",
+        "--size 8, -s8",
+        "-aF, -a",
+        "-Fs8, -s 8",
+        "-s 1M, -s 1048576",
+        "--siz 8, -s 8",
+        "-s 4 -s 8, -s 8",
+        "--source_ip ::1, --bind_source_ip=::1",
+        "-F -- host, host",
+        "--dur=3 host -b, -b -D3 host"
+    })
+    void readsAsGetoptLongDoes(String one, String other) {
+        assertThat(plan(Tool.WRITE_BW, one)).isEqualTo(plan(Tool.WRITE_BW, other));
+    }
+
+    @Test
+    void everyOtherPerftestFlagIsRefusedByNameAndEveryFlagIsDocumented() throws IOException {
+        String manual = Files.readString(Project.file("docs/perftest.md"));
+        assertThat(Flag.values()).allSatisfy(flag -> assertThat(manual).contains("`" + flag.longName + "`"));
+        assertThat(Getopt.UNSUPPORTED).allSatisfy(name -> {
+            assertThat(manual).contains("`" + name + "`");
+            assertThatThrownBy(() -> plan(Tool.SEND_BW, name + " 1")).hasMessageContaining(name + " is unsupported");
+        });
     }
 
     @Test
@@ -36,15 +69,11 @@ class ToolCommandTest {
                         plan(
                                 Tool.WRITE_BW,
                                 "host --ib-dev=x --ib-port 2 --gid-index=3 --port=9 --size=1024 --iters=64 --qp=4 --tx-depth=32"
-                                        + " --mtu=512 --inline_size=8 --cq-mod=2 --post_list=4 --noPeak --CPU-freq --report_gbits"))
-                .isEqualTo(new Plan(
-                        Tool.WRITE_BW,
-                        "host",
-                        9,
-                        new Link("x", 2, 3, Mtu.MTU_512, 8, null),
-                        new Load(List.of(1024), 64, 0, 0, 4, 32, 2, 4, false),
-                        new Cores(1, List.of(), null, true),
-                        Unit.GIGABITS));
+                                        + " --mtu=512 --inline_size=8 --cq-mod=2 --post_list=4 --noPeak --CPU-freq --report_gbits"));
+        assertThat(plan.link())
+                .isEqualTo(new Link(
+                        "x", 2, 3, false, Mtu.MTU_512, 8, null, plan.link().tuning()));
+        assertThat(plan.terms()).containsAllEntriesOf(Map.of("-s", "1024", "-n", "64", "-q", "4"));
         assertThat(plan(Tool.READ_BW, "--outs=3 --duration=9 --margin=4"))
                 .isEqualTo(plan(Tool.READ_BW, "-o 3 -D 9 -f 4"));
     }
@@ -82,7 +111,7 @@ class ToolCommandTest {
                 "WRITE_BW  | -s 9999999999999999M    | -s (--size)",
                 "WRITE_BW  | -s 4kb                  | such as 4096, 64K or 1M",
                 "WRITE_BW  | -n 4                    | from 5",
-                "WRITE_BW  | -n                      | Missing required parameter",
+                "WRITE_BW  | -n                      | needs a value",
                 "WRITE_BW  | -m 1500                 | 256, 512, 1024, 2048 or 4096",
                 "WRITE_BW  | -a -D 5                 | cannot be used together",
                 "WRITE_BW  | -D 4 -f 2               | more than 4",
@@ -95,6 +124,22 @@ class ToolCommandTest {
                 "WRITE_BW  | --pin_cores 1 --numa_node 0 | cannot be used together",
                 "WRITE_BW  | --bogus                 | --bogus",
                 "WRITE_BW  | one two                 | 'two'",
+                "WRITE_BW  | --use                   | could be",
+                "WRITE_BW  | --use_ro=0              | could be --use_rocm, --use_rocm_dmabuf",
+                "WRITE_BW  | -aO                     | -O is unsupported",
+                "WRITE_BW  | --all=1                 | takes no value",
+                "WRITE_BW  | -c XRC                  | 'XRC' is unsupported",
+                "WRITE_BW  | -c UD                   | UD queue pairs have no writes",
+                "WRITE_BW  | -T 4                    | only with -R",
+                "WRITE_BW  | --rate_limit 0          | more than 0",
+                "WRITE_BW  | --rate_limit 1,5        | such as 90 or 2.5",
+                "WRITE_BW  | --rate_limit_type=HW    | takes SW",
+                "WRITE_BW  | --output latency        | bandwidth or message_rate",
+                "WRITE_BW  | --keep-serving host     | for the server",
+                "SEND_BW   | -R -c UD                | unsupported",
+                "ATOMIC_BW | -s 64                   | always 8 bytes",
+                "WRITE_LAT | -e                      | --write_with_imm",
+                "READ_LAT  | -U -D 5                 | --hdr",
                 "WRITE_BW  | -o 4                    | read tools",
                 "READ_LAT  | -I 4                    | write tools",
                 "WRITE_LAT | -q 2                    | bandwidth tools",
@@ -104,6 +149,6 @@ class ToolCommandTest {
     }
 
     private static Plan plan(Tool tool, String flags) {
-        return new ToolCommand(tool, flags.isEmpty() ? new String[0] : flags.split(" ")).plan();
+        return new ToolCommand(tool, flags.isEmpty() ? List.of() : List.of(flags.split(" "))).plan();
     }
 }

@@ -1,23 +1,28 @@
 package io.verbs4j.perf.run;
 
-import static java.lang.foreign.ValueLayout.JAVA_BYTE;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.verbs4j.Device;
 import io.verbs4j.Mtu;
 import io.verbs4j.Port;
-import io.verbs4j.perf.connect.Endpoint;
-import io.verbs4j.perf.connect.Endpoint.Shape;
-import io.verbs4j.perf.connect.Endpoint.Share;
+import io.verbs4j.perf.cli.ToolCommand;
 import io.verbs4j.perf.connect.Opening;
-import io.verbs4j.perf.connect.Route;
-import io.verbs4j.perf.plan.Load;
+import io.verbs4j.perf.link.Buffers;
+import io.verbs4j.perf.link.Endpoint;
+import io.verbs4j.perf.link.Route;
+import io.verbs4j.perf.link.Shape;
+import io.verbs4j.perf.link.Share;
+import io.verbs4j.perf.link.Slot;
+import io.verbs4j.perf.plan.Plan;
 import io.verbs4j.perf.plan.Tool;
 import io.verbs4j.perf.plan.Verb;
 import io.verbs4j.testing.SoftRoce;
-import java.lang.foreign.MemorySegment;
+import java.nio.ByteBuffer;
+import java.nio.ByteOrder;
 import java.util.List;
 import java.util.Random;
+import java.util.function.Consumer;
+import java.util.stream.IntStream;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
@@ -25,64 +30,113 @@ import org.junit.jupiter.params.provider.CsvSource;
 /** The timed loops move the bytes that they claim to, and to the offsets that perftest uses. */
 @SoftRoce.Required
 class LoopBytesTest {
-    private static final Opening OPENING = new Opening(4096, 64, Mtu.MTU_1024);
+    private static final Opening OPENING = new Opening(4096, 64, true, Mtu.MTU_1024, null);
+    private static final int MESSAGES = 132;
 
     @AfterEach
     void restoreCalls() {
         System.clearProperty("verbs4j.criticalCalls");
     }
 
-    @ParameterizedTest
-    @CsvSource({
-        // tool, size, queue pairs, list, inline, then the step and the number of places that must be filled
-        "WRITE_BW,  2,     2, 1, 0,   64,   64",
-        "WRITE_BW,  100,   1, 1, 128, 128,  32",
-        "WRITE_BW,  1300,  1, 1, 0,   1344, 3",
-        "WRITE_BW,  10,    2, 4, 0,   64,   4",
-        "WRITE_BW,  20000, 2, 1, 0,   0,    1",
-        "READ_BW,   33,    2, 1, 0,   64,   64",
-        "READ_BW,   2049,  1, 4, 0,   0,    1",
-        "READ_LAT,  700,   1, 1, 0,   0,    1",
-        "WRITE_LAT, 200,   1, 1, 220, 0,    1",
-    })
-    void fillsExactlyTheExpectedPlaces(
-            Tool tool, int size, int queuePairs, int list, int inline, int step, int places) {
+    /** Runs a tool's loop on queue pairs connected to themselves, between two looks at the buffers. */
+    private static void run(Tool tool, String flags, Consumer<Buffers> before, Consumer<Buffers> after) {
         System.setProperty("verbs4j.criticalCalls", "always");
-        Load load = new Load(List.of(size), 132, 0, 0, queuePairs, 16, 4, list, true);
-        int slot = OPENING.slot(size);
-        try (Device device = Device.open(SoftRoce.device());
-                Endpoint endpoint =
-                        new Endpoint(route(device.port(1)), new Shape(tool, load, 1, slot, inline, true, true))) {
+        String shared = " -n " + MESSAGES + (tool.measuresBandwidth() ? " -t 16 -Q 4 -b" : " localhost");
+        Plan plan = new ToolCommand(tool, List.of((flags + shared).split(" "))).plan();
+        int size = plan.load().largestSize();
+        try (Device device = Device.open(SoftRoce.device())) {
+            Port port = device.port(1);
+            Shape oneWay = Shape.of(plan, OPENING);
+            Shape shape = new Shape(
+                    plan.mode(),
+                    plan.load(),
+                    plan.memory(),
+                    1,
+                    oneWay.slot(),
+                    oneWay.receiveRoom(),
+                    oneWay.inline(),
+                    true,
+                    true,
+                    oneWay.watchesMemory());
+            Endpoint endpoint = new Endpoint(
+                    new Route(
+                            port,
+                            port.preferredGid().orElseThrow(),
+                            Mtu.MTU_1024,
+                            4,
+                            plan.link().tuning()),
+                    shape,
+                    null);
             Share share = endpoint.connect(endpoint.keys()).getFirst();
-            MemorySegment local = share.connections().getFirst().local().segment();
-            MemorySegment target = endpoint.target().segment();
-            MemorySegment from = tool.verb() == Verb.READ ? target : local;
-            MemorySegment to = (tool.verb() == Verb.READ ? local : target).fill((byte) 0);
-            byte[] payload = new byte[slot * queuePairs];
-            new Random(size).nextBytes(payload);
-            from.copyFrom(MemorySegment.ofArray(payload));
-
+            before.accept(endpoint.buffers());
             Loop loop = tool.measuresBandwidth()
-                    ? new BandwidthLoop(share, tool.verb(), load, OPENING)
-                    : tool.pingPongs() ? new WriteLatencyLoop(share, target, true) : new ReadLatencyLoop(share);
-            loop.prepare(size, load.iterations(), inline > 0);
+                    ? new BandwidthLoop(share, OPENING, true)
+                    : tool.pingPongs() ? new WriteLatencyLoop(share, 0, true) : new FetchLatencyLoop(share, 0);
+            loop.prepare(size, MESSAGES, size <= endpoint.inline());
             loop.run();
 
-            if (tool.pingPongs()) {
-                payload[size - 1] = (byte) load.iterations();
-            }
-            byte[] expected = new byte[payload.length];
-            for (int start = 0; start < expected.length; start += slot) {
-                for (int place = 0; place < places; place++) {
-                    System.arraycopy(payload, start + place * step, expected, start + place * step, size);
-                }
-            }
-            assertThat(to.toArray(JAVA_BYTE)).isEqualTo(expected);
-            assertThat(loop.progress()).isEqualTo(load.iterations() * queuePairs);
+            assertThat(loop.progress()).isEqualTo((long) MESSAGES * plan.load().queuePairs());
+            after.accept(endpoint.buffers());
         }
     }
 
-    private static Route route(Port port) {
-        return new Route(port, port.preferredGid().orElseThrow(), Mtu.MTU_1024, 4);
+    @ParameterizedTest
+    @CsvSource({
+        // tool, size, flags, then the step and the number of places that must be filled
+        "WRITE_BW,  2,     -q 2,             64,   64",
+        "WRITE_BW,  100,   -I 128,           128,  32",
+        "WRITE_BW,  1300,  --write_with_imm, 1344, 3",
+        "WRITE_BW,  10,    -q 2 -l 4,        64,   4",
+        "WRITE_BW,  20000, -q 2,             0,    1",
+        "READ_BW,   33,    -q 2,             64,   64",
+        "READ_BW,   2049,  -l 4,             0,    1",
+        "SEND_BW,   100,   -q 2,             128,  32",
+        "READ_LAT,  700,   -F,               0,    1",
+        "WRITE_LAT, 200,   -F,               0,    1",
+    })
+    void fillsExactlyTheExpectedPlaces(Tool tool, int size, String flags, int step, int places) {
+        boolean reads = tool.defaultVerb() == Verb.READ;
+        byte[] payload = new byte[OPENING.slot(size)];
+        new Random(size).nextBytes(payload);
+        byte[] expected = new byte[payload.length];
+        for (int place = 0; place < places; place++) {
+            System.arraycopy(payload, place * step, expected, place * step, size);
+        }
+        if (tool.pingPongs()) {
+            expected[size - 1] = (byte) MESSAGES;
+        }
+        run(
+                tool,
+                flags + " -s " + size,
+                buffers -> (reads ? buffers.targets() : buffers.locals())
+                        .forEach(slot -> buffers.write(slot, 0, payload, payload.length)),
+                buffers -> assertThat(reads ? buffers.locals() : buffers.targets())
+                        .allSatisfy(slot -> assertThat(contents(buffers, slot, payload.length))
+                                .isEqualTo(expected)));
+    }
+
+    @ParameterizedTest
+    @CsvSource({"ATOMIC_BW, FETCH_AND_ADD, 132", "ATOMIC_LAT, FETCH_AND_ADD, 132", "ATOMIC_BW, CMP_AND_SWAP, 0"})
+    void atomicsAddOneEachOrChangeNothing(Tool tool, String kind, long sum) {
+        run(tool, "-A " + kind, buffers -> {}, buffers -> {
+            ByteBuffer counters = ByteBuffer.wrap(
+                            contents(buffers, buffers.targets().getFirst(), 4096))
+                    .order(ByteOrder.nativeOrder());
+            assertThat(IntStream.range(0, 512)
+                            .mapToLong(index -> counters.getLong(8 * index))
+                            .sum())
+                    .isEqualTo(sum);
+            // The first place's last old value has replaced the random payload.
+            assertThat(ByteBuffer.wrap(contents(buffers, buffers.locals().getFirst(), 8))
+                            .order(ByteOrder.nativeOrder())
+                            .getLong())
+                    .isEqualTo(Math.max(0, counters.getLong(0) - 1));
+        });
+    }
+
+    private static byte[] contents(Buffers buffers, Slot slot, int length) {
+        byte[] bytes = new byte[length];
+        buffers.read(slot, 0, bytes, length);
+        return bytes;
     }
 }

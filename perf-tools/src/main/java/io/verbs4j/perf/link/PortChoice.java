@@ -1,4 +1,4 @@
-package io.verbs4j.perf.connect;
+package io.verbs4j.perf.link;
 
 import io.verbs4j.Device;
 import io.verbs4j.GidEntry;
@@ -11,7 +11,6 @@ import io.verbs4j.perf.plan.Link;
 import io.verbs4j.perf.plan.ToolException;
 import java.util.ArrayList;
 import java.util.List;
-import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
 /** Opens the port that the user named, or else the first of the fastest that are active and usable. */
@@ -34,7 +33,7 @@ public final class PortChoice {
     private PortChoice() {}
 
     /** The caller closes the port's device. */
-    public static Port open(Link link, Consumer<String> notes) {
+    public static Port open(Link link) {
         List<String> names = link.device() == null ? Device.names() : List.of(link.device());
         if (names.isEmpty()) {
             Device.openFirst().close(); // throws the reason why there is none
@@ -49,10 +48,11 @@ public final class PortChoice {
         if (best == null) {
             throw new ToolException(explain(candidates));
         }
-        if (candidates.size() > 1) {
-            notes.accept("Using " + best.label() + "; -d and -i choose another.");
-        }
         return Device.open(best.device()).port(best.port());
+    }
+
+    public static String label(Port port) {
+        return examine(port).label();
     }
 
     private static List<Candidate> survey(List<String> names, @Nullable Integer wantedPort, boolean mustOpen) {

@@ -1,16 +1,11 @@
 package io.verbs4j.perf.run;
 
-import io.verbs4j.perf.connect.Endpoint.Share;
+import io.verbs4j.perf.link.Share;
 
-/** Reads, waits for the completion, and repeats. */
-public final class ReadLatencyLoop extends LatencyLoop {
-    public ReadLatencyLoop(Share share) {
-        super(share);
-    }
-
-    @Override
-    void stage(int size, boolean inline) {
-        batch.read(0, connection.local(), 0, size, connection.remote(), 0).signaled();
+/** Posts a read or an atomic, waits for the completion, and repeats. */
+public final class FetchLatencyLoop extends LatencyLoop {
+    public FetchLatencyLoop(Share share, int listed) {
+        super(share, listed);
     }
 
     @Override
@@ -31,6 +26,16 @@ public final class ReadLatencyLoop extends LatencyLoop {
             if (more) {
                 awaitCompletion();
             }
+        }
+    }
+
+    private void awaitCompletion() {
+        int count = 0;
+        while (count == 0 && running) {
+            count = poll();
+        }
+        while (done.next()) {
+            done.requireSuccess();
         }
     }
 }

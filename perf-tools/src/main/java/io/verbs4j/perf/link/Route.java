@@ -1,28 +1,36 @@
-package io.verbs4j.perf.connect;
+package io.verbs4j.perf.link;
 
 import io.verbs4j.DeviceAttributes;
 import io.verbs4j.GidEntry;
+import io.verbs4j.GidType;
 import io.verbs4j.Mtu;
 import io.verbs4j.Port;
 import io.verbs4j.QpOptions;
+import io.verbs4j.perf.plan.Link;
+import io.verbs4j.perf.plan.Meeting;
 import io.verbs4j.perf.plan.Plan;
 import io.verbs4j.perf.plan.ToolException;
-import io.verbs4j.perf.plan.Verb;
+import io.verbs4j.perf.plan.Transport;
 import io.verbs4j.perf.report.Advice;
 import java.net.InetAddress;
+import java.util.Comparator;
 import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
 /** How our queue pairs reach the peer: the user's wishes, cut down to what the port and the peer allow. */
-public record Route(Port port, @Nullable GidEntry gid, Mtu mtu, int outstandingReads) {
+public record Route(Port port, @Nullable GidEntry gid, Mtu mtu, int outstandingReads, Link.Tuning tuning) {
     private static final int MELLANOX = 0x02c9;
     private static final Set<Integer> CONNECTX_3_PARTS = Set.of(4099, 4100, 4103, 4104);
-    private static final int PERFTEST_RETRY_COUNT = 7;
+    private static final long LINK_LOCAL = 0xfe80;
 
     /** Settles what needs no peer, so that a mistake shows before a server starts to wait. */
     public static Route propose(Port port, Plan plan, Advice advice) {
         long limit = port.attributes().maxMessageSize();
-        if (plan.load().largestSize() > limit) {
+        if (plan.mode().verb().isAtomic() && !port.device().attributes().supportsAtomics()) {
+            throw new ToolException(
+                    port.device() + " has no atomic operations. Choose another device with -d, or another tool.");
+        }
+        if (plan.load().largestSize() > limit && plan.mode().transport() != Transport.UD) {
             throw new ToolException(port + " carries at most " + limit + " bytes in a message. Pass a smaller -s.");
         }
         Integer gidIndex = plan.link().gidIndex();
@@ -30,7 +38,8 @@ public record Route(Port port, @Nullable GidEntry gid, Mtu mtu, int outstandingR
                 port,
                 gidIndex == null ? null : port.gid(gidIndex),
                 mtu(port, plan.link().mtu(), advice),
-                reads(port, plan, advice));
+                reads(port, plan, advice),
+                plan.link().tuning());
     }
 
     private static Mtu mtu(Port port, @Nullable Mtu wanted, Advice advice) {
@@ -48,7 +57,7 @@ public record Route(Port port, @Nullable GidEntry gid, Mtu mtu, int outstandingR
     }
 
     private static int reads(Port port, Plan plan, Advice advice) {
-        if (plan.tool().verb() != Verb.READ) {
+        if (!plan.mode().verb().fetches()) {
             return 1;
         }
         int limit = Math.max(1, port.device().attributes().maxIncomingReads());
@@ -60,7 +69,7 @@ public record Route(Port port, @Nullable GidEntry gid, Mtu mtu, int outstandingR
     }
 
     /** Settles the rest, given our end of the control connection and the peer's MTU. */
-    public Route toward(InetAddress localAddress, Mtu peerMtu, Advice advice) {
+    public Route toward(Plan plan, InetAddress localAddress, Mtu peerMtu, Advice advice) {
         if (peerMtu != mtu) {
             advice.warn(
                     "The MTU is " + mtu.bytes() + " here and " + peerMtu.bytes() + " at the peer; using the smaller.");
@@ -68,7 +77,10 @@ public record Route(Port port, @Nullable GidEntry gid, Mtu mtu, int outstandingR
         GidEntry chosen = gid;
         if (chosen == null && port.attributes().requiresGid()) {
             chosen = port.preferredGid(localAddress).orElse(null);
-            if (chosen != null) {
+            if (plan.link().ipv6Gid() && (chosen == null || chosen.gid().isIpv4())) {
+                chosen = ipv6Gid();
+            }
+            if (chosen != null && plan.meeting().carrier() != Meeting.Carrier.CM_ALL) {
                 advice.note("Using " + chosen + " of " + port + "; -x chooses another.");
             }
         }
@@ -76,12 +88,28 @@ public record Route(Port port, @Nullable GidEntry gid, Mtu mtu, int outstandingR
             advice.warn(chosen + " is not usable in this network namespace, so connecting may fail. Attach an interface"
                     + " on " + port + " with macvlan, host-device or SR-IOV.");
         }
-        return new Route(port, chosen, mtu.min(peerMtu), outstandingReads);
+        return new Route(port, chosen, mtu.min(peerMtu), outstandingReads, tuning);
+    }
+
+    private GidEntry ipv6Gid() {
+        return port.gids().stream()
+                .filter(entry -> !entry.gid().isIpv4() && entry.usable())
+                .max(Comparator.comparing((GidEntry entry) -> entry.type() == GidType.ROCE_V2)
+                        .thenComparing(entry -> entry.gid().high() >>> 48 != LINK_LOCAL))
+                .orElseThrow(() -> new ToolException(
+                        port + " has no IPv6 GID here. Give its interface an IPv6 address, or drop --ipv6."));
     }
 
     public QpOptions options() {
-        QpOptions options =
-                QpOptions.on(port).mtu(mtu).outstandingReads(outstandingReads).retryCount(PERFTEST_RETRY_COUNT);
+        QpOptions options = QpOptions.on(port)
+                .mtu(mtu)
+                .outstandingReads(outstandingReads)
+                .ackTimeout(tuning.ackTimeout())
+                .retryCount(tuning.retryCount())
+                .serviceLevel(tuning.serviceLevel())
+                .trafficClass(tuning.trafficClass())
+                .flowLabel(tuning.flowLabel())
+                .partitionKeyIndex(tuning.partitionKeyIndex());
         return gid == null ? options : options.gidIndex(gid.index());
     }
 }

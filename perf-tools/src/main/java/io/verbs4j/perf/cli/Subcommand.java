@@ -1,0 +1,75 @@
+package io.verbs4j.perf.cli;
+
+import io.verbs4j.perf.plan.ToolException;
+import io.verbs4j.perf.report.Advice;
+import java.io.PrintStream;
+import java.util.Arrays;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+import picocli.CommandLine;
+import picocli.CommandLine.Model.CommandSpec;
+
+/** The commands of verbs4j beyond perftest's tools. */
+public enum Subcommand {
+    REPORT("report", "Draws results in JSON as one HTML page.");
+
+    /** A command whose fields picocli fills. */
+    interface Action {
+        /** Returns the exit status. */
+        int run(PrintStream out, Advice advice);
+    }
+
+    private final String command;
+    private final String purpose;
+
+    Subcommand(String command, String purpose) {
+        this.command = command;
+        this.purpose = purpose;
+    }
+
+    public static @Nullable Subcommand named(String name) {
+        return Arrays.stream(values())
+                .filter(each -> each.command.equals(name))
+                .findFirst()
+                .orElse(null);
+    }
+
+    public String command() {
+        return command;
+    }
+
+    public String purpose() {
+        return purpose;
+    }
+
+    CommandSpec spec() {
+        Action action = switch (this) {
+            case REPORT -> new ReportCommand();
+        };
+        CommandSpec spec = CommandSpec.forAnnotatedObject(action)
+                .name("verbs4j " + command)
+                .interpolateVariables(false);
+        spec.addOption(CommandLine.Model.OptionSpec.builder("-h", "--help")
+                .usageHelp(true)
+                .description("Print this help")
+                .build());
+        spec.usageMessage().description(purpose).sortOptions(false).width(120);
+        spec.parser().expandAtFiles(false);
+        return spec;
+    }
+
+    /** Returns the exit status. */
+    public int run(List<String> words, PrintStream out, Advice advice) {
+        CommandLine parser = new CommandLine(spec());
+        try {
+            if (parser.parseArgs(words.toArray(new String[0])).isUsageHelpRequested()) {
+                parser.usage(out, CommandLine.Help.Ansi.OFF);
+                return 0;
+            }
+        } catch (CommandLine.ParameterException mistake) {
+            throw new ToolException(
+                    mistake.getMessage() + ". 'verbs4j " + command + " --help' lists the options.", mistake);
+        }
+        return parser.<Action>getCommand().run(out, advice);
+    }
+}

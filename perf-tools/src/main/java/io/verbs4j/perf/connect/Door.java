@@ -1,0 +1,40 @@
+package io.verbs4j.perf.connect;
+
+import io.verbs4j.perf.plan.Meeting;
+import io.verbs4j.perf.plan.Plan;
+import java.time.Duration;
+import java.util.function.Consumer;
+
+/** How this side meets its peers: by listening or by dialling, over TCP or rdma_cm. */
+public interface Door extends AutoCloseable {
+    /** How long a client tries, since its server may still be starting. */
+    Duration PATIENCE = Duration.ofSeconds(10);
+
+    Duration PAUSE = Duration.ofMillis(100);
+
+    /** C clients sleep for a second before they speak. */
+    Duration GREETING_TIMEOUT = Duration.ofSeconds(10);
+
+    /** A server starts to listen here. */
+    static Door open(Plan plan) {
+        Meeting meeting = plan.meeting();
+        if (meeting.carrier() != Meeting.Carrier.TCP) {
+            return new CmDoor(meeting, plan.link().tuning().typeOfService());
+        }
+        return plan.listens() ? new TcpListener(meeting) : new TcpDialer(meeting, PATIENCE);
+    }
+
+    /** A server waits for a client that opens with a version, and drops anything else, such as a health probe. */
+    ControlChannel meet(Consumer<String> onDropped);
+
+    /** Turns further clients away, unless this test's queue pairs must still come through here. */
+    default void stopListening() {}
+
+    @Override
+    void close();
+
+    static String dropped(String peer) {
+        return "Dropped a connection from " + peer
+                + " that did not open with a version of perftest's protocol; still listening.";
+    }
+}

@@ -1,0 +1,112 @@
+package io.verbs4j.perf.connect;
+
+import io.verbs4j.perf.plan.Meeting;
+import io.verbs4j.perf.plan.ToolException;
+import java.io.IOException;
+import java.net.InetSocketAddress;
+import java.net.StandardSocketOptions;
+import java.nio.channels.SelectionKey;
+import java.nio.channels.Selector;
+import java.nio.channels.ServerSocketChannel;
+import java.nio.channels.SocketChannel;
+import java.nio.channels.UnsupportedAddressTypeException;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.function.Consumer;
+
+/** A server's TCP port. Connections that have not spoken yet wait side by side, so an idle one delays nobody. */
+final class TcpListener implements Door {
+    private static final int MAX_STRANGERS = 64;
+
+    private record Stranger(ControlChannel channel, long since) {}
+
+    private final Meeting meeting;
+    private final ServerSocketChannel socket;
+    private final Selector selector;
+    private final List<Stranger> strangers = new ArrayList<>();
+
+    TcpListener(Meeting meeting) {
+        this.meeting = meeting;
+        InetSocketAddress address = new InetSocketAddress(Addresses.source(meeting), meeting.port());
+        try {
+            socket = ServerSocketChannel.open();
+            selector = Selector.open();
+        } catch (IOException failure) {
+            throw outOfFiles(failure);
+        }
+        try {
+            socket.setOption(StandardSocketOptions.SO_REUSEADDR, true)
+                    .bind(address)
+                    .configureBlocking(false);
+            socket.register(selector, SelectionKey.OP_ACCEPT);
+        } catch (IOException | UnsupportedAddressTypeException failure) {
+            close();
+            throw new ToolException(
+                    "Cannot listen on TCP port " + meeting.port() + ": " + failure.getMessage()
+                            + ". Stop the other server, or pass another -p to both sides"
+                            + (meeting.source() == null
+                                    ? "."
+                                    : "; and check that " + meeting.source() + " is an address of this host."),
+                    failure);
+        }
+    }
+
+    @Override
+    public ControlChannel meet(Consumer<String> onDropped) {
+        while (!Thread.currentThread().isInterrupted()) {
+            for (Stranger stranger : List.copyOf(strangers)) {
+                ControlChannel channel = stranger.channel();
+                boolean spoke = channel.available() >= Version.BYTES;
+                if (spoke && !channel.peerHasLeft() && Version.opens(channel.peek(Version.BYTES, Duration.ZERO))) {
+                    strangers.remove(stranger);
+                    return channel;
+                }
+                boolean overdue = System.nanoTime() - stranger.since() > GREETING_TIMEOUT.toNanos();
+                if (spoke || overdue || channel.peerHasLeft() || strangers.size() > MAX_STRANGERS) {
+                    strangers.remove(stranger);
+                    channel.close();
+                    onDropped.accept(Door.dropped(channel.peer()));
+                }
+            }
+            awaitActivity();
+        }
+        throw new ToolException("Interrupted while waiting for a client.");
+    }
+
+    private void awaitActivity() {
+        try {
+            selector.select(strangers.isEmpty() ? 0 : PAUSE.toMillis());
+            selector.selectedKeys().clear();
+            SocketChannel accepted = socket.accept();
+            if (accepted != null) {
+                ControlChannel channel = new ControlChannel(new TcpWire(accepted), false, meeting.stepTimeout());
+                strangers.add(new Stranger(channel, System.nanoTime()));
+                accepted.register(selector, SelectionKey.OP_READ);
+            }
+        } catch (IOException failure) {
+            throw outOfFiles(failure);
+        }
+    }
+
+    private static ToolException outOfFiles(IOException failure) {
+        return new ToolException(
+                "Cannot accept a client: " + failure.getMessage() + ". Check the limit on open files.", failure);
+    }
+
+    @Override
+    public void stopListening() {
+        close();
+    }
+
+    @Override
+    public void close() {
+        strangers.forEach(stranger -> stranger.channel().close());
+        strangers.clear();
+        try (socket) {
+            selector.close();
+        } catch (IOException harmless) {
+            // The descriptors are released all the same.
+        }
+    }
+}

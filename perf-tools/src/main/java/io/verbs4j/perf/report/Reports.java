@@ -1,0 +1,120 @@
+package io.verbs4j.perf.report;
+
+import io.verbs4j.perf.plan.Plan;
+import io.verbs4j.perf.plan.Reporting;
+import io.verbs4j.perf.plan.ToolException;
+import io.verbs4j.perf.result.Bandwidth;
+import io.verbs4j.perf.result.BandwidthRow;
+import io.verbs4j.perf.result.Row;
+import io.verbs4j.perf.result.Settings;
+import java.io.PrintStream;
+import java.math.BigDecimal;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Locale;
+import java.util.Objects;
+import org.jspecify.annotations.Nullable;
+
+/** Hands one test's results to everything that the user asked for. */
+public final class Reports {
+    private final Plan plan;
+    private final TextReport text;
+    private final Advice advice;
+    private final List<Row> rows = new ArrayList<>();
+    private @Nullable Settings settings;
+
+    public Reports(Plan plan, PrintStream out, Advice advice) {
+        this.plan = plan;
+        this.advice = advice;
+        text = new TextReport(plan, out);
+    }
+
+    /** Finds out before the run whether its files can be written. */
+    public static void check(Reporting reporting) {
+        Path json = reporting.json();
+        Path log = reporting.histogramLog();
+        OutputFile first = json == null ? null : new OutputFile(json);
+        if (log != null && new OutputFile(log).equals(first)) {
+            throw new ToolException("--hdr and --out_json_file both name " + log + ". Give each its own file.");
+        }
+        if (reporting.samples().inCycles()) {
+            CycleCounter.perMicrosecond();
+        }
+    }
+
+    public TextReport text() {
+        return text;
+    }
+
+    public void settings(Settings settings) {
+        this.settings = settings;
+        text.settings(settings);
+    }
+
+    public void row(Row row) {
+        text.row(row);
+        if (plan.load().bound().endless()) {
+            // There is no end to wait for, and no room for every row.
+            rows.clear();
+            rows.add(row);
+            writeFiles();
+        } else {
+            rows.add(row);
+        }
+    }
+
+    /** After a run that went well: writes the files, and holds the largest size to the limits. */
+    public void finish() {
+        if (rows.isEmpty()) {
+            if (plan.reporting().json() != null || plan.reporting().histogramLog() != null) {
+                advice.warn(
+                        "This side measures nothing in this test, so it writes no file. Ask the other side for one.");
+            }
+            return;
+        }
+        writeFiles();
+        if (rows.getLast() instanceof BandwidthRow row) {
+            Reporting wish = plan.reporting();
+            Bandwidth total = row.total();
+            judge(
+                    "--limit_bw",
+                    wish.leastBandwidth(),
+                    wish.unit().of(total.averageBytesPerSecond()),
+                    wish.unit().label(),
+                    total.size());
+            judge("--limit_msgrate", wish.leastRate(), total.averageRate() / 1e6, "Mpps", total.size());
+        }
+    }
+
+    private void judge(String option, @Nullable Double least, double figure, String unit, long size) {
+        if (least == null) {
+            return;
+        }
+        String verdict = String.format(
+                Locale.ROOT,
+                "%s%d bytes the average is %.6f %s, which %s %s %s.",
+                plan.load().sizes().all() ? "Only the largest size is judged. At " : "At ",
+                size,
+                figure,
+                unit,
+                figure < least ? "is below" : "meets",
+                option,
+                BigDecimal.valueOf(least).stripTrailingZeros().toPlainString());
+        if (figure < least) {
+            throw new ToolException(verdict);
+        }
+        advice.note(verdict);
+    }
+
+    private void writeFiles() {
+        Path json = plan.reporting().json();
+        if (json != null) {
+            new OutputFile(json).replace(JsonReport.of(plan, Objects.requireNonNull(settings), rows));
+        }
+        Path log = plan.reporting().histogramLog();
+        if (log != null) {
+            new OutputFile(log).replace(HistogramLog.of(rows));
+        }
+    }
+}

@@ -1,0 +1,113 @@
+package io.verbs4j.perf.session;
+
+import io.verbs4j.perf.link.Buffers;
+import io.verbs4j.perf.link.Endpoint;
+import io.verbs4j.perf.link.Slot;
+import io.verbs4j.perf.plan.Plan;
+import io.verbs4j.perf.plan.ToolException;
+import io.verbs4j.perf.plan.Transport;
+import io.verbs4j.perf.plan.Verb;
+import java.time.Duration;
+import java.util.List;
+import java.util.Random;
+import java.util.concurrent.locks.LockSupport;
+import java.util.function.BiConsumer;
+
+/**
+ * --data_validation. Before each size, every source is filled with bytes that both sides can work out, and every
+ * destination with their opposites; afterwards the side that holds a destination compares it. So the timed loop is
+ * untouched, and what is checked is the last message of each queue pair.
+ */
+final class Validation {
+    private static final int BLOCK = 1 << 16;
+    /** An unreliable write may still be on its way when its sender says that it is done. */
+    private static final Duration STRAGGLERS = Duration.ofSeconds(1);
+
+    private final Stage stage;
+    private final Plan plan;
+    private final Buffers buffers;
+    private final List<Slot> sources;
+    private final List<Slot> destinations;
+    private final int header;
+
+    Validation(Stage stage, Endpoint endpoint) {
+        this.stage = stage;
+        plan = stage.plan();
+        buffers = endpoint.buffers();
+        header = endpoint.shape().header();
+        List<Slot> locals = plan.posts() ? buffers.locals() : List.of();
+        List<Slot> targets = plan.isTarget() ? buffers.targets() : List.of();
+        boolean reads = plan.mode().verb() == Verb.READ;
+        sources = reads ? targets : locals;
+        destinations = reads ? locals : targets;
+    }
+
+    void before(int size) {
+        for (Slot slot : sources) {
+            forEachBlock(size, plan.listens(), (at, block) -> buffers.write(slot, at, block, block.length));
+        }
+        for (Slot slot : destinations) {
+            forEachBlock(
+                    size,
+                    !plan.listens(),
+                    (at, block) -> buffers.write(slot, header + at, opposite(block), block.length));
+            if (plan.watchesMemory()) {
+                buffers.write(slot, size - 1L, new byte[1], 1);
+            }
+        }
+        stage.keys().barrier();
+    }
+
+    void after(int size) {
+        stage.keys().barrierAfterPeersRun();
+        if (plan.mode().transport() != Transport.RC
+                && destinations.stream().anyMatch(slot -> !fault(slot, size).isEmpty())) {
+            LockSupport.parkNanos(STRAGGLERS.toNanos());
+        }
+        for (int index = 0; index < destinations.size(); index++) {
+            String fault = fault(destinations.get(index), size);
+            if (!fault.isEmpty()) {
+                throw new ToolException(
+                        "Data validation failed for messages of " + size + " bytes on queue pair " + index + ": "
+                                + fault + ". Do not trust this link or its memory path; see both hosts' kernel logs.");
+            }
+        }
+        stage.keys().barrier();
+    }
+
+    private String fault(Slot slot, int size) {
+        // The last byte of a write ping-pong is its counter, which the loop has checked.
+        int checked = plan.watchesMemory() ? size - 1 : size;
+        long[] wrong = new long[1];
+        long[] untouched = new long[1];
+        byte[] found = new byte[Math.min(size, BLOCK)];
+        forEachBlock(size, !plan.listens(), (at, expected) -> {
+            buffers.read(slot, header + at, found, expected.length);
+            for (int index = 0; index < Math.min(expected.length, checked - at); index++) {
+                wrong[0] += found[index] == expected[index] ? 0 : 1;
+                untouched[0] += found[index] == (byte) ~expected[index] ? 1 : 0;
+            }
+        });
+        if (wrong[0] == 0) {
+            return "";
+        }
+        return wrong[0] + " of the bytes " + (wrong[0] == untouched[0] ? "never arrived" : "are wrong");
+    }
+
+    /** The bytes differ with the size and with the side that they come from. */
+    private static void forEachBlock(int size, boolean fromListener, BiConsumer<Long, byte[]> action) {
+        Random bytes = new Random(2L * size + (fromListener ? 1 : 0));
+        for (long at = 0; at < size; at += BLOCK) {
+            byte[] block = new byte[(int) Math.min(BLOCK, size - at)];
+            bytes.nextBytes(block);
+            action.accept(at, block);
+        }
+    }
+
+    private static byte[] opposite(byte[] block) {
+        for (int index = 0; index < block.length; index++) {
+            block[index] = (byte) ~block[index];
+        }
+        return block;
+    }
+}

@@ -1,0 +1,201 @@
+package io.verbs4j.perf;
+
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.within;
+import static org.assertj.core.api.Assertions.withinPercentage;
+
+import io.verbs4j.perf.report.Json;
+import io.verbs4j.testing.Output;
+import io.verbs4j.testing.Project;
+import io.verbs4j.testing.StandIn;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Map;
+import org.HdrHistogram.Histogram;
+import org.HdrHistogram.HistogramLogReader;
+import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.extension.RegisterExtension;
+import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
+
+/** The options that shape a run's load and its results. */
+class OutputsTest {
+    @RegisterExtension
+    final StandIn standIn = new StandIn();
+
+    @TempDir
+    Path work;
+
+    @BeforeEach
+    void useAKnownLink() {
+        standIn.set("DEVICES", "name=a,vendor=0xffffff").set("LINK_GBPS", 10).set("DELAY_NS", 20_000);
+    }
+
+    private static Output client(String shared, String own) {
+        return Pair.run(Runner.inProcess(), shared, Runner.inProcess(), shared + " localhost " + own)
+                .client();
+    }
+
+    private Map<?, ?> json(String shared) throws IOException {
+        client(shared, "--out_json --out_json_file=" + work.resolve("out.json")).requireSuccess();
+        assertThat(work.toFile().list()).containsExactly("out.json");
+        return (Map<?, ?>) Json.read(Files.readAllBytes(work.resolve("out.json")));
+    }
+
+    private static Map<?, ?> at(Object map, String key) {
+        return (Map<?, ?>) ((Map<?, ?>) map).get(key);
+    }
+
+    @ParameterizedTest
+    @CsvSource({"ib-write-bw -n 20, 6.29-write_bw-client", "ib-read-lat -D 1, 6.29-read_lat-D-client"})
+    void jsonKeepsPerftestsKeys(String command, String capture) throws IOException {
+        standIn.set("DEVICES", "name=a,vendor=0xffffff,link=ethernet,gid=1/v2/127.0.0.1/1");
+        Object theirs = Json.read(
+                Files.readAllBytes(Project.file("perf-tools/src/test/resources/output/" + capture + ".json")));
+        Map<?, ?> ours = json(command);
+
+        assertThat(ours.get("format_version")).isEqualTo(1.0);
+        assertThat(at(ours, "test_info").get("test"))
+                .isEqualTo(at(theirs, "test_info").get("test"));
+        for (String part : List.of("test_info", "results")) {
+            assertThat(new HashSet<Object>(at(ours, part).keySet()))
+                    .containsAll(at(theirs, part).keySet());
+        }
+    }
+
+    @Test
+    void jsonHasEverySizeAndBothDirections() throws IOException {
+        List<?> sizes = (List<?>) json("ib-write-bw -a -b -n 5").get("sizes");
+
+        assertThat(sizes)
+                .hasSize(23)
+                .allSatisfy(size -> assertThat((Double) ((Map<?, ?>) size).get("average_gbps"))
+                        .isCloseTo(
+                                (Double) at(size, "local").get("average_gbps")
+                                        + (Double) at(size, "remote").get("average_gbps"),
+                                within(1e-8)));
+        assertThat((Double) at(sizes.getLast(), "remote").get("average_gbps")).isBetween(0.1, 10.01);
+    }
+
+    @Test
+    void timedRunHasPercentiles() throws IOException {
+        Map<?, ?> results = at(json("ib-read-lat -D 1"), "results");
+        assertThat((Double) results.get("percentile_99"))
+                .isGreaterThanOrEqualTo((Double) results.get("t_typical"))
+                .isGreaterThan(20);
+    }
+
+    @Test
+    void histogramLogHoldsEachSizesSamples() throws IOException {
+        Path file = work.resolve("out.hlog");
+        List<double[]> rows = client("ib-send-lat -a -c UD -n 50", "--hdr " + file)
+                .requireSuccess()
+                .rows();
+
+        try (HistogramLogReader log = new HistogramLogReader(file.toFile())) {
+            for (double[] row : rows) {
+                Histogram samples = (Histogram) log.nextIntervalHistogram();
+                assertThat(samples.getTag()).isEqualTo(Integer.toString((int) row[0]));
+                assertThat(samples.getTotalCount()).isEqualTo(49);
+                assertThat(samples.getValueAtPercentile(50) / 1000.0).isCloseTo(row[4], withinPercentage(1));
+            }
+            assertThat(log.nextIntervalHistogram()).isNull();
+        }
+        assertThat(rows).hasSize(12);
+    }
+
+    @ParameterizedTest
+    @CsvSource({
+        "--out_json --out_json_file=%s/absent/x, does not exist",
+        "--hdr %s, is a directory",
+        "--mmap %s/absent, existing file"
+    })
+    void unusableFileIsReportedBeforeTheRun(String flags, String cause) {
+        Output output = Runner.inProcess().run("ib-read-lat -p " + Pair.freePort() + " " + flags.formatted(work));
+        FailureTest.assertFailure(output, cause, work.toString());
+        assertThat(output.out()).isEmpty();
+    }
+
+    @Test
+    void failedRunLeavesAnEarlierFileWhole() throws IOException {
+        Path earlier = Files.writeString(work.resolve("out.json"), "earlier");
+        standIn.set("STATUS", 12).set("STATUS_AFTER", 12);
+        Output client = client("ib-write-bw -a -n 5", "--out_json --out_json_file " + earlier);
+
+        assertThat(client.status()).isOne();
+        assertThat(client.rows()).hasSize(2);
+        assertThat(earlier).hasContent("earlier");
+        assertThat(work.toFile().list()).hasSize(1);
+    }
+
+    @ParameterizedTest
+    @CsvSource({"--limit_bw 0.5, 0", "--limit_bw 11, 1", "--limit_msgrate 0.001, 1"})
+    void limitJudgesTheLargestSize(String limit, int status) {
+        // The smallest sizes miss the first limit and meet the last.
+        Output client = client("ib-write-bw -a -n 5 --report_gbits", limit);
+        assertThat(client.status()).isEqualTo(status);
+        assertThat(client.err()).contains("Only the largest size is judged. At 8388608 bytes");
+    }
+
+    @ParameterizedTest
+    @CsvSource({
+        "--rate_limit 0.5, 0.5",
+        "--rate_limit 10 --rate_units M --burst_size 7, 0.08388608",
+        "--rate_limit 4000 --rate_units p -q 2 --threads 2, 0.131072"
+    })
+    void rateLimitIsNeverExceeded(String flags, double gigabits) {
+        double[] row = Pair.of("ib-write-bw -s 4096 -n 500 --report_gbits " + flags)
+                .client()
+                .rows()
+                .getFirst();
+        assertThat(row[4] * 4096 * 8 / 1000).isBetween(gigabits / 10, gigabits * 1.001);
+    }
+
+    @Test
+    void samplesAreListedInOrderAndSortedAndInCycles() {
+        Output client = client("ib-read-lat -n 20", "-U -H").requireSuccess();
+        List<Double> listed = client.out()
+                .lines()
+                .filter(line -> line.matches("\\d+, .*"))
+                .map(line -> Double.valueOf(line.split(", ", -1)[1]))
+                .toList();
+
+        assertThat(listed.subList(20, 40)).isSorted().containsExactlyInAnyOrderElementsOf(listed.subList(0, 20));
+        assertThat(listed.get(20)).isCloseTo(client.rows().getFirst()[2], withinPercentage(1));
+        assertThat(client("ib-read-lat -n 20", "-C").rows().getFirst()[2]).isGreaterThan(20 * 20);
+    }
+
+    @Test
+    void cpuUseIsAnExtraColumn() {
+        Output client = client("ib-write-bw -D 1", "--cpu_util").requireSuccess();
+        assertThat(client.out()).contains("MsgRate[Mpps]    CPU_Util[%]");
+        assertThat(client.rows().getFirst()[5]).isBetween(0.01, 100.0);
+    }
+
+    @Test
+    void pathOptionsAndPrimingReachTheDevice() {
+        standIn.set("DEVICES", "name=a,vendor=0xffffff,gid=0/ib/fe80::1/0");
+        Pair.of(
+                "ib-write-bw -n 200 -t 16 -x 0 -S 2 -u 18 --retry_count 3 --tclass 106 --flow_label 9 --pkey_index 1 --odp --mr_per_qp -q 2 --perform_warm_up --use_old_post_send --bind_source_ip 127.0.0.1");
+
+        assertThat(standIn.callsToPeer("rtr"))
+                .allMatch(call -> call.fields()
+                        .entrySet()
+                        .containsAll(
+                                Map.of("sl", "2", "tclass", "106", "flow", "9").entrySet()));
+        assertThat(standIn.callsToPeer("rts"))
+                .allMatch(call -> call.number("timeout") == 18 && call.number("retries") == 3);
+        assertThat(standIn.calls("init")).allMatch(call -> call.number("pkey") == 1);
+        assertThat(standIn.calls("reg_mr"))
+                .filteredOn(call -> (call.number("access") & 64) != 0)
+                .hasSize(4);
+        assertThat(standIn.callsToPeer("destroy_qp"))
+                .extracting(call -> call.number("requests"))
+                .containsExactlyInAnyOrder(0L, 0L, 216L, 216L);
+    }
+}
