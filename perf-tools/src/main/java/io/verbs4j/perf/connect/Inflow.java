@@ -20,6 +20,7 @@ final class Inflow {
     private final ByteBuffer raw = ByteBuffer.allocate(2 * Wire.MAX_MESSAGE);
     private final ByteBuffer inbox = ByteBuffer.allocate(4 * Wire.MAX_MESSAGE);
     private boolean framed;
+    private boolean refused;
     private long lastHeard = System.nanoTime();
     private String ending = "";
     private String peersFailure = "";
@@ -40,7 +41,7 @@ final class Inflow {
     void expectFrames() {
         framed = true;
         if (inbox.position() > Wire.MAX_MESSAGE) {
-            end("sent more than the protocol allows");
+            refuse();
         } else {
             raw.put(inbox.flip());
         }
@@ -75,10 +76,10 @@ final class Inflow {
         if (!framed) {
             accept(raw);
         }
-        while (framed && raw.remaining() >= HEADER && ending.isEmpty()) {
+        while (framed && raw.remaining() >= HEADER && !refused) {
             int length = Short.toUnsignedInt(raw.getShort(raw.position() + 1));
             if (length > MAX_PAYLOAD) {
-                end("sent more than the protocol allows");
+                refuse();
             } else if (raw.remaining() < HEADER + length) {
                 break;
             } else {
@@ -102,10 +103,15 @@ final class Inflow {
 
     private void accept(ByteBuffer bytes) {
         if (bytes.remaining() > inbox.remaining()) {
-            end("sent more than the protocol allows");
+            refuse();
         } else {
             inbox.put(bytes);
         }
+    }
+
+    private void refuse() {
+        refused = true;
+        end("sent more than the protocol allows");
     }
 
     void lose(IOException failure) {
