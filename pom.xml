@@ -224,13 +224,13 @@
           <configuration>
             <useModulePath>false</useModulePath>
             <argLine>--enable-native-access=ALL-UNNAMED</argLine>
-            <!-- scripts/test runs these where Soft-RoCE is. -->
-            <excludedGroups>soft-roce</excludedGroups>
+            <!-- scripts/test and scripts/test-gpu run these where their devices are. -->
+            <excludedGroups>soft-roce,gpu,gpu-and-nic</excludedGroups>
             <systemPropertyVariables>
               <verbs4j.root>${maven.multiModuleProjectDirectory}</verbs4j.root>
             </systemPropertyVariables>
             <environmentVariables>
-              <LD_LIBRARY_PATH>${stand-in.directory}</LD_LIBRARY_PATH>
+              <LD_LIBRARY_PATH>${stand-in.directory}:${stand-in.directory}-cuda</LD_LIBRARY_PATH>
             </environmentVariables>
           </configuration>
           <executions>

@@ -102,6 +102,12 @@ pinned_headers() {
   prefix=$(conda_package "rdma-core=$pinned_rdma_core") && echo "$prefix/include"
 }
 
+# Prints the directory of NVIDIA's cuda.h, which only tests read.
+cuda_headers() {
+  local prefix
+  prefix=$(conda_package cuda-cudart-dev_linux-64=12.9) && echo "$prefix/targets/x86_64-linux/include"
+}
+
 # Prints the first RDMA device that has an active port and a node that we may open.
 active_device() {
   local node name

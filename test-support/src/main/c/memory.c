@@ -1,5 +1,6 @@
 /* Protection domains, memory regions and windows, and address handles. */
 #include "stand_in.h"
+#include <sys/mman.h>
 #include <sys/prctl.h>
 
 #undef ibv_reg_mr
@@ -93,9 +94,8 @@ struct ibv_mr *ibv_reg_mr(struct ibv_pd *domain, void *address, size_t length, i
 int ibv_dereg_mr(struct ibv_mr *region)
 {
 	FAIL_IF_INJECTED(__func__);
-	/* Deregistration must come before unmapping: this faults otherwise. */
-	if (region->addr)
-		(void)*(volatile char *)region->addr;
+	void *page = (void *)((uintptr_t)region->addr & -(uintptr_t)getpagesize());
+	require(!region->addr || !msync(page, 1, MS_ASYNC), "memory was unmapped before it was deregistered");
 	pthread_mutex_lock(&regions_lock);
 	struct region **link = &regions;
 	while (&(*link)->verbs != region)

@@ -48,6 +48,7 @@ struct ibv_qp *ibv_create_qp(struct ibv_pd *domain, struct ibv_qp_init_attr *req
 	if (request->srq)
 		((struct shared_queue *)request->srq)->users++;
 	pair->strict = setting("STANDIN_STRICT", 0);
+	pair->scatters = setting("MLX5_SCATTER_TO_CQE", 1);
 	pair->own_receives.depth = request->cap.max_recv_wr;
 	enrol(pair);
 	record("create_qp number=%u depth=%u inline=%u type=%d shared=%d", number, request->cap.max_send_wr,

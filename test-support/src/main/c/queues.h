@@ -18,6 +18,7 @@ struct receive {
 	struct receive_queue *queue;
 	uint64_t local;
 	uint32_t room;
+	bool scatters;
 	struct ibv_wc completion;
 };
 
@@ -39,7 +40,7 @@ struct queue_pair {
 	uint64_t mask, posted, retired, signaled, inlined, bytes, calls, first_post, fail_at;
 	struct ibv_qp_cap capacity;
 	enum ibv_wc_status failure;
-	bool loopback, delivers_last_byte, strict;
+	bool loopback, delivers_last_byte, strict, scatters;
 	uint32_t peer;
 	struct queue_pair *next;
 	struct receive_queue own_receives;

@@ -40,6 +40,7 @@ static bool complete_receive(struct queue_pair *pair, struct receive_queue *queu
 	if (message.opcode == IBV_WC_RECV && message.byte_len > receive->room)
 		message.status = IBV_WC_LOC_LEN_ERR;
 	receive->completion = message;
+	receive->scatters = pair->scatters;
 	add_completion(pair->verbs.recv_cq, (struct entry){.owner = pair, .receive = receive, .received = true});
 	return true;
 }
@@ -91,7 +92,7 @@ void finish_receive(struct receive *receive, struct ibv_wc *completion)
 	struct ibv_wc *done = &receive->completion;
 	if (completion) {
 		*completion = *done;
-		if (!done->status && done->opcode == IBV_WC_RECV && done->byte_len && done->byte_len <= 2 * SCATTERED_BYTES)
+		if (receive->scatters && !done->status && done->opcode == IBV_WC_RECV && done->byte_len && done->byte_len <= 2 * SCATTERED_BYTES)
 			*(volatile char *)receive->local = 0; /* faults if the buffer was unmapped */
 	}
 	__atomic_sub_fetch(&receive->queue->outstanding, 1, __ATOMIC_RELEASE);

@@ -140,7 +140,7 @@ int poll_cq(struct ibv_cq *cq, int limit, struct ibv_wc *completions)
 		struct descriptor *done = &pair->ring[entry->sequence & pair->mask];
 		bool read = done->opcode >= IBV_WR_RDMA_READ && done->opcode <= IBV_WR_ATOMIC_FETCH_AND_ADD;
 		bool moved = entry->status == IBV_WC_SUCCESS && done->length;
-		if (moved && read && done->length <= SCATTERED_BYTES)
+		if (moved && read && done->length <= SCATTERED_BYTES && pair->scatters)
 			*(volatile char *)(done->local + done->length - 1) = 0; /* faults if the buffer was unmapped */
 		if (moved && done->opcode == IBV_WR_RDMA_WRITE && pair->delivers_last_byte)
 			deliver_last_byte(pair, done);

@@ -161,15 +161,17 @@ public abstract sealed class Batch permits ConnectedSendBatch, UdSendBatch, Rece
         }
         Arguments.requireWithin(offset, length, local.length);
         if ((command & (local.refuses | Command.RECEIVES)) != 0) {
-            admitSpecial(command, local);
+            admitSpecial(command, local, length);
         }
     }
 
-    private void admitSpecial(int command, MemoryRegion local) {
+    private void admitSpecial(int command, MemoryRegion local, int length) {
         if ((command & local.refuses) != 0) {
-            throw local.refusal(command);
+            local.admit(command, length);
         }
-        queue.noteTarget(local);
+        if ((command & Command.RECEIVES) != 0) {
+            queue.noteTarget(local);
+        }
     }
 
     private int accepted(int from, int to) {

@@ -41,7 +41,7 @@ final class Failures {
         return new UnsupportedVerbException(verb, Errno.EOPNOTSUPP, device + " does not support " + feature + ".");
     }
 
-    private static String describe(Outcome outcome) {
+    static String describe(Outcome outcome) {
         return outcome.function() + " failed: " + Errno.describe(outcome.errno()) + ". ";
     }
 

@@ -13,13 +13,15 @@ import org.jspecify.annotations.Nullable;
 
 /** Memory that the device can reach. The region keeps it valid, and only closing frees it. Thread-safe. */
 public final class MemoryRegion implements AutoCloseable {
+    private static final int LARGEST_FILL_BY_CPU = 64;
+
     final ProtectionDomain domain;
     final long handle;
     final long address;
     final long length;
     final int localKey;
     final int access;
-    /** The bits of a {@link Command} that rule this region out. */
+    /** The bits of a {@link Command} that may rule this region out. */
     final int refuses;
 
     volatile boolean open = true;
@@ -28,6 +30,7 @@ public final class MemoryRegion implements AutoCloseable {
     private final RemoteRegion remoteView;
     private final Arena arena;
     private final @Nullable MemorySegment segment;
+    private final @Nullable GpuRegistration gpuRegistration;
     private final Lifetime lifetime;
     private boolean registered = true;
 
@@ -39,12 +42,14 @@ public final class MemoryRegion implements AutoCloseable {
             long handle,
             int access,
             int refuses,
+            @Nullable GpuRegistration gpuRegistration,
             Function<MemorySegment, Optional<MemorySegment>> view) {
         this.domain = domain;
         this.mapping = mapping;
         this.handle = handle;
         this.access = access;
         this.refuses = refuses;
+        this.gpuRegistration = gpuRegistration;
         address = mapping.address();
         length = mapping.length();
         localKey = RawMemory.getInt(handle + ibv_mr.lkey$offset());
@@ -68,9 +73,14 @@ public final class MemoryRegion implements AutoCloseable {
         return segment;
     }
 
-    /** {@return false for a dma-buf, which has no segment} */
+    /** {@return false for a dma-buf or a GPU's memory, which have no segment} */
     public boolean isHostMemory() {
         return segment != null;
+    }
+
+    /** {@return how it was registered, if it is a {@link GpuMemory}'s} */
+    public Optional<GpuRegistration> gpuRegistration() {
+        return Optional.ofNullable(gpuRegistration);
     }
 
     /** {@return the size in bytes} */
@@ -95,18 +105,24 @@ public final class MemoryRegion implements AutoCloseable {
         lifetime.close();
     }
 
-    /** Says why a command shares a bit with {@link #refuses}. */
-    IllegalArgumentException refusal(int command) {
-        int conflict = command & refuses;
-        if ((conflict & Command.FILLS) != 0) {
-            return new IllegalArgumentException(
-                    "This region is read-only, so nothing can be received or read into it.");
+    /** Throws for a command that shares a bit with {@link #refuses}, unless its length makes it safe. */
+    void admit(int command, long bytes) {
+        if ((command & refuses & Command.INLINE) != 0) {
+            throw new IllegalArgumentException(
+                    "A mapped file or a device's memory cannot be sent inline: post it without that flag.");
         }
-        return new IllegalArgumentException(
-                (conflict & Command.INLINE) != 0
-                        ? "A mapped file or a device's memory cannot be sent inline: post it without that flag."
-                        : "This NIC would lose small receives into a device's memory. Start the JVM with"
-                                + " MLX5_SCATTER_TO_CQE=0 in its environment.");
+        if (segment != null) {
+            throw readOnly();
+        }
+        if ((command & Command.RECEIVES) != 0 || bytes <= LARGEST_FILL_BY_CPU) {
+            throw new IllegalArgumentException(
+                    "This NIC delivers small receives and reads by the CPU, which cannot write a"
+                            + " device's memory. Start the JVM with MLX5_SCATTER_TO_CQE=0 in its environment.");
+        }
+    }
+
+    static IllegalArgumentException readOnly() {
+        return new IllegalArgumentException("This region is read-only, so nothing can be received or read into it.");
     }
 
     private void destroy() {

@@ -6,6 +6,7 @@ import io.verbs4j.internal.Operands;
 import io.verbs4j.internal.Outcome;
 import io.verbs4j.internal.RawMemory;
 import io.verbs4j.internal.ibverbs.ibv_mw;
+import io.verbs4j.internal.ibverbs.ibverbs_h;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -61,8 +62,8 @@ public final class MemoryWindow implements AutoCloseable {
         if ((access & ~Access.REMOTE) != 0 || length == 0) {
             throw new IllegalArgumentException("A window covers at least 1 byte, and grants only remote access.");
         }
-        if ((access & Access.REMOTE_CHANGE) != 0 && (region.refuses & Command.FILLS) != 0) {
-            throw region.refusal(Command.FILLS);
+        if ((access & Access.REMOTE_CHANGE) != 0 && (region.access & ibverbs_h.IBV_ACCESS_LOCAL_WRITE()) == 0) {
+            throw MemoryRegion.readOnly();
         }
         RemoteRegion last = binding;
         int key = (firstKey & ~TAG_BITS) | (((last == null ? firstKey : last.key()) + 1) & TAG_BITS);

@@ -94,7 +94,7 @@ public final class ProtectionDomain implements AutoCloseable {
 
     /**
      * Registers part of a dma-buf, such as a GPU's memory. The region has no segment, and cannot be sent inline. On
-     * ConnectX, receiving into it needs {@code MLX5_SCATTER_TO_CQE=0} in the environment.
+     * ConnectX, receives and reads of up to 64 bytes into it need {@code MLX5_SCATTER_TO_CQE=0} in the environment.
      *
      * @param descriptor the dma-buf, which may be closed once this returns
      * @param offset where the region starts in it
@@ -106,12 +106,63 @@ public final class ProtectionDomain implements AutoCloseable {
     public MemoryRegion registerDmaBuf(int descriptor, long offset, long length, Access... access) {
         Arguments.requireWithin(offset, positive(length), Long.MAX_VALUE);
         int flags = Access.flags(access) | LOCAL_WRITE;
-        int refuses = Command.INLINE | (Registration.receivesByCpu(device) ? Command.RECEIVES : 0);
+        int refuses = Registration.refusedByDeviceMemory(device);
         // Should the provider touch the region's addresses after all, it finds blank pages of ours there.
         Mapping addresses = Mapping.placeholder(offset, length);
         return adopt(addresses, () -> {
             long region = Registration.ofDmaBuf(this, descriptor, offset, addresses, flags);
-            return new MemoryRegion(this, addresses, region, flags, refuses, whole -> Optional.empty());
+            return new MemoryRegion(this, addresses, region, flags, refuses, null, whole -> Optional.empty());
+        });
+    }
+
+    /**
+     * Registers a GPU's memory for GPUDirect RDMA: as a dma-buf if that works, else as peer memory; managed memory on
+     * demand. The region has the limits of {@link #registerDmaBuf}'s, and keeps the memory from being closed.
+     *
+     * @param memory the memory, all of which is registered
+     * @param access what is allowed beyond local reads and writes
+     * @return the region, which {@linkplain MemoryRegion#gpuRegistration() tells the way that worked}
+     * @throws GpuException if neither way works; it says what each lacks
+     */
+    public MemoryRegion register(GpuMemory memory, Access... access) {
+        if (memory.managed) {
+            return register(memory, GpuRegistration.ON_DEMAND, access);
+        }
+        try {
+            return register(memory, GpuRegistration.DMA_BUF, access);
+        } catch (GpuException first) {
+            try {
+                return register(memory, GpuRegistration.PEER_MEMORY, access);
+            } catch (GpuException second) {
+                throw new GpuException(
+                        second.verb(),
+                        second.errno(),
+                        device + " cannot register the memory of " + memory.gpu() + " in either way. As a dma-buf: "
+                                + first.getMessage() + " As peer memory: " + second.getMessage());
+            }
+        }
+    }
+
+    /**
+     * Registers a GPU's memory in one way only.
+     *
+     * @param memory the memory, all of which is registered
+     * @param way on demand for managed memory, and either other way for device memory
+     * @param access what is allowed beyond local reads and writes
+     * @return the region
+     * @throws GpuException if that way does not work
+     */
+    public MemoryRegion register(GpuMemory memory, GpuRegistration way, Access... access) {
+        boolean onDemand = way == GpuRegistration.ON_DEMAND;
+        int flags = Access.flags(access) | LOCAL_WRITE | (onDemand ? Access.ON_DEMAND.flag : 0);
+        if (memory.managed != onDemand || (!onDemand && (flags & Access.ON_DEMAND.flag) != 0)) {
+            throw new IllegalArgumentException("Managed memory is registered on demand, and device memory never is.");
+        }
+        int refuses = Registration.refusedByDeviceMemory(device);
+        Mapping mapping = memory.lend();
+        return adopt(mapping, () -> {
+            long region = GpuRegistrar.register(this, memory, way, mapping, flags);
+            return new MemoryRegion(this, mapping, region, flags, refuses, way, whole -> Optional.empty());
         });
     }
 
@@ -154,7 +205,7 @@ public final class ProtectionDomain implements AutoCloseable {
         return adopt(
                 mapping,
                 () -> new MemoryRegion(
-                        this, mapping, Registration.ofHostMemory(this, mapping, flags), flags, refuses, view));
+                        this, mapping, Registration.ofHostMemory(this, mapping, flags), flags, refuses, null, view));
     }
 
     private MemoryRegion adopt(Mapping mapping, Supplier<MemoryRegion> registration) {

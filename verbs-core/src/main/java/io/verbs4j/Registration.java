@@ -1,24 +1,29 @@
 package io.verbs4j;
 
+import io.verbs4j.internal.Command;
 import io.verbs4j.internal.Errno;
 import io.verbs4j.internal.NativeFunction;
 import io.verbs4j.internal.Outcome;
 import io.verbs4j.internal.RawMemory;
 import java.lang.foreign.Arena;
 
-/** The calls that register memory, and what their failures mean. Each returns an {@code ibv_mr}. */
+/** The calls that register memory, and what their failures mean. */
 final class Registration {
     private static final int MELLANOX = 0x02c9;
 
     private Registration() {}
 
-    static long ofHostMemory(ProtectionDomain domain, Mapping mapping, int flags) {
+    static Outcome call(ProtectionDomain domain, Mapping mapping, int flags) {
         long address = mapping.address();
-        long length = mapping.length();
         // Only the newer entry point drops optional flags that the kernel does not know.
-        Outcome outcome = (flags & Access.RELAXED_ORDERING.flag) == 0
-                ? NativeFunction.REG_MR.call(domain.handle, address, length, flags)
-                : NativeFunction.REG_MR_IOVA2.call(domain.handle, address, length, address, flags);
+        return (flags & Access.RELAXED_ORDERING.flag) == 0
+                ? NativeFunction.REG_MR.call(domain.handle, address, mapping.length(), flags)
+                : NativeFunction.REG_MR_IOVA2.call(domain.handle, address, mapping.length(), address, flags);
+    }
+
+    static long ofHostMemory(ProtectionDomain domain, Mapping mapping, int flags) {
+        long length = mapping.length();
+        Outcome outcome = call(domain, mapping, flags);
         int errno = outcome.errno();
         // Older kernels say EINVAL.
         if ((flags & Access.ON_DEMAND.flag) != 0 && (errno == Errno.EOPNOTSUPP || errno == Errno.EINVAL)) {
@@ -44,8 +49,13 @@ final class Registration {
                 outcome, "Check that descriptor " + descriptor + " is an open dma-buf that covers the whole range.");
     }
 
-    /** Whether the provider would deliver small receives by the CPU, and so lose those meant for a device's memory. */
-    static boolean receivesByCpu(Device device) {
+    /** The bits of a command that may rule out memory which the CPU cannot touch. */
+    static int refusedByDeviceMemory(Device device) {
+        return Command.INLINE | (fillsByCpu(device) ? Command.FILLS : 0);
+    }
+
+    /** Whether the provider delivers small reads and receives by the CPU. */
+    private static boolean fillsByCpu(Device device) {
         if (device.attributes().vendorId() != MELLANOX) {
             return false;
         }

@@ -232,7 +232,7 @@ final class WorkQueue extends Gate {
         }
         Arguments.requireWithin(offset, length, local.length);
         if ((command & local.refuses) != 0) {
-            throw local.refusal(command);
+            local.admit(command, length);
         }
         if ((command & Command.INLINE) != 0) {
             checkInline(command, length);

@@ -106,7 +106,7 @@ class MemoryTest {
             assertThatIllegalArgumentException()
                     .isThrownBy(() -> side.queuePair.receive(1, region, 0, 8))
                     .withMessageContaining("MLX5_SCATTER_TO_CQE=0");
-            side.queuePair.read(1, region, HUGE - 8, 8, side.region.remoteView(), 0, SendFlags.SIGNALED);
+            side.queuePair.read(1, region, HUGE - 80, 80, side.region.remoteView(), 0, SendFlags.SIGNALED);
             assertThat(side.queue.poll(side.done)).isOne();
             assertThatThrownBy(() -> side.domain.registerDmaBuf(-1, 0, 8)).hasMessageContaining("open dma-buf");
         }

@@ -43,7 +43,7 @@ class InteropTest {
             23 8388608 5   ib-read-lat -a -n 5
             12 4096    5   ib-send-lat -a -n 5 -c UD
             1  8       100 ib-atomic-bw -n 50 -q 2 -b
-            1  512     100 ib-write-bw -s 512 -n 100 -c UC --perform_warm_up
+            1  512     100 ib-write-bw -s 512 -n 100 -c UC --perform_warm_up -Q 1
             1  512     50  ib-send-lat -s 512 -n 50 -c UC -e
             1  512     200 ib-send-bw -s 512 -n 100 -q 2 --use-srq --recv_post_list 4
             1  64      200 ib-read-bw -s 64 -n 200 -l 4 -o 2 -e --report_gbits --mr_per_qp

@@ -46,6 +46,7 @@ public enum NativeFunction {
 
     MMAP(C, "mmap", 6, MAPPING),
     MUNMAP(C, "munmap", 2, STATUS),
+    CLOSE(C, "close", 1, STATUS),
     FCNTL(C, "fcntl", 3, NUMBER),
     EPOLL_CREATE(C, "epoll_create1", 1, NUMBER),
     EPOLL_CTL(C, "epoll_ctl", 4, STATUS),

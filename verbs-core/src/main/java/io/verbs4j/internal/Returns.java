@@ -10,6 +10,6 @@ public enum Returns {
     NUMBER,
     /** An address; -1 with errno set. */
     MAPPING,
-    /** It cannot fail. */
+    /** It cannot fail, or the caller reads its result. */
     NOTHING
 }

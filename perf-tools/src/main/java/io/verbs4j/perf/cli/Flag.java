@@ -91,6 +91,16 @@ enum Flag {
     HUGE_PAGES("", "--use_hugepages", "", Scope.ALL, "Use reserved huge pages"),
     ON_DEMAND("", "--odp", "", Scope.ALL, "Use on-demand paging instead of pinning"),
     FILE("", "--mmap", "FILE", Scope.ALL, "Use this file as the buffers; the test overwrites it"),
+    GPU("", "--use_cuda", "N", Scope.ALL, "Use the memory of CUDA's GPU N; not for atomics"),
+    GPU_ADDRESS("", "--use_cuda_bus_id", "ADDRESS", Scope.ALL, "The same, for the GPU at this PCI address"),
+    GPU_DMA_BUF(
+            "",
+            "--use_cuda_dmabuf",
+            "",
+            Scope.ALL,
+            "Register it only as a dma-buf (default: that, else as peer memory)"),
+    GPU_MEMORY_TYPE(
+            "", "--cuda_mem_type", "TYPE", Scope.ALL, "0 or device; or 1 or managed, with --odp (default: device)"),
     STRICT_ORDERING("", "--disable_pcie_relaxed", "", Scope.ALL, "Register without relaxed PCIe ordering"),
     THREADS("", "--threads", "N", Scope.BANDWIDTH, "Spread the queue pairs over N threads (default: 1)"),
     PIN_CORES("", "--pin_cores", "LIST", Scope.ALL, "Run on these cores, such as 2 or 0-3,8"),

@@ -20,7 +20,7 @@ final class Getopt {
     private static final String UNSUPPORTED_LETTERS = "BEGJKLMOPWXYZgjkv";
 
     static final List<String> UNSUPPORTED = List.of(("--MGID --aes_block_size --aes_xts --client --congest_type"
-                    + " --connectionless --cpu_id --cqe_poll --credentials_path --cuda_mem_type --data_enc_key_app_path"
+                    + " --connectionless --cpu_id --cqe_poll --credentials_path --data_enc_key_app_path"
                     + " --data_enc_keys_number --data_validation_debug --dest_ip --dest_mac --dest_port"
                     + " --disable_dynamic_polling --dlid --dont_xchg_versions --dualport --encrypt_on_tx --ethertype"
                     + " --flows --flows_burst --force-link --gpu_touch --hop_limit --kek_path --latency_gap --local_ip"
@@ -29,7 +29,7 @@ final class Getopt {
                     + " --promiscuous --raw_ipv6 --raw_mcast --remote_ip --remote_mac --remote_port --reply_every"
                     + " --report-counters --report-per-port --send_with_imm --server --sig_before --sig_offload"
                     + " --sniffer --source_mac --source_port --tcp --tph_mem --typical_pkt_size --unsolicited_write"
-                    + " --use-null-mr --use_cuda --use_cuda_bus_id --use_cuda_dmabuf --use_cuda_pcie_mapping --use_data_direct --use_hl --use_ib_dm_dmabuf --use_mlu"
+                    + " --use-null-mr --use_cuda_pcie_mapping --use_data_direct --use_hl --use_ib_dm_dmabuf --use_mlu"
                     + " --use_mlu_dmabuf --use_musa --use_musa_bus_id --use_musa_dmabuf --use_musa_pcie_mapping"
                     + " --use_neuron --use_neuron_dmabuf --use_ooo --use_opencl --use_rocm --use_rocm_dmabuf --use_rss"
                     + " --vector --vlan_en --vlan_pcp --wait_destroy")

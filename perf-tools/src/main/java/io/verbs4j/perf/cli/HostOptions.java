@@ -7,9 +7,13 @@ import io.verbs4j.perf.plan.Link;
 import io.verbs4j.perf.plan.Load;
 import io.verbs4j.perf.plan.Meeting;
 import io.verbs4j.perf.plan.Memory;
+import io.verbs4j.perf.plan.Mode;
+import io.verbs4j.perf.plan.Tool;
 import io.verbs4j.perf.plan.ToolException;
+import io.verbs4j.perf.plan.Verb;
 import java.time.Duration;
 import java.util.List;
+import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
 /** Reads the options that describe this host: its addresses, device, memory and cores. */
@@ -71,14 +75,45 @@ final class HostOptions {
                         arguments.optional(Flag.TYPE_OF_SERVICE, 0, 255)));
     }
 
-    static Memory memory(Arguments arguments) {
+    static Memory memory(Tool tool, Mode mode, Arguments arguments) {
         arguments.refuseTogether(Flag.FILE, Flag.HUGE_PAGES);
         return new Memory(
                 arguments.has(Flag.HUGE_PAGES),
                 arguments.path(Flag.FILE),
+                gpu(tool, mode, arguments),
                 arguments.has(Flag.ON_DEMAND),
                 arguments.has(Flag.REGION_EACH),
                 !arguments.has(Flag.STRICT_ORDERING));
+    }
+
+    private static Memory.@Nullable OnGpu gpu(Tool tool, Mode mode, Arguments arguments) {
+        arguments.refuseTogether(Flag.GPU, Flag.GPU_ADDRESS);
+        Flag given = arguments.has(Flag.GPU_ADDRESS) ? Flag.GPU_ADDRESS : Flag.GPU;
+        arguments.requireWith(Flag.GPU_DMA_BUF, given);
+        arguments.requireWith(Flag.GPU_MEMORY_TYPE, given);
+        if (!arguments.has(given)) {
+            return null;
+        }
+        arguments.refuseTogether(given, Flag.FILE);
+        arguments.refuseTogether(given, Flag.HUGE_PAGES);
+        if (mode.verb().isAtomic()) {
+            throw new ToolException("GPU memory is unsupported for atomics. Drop " + given + ".");
+        }
+        if (tool.pingPongs() && mode.verb() == Verb.WRITE) {
+            throw new ToolException(
+                    "The CPU cannot watch GPU memory for a write's arrival. Pass --write_with_imm to both sides.");
+        }
+        boolean managed = Set.of("1", "managed")
+                .contains(arguments.choice(Flag.GPU_MEMORY_TYPE, "0", "0", "device", "1", "managed"));
+        if (managed != arguments.has(Flag.ON_DEMAND) || (managed && arguments.has(Flag.GPU_DMA_BUF))) {
+            throw new ToolException("Managed memory is registered only by --odp, and device memory never is. Pass"
+                    + " '--cuda_mem_type managed --odp' without --use_cuda_dmabuf, or neither.");
+        }
+        return new Memory.OnGpu(
+                arguments.integer(Flag.GPU, 0, 1023, 0),
+                arguments.text(Flag.GPU_ADDRESS),
+                arguments.has(Flag.GPU_DMA_BUF),
+                managed);
     }
 
     static Cores cores(Arguments arguments, Load load) {

@@ -41,7 +41,7 @@ public final class ToolCommand implements Planner {
                 HostOptions.meeting(arguments),
                 HostOptions.link(arguments),
                 load,
-                HostOptions.memory(arguments),
+                HostOptions.memory(tool, mode, arguments),
                 HostOptions.cores(arguments, load),
                 ReportOptions.read(tool, load, arguments));
     }

@@ -1,15 +1,15 @@
 package io.verbs4j.perf.link;
 
-import static java.lang.foreign.ValueLayout.JAVA_BYTE;
-
 import io.verbs4j.Access;
+import io.verbs4j.GpuMemory;
+import io.verbs4j.GpuRegistration;
 import io.verbs4j.MemoryRegion;
 import io.verbs4j.ProtectionDomain;
 import io.verbs4j.perf.plan.Memory;
 import io.verbs4j.perf.plan.ToolException;
 import io.verbs4j.perf.plan.Verb;
+import io.verbs4j.perf.run.Linux;
 import java.io.IOException;
-import java.lang.foreign.MemorySegment;
 import java.nio.channels.FileChannel;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -26,18 +26,25 @@ public final class Buffers {
     private final Shape shape;
     private final List<Slot> locals;
     private final List<Slot> targets;
+    private final List<GpuMemory> gpuMemories = new ArrayList<>();
     private long fileOffset;
 
     Buffers(ProtectionDomain domain, Shape shape) {
         this.domain = domain;
         this.shape = shape;
         List<Access> granted = shape.mode().verb().access();
-        // A side with one part has one set of slots.
-        locals = allocate(shape.posts() ? List.of() : granted);
-        targets = shape.posts() && shape.isTarget() ? allocate(granted) : locals;
-        // A ping-pong counts in its last byte from zero; other payloads should not look compressible.
-        if (!shape.watchesMemory() && shape.memory().file() == null) {
-            scramble(shape.mode().verb() == Verb.READ ? targets : locals);
+        try {
+            // A side with one part has one set of slots.
+            locals = allocate(shape.posts() ? List.of() : granted);
+            targets = shape.posts() && shape.isTarget() ? allocate(granted) : locals;
+            // A ping-pong counts in its last byte from zero; other payloads should not look compressible.
+            if (!shape.watchesMemory() && shape.memory().file() == null) {
+                scramble(shape.mode().verb() == Verb.READ ? targets : locals);
+            }
+        } catch (RuntimeException failure) {
+            domain.close();
+            close();
+            throw failure;
         }
     }
 
@@ -55,13 +62,24 @@ public final class Buffers {
         while (slots.size() < count) {
             MemoryRegion region = region(shape.stride() * perRegion, access.toArray(new Access[0]));
             for (int index = 0; index < perRegion; index++) {
-                slots.add(new Slot(region, index * shape.stride()));
+                slots.add(
+                        new Slot(region, index * shape.stride(), region.isHostMemory() ? null : gpuMemories.getLast()));
             }
         }
         return slots;
     }
 
     private MemoryRegion region(long length, Access[] access) {
+        Memory.OnGpu onGpu = shape.memory().gpu();
+        if (onGpu != null) {
+            GpuMemory memory = onGpu.managed()
+                    ? onGpu.find().allocateManaged(length)
+                    : onGpu.find().allocate(length);
+            gpuMemories.add(memory);
+            return onGpu.onlyDmaBuf()
+                    ? domain.register(memory, GpuRegistration.DMA_BUF, access)
+                    : domain.register(memory, access);
+        }
         Path path = shape.memory().file();
         if (path == null) {
             return shape.memory().hugePages()
@@ -80,8 +98,14 @@ public final class Buffers {
         }
     }
 
-    /** Finds what can be found before there is a peer. */
-    public static void check(Memory memory) {
+    /** Finds what can be found before there is a peer, and before any queue pair exists. */
+    public static void prepareFor(Memory memory) {
+        Memory.OnGpu onGpu = memory.gpu();
+        if (onGpu != null) {
+            // Or mlx5 would copy small reads and receives to the GPU's addresses with the CPU.
+            Linux.setEnvironment("MLX5_SCATTER_TO_CQE", "0");
+            onGpu.find();
+        }
         Path path = memory.file();
         if (path != null && !(Files.isRegularFile(path) && Files.isReadable(path) && Files.isWritable(path))) {
             throw unmappable(path);
@@ -97,7 +121,7 @@ public final class Buffers {
         ThreadLocalRandom.current().nextBytes(block);
         for (Slot slot : slots) {
             for (long at = 0; at < shape.slot(); at += block.length) {
-                write(slot, at, block, (int) Math.min(block.length, shape.slot() - at));
+                slot.write(at, block, (int) Math.min(block.length, shape.slot() - at));
             }
         }
     }
@@ -110,11 +134,8 @@ public final class Buffers {
         return targets;
     }
 
-    public void write(Slot slot, long at, byte[] bytes, int length) {
-        MemorySegment.copy(bytes, 0, slot.region().segment(), JAVA_BYTE, slot.offset() + at, length);
-    }
-
-    public void read(Slot slot, long at, byte[] into, int length) {
-        MemorySegment.copy(slot.region().segment(), JAVA_BYTE, slot.offset() + at, into, 0, length);
+    /** The caller has closed the domain. */
+    void close() {
+        gpuMemories.forEach(GpuMemory::close);
     }
 }

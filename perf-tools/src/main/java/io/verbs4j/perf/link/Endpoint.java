@@ -42,15 +42,14 @@ public final class Endpoint implements AutoCloseable {
     private final Shape shape;
     private final ProtectionDomain domain;
     private final Buffers buffers;
-    private final @Nullable CompletionChannel channel;
     private final List<CompletionQueue> completionQueues = new ArrayList<>();
     private final List<QueuePair> queuePairs = new ArrayList<>();
     private final List<Receiver> receivers = new ArrayList<>();
     private final List<Connection> connections = new ArrayList<>();
     private final int receiveDepth;
+    private @Nullable CompletionChannel channel;
     private int inline;
 
-    /** On failure, closing the device releases whatever was created. */
     public Endpoint(Route route, Shape shape, @Nullable Joiner joiner) {
         this.route = route;
         this.shape = shape;
@@ -58,14 +57,14 @@ public final class Endpoint implements AutoCloseable {
         Device device = route.port().device();
         domain = device.createProtectionDomain();
         buffers = new Buffers(domain, shape);
-        channel = shape.mode().sleeps() ? device.createCompletionChannel() : null;
         receiveDepth = shape.receives() ? receiveDepth(device.attributes()) : 0;
         try {
+            channel = shape.mode().sleeps() ? device.createCompletionChannel() : null;
             for (int thread = 0; thread < shape.threads(); thread++) {
                 createShare(firstOf(thread + 1) - firstOf(thread), joiner);
             }
         } catch (RuntimeException failure) {
-            connections.forEach(Connection::close);
+            close();
             throw failure;
         }
     }
@@ -235,6 +234,7 @@ public final class Endpoint implements AutoCloseable {
     public void close() {
         connections.forEach(Connection::close);
         domain.close();
+        buffers.close();
         completionQueues.forEach(CompletionQueue::close);
         if (channel != null) {
             channel.close();

@@ -44,7 +44,7 @@ public record Shape(
                 plan.cores().threads(),
                 opening.slot(plan.load().largestSize()),
                 plan.mode().verb() == Verb.SEND ? opening.cycleBuffer() + CACHE_LINE : 0,
-                plan.memory().file() == null ? inline : 0,
+                plan.memory().allowsInline() ? inline : 0,
                 plan.posts(),
                 plan.isTarget(),
                 plan.watchesMemory());

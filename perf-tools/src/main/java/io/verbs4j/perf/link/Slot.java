@@ -1,6 +1,28 @@
 package io.verbs4j.perf.link;
 
+import io.verbs4j.GpuMemory;
 import io.verbs4j.MemoryRegion;
+import java.lang.foreign.MemorySegment;
+import org.jspecify.annotations.Nullable;
 
-/** One queue pair's part of a region. */
-public record Slot(MemoryRegion region, long offset) {}
+/** One queue pair's part of a region, with the GPU memory under that if it is a GPU's. */
+public record Slot(
+        MemoryRegion region, long offset, @Nullable GpuMemory gpuMemory) {
+    public void write(long at, byte[] bytes, int length) {
+        MemorySegment source = MemorySegment.ofArray(bytes).asSlice(0, length);
+        if (gpuMemory == null) {
+            region.segment().asSlice(offset + at).copyFrom(source);
+        } else {
+            gpuMemory.write(offset + at, source);
+        }
+    }
+
+    public void read(long at, byte[] into, int length) {
+        MemorySegment destination = MemorySegment.ofArray(into).asSlice(0, length);
+        if (gpuMemory == null) {
+            destination.copyFrom(region.segment().asSlice(offset + at, length));
+        } else {
+            gpuMemory.read(offset + at, destination);
+        }
+    }
+}

@@ -2,6 +2,7 @@ package io.verbs4j.perf.report;
 
 import io.verbs4j.perf.plan.Load;
 import io.verbs4j.perf.plan.Meeting;
+import io.verbs4j.perf.plan.Memory;
 import io.verbs4j.perf.plan.Plan;
 import io.verbs4j.perf.plan.Unit;
 import io.verbs4j.perf.result.Bandwidth;
@@ -79,6 +80,10 @@ public final class JsonReport {
             info.put("Max_inline_data", settings.inline());
         }
         info.put("rdma_cm_QPs", TextReport.onOrOff(plan.meeting().carrier() == Meeting.Carrier.CM_ALL));
+        Memory.OnGpu onGpu = plan.memory().gpu();
+        if (onGpu != null) {
+            info.put("cuda_device", onGpu.find().index());
+        }
         info.put("Use_ROCm_memory", "OFF");
         info.put("Use_MUSA_memory", "OFF");
         info.put("Data_ex_method", TextReport.exchangeMethod(plan));

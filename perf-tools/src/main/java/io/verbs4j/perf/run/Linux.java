@@ -66,6 +66,17 @@ public final class Linux {
         }
     }
 
+    /** Sets a variable for native libraries. Java's own copy of the environment stays as it was. */
+    public static void setEnvironment(String name, String value) {
+        try (Arena arena = Arena.ofConfined()) {
+            call(
+                    "setenv",
+                    arena.allocateFrom(name).address(),
+                    arena.allocateFrom(value).address(),
+                    1);
+        }
+    }
+
     public static boolean isTerminal(int descriptor) {
         return call("isatty", descriptor, 0, 0) == 1;
     }

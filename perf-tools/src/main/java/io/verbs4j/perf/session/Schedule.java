@@ -1,14 +1,18 @@
 package io.verbs4j.perf.session;
 
 import io.verbs4j.CompletionStatus;
+import io.verbs4j.Device;
 import io.verbs4j.FailedCompletionException;
+import io.verbs4j.GpuMemory;
 import io.verbs4j.perf.connect.ControlChannel;
 import io.verbs4j.perf.connect.KeyExchange;
 import io.verbs4j.perf.connect.Keys;
 import io.verbs4j.perf.connect.Opening;
 import io.verbs4j.perf.link.Endpoint;
+import io.verbs4j.perf.link.PciePlacement;
 import io.verbs4j.perf.link.Shape;
 import io.verbs4j.perf.link.Share;
+import io.verbs4j.perf.link.Slot;
 import io.verbs4j.perf.plan.Load;
 import io.verbs4j.perf.plan.Plan;
 import io.verbs4j.perf.plan.ToolException;
@@ -117,7 +121,22 @@ abstract class Schedule<L extends Loop> {
                     .warn("-I " + wanted + " is more than this device or memory allows; using " + endpoint.inline()
                             + ".");
         }
+        reportGpu(endpoint.buffers().locals().getFirst());
         stage.reports().settings(endpoint.settings());
+    }
+
+    private void reportGpu(Slot slot) {
+        GpuMemory memory = slot.gpuMemory();
+        if (memory != null) {
+            String way = switch (slot.region().gpuRegistration().orElseThrow()) {
+                case DMA_BUF -> "dma-buf";
+                case PEER_MEMORY -> "peer memory";
+                case ON_DEMAND -> "on-demand paging";
+            };
+            stage.advice().note("Registered the memory of " + memory.gpu() + " by " + way + ".");
+            new PciePlacement(Path.of("/sys"))
+                    .report(memory.gpu(), stage.route().port().device().name(), Device.names(), stage.advice());
+        }
     }
 
     /** The last step of the set-up tells the peer to begin, so the warm-up comes before it. */

@@ -31,7 +31,7 @@ import java.util.Optional;
 record Session(Planner planner, Door door, ControlChannel channel, PrintStream out, Advice advice) {
     /** Finds what is wrong on this side before there is a peer to keep waiting. */
     static void check(Plan plan, Advice advice) {
-        Buffers.check(plan.memory());
+        Buffers.prepareFor(plan.memory());
         Port port = PortChoice.open(plan.link());
         try (Device device = port.device()) {
             plan.within(Route.propose(port, plan, advice.silenced()).mtu());

@@ -25,7 +25,6 @@ final class Validation {
 
     private final Stage stage;
     private final Plan plan;
-    private final Buffers buffers;
     private final List<Slot> sources;
     private final List<Slot> destinations;
     private final int header;
@@ -33,7 +32,7 @@ final class Validation {
     Validation(Stage stage, Endpoint endpoint) {
         this.stage = stage;
         plan = stage.plan();
-        buffers = endpoint.buffers();
+        Buffers buffers = endpoint.buffers();
         header = endpoint.shape().header();
         List<Slot> locals = plan.posts() ? buffers.locals() : List.of();
         List<Slot> targets = plan.isTarget() ? buffers.targets() : List.of();
@@ -44,15 +43,12 @@ final class Validation {
 
     void before(int size) {
         for (Slot slot : sources) {
-            forEachBlock(size, plan.listens(), (at, block) -> buffers.write(slot, at, block, block.length));
+            forEachBlock(size, plan.listens(), (at, block) -> slot.write(at, block, block.length));
         }
         for (Slot slot : destinations) {
-            forEachBlock(
-                    size,
-                    !plan.listens(),
-                    (at, block) -> buffers.write(slot, header + at, opposite(block), block.length));
+            forEachBlock(size, !plan.listens(), (at, block) -> slot.write(header + at, opposite(block), block.length));
             if (plan.watchesMemory()) {
-                buffers.write(slot, size - 1L, new byte[1], 1);
+                slot.write(size - 1L, new byte[1], 1);
             }
         }
         stage.keys().barrier();
@@ -82,7 +78,7 @@ final class Validation {
         long[] untouched = new long[1];
         byte[] found = new byte[Math.min(size, BLOCK)];
         forEachBlock(size, !plan.listens(), (at, expected) -> {
-            buffers.read(slot, header + at, found, expected.length);
+            slot.read(header + at, found, expected.length);
             for (int index = 0; index < Math.min(expected.length, checked - at); index++) {
                 wrong[0] += found[index] == expected[index] ? 0 : 1;
                 untouched[0] += found[index] == (byte) ~expected[index] ? 1 : 0;

@@ -109,34 +109,33 @@ class LoopBytesTest {
                 tool,
                 flags + " -s " + size,
                 buffers -> (reads ? buffers.targets() : buffers.locals())
-                        .forEach(slot -> buffers.write(slot, 0, payload, payload.length)),
+                        .forEach(slot -> slot.write(0, payload, payload.length)),
                 buffers -> assertThat(reads ? buffers.locals() : buffers.targets())
-                        .allSatisfy(slot -> assertThat(contents(buffers, slot, payload.length))
-                                .isEqualTo(expected)));
+                        .allSatisfy(slot ->
+                                assertThat(contents(slot, payload.length)).isEqualTo(expected)));
     }
 
     @ParameterizedTest
     @CsvSource({"ATOMIC_BW, FETCH_AND_ADD, 132", "ATOMIC_LAT, FETCH_AND_ADD, 132", "ATOMIC_BW, CMP_AND_SWAP, 0"})
     void atomicsAddOneEachOrChangeNothing(Tool tool, String kind, long sum) {
         run(tool, "-A " + kind, buffers -> {}, buffers -> {
-            ByteBuffer counters = ByteBuffer.wrap(
-                            contents(buffers, buffers.targets().getFirst(), 4096))
+            ByteBuffer counters = ByteBuffer.wrap(contents(buffers.targets().getFirst(), 4096))
                     .order(ByteOrder.nativeOrder());
             assertThat(IntStream.range(0, 512)
                             .mapToLong(index -> counters.getLong(8 * index))
                             .sum())
                     .isEqualTo(sum);
             // The first place's last old value has replaced the random payload.
-            assertThat(ByteBuffer.wrap(contents(buffers, buffers.locals().getFirst(), 8))
+            assertThat(ByteBuffer.wrap(contents(buffers.locals().getFirst(), 8))
                             .order(ByteOrder.nativeOrder())
                             .getLong())
                     .isEqualTo(Math.max(0, counters.getLong(0) - 1));
         });
     }
 
-    private static byte[] contents(Buffers buffers, Slot slot, int length) {
+    private static byte[] contents(Slot slot, int length) {
         byte[] bytes = new byte[length];
-        buffers.read(slot, 0, bytes, length);
+        slot.read(0, bytes, length);
         return bytes;
     }
 }

@@ -1,0 +1,227 @@
+/*
+ * A libcuda for tests, backed by host memory. With NVIDIA's cuda.h on the include path, as in CI, the compiler holds
+ * each definition to the real declaration, and the header's macros give the real symbol names.
+ */
+#include "../stand_in.h"
+#include <sys/mman.h>
+
+#if __has_include(<cuda.h>)
+#include <cuda.h>
+#else
+typedef int CUresult, CUdevice, CUdevice_attribute, CUpointer_attribute, CUmemRangeHandleType;
+typedef unsigned long long CUdeviceptr;
+typedef struct CUctx_st *CUcontext;
+#define cuDevicePrimaryCtxRelease cuDevicePrimaryCtxRelease_v2
+#define cuCtxPushCurrent cuCtxPushCurrent_v2
+#define cuCtxPopCurrent cuCtxPopCurrent_v2
+#define cuMemGetInfo cuMemGetInfo_v2
+#define cuMemAlloc cuMemAlloc_v2
+#define cuMemFree cuMemFree_v2
+#define cuMemsetD8 cuMemsetD8_v2
+#define cuMemcpyHtoD cuMemcpyHtoD_v2
+#define cuMemcpyDtoH cuMemcpyDtoH_v2
+#endif
+
+#define INVALID_VALUE 1
+#define OUT_OF_MEMORY 2
+#define NO_DEVICE 100
+#define INVALID_DEVICE 101
+#define INVALID_CONTEXT 201
+#define DMA_BUF_SUPPORTED 124
+#define MAX_GPUS 8
+/* The real driver promises only 256 bytes of alignment, so give no more. */
+#define MISALIGNMENT 512
+#define FREE_BYTES (8ULL << 30)
+#define IN_CONTEXT() do { FAIL_IF_INJECTED(__func__); if (!depth) return INVALID_CONTEXT; } while (0)
+
+struct CUctx_st {
+	int users;
+};
+
+/* The device's addresses; and where the bytes are, which is elsewhere if the CPU may not touch those. */
+struct allocation {
+	struct allocation *next;
+	char *device, *bytes;
+	size_t length;
+};
+
+static struct CUctx_st contexts[MAX_GPUS];
+static __thread int depth;
+static struct allocation *allocations;
+static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+
+static int gpu_count(void) { return setting("STANDIN_GPUS", 2); }
+
+CUresult cuInit(unsigned flags)
+{
+	FAIL_IF_INJECTED(__func__);
+	return gpu_count() ? 0 : NO_DEVICE;
+}
+
+CUresult cuGetErrorName(CUresult error, const char **name)
+{
+	*name = (int)error == OUT_OF_MEMORY ? "CUDA_ERROR_OUT_OF_MEMORY" : NULL;
+	return *name ? 0 : INVALID_VALUE;
+}
+
+CUresult cuDeviceGetCount(int *count) { return *count = gpu_count(), 0; }
+
+CUresult cuDeviceGet(CUdevice *device, int index) { return *device = index, index < gpu_count() ? 0 : INVALID_DEVICE; }
+
+CUresult cuDeviceGetName(char *name, int length, CUdevice device) { return snprintf(name, length, "Stand-in GPU"), 0; }
+
+CUresult cuDeviceGetPCIBusId(char *text, int length, CUdevice device) { return snprintf(text, length, "0000:%XB:00.0", 3 + device), 0; }
+
+CUresult cuDeviceGetAttribute(int *value, CUdevice_attribute attribute, CUdevice device)
+{
+	FAIL_IF_INJECTED(__func__);
+	*value = setting("STANDIN_GPU_DMABUF", 1);
+	return (int)attribute == DMA_BUF_SUPPORTED ? 0 : INVALID_VALUE;
+}
+
+CUresult cuDevicePrimaryCtxRetain(CUcontext *context, CUdevice device)
+{
+	FAIL_IF_INJECTED(__func__);
+	*context = &contexts[device];
+	__atomic_add_fetch(&contexts[device].users, 1, __ATOMIC_SEQ_CST);
+	record("open_context gpu=%d", device);
+	return 0;
+}
+
+CUresult cuDevicePrimaryCtxRelease(CUdevice device)
+{
+	require(__atomic_sub_fetch(&contexts[device].users, 1, __ATOMIC_SEQ_CST) >= 0, "a context was released twice");
+	record("close_context gpu=%d", device);
+	return 0;
+}
+
+CUresult cuCtxPushCurrent(CUcontext context)
+{
+	FAIL_IF_INJECTED(__func__);
+	require(context->users > 0 && !depth++, "a released context was used, or one was left on this thread");
+	return 0;
+}
+
+CUresult cuCtxPopCurrent(CUcontext *context)
+{
+	require(depth-- == 1, "a context was popped on another thread");
+	return 0;
+}
+
+CUresult cuCtxSynchronize(void)
+{
+	IN_CONTEXT();
+	return 0;
+}
+
+CUresult cuMemGetInfo(size_t *available, size_t *total)
+{
+	IN_CONTEXT();
+	*available = *total = FREE_BYTES;
+	return 0;
+}
+
+static char *map(size_t length, int protection)
+{
+	char *start = mmap(NULL, length + MISALIGNMENT, protection, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+	return start + MISALIGNMENT;
+}
+
+static CUresult reserve(CUdeviceptr *pointer, size_t length, bool managed)
+{
+	if (length > FREE_BYTES)
+		return OUT_OF_MEMORY;
+	struct allocation *made = allocate(sizeof *made);
+	made->length = length;
+	made->bytes = map(length, PROT_READ | PROT_WRITE);
+	made->device = setting("STANDIN_GPU_OPAQUE", 0) ? map(length, PROT_NONE) : made->bytes;
+	memset(made->bytes, 0xdd, length < 1 << 20 ? length : 1 << 20);
+	pthread_mutex_lock(&lock);
+	made->next = allocations;
+	allocations = made;
+	pthread_mutex_unlock(&lock);
+	record("alloc_gpu length=%zu managed=%d", length, managed);
+	*pointer = (uintptr_t)made->device;
+	return 0;
+}
+
+CUresult cuMemAlloc(CUdeviceptr *pointer, size_t length)
+{
+	IN_CONTEXT();
+	return reserve(pointer, length, false);
+}
+
+CUresult cuMemAllocManaged(CUdeviceptr *pointer, size_t length, unsigned flags)
+{
+	IN_CONTEXT();
+	return reserve(pointer, length, true);
+}
+
+/* The caller holds the lock. */
+static struct allocation **link_to(CUdeviceptr pointer, size_t length)
+{
+	struct allocation **link = &allocations;
+	while (*link && ((char *)pointer < (*link)->device || (char *)pointer + length > (*link)->device + (*link)->length))
+		link = &(*link)->next;
+	require(*link, "a device address is outside every allocation");
+	return link;
+}
+
+static char *bytes_at(CUdeviceptr pointer, size_t length)
+{
+	pthread_mutex_lock(&lock);
+	struct allocation *found = *link_to(pointer, length);
+	pthread_mutex_unlock(&lock);
+	return found->bytes + ((char *)pointer - found->device);
+}
+
+CUresult cuMemFree(CUdeviceptr pointer)
+{
+	IN_CONTEXT();
+	pthread_mutex_lock(&lock);
+	struct allocation **link = link_to(pointer, 1), *found = *link;
+	*link = found->next;
+	pthread_mutex_unlock(&lock);
+	require(found->device == (char *)pointer, "a pointer into an allocation was freed");
+	munmap(found->bytes - MISALIGNMENT, found->length + MISALIGNMENT);
+	if (found->device != found->bytes)
+		munmap(found->device - MISALIGNMENT, found->length + MISALIGNMENT);
+	record("dealloc_gpu");
+	poison_and_free(found, sizeof *found);
+	return 0;
+}
+
+CUresult cuMemsetD8(CUdeviceptr pointer, unsigned char value, size_t length)
+{
+	IN_CONTEXT();
+	return memset(bytes_at(pointer, length), value, length), 0;
+}
+
+CUresult cuMemcpyHtoD(CUdeviceptr to, const void *from, size_t length)
+{
+	IN_CONTEXT();
+	return memcpy(bytes_at(to, length), from, length), 0;
+}
+
+CUresult cuMemcpyDtoH(void *to, CUdeviceptr from, size_t length)
+{
+	IN_CONTEXT();
+	return memcpy(to, bytes_at(from, length), length), 0;
+}
+
+CUresult cuPointerSetAttribute(const void *value, CUpointer_attribute attribute, CUdeviceptr pointer)
+{
+	IN_CONTEXT();
+	record("set_attribute attribute=%d value=%d", (int)attribute, *(const int *)value);
+	return 0;
+}
+
+CUresult cuMemGetHandleForAddressRange(void *handle, CUdeviceptr pointer, size_t length, CUmemRangeHandleType type, unsigned long long flags)
+{
+	IN_CONTEXT();
+	bytes_at(pointer, length);
+	if (pointer % getpagesize() || length % getpagesize())
+		return INVALID_VALUE;
+	*(int *)handle = eventfd(0, EFD_CLOEXEC);
+	return 0;
+}

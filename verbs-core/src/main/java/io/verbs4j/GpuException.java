@@ -1,0 +1,10 @@
+package io.verbs4j;
+
+/** A GPU or its memory could not be used. The message names the cause and the cure. */
+public final class GpuException extends VerbsException {
+    private static final long serialVersionUID = 1;
+
+    GpuException(String function, int errno, String message) {
+        super(function, errno, message);
+    }
+}

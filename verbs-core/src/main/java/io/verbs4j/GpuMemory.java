@@ -1,0 +1,241 @@
+package io.verbs4j;
+
+import static java.lang.foreign.ValueLayout.JAVA_INT;
+import static java.lang.foreign.ValueLayout.JAVA_LONG;
+
+import io.verbs4j.internal.Cuda;
+import io.verbs4j.internal.Errno;
+import java.lang.foreign.Arena;
+import java.lang.foreign.MemorySegment;
+import java.util.HashSet;
+import java.util.Set;
+import java.util.concurrent.locks.ReentrantLock;
+import java.util.function.LongSupplier;
+
+/**
+ * Memory of a GPU, which the CPU reaches only by copying. {@linkplain ProtectionDomain#register(GpuMemory, Access...)
+ * Register} it with any number of devices. Only closing frees it. Thread-safe.
+ */
+public final class GpuMemory implements AutoCloseable {
+    private static final long GPU_PAGE = 64 * 1024;
+    private static final long STAGING_BYTES = 1 << 20;
+
+    final long address;
+    final boolean managed;
+
+    private final Gpu gpu;
+    private final long length;
+    private final long context;
+    private final long allocation;
+    private final ReentrantLock lock = new ReentrantLock();
+    private final Set<Object> registrations = new HashSet<>();
+    private boolean closed;
+
+    GpuMemory(Gpu gpu, long length, boolean managed) {
+        if (length < 1 || length > Long.MAX_VALUE / 2) {
+            throw new IllegalArgumentException(
+                    "A GPU allocation's length must be at least 1 and possible, not " + length + ".");
+        }
+        this.gpu = gpu;
+        this.length = length;
+        this.managed = managed;
+        // The primary context is the one that CUDA's runtime uses, so other libraries' kernels can reach this memory.
+        context = CudaDriver.ask(Cuda.PRIMARY_CONTEXT_RETAIN, gpu.handle);
+        try {
+            allocation = inContext(this::allocate);
+        } catch (RuntimeException failure) {
+            Cuda.PRIMARY_CONTEXT_RELEASE.call(gpu.handle);
+            throw failure;
+        }
+        address = roundedUp(allocation);
+    }
+
+    private static long roundedUp(long value) {
+        return Math.ceilDiv(value, GPU_PAGE) * GPU_PAGE;
+    }
+
+    private long allocate() {
+        // The driver promises less alignment than a page, so take one more.
+        long bytes = roundedUp(length) + GPU_PAGE;
+        try (Arena arena = Arena.ofConfined()) {
+            MemorySegment answers = arena.allocate(JAVA_LONG, 2);
+            Cuda function = managed ? Cuda.MEMORY_ALLOCATE_MANAGED : Cuda.MEMORY_ALLOCATE;
+            int result = managed
+                    ? function.call(answers.address(), bytes, Cuda.CU_MEM_ATTACH_GLOBAL)
+                    : function.call(answers.address(), bytes);
+            if (result == Cuda.CUDA_ERROR_OUT_OF_MEMORY) {
+                Cuda.MEMORY_GET_INFO.call(answers.address(), answers.address() + Long.BYTES);
+                throw CudaDriver.failure(
+                        function,
+                        result,
+                        gpu + " has " + answers.get(JAVA_LONG, 0) + " bytes free, and " + bytes
+                                + " are needed. Ask for less, or stop what nvidia-smi shows using it.");
+            } else if (result != 0) {
+                throw CudaDriver.failure(function, result, "Check " + gpu + " with nvidia-smi.");
+            }
+            long start = answers.get(JAVA_LONG, 0);
+            try {
+                if (!managed) {
+                    // GPUDirect's rule: a copy must be over when its call returns, since the NIC cannot wait for it.
+                    long on = arena.allocateFrom(JAVA_INT, 1).address();
+                    CudaDriver.check(Cuda.POINTER_SET_ATTRIBUTE, on, Cuda.CU_POINTER_ATTRIBUTE_SYNC_MEMOPS, start);
+                }
+                CudaDriver.check(Cuda.MEMORY_SET, start, 0, bytes);
+                CudaDriver.check(Cuda.CONTEXT_SYNCHRONIZE);
+            } catch (RuntimeException failure) {
+                Cuda.MEMORY_FREE.call(start);
+                throw failure;
+            }
+            return start;
+        }
+    }
+
+    /** {@return the GPU that it is on} */
+    public Gpu gpu() {
+        return gpu;
+    }
+
+    /** {@return the size in bytes that was asked for} */
+    public long length() {
+        return length;
+    }
+
+    /** {@return its {@code CUdeviceptr} in the GPU's primary context, to pass to kernels} */
+    public long deviceAddress() {
+        return address;
+    }
+
+    /**
+     * Copies from the host, and returns once the bytes are there.
+     *
+     * @param offset where they go in this memory
+     * @param source the bytes, on or off the heap
+     * @throws IndexOutOfBoundsException if they do not fit
+     */
+    public void write(long offset, MemorySegment source) {
+        copy(offset, source, true);
+    }
+
+    /**
+     * Copies to the host.
+     *
+     * @param offset where the bytes start in this memory
+     * @param destination what to fill, on or off the heap
+     * @throws IndexOutOfBoundsException if this memory ends first
+     */
+    public void read(long offset, MemorySegment destination) {
+        copy(offset, destination, false);
+    }
+
+    /** Goes through a buffer of ours, since the caller's could be moved or freed under the driver. */
+    private void copy(long offset, MemorySegment host, boolean toDevice) {
+        Arguments.requireWithin(offset, /* length= */ host.byteSize(), /* size= */ length);
+        try (Arena arena = Arena.ofConfined()) {
+            MemorySegment staging = arena.allocate(Math.min(host.byteSize(), STAGING_BYTES));
+            whileOpen(() -> inContext(() -> {
+                for (long done = 0; done < host.byteSize(); done += STAGING_BYTES) {
+                    long bytes = Math.min(STAGING_BYTES, host.byteSize() - done);
+                    if (toDevice) {
+                        MemorySegment.copy(host, done, staging, 0, bytes);
+                        CudaDriver.check(Cuda.COPY_TO_DEVICE, address + offset + done, staging.address(), bytes);
+                    } else {
+                        CudaDriver.check(Cuda.COPY_TO_HOST, staging.address(), address + offset + done, bytes);
+                        MemorySegment.copy(staging, 0, host, done, bytes);
+                    }
+                }
+                return 0;
+            }));
+        }
+    }
+
+    /** Returns a new descriptor for the memory's pages, which the caller closes. */
+    int exportDmaBuf() {
+        if (!gpu.exportsDmaBuf()) {
+            throw new GpuException(
+                    Cuda.GET_HANDLE_FOR_RANGE.symbol.name,
+                    Errno.EOPNOTSUPP,
+                    "The driver of " + gpu
+                            + " cannot export a dma-buf. That takes a data-centre GPU, NVIDIA's open kernel modules of 515 or later, and Linux 5.12.");
+        }
+        return (int) whileOpen(() -> inContext(() -> {
+            try (Arena arena = Arena.ofConfined()) {
+                MemorySegment descriptor = arena.allocate(JAVA_INT);
+                int result = Cuda.GET_HANDLE_FOR_RANGE.call(
+                        descriptor.address(), address, roundedUp(length), Cuda.CU_MEM_RANGE_HANDLE_TYPE_DMA_BUF_FD, 0);
+                if (result != 0) {
+                    throw CudaDriver.failure(
+                            Cuda.GET_HANDLE_FOR_RANGE,
+                            result,
+                            "The driver would not export a dma-buf: see the kernel log.");
+                }
+                return descriptor.get(JAVA_INT, 0);
+            }
+        }));
+    }
+
+    /** Keeps the memory from being closed until the mapping is given up. No CPU write can be pending for it. */
+    Mapping lend() {
+        Object loan = new Object();
+        whileOpen(() -> registrations.add(loan) ? 1 : 0);
+        Runnable giveBack = () -> {
+            lock.lock();
+            try {
+                registrations.remove(loan);
+            } finally {
+                lock.unlock();
+            }
+        };
+        return new Mapping(address, length, giveBack, giveBack);
+    }
+
+    /**
+     * Frees the memory.
+     *
+     * @throws IllegalStateException if it is still registered; it then stays open
+     */
+    @Override
+    public void close() {
+        lock.lock();
+        try {
+            if (closed) {
+                return;
+            }
+            if (!registrations.isEmpty()) {
+                throw new IllegalStateException("The GPU memory is still registered as " + registrations.size()
+                        + " region(s): close those first.");
+            }
+            inContext(() -> {
+                CudaDriver.check(Cuda.MEMORY_FREE, allocation);
+                return 0;
+            });
+            closed = true;
+            Cuda.PRIMARY_CONTEXT_RELEASE.call(gpu.handle);
+        } finally {
+            lock.unlock();
+        }
+    }
+
+    private long whileOpen(LongSupplier action) {
+        lock.lock();
+        try {
+            if (closed) {
+                throw new IllegalStateException("The GPU memory is closed.");
+            }
+            return action.getAsLong();
+        } finally {
+            lock.unlock();
+        }
+    }
+
+    /** The context belongs to the carrier, so the action must not park. */
+    private long inContext(LongSupplier action) {
+        CudaDriver.check(Cuda.CONTEXT_PUSH, context);
+        try {
+            return action.getAsLong();
+        } finally {
+            try (Arena arena = Arena.ofConfined()) {
+                Cuda.CONTEXT_POP.call(arena.allocate(JAVA_LONG).address());
+            }
+        }
+    }
+}

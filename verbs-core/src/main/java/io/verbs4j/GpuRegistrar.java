@@ -1,0 +1,67 @@
+package io.verbs4j;
+
+import io.verbs4j.internal.Errno;
+import io.verbs4j.internal.NativeFunction;
+import io.verbs4j.internal.Outcome;
+import java.nio.file.Files;
+import java.nio.file.Path;
+
+/** Registers GPU memory in one way, and says what that way lacks if it fails. The caller holds the device's lock. */
+final class GpuRegistrar {
+    private static final String BAR =
+            "The GPU's BAR1 window may be full: compare with 'nvidia-smi -q -d MEMORY', and register less.";
+
+    private GpuRegistrar() {}
+
+    /** Returns an {@code ibv_mr}. */
+    static long register(ProtectionDomain domain, GpuMemory memory, GpuRegistration way, Mapping mapping, int flags) {
+        return switch (way) {
+            case DMA_BUF -> asDmaBuf(domain, memory, flags);
+            case PEER_MEMORY -> asPeerMemory(domain, mapping, flags);
+            case ON_DEMAND -> Registration.ofHostMemory(domain, mapping, flags);
+        };
+    }
+
+    private static long asDmaBuf(ProtectionDomain domain, GpuMemory memory, int flags) {
+        int descriptor = memory.exportDmaBuf();
+        Outcome outcome =
+                NativeFunction.REG_DMABUF_MR.call(domain.handle, 0, memory.length(), memory.address, descriptor, flags);
+        NativeFunction.CLOSE.call(descriptor);
+        return check(
+                outcome,
+                switch (outcome.errno()) {
+                    case Errno.ENOSYS, Errno.EOPNOTSUPP, Errno.EPROTONOSUPPORT ->
+                        domain.device
+                                + " cannot register a dma-buf, which takes Linux 5.12, rdma-core 34 and a NIC driver for it.";
+                    case Errno.ENOMEM -> BAR;
+                    default -> "The NIC could not attach to the GPU's dma-buf: see the kernel log.";
+                });
+    }
+
+    private static long asPeerMemory(ProtectionDomain domain, Mapping mapping, int flags) {
+        Outcome outcome = Registration.call(domain, mapping, flags);
+        if (!outcome.failed()) {
+            return outcome.value();
+        }
+        boolean loaded =
+                Files.exists(Path.of("/sys/module/nvidia_peermem")) || Files.exists(Path.of("/sys/module/nv_peer_mem"));
+        return check(outcome, explainPeerMemory(outcome.errno(), loaded));
+    }
+
+    static String explainPeerMemory(int errno, boolean moduleLoaded) {
+        if (errno == Errno.ENOMEM) {
+            return BAR + " " + LockedMemory.ofThisProcess().advice();
+        }
+        return moduleLoaded
+                ? "nvidia_peermem is loaded but did not take the memory. " + BAR
+                        + " Or the module was built before the RDMA drivers: reinstall NVIDIA's driver."
+                : "No peer-memory module is loaded: run 'modprobe nvidia_peermem' on the host, or enable RDMA in the GPU Operator's driver.";
+    }
+
+    private static long check(Outcome outcome, String cure) {
+        if (outcome.failed()) {
+            throw new GpuException(outcome.function(), outcome.errno(), Failures.describe(outcome) + cure);
+        }
+        return outcome.value();
+    }
+}

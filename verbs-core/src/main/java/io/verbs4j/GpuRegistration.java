@@ -1,0 +1,11 @@
+package io.verbs4j;
+
+/** The ways in which a NIC can be given a GPU's memory. */
+public enum GpuRegistration {
+    /** The kernel's own way. It needs Linux 5.12, rdma-core 34 and NVIDIA's open kernel modules. */
+    DMA_BUF,
+    /** Through the {@code nvidia_peermem} module, which needs an RDMA stack with peer memory, such as NVIDIA's. */
+    PEER_MEMORY,
+    /** For managed memory, on a NIC with on-demand paging. */
+    ON_DEMAND
+}
