@@ -30,7 +30,7 @@ final class ParameterBlock {
         QUEUE_PAIRS(52, 4, "-q", ""),
         SECONDS(56, 4, "-D", ""),
         RDMA_CM(60, 4, "-z", "off|on"),
-        IMMEDIATE(64, 4, "--write_with_imm", "off|on"),
+        // The flag at 64 is named for --write_with_imm, but perftest leaves it 0: the verb tells.
         NO_REORDERING(68, 4, "enhanced reordering", "on|off"),
         SIGNATURES(72, 4, "signature offload", "off|on"),
         VALIDATION(76, 4, "--data_validation", "off|on");
@@ -114,7 +114,6 @@ final class ParameterBlock {
         Field.QUEUE_PAIRS.put(block, load.queuePairs());
         Field.SECONDS.put(block, load.isTimed() ? load.bound().seconds() : SECONDS_WHEN_NOT_TIMED);
         Field.RDMA_CM.put(block, plan.meeting().carrier() == Meeting.Carrier.TCP ? 0 : 1);
-        Field.IMMEDIATE.put(block, verb == Verb.WRITE_WITH_IMMEDIATE ? 1 : 0);
     }
 
     private static void requireEqual(ByteBuffer ours, ByteBuffer theirs) {
