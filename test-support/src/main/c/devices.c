@@ -193,3 +193,6 @@ int ibv_query_gid(struct ibv_context *context, uint8_t port, int slot, union ibv
 	*gid = context_of(context)->device.gids[slot].gid;
 	return 0;
 }
+
+/* The real librdmacm asks, where it is loaded beside this library. */
+const char *ibv_get_sysfs_path(void) { return "/sys"; }

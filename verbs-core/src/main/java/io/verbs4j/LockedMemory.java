@@ -1,34 +1,65 @@
 package io.verbs4j;
 
 import java.nio.file.Path;
+import java.util.OptionalLong;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 
-/** What limits the memory that a process may pin, from the text of its /proc and cgroup files. */
-record LockedMemory(String limits, String status, String cgroupLimit) {
+/** What limits the memory that this process may pin, at one moment. Immutable. */
+public final class LockedMemory {
     private static final int CAP_IPC_LOCK = 14;
 
-    static LockedMemory ofThisProcess() {
+    private final String limit;
+    private final String status;
+    private final String cgroupLimit;
+
+    /** From the text of the process's /proc and cgroup files. */
+    LockedMemory(String limits, String status, String cgroupLimit) {
+        limit = field(limits, "Max locked memory\\s+(\\S+)", "unknown");
+        this.status = status;
+        this.cgroupLimit = cgroupLimit;
+    }
+
+    /** {@return the limits in force now} */
+    public static LockedMemory ofThisProcess() {
         return new LockedMemory(
                 SystemFiles.text(Path.of("/proc/self/limits")),
                 SystemFiles.text(Path.of("/proc/self/status")),
                 SystemFiles.text(Path.of("/sys/fs/cgroup/memory.max")));
     }
 
-    String advice() {
-        String limit = field(limits, "Max locked memory\\s+(\\S+)", "unknown");
-        // The effective set counts: a container that is not root is granted the capability but lacks it here.
-        long effective = Long.parseUnsignedLong(field(status, "CapEff:\\s+(\\p{XDigit}{1,16})", "0"), 16);
-        boolean exempt = (effective >>> CAP_IPC_LOCK & 1) == 1;
+    /** {@return the most bytes that may be pinned; empty if there is no limit, or {@code CAP_IPC_LOCK} lifts it} */
+    public OptionalLong limit() {
+        return has("CapEff") || !limit.matches("\\d{1,18}")
+                ? OptionalLong.empty()
+                : OptionalLong.of(Long.parseLong(limit));
+    }
+
+    /** {@return for people: the limit, what is pinned, the capability, the cgroup's limit, and how to lift the limit} */
+    public String describe() {
         String facts = "The locked-memory limit is " + bytes(limit) + ", " + field(status, "VmPin:\\s+(\\d+)", "0")
-                + " KiB are pinned already, CAP_IPC_LOCK is " + (exempt ? "" : "not ") + "effective"
-                + (cgroupLimit.isEmpty() ? "" : ", and the cgroup's memory limit is " + bytes(cgroupLimit)) + ". ";
-        if (exempt || limit.equals("unlimited")) {
-            return facts
-                    + "So that limit is not the cause: ask for less, or check free memory and the device's limits.";
+                + " KiB are pinned already, CAP_IPC_LOCK is " + (has("CapEff") ? "" : "not ") + "effective"
+                + (cgroupLimit.isEmpty() ? "" : ", and the cgroup's memory limit is " + bytes(cgroupLimit)) + ".";
+        if (limit().isEmpty()) {
+            return facts;
         }
-        return facts + "Raise the limit: 'ulimit -l unlimited' on a host, '--ulimit memlock=-1' in Docker, or in"
+        // A container that is not root is granted the capability, but lacks it in the effective set.
+        return facts + (has("CapBnd") ? " Granting that capability helps only a process that runs as root." : "")
+                + " Raise the limit: 'ulimit -l unlimited' on a host, '--ulimit memlock=-1' in Docker, or in"
                 + " Kubernetes the IPC_LOCK capability for a container that runs as root.";
+    }
+
+    /** For memory that could not be pinned. */
+    String advice() {
+        return describe()
+                + (limit().isEmpty()
+                        ? " So that limit is not the cause: ask for less, or check free memory and the device's limits."
+                        : "");
+    }
+
+    private boolean has(String set) {
+        return (Long.parseUnsignedLong(field(status, set + ":\\s+(\\p{XDigit}{1,16})", "0"), 16) >>> CAP_IPC_LOCK & 1)
+                == 1;
     }
 
     private static String bytes(String amount) {

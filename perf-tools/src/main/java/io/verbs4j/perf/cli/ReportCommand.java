@@ -2,6 +2,7 @@ package io.verbs4j.perf.cli;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import io.verbs4j.perf.page.HeatMap;
 import io.verbs4j.perf.page.HtmlPage;
 import io.verbs4j.perf.page.StoredRun;
 import io.verbs4j.perf.plan.ToolException;
@@ -11,6 +12,8 @@ import java.io.PrintStream;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Map;
+import java.util.stream.Collectors;
 import picocli.CommandLine.Option;
 import picocli.CommandLine.Parameters;
 
@@ -19,7 +22,7 @@ final class ReportCommand implements Subcommand.Action {
     @Parameters(
             arity = "1..*",
             paramLabel = "JSON",
-            description = "Files written by --out_json, of verbs4j or perftest")
+            description = "Files written by --out_json, of verbs4j or perftest, or by fabric --json")
     List<Path> inputs = new ArrayList<>();
 
     @Option(
@@ -36,7 +39,14 @@ final class ReportCommand implements Subcommand.Action {
                 throw new ToolException("The page would replace its input " + input + ". Give -o another file.");
             }
         }
-        page.replace(HtmlPage.of(inputs.stream().map(StoredRun::read).toList()).getBytes(UTF_8));
+        Map<Boolean, List<Path>> fabrics = inputs.stream().collect(Collectors.groupingBy(HeatMap::fits));
+        String maps = fabrics.getOrDefault(true, List.of()).stream()
+                .map(HeatMap::draw)
+                .collect(Collectors.joining());
+        List<StoredRun> runs = fabrics.getOrDefault(false, List.of()).stream()
+                .map(StoredRun::read)
+                .toList();
+        page.replace(HtmlPage.of(maps, runs).getBytes(UTF_8));
         advice.note("Wrote " + output + ".");
         return 0;
     }

@@ -11,6 +11,10 @@ import picocli.CommandLine.Model.CommandSpec;
 
 /** The commands of verbs4j beyond perftest's tools. */
 public enum Subcommand {
+    DEVICES("devices", "Lists the RDMA devices, their ports and their GIDs."),
+    DOCTOR("doctor", "Checks what RDMA needs on this host or pod, and names the cure."),
+    VERIFY("verify", "Tests every rail between this host and another."),
+    FABRIC("fabric", "Tests all pairs of many hosts, and names the culprit."),
     REPORT("report", "Draws results in JSON as one HTML page.");
 
     /** A command whose fields picocli fills. */
@@ -44,6 +48,10 @@ public enum Subcommand {
 
     CommandSpec spec() {
         Action action = switch (this) {
+            case DEVICES -> new DevicesCommand();
+            case DOCTOR -> new DoctorCommand();
+            case VERIFY -> new VerifyCommand();
+            case FABRIC -> new FabricCommand();
             case REPORT -> new ReportCommand();
         };
         CommandSpec spec = CommandSpec.forAnnotatedObject(action)

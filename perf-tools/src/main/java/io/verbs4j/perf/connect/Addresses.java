@@ -51,7 +51,7 @@ final class Addresses {
                 "Cannot connect to " + meeting.host() + " on " + carrier + " port " + meeting.port() + " within "
                         + patience.toSeconds() + " s (" + last.getMessage()
                         + "). Start the server there (the same command"
-                        + " without the host), and check -p, -R, -z"
+                        + " without the host), and check -p" + (carrier.equals("TCP") ? "" : ", -R, -z")
                         + (meeting.source() == null ? "" : ", --bind_source_ip")
                         + " and any firewall.",
                 last);

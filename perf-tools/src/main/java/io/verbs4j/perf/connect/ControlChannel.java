@@ -113,26 +113,49 @@ public final class ControlChannel implements AutoCloseable {
 
     /** Trades a few words with a verbs4j peer. */
     public List<String> exchangeWords(List<String> ours) {
-        byte[] text = String.join("\0", ours).getBytes(UTF_8);
+        return exchange(encode(ours), () -> receiveWords(stepTimeout));
+    }
+
+    public void sendWords(List<String> words) {
+        send(encode(words));
+    }
+
+    private static byte[] encode(List<String> words) {
+        byte[] text = String.join("\0", words).getBytes(UTF_8);
         if (text.length > Inflow.MAX_PAYLOAD - Short.BYTES) {
-            throw new ToolException("The options are too long to send to the peer. Shorten their values.");
+            throw new ToolException(
+                    "The options or names are too long to send to the peer. Shorten them, or name fewer devices.");
         }
-        return exchange(
-                ByteBuffer.allocate(Short.BYTES + text.length)
-                        .putShort((short) text.length)
-                        .put(text)
-                        .array(),
-                () -> {
-                    int length = Short.toUnsignedInt(
-                            ByteBuffer.wrap(receive(Short.BYTES, stepTimeout)).getShort());
-                    if (length > Inflow.MAX_PAYLOAD) {
-                        throw new PeerException("The peer at " + peer()
-                                + " sent more than the protocol allows. Upgrade verbs4j on both sides.");
-                    }
-                    return Arrays.stream(new String(receive(length, stepTimeout), UTF_8).split("\0", -1))
-                            .map(PeerException::harmless)
-                            .toList();
-                });
+        return ByteBuffer.allocate(Short.BYTES + text.length)
+                .putShort((short) text.length)
+                .put(text)
+                .array();
+    }
+
+    public List<String> receiveWords(Duration timeout) {
+        int length = Short.toUnsignedInt(
+                ByteBuffer.wrap(receive(Short.BYTES, timeout)).getShort());
+        if (length > Inflow.MAX_PAYLOAD) {
+            throw PeerException.garbled();
+        }
+        return Arrays.stream(new String(receive(length, stepTimeout), UTF_8).split("\0", -1))
+                .map(PeerException::harmless)
+                .toList();
+    }
+
+    /** Opens a connection for one test inside this one, which must be left alone until that is closed. */
+    public ControlChannel tunnel() {
+        return new ControlChannel(new Tunnel(this), client, stepTimeout);
+    }
+
+    void sendFromAnyThread(byte[] message) throws IOException {
+        transmit(Inflow.frame(Inflow.DATA, message), FROZEN_AFTER);
+    }
+
+    /** Returns whether so many bytes are there, after waiting at most once. */
+    boolean awaitBytes(int length, long waitNanos) {
+        listen(inflow.available() < length ? waitNanos : 0);
+        return inflow.available() >= length;
     }
 
     void send(byte[] message) {

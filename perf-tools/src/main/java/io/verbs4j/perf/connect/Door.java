@@ -21,7 +21,17 @@ public interface Door extends AutoCloseable {
         if (meeting.carrier() != Meeting.Carrier.TCP) {
             return new CmDoor(meeting, plan.link().tuning().typeOfService());
         }
-        return plan.listens() ? new TcpListener(meeting) : new TcpDialer(meeting, PATIENCE);
+        return plan.listens() ? new TcpListener(meeting) : new TcpDialer(meeting, PATIENCE, false);
+    }
+
+    /** Listens on every address, over TCP. */
+    static Door listening(int port) {
+        return new TcpListener(Meeting.overTcp(null, port));
+    }
+
+    /** Dials over TCP, and waits for the host's name to resolve too, as a pod's does only once it runs. */
+    static ControlChannel dial(String host, int port, Duration patience) {
+        return new TcpDialer(Meeting.overTcp(host, port), patience, true).meet(dropped -> {});
     }
 
     /** A server waits for a client that opens with a version, and drops anything else, such as a health probe. */

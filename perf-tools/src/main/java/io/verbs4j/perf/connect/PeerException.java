@@ -13,7 +13,12 @@ public final class PeerException extends ToolException {
         super(message);
     }
 
-    /** The same for a verbs4j peer's text. */
+    public static PeerException garbled() {
+        return new PeerException(
+                "The peer sent a message that makes no sense. Check that both sides have the same release of verbs4j.");
+    }
+
+    /** Keeps a verbs4j peer's text from driving the terminal. */
     static String harmless(String text) {
         return text.replaceAll("\\p{C}", "?");
     }

@@ -1,6 +1,7 @@
 package io.verbs4j.perf.connect;
 
 import io.verbs4j.perf.plan.Meeting;
+import io.verbs4j.perf.plan.ToolException;
 import java.io.IOException;
 import java.net.InetAddress;
 import java.net.InetSocketAddress;
@@ -13,16 +14,16 @@ import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
 /** Connects a client to its server. */
-record TcpDialer(Meeting meeting, Duration patience) implements Door {
+record TcpDialer(Meeting meeting, Duration patience, boolean awaitsName) implements Door {
     private static final int ATTEMPT_MILLIS = 3000;
 
     @Override
     public ControlChannel meet(Consumer<String> onDropped) {
-        List<InetSocketAddress> addresses = Addresses.ofHost(meeting);
         InetAddress source = Addresses.source(meeting);
         long start = System.nanoTime();
         for (int attempt = 0; ; attempt++) {
             try {
+                List<InetSocketAddress> addresses = resolve();
                 return new ControlChannel(
                         connect(source, addresses.get(attempt % addresses.size())), true, meeting.stepTimeout());
             } catch (IOException failure) {
@@ -32,6 +33,17 @@ record TcpDialer(Meeting meeting, Duration patience) implements Door {
                 }
                 LockSupport.parkNanos(PAUSE.toNanos());
             }
+        }
+    }
+
+    private List<InetSocketAddress> resolve() throws IOException {
+        try {
+            return Addresses.ofHost(meeting);
+        } catch (ToolException unknown) {
+            if (awaitsName) {
+                throw new IOException("the name does not resolve", unknown);
+            }
+            throw unknown;
         }
     }
 

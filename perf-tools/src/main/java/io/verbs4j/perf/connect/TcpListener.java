@@ -18,6 +18,8 @@ import java.util.function.Consumer;
 /** A server's TCP port. Connections that have not spoken yet wait side by side, so an idle one delays nobody. */
 final class TcpListener implements Door {
     private static final int MAX_STRANGERS = 64;
+    /** Every rank of a fabric may call rank 0 at once. */
+    private static final int BACKLOG = 4096;
 
     private record Stranger(ControlChannel channel, long since) {}
 
@@ -37,7 +39,7 @@ final class TcpListener implements Door {
         }
         try {
             socket.setOption(StandardSocketOptions.SO_REUSEADDR, true)
-                    .bind(address)
+                    .bind(address, BACKLOG)
                     .configureBlocking(false);
             socket.register(selector, SelectionKey.OP_ACCEPT);
         } catch (IOException | UnsupportedAddressTypeException failure) {

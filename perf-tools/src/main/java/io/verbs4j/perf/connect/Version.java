@@ -35,6 +35,14 @@ public record Version(double number, boolean verbs4j) {
         return theirs;
     }
 
+    /** Trades versions for a subcommand that perftest lacks. */
+    public static void requireVerbs4j(ControlChannel channel, String command) {
+        if (!trade(channel).verbs4j) {
+            throw new PeerException(
+                    "The peer at " + channel.peer() + " is C perftest. Run 'verbs4j " + command + "' on both sides.");
+        }
+    }
+
     static boolean opens(byte[] field) {
         return new String(field, US_ASCII).matches("(?s)[0-9]+\\.[0-9]+\0.*");
     }

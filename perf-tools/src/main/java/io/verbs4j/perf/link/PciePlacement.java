@@ -47,7 +47,7 @@ public record PciePlacement(Path sys) {
                 .min(Comparator.comparing(other -> between(gpu, other)));
     }
 
-    Distance between(String gpuAddress, String nic) {
+    public Distance between(String gpuAddress, String nic) {
         Path gpu = sys.resolve("bus/pci/devices").resolve(gpuAddress);
         Path card = sys.resolve("class/infiniband").resolve(nic).resolve("device");
         List<String> one = branch(gpu);

@@ -79,15 +79,20 @@ public final class PortChoice {
         return candidates;
     }
 
+    /** Why a port carries no traffic, with the cure; empty if it is active. */
+    public static String fault(String port, PortAttributes attributes) {
+        if (attributes.state() == PortState.DOWN) {
+            return port + " is down: check its cable and switch port"
+                    + (attributes.linkLayer() == LinkLayer.ETHERNET ? ", and that its network interface is up." : ".");
+        }
+        return attributes.state() == PortState.ACTIVE
+                ? ""
+                : port + " has a link, but no subnet manager has configured it: start one, such as opensm.";
+    }
+
     private static Candidate examine(Port port) {
         PortAttributes attributes = port.attributes();
-        String fault = "";
-        if (attributes.state() == PortState.DOWN) {
-            fault = port + " is down: check its cable and switch port"
-                    + (attributes.linkLayer() == LinkLayer.ETHERNET ? ", and that its network interface is up." : ".");
-        } else if (attributes.state() != PortState.ACTIVE) {
-            fault = port + " has a link, but no subnet manager has configured it: start one, such as opensm.";
-        }
+        String fault = fault(port.toString(), attributes);
         boolean addressable = fault.isEmpty()
                 && (!attributes.requiresGid()
                         || port.preferredGid().filter(GidEntry::usable).isPresent());

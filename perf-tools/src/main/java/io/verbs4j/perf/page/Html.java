@@ -1,7 +1,6 @@
 package io.verbs4j.perf.page;
 
-import java.math.BigDecimal;
-import java.math.MathContext;
+import io.verbs4j.perf.report.Json;
 
 /** Text and numbers for a page. */
 final class Html {
@@ -14,12 +13,8 @@ final class Html {
                 .replace("\"", "&quot;");
     }
 
-    /** Four significant digits, without an exponent. */
     static String number(double value) {
-        return new BigDecimal(value)
-                .round(new MathContext(4))
-                .stripTrailingZeros()
-                .toPlainString();
+        return Json.plain(value);
     }
 
     static String bytes(long size) {

@@ -12,11 +12,12 @@ public final class HtmlPage {
 
     private HtmlPage() {}
 
-    public static String of(List<StoredRun> runs) {
+    /** The heat maps come ready drawn. */
+    public static String of(String heatMaps, List<StoredRun> runs) {
         LineChart bandwidth = new LineChart("Message size", "Average, Gb/s", false);
         LineChart percentiles = new LineChart("Percentile", "Microseconds", true);
         LineChart medians = new LineChart("Message size", "Median, microseconds", true);
-        StringBuilder tables = new StringBuilder("<h2>Figures</h2>\n");
+        StringBuilder tables = new StringBuilder(runs.isEmpty() ? "" : "<h2>Figures</h2>\n");
         for (StoredRun run : runs) {
             String name = run.file() + ": " + run.test();
             bandwidth.add(
@@ -45,7 +46,8 @@ public final class HtmlPage {
         }
         return Html.page(
                 "RDMA test results",
-                bandwidth.draw("Bandwidth by size")
+                heatMaps
+                        + bandwidth.draw("Bandwidth by size")
                         + percentiles.draw("Latency percentiles")
                         + medians.draw("Latency by size")
                         + tables);

@@ -132,7 +132,7 @@ public record StoredRun(String file, String test, Map<String, String> info, List
         latencies.add(new Times(bytes, number(row, "t_avg"), percentiles));
     }
 
-    private static Map<?, ?> object(@Nullable Object value, String name) throws IOException {
+    static Map<?, ?> object(@Nullable Object value, String name) throws IOException {
         if (value instanceof Map<?, ?> map) {
             return map;
         }
@@ -143,7 +143,7 @@ public record StoredRun(String file, String test, Map<String, String> info, List
         return Math.max(1, (long) number(row, key));
     }
 
-    private static double number(Map<?, ?> row, String key) throws IOException {
+    static double number(Map<?, ?> row, String key) throws IOException {
         if (row.get(key) instanceof Double number && number >= 0 && number < 1e15) {
             return number;
         }

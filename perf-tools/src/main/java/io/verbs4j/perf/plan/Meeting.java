@@ -26,6 +26,10 @@ public record Meeting(
         CM_ALL
     }
 
+    public static Meeting overTcp(@Nullable String host, int port) {
+        return new Meeting(host, port, Carrier.TCP, null, false, null, false, 0);
+    }
+
     /** The default is long enough for a peer to pin many gigabytes. */
     public Duration stepTimeout() {
         return timeout == null ? Duration.ofMinutes(2) : timeout;

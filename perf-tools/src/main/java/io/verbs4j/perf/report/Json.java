@@ -11,8 +11,11 @@ import com.fasterxml.jackson.core.util.DefaultPrettyPrinter;
 import com.fasterxml.jackson.core.util.Separators;
 import java.io.ByteArrayOutputStream;
 import java.io.IOException;
+import java.io.InputStream;
+import java.io.StringWriter;
 import java.io.UncheckedIOException;
 import java.math.BigDecimal;
+import java.math.MathContext;
 import java.math.RoundingMode;
 import java.util.ArrayList;
 import java.util.LinkedHashMap;
@@ -21,12 +24,50 @@ import java.util.Map;
 
 /** Converts between JSON and maps, lists, strings, numbers and booleans. */
 public final class Json {
+    /** The format of the subcommands' JSON. */
+    public static final int DOCUMENT_VERSION = 1;
+
     private static final JsonFactory FACTORY = JsonFactory.builder()
             .enable(StreamWriteFeature.WRITE_BIGDECIMAL_AS_PLAIN)
             .enable(JsonReadFeature.ALLOW_TRAILING_COMMA, JsonReadFeature.ALLOW_NON_NUMERIC_NUMBERS)
             .build();
 
     private Json() {}
+
+    /** An object from its keys and values in turn. */
+    public static Map<String, Object> object(Object... keysAndValues) {
+        Map<String, Object> object = new LinkedHashMap<>();
+        for (int index = 0; index < keysAndValues.length; index += 2) {
+            object.put(keysAndValues[index].toString(), keysAndValues[index + 1]);
+        }
+        return object;
+    }
+
+    /** The whole output of a subcommand. */
+    public static Map<String, Object> document(String kind, Object... keysAndValues) {
+        Map<String, Object> document = object("kind", kind, "format_version", DOCUMENT_VERSION);
+        document.putAll(object(keysAndValues));
+        return document;
+    }
+
+    /** Four significant digits, without an exponent. */
+    public static String plain(double value) {
+        return new BigDecimal(value)
+                .round(new MathContext(4))
+                .stripTrailingZeros()
+                .toPlainString();
+    }
+
+    /** On one line, without spaces. */
+    public static String line(Object value) {
+        StringWriter text = new StringWriter();
+        try (JsonGenerator json = FACTORY.createGenerator(text)) {
+            write(json, value);
+        } catch (IOException impossible) {
+            throw new UncheckedIOException(impossible);
+        }
+        return text.toString();
+    }
 
     /** A number with so many decimals, rounded as the printed rows are. */
     public static BigDecimal rounded(double value, int decimals) {
@@ -66,6 +107,11 @@ public final class Json {
         }
     }
 
+    /** Takes each element of a long list, with the keys that came before the list. */
+    public interface ElementReader {
+        void accept(Map<String, Object> rootSoFar, Object element) throws IOException;
+    }
+
     /** Reads one value, and nothing may follow it. Numbers come as doubles; whatever is not one, as its text. */
     public static Object read(byte[] bytes) throws IOException {
         try (JsonParser json = FACTORY.createParser(bytes)) {
@@ -76,13 +122,37 @@ public final class Json {
             }
             return value;
         } catch (JsonProcessingException malformed) {
-            throw new IOException(
-                    "it is not JSON"
-                            + (malformed.getLocation() == null
-                                    ? ""
-                                    : " at line " + malformed.getLocation().getLineNr()),
-                    malformed);
+            throw notJson(malformed);
         }
+    }
+
+    /** Reads an object, but hands the elements of one of its lists to the reader in place of keeping them. */
+    public static Map<String, Object> readInTurn(InputStream in, String list, ElementReader reader) throws IOException {
+        try (JsonParser json = FACTORY.createParser(in)) {
+            Map<String, Object> root = new LinkedHashMap<>();
+            json.nextToken();
+            for (String name = json.nextFieldName(); name != null; name = json.nextFieldName()) {
+                if (json.nextToken() == JsonToken.START_ARRAY && name.equals(list)) {
+                    while (json.nextToken() != JsonToken.END_ARRAY) {
+                        reader.accept(root, read(json));
+                    }
+                } else {
+                    root.put(name, read(json));
+                }
+            }
+            return root;
+        } catch (JsonProcessingException malformed) {
+            throw notJson(malformed);
+        }
+    }
+
+    private static IOException notJson(JsonProcessingException malformed) {
+        return new IOException(
+                "it is not JSON"
+                        + (malformed.getLocation() == null
+                                ? ""
+                                : " at line " + malformed.getLocation().getLineNr()),
+                malformed);
     }
 
     private static Object read(JsonParser json) throws IOException {
@@ -104,6 +174,9 @@ public final class Json {
                 list.add(read(json));
             }
             return list;
+        }
+        if (token.isBoolean()) {
+            return json.getBooleanValue();
         }
         return token.isNumeric() ? json.getDoubleValue() : json.getText();
     }

@@ -47,6 +47,10 @@ public final class Reports {
         return text;
     }
 
+    public List<Row> rows() {
+        return rows;
+    }
+
     public void settings(Settings settings) {
         this.settings = settings;
         text.settings(settings);

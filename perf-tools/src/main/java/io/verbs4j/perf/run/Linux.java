@@ -13,6 +13,8 @@ import java.lang.invoke.MethodHandle;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.BitSet;
+import java.util.List;
+import java.util.stream.Stream;
 
 /** What the tools need from the kernel that Java does not offer. */
 public final class Linux {
@@ -64,6 +66,12 @@ public final class Linux {
         } catch (IOException absent) {
             return "";
         }
+    }
+
+    /** The names in a directory of /sys, sorted; none if it is absent or hidden. */
+    public static List<String> list(Path directory) {
+        String[] names = directory.toFile().list();
+        return names == null ? List.of() : Stream.of(names).sorted().toList();
     }
 
     /** Sets a variable for native libraries. Java's own copy of the environment stays as it was. */

@@ -22,13 +22,16 @@ import io.verbs4j.perf.plan.Planner;
 import io.verbs4j.perf.plan.ToolException;
 import io.verbs4j.perf.report.Advice;
 import io.verbs4j.perf.report.Reports;
+import io.verbs4j.perf.result.Row;
 import io.verbs4j.perf.run.Placement;
 import io.verbs4j.perf.run.Watchdog;
 import java.io.PrintStream;
+import java.util.List;
 import java.util.Optional;
+import org.jspecify.annotations.Nullable;
 
 /** One test with a peer that has just been met: agrees on it, finds the port, and hands over to the tool's schedule. */
-record Session(Planner planner, Door door, ControlChannel channel, PrintStream out, Advice advice) {
+record Session(Planner planner, @Nullable Door door, ControlChannel channel, PrintStream out, Advice advice) {
     /** Finds what is wrong on this side before there is a peer to keep waiting. */
     static void check(Plan plan, Advice advice) {
         Buffers.prepareFor(plan.memory());
@@ -39,7 +42,7 @@ record Session(Planner planner, Door door, ControlChannel channel, PrintStream o
         }
     }
 
-    void run(Plan wished) {
+    List<Row> run(Plan wished) {
         Reports reports;
         try {
             Version peer = Version.trade(channel);
@@ -49,6 +52,7 @@ record Session(Planner planner, Door door, ControlChannel channel, PrintStream o
             throw failure;
         }
         reports.finish();
+        return reports.rows();
     }
 
     private Reports measure(Plan agreed, Version peer) {

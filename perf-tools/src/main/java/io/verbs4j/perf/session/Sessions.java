@@ -9,7 +9,9 @@ import io.verbs4j.perf.plan.ToolException;
 import io.verbs4j.perf.report.Advice;
 import io.verbs4j.perf.report.Reports;
 import io.verbs4j.perf.report.TextReport;
+import io.verbs4j.perf.result.Row;
 import java.io.PrintStream;
+import java.util.List;
 
 /** Meets one peer, or one after another, and runs a session with each. */
 public final class Sessions {
@@ -35,6 +37,11 @@ public final class Sessions {
                 }
             } while (plan.meeting().keepsServing());
         }
+    }
+
+    /** Runs one test over a connection that is there already, and returns its rows without printing them. */
+    public static List<Row> runOver(ControlChannel channel, Planner planner, Advice advice) {
+        return new Session(planner, null, channel, advice.silenced().err(), advice).run(planner.plan());
     }
 
     private static void serve(Session session, Plan plan, ControlChannel channel, Advice advice) {

@@ -218,7 +218,7 @@ class ParsersTest {
         Meeting meeting = new ToolCommand(Tool.WRITE_BW, List.of("127.0.0.1", "-p" + port))
                 .plan()
                 .meeting();
-        assertThatThrownBy(() -> new TcpDialer(meeting, Duration.ofMillis(200)).meet(note -> {}))
+        assertThatThrownBy(() -> new TcpDialer(meeting, Duration.ofMillis(200), false).meet(note -> {}))
                 .hasMessageContainingAll("refused", "Start the server");
     }
 }

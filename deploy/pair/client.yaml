@@ -1,0 +1,37 @@
+apiVersion: batch/v1
+kind: Job
+metadata:
+  name: verbs4j-client
+spec:
+  backoffLimit: 0
+  activeDeadlineSeconds: 1800
+  template:
+    metadata:
+      labels: {app.kubernetes.io/name: verbs4j-pair, app.kubernetes.io/component: client}
+    spec:
+      restartPolicy: Never
+      automountServiceAccountToken: false
+      affinity:
+        podAntiAffinity:
+          requiredDuringSchedulingIgnoredDuringExecution:
+            - topologyKey: kubernetes.io/hostname
+              labelSelector:
+                matchLabels: {app.kubernetes.io/name: verbs4j-pair}
+      volumes:
+        - {name: tmp, emptyDir: {}}
+      containers:
+        - name: verbs4j
+          image: verbs4j
+          volumeMounts:
+            - {name: tmp, mountPath: /tmp}
+          resources:
+            requests: {cpu: "2", memory: 512Mi}
+            limits: {memory: 1Gi}
+          securityContext:
+            runAsUser: 0 # IPC_LOCK takes effect only for root
+            allowPrivilegeEscalation: false
+            readOnlyRootFilesystem: true
+            capabilities: {drop: [ALL], add: [IPC_LOCK]}
+          # verify runs whatever doctor says, so that the other side learns the cause too.
+          command: [sh, -c, 'verbs4j doctor; exec verbs4j verify "$@"', verify]
+          args: [--port=18515, --wait=600, verbs4j-server]

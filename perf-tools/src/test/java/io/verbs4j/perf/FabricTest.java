@@ -1,0 +1,83 @@
+package io.verbs4j.perf;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import io.verbs4j.testing.Output;
+import io.verbs4j.testing.Project;
+import io.verbs4j.testing.StandIn;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.Arrays;
+import java.util.List;
+import java.util.stream.Collectors;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.extension.RegisterExtension;
+import org.junit.jupiter.api.io.TempDir;
+
+/** Ranks on the stand-in, where every pair that runs fails its data check. */
+class FabricTest {
+    @RegisterExtension
+    final StandIn standIn = new StandIn();
+
+    @TempDir
+    Path directory;
+
+    private final List<Integer> ports = List.of(Pair.freePort(), Pair.freePort(), Pair.freePort());
+    private final String fabric =
+            "fabric --peers " + ports.stream().map(port -> "127.0.0.1:" + port).collect(Collectors.joining(","));
+
+    private String page(Path json) throws IOException {
+        Path page = directory.resolve("page.html");
+        Runner.inProcess().run("report " + json + " -o " + page).requireSuccess();
+        return Files.readString(page);
+    }
+
+    @Test
+    void namesAMissingRankAndRunsTheRest() throws IOException {
+        Path json = directory.resolve("run.json");
+        try (Runner.Running follower = Runner.inProcess().start(fabric + " --rank 2")) {
+            Output leader = Runner.inProcess().run(fabric + " --rank 0 --wait 3 --json " + json);
+
+            assertThat(leader.status()).isOne();
+            assertThat(leader.out())
+                    .containsPattern("Absent: rank 1 .* never joined")
+                    .contains("0 passed, 1 failed, 2 did not run");
+            assertThat(leader.err()).contains("Round 3 of 3");
+            FailureTest.assertFailure(follower.finish(), "The fabric failed", "rank 0's output");
+        }
+        assertThat(page(json)).contains("Absent: rank 1", ": not run", ": failed");
+    }
+
+    @Test
+    void othersExitWhenRankZeroDies() {
+        try (Runner.Running leader = Runner.jar(standIn.environment()).start("verbs4j " + fabric + " --rank 0");
+                Runner.Running follower = Runner.inProcess().start(fabric + " --rank 1");
+                Runner.Running twin = Runner.inProcess()
+                        .start(fabric.replace(":" + ports.get(2), ":" + Pair.freePort()) + " --rank 2")) {
+            FailureTest.assertFailure(twin.finish(), "another list of hosts", "same --peers");
+            Pair.await(this::followerHasJoined);
+            leader.signal("KILL");
+
+            FailureTest.assertFailure(follower.finish(), "Rank 0", "is gone");
+        }
+    }
+
+    private boolean followerHasJoined() {
+        return Thread.getAllStackTraces().values().stream()
+                .map(Arrays::toString)
+                .anyMatch(stack -> stack.contains("Follower.run") && !stack.contains("Follower.join"));
+    }
+
+    @Test
+    void drawsAStoredRunOfFormatOne() throws IOException {
+        assertThat(page(Project.file("perf-tools/src/test/resources/format-1/fabric.json")))
+                .contains("Suspect: rank 1", ": passed, ", ": failed");
+    }
+
+    @Test
+    void refusesARankOutsideTheList() {
+        FailureTest.assertFailure(
+                Runner.inProcess().run(fabric + " --rank 3"), "ranks 0 to 2", "one process for each host");
+    }
+}

@@ -1,0 +1,102 @@
+package io.verbs4j.perf;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import io.verbs4j.perf.report.Json;
+import io.verbs4j.testing.Output;
+import io.verbs4j.testing.SoftRoce;
+import java.io.IOException;
+import java.util.List;
+import java.util.Map;
+import org.junit.jupiter.api.Tag;
+import org.junit.jupiter.api.Test;
+
+@SoftRoce.Required
+@Tag(SoftRoce.GUEST)
+class SoftRoceInspectionTest {
+    private static final String QUICK = " --min-gbps 0.001 --seconds 1";
+
+    private static Pair verify(String serverDevices, String clientOptions) {
+        return Pair.run(
+                Runner.inProcess(),
+                "verify -d " + serverDevices,
+                Runner.inProcess(),
+                "verify 127.0.0.1 -d " + clientOptions);
+    }
+
+    @Test
+    void doctorMovesBytesOnEachPortAndGpuAndSuggestsNcclSettings() {
+        Output output = Runner.inProcess().run("doctor --gpu").requireSuccess();
+
+        assertThat(output.out())
+                .containsPattern("PASS +transfer +rxe0 port 1 wrote")
+                .containsPattern("PASS +transfer +rxe1 port 1 wrote")
+                .containsPattern("PASS +GPUDirect")
+                .contains("NCCL_IB_HCA='=rxe0:1,rxe1:1'");
+    }
+
+    @Test
+    void passesFromGpuMemory() {
+        Pair pair =
+                verify("rxe1 --use_cuda 0", "rxe0 --use_cuda closest" + QUICK).requireSuccess();
+
+        assertThat(pair.server().out()).containsPattern("PASS +read latency").contains("PASS: the one rail works.");
+    }
+
+    @Test
+    void failsBelowTheMark() {
+        Pair pair = verify("rxe1 --min-gbps 100000", "rxe0 --seconds 1");
+
+        assertThat(pair.client().status()).isOne();
+        assertThat(pair.client().out()).containsPattern("FAIL +write bandwidth .* pass mark is 100000");
+    }
+
+    @Test
+    void coversTwoRailsAndBlamesTheOneThatLosesPackets() throws IOException {
+        SoftRoce.inGuest("""
+                modprobe sch_netem
+                ip link add veth2 mtu 9000 type veth peer name veth3 mtu 9000
+                for i in 2 3; do
+                  ip address add 198.18.1.$i/24 dev veth$i
+                  sysctl -q net.ipv4.conf.veth$i.{accept_local=1,rp_filter=0}
+                  ip link set veth$i up
+                done
+                for i in 2 3; do rdma link add rxe$i type rxe netdev veth$i; done
+                """);
+        try {
+            assertThat(verify("rxe1,rxe3", "rxe0,rxe2" + QUICK)
+                            .requireSuccess()
+                            .client()
+                            .out())
+                    .contains("PASS: all 2 rails work.");
+
+            SoftRoce.inGuest("tc qdisc add dev veth2 root netem loss 70%");
+            Pair pair = verify("rxe1,rxe3 --json", "rxe0,rxe2" + QUICK);
+
+            assertThat(pair.client().status()).isOne();
+            assertThat(pair.client().out())
+                    .contains("FAIL: 1 of 2 rails: 198.18.1.0/24 (rxe2 port 1).")
+                    .containsPattern("Counters that moved .*retry");
+            Map<?, ?> json = (Map<?, ?>) Json.read(pair.server().out().getBytes(UTF_8));
+            assertThat((List<?>) json.get("rails"))
+                    .<Object>extracting(rail -> ((Map<?, ?>) rail).get("passed"))
+                    .containsExactly(true, false);
+        } finally {
+            SoftRoce.inGuest("rdma link delete rxe2; rdma link delete rxe3; ip link delete veth2");
+        }
+    }
+
+    @Test
+    void aFabricOfTwoPasses() {
+        String command = "fabric --peers 127.0.0.1:" + Pair.freePort() + ",127.0.0.1:" + Pair.freePort() + QUICK;
+        try (Runner.Running follower = Runner.inProcess().start(command + " --rank 1 -d rxe1")) {
+            assertThat(Runner.inProcess()
+                            .run(command + " --rank 0 -d rxe0")
+                            .requireSuccess()
+                            .out())
+                    .startsWith("PASS: of 1 pairs");
+            assertThat(follower.finish().status()).isZero();
+        }
+    }
+}
