@@ -142,6 +142,14 @@ class InspectionTest {
     }
 
     @Test
+    void verifyGivesUpOnARailThatCreepsOn() {
+        // No one request takes as long as a stall.
+        standIn.set("DELAY_NS", 12_000_000_000L);
+
+        assertThat(verify("", "").client().out()).containsPattern("FAIL +ping .*did not finish within 30 s");
+    }
+
+    @Test
     void verifyRefusesPerftest() {
         Pair pair =
                 Pair.run(Runner.perftest(standIn.environment()), "ib-write-bw", Runner.inProcess(), "verify 127.0.0.1");

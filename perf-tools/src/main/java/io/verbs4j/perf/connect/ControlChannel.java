@@ -143,9 +143,12 @@ public final class ControlChannel implements AutoCloseable {
                 .toList();
     }
 
-    /** Opens a connection for one test inside this one, which must be left alone until that is closed. */
-    public ControlChannel tunnel() {
-        return new ControlChannel(new Tunnel(this), client, stepTimeout);
+    /**
+     * Opens a connection for one test inside this one, which must be left alone until that is closed. After the limit,
+     * its peer seems to have left.
+     */
+    public ControlChannel tunnel(Duration limit) {
+        return new ControlChannel(new Tunnel(this, limit), client, stepTimeout);
     }
 
     void sendFromAnyThread(byte[] message) throws IOException {

@@ -13,11 +13,13 @@ final class Tunnel implements Wire {
     private static final int PIECE = 2048;
 
     private final ControlChannel outer;
+    private final long deadline;
     private boolean finished;
     private boolean peerFinished;
 
-    Tunnel(ControlChannel outer) {
+    Tunnel(ControlChannel outer, Duration limit) {
         this.outer = outer;
+        deadline = System.nanoTime() + limit.toNanos();
     }
 
     @Override
@@ -46,6 +48,10 @@ final class Tunnel implements Wire {
 
     @Override
     public boolean read(ByteBuffer into, long waitNanos) throws IOException {
+        return deadline - System.nanoTime() > 0 && readPiece(into, waitNanos);
+    }
+
+    private boolean readPiece(ByteBuffer into, long waitNanos) {
         if (peerFinished || !outer.awaitBytes(Short.BYTES, waitNanos)) {
             return !peerFinished && !outer.peerHasLeft();
         }
@@ -75,7 +81,7 @@ final class Tunnel implements Wire {
             finishSending();
             ByteBuffer skipped = ByteBuffer.allocate(PIECE);
             long end = System.nanoTime() + outer.stepTimeout().toNanos();
-            while (read(skipped.clear(), Door.PAUSE.toNanos())) {
+            while (readPiece(skipped.clear(), Door.PAUSE.toNanos())) {
                 if (System.nanoTime() - end > 0 || Thread.currentThread().isInterrupted()) {
                     throw new PeerException(
                             "The peer at " + outer.peer() + " did not end a test that we had left. See its output.");

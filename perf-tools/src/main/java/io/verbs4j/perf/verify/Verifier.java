@@ -28,6 +28,7 @@ import io.verbs4j.perf.session.Sessions;
 import java.io.ByteArrayOutputStream;
 import java.io.PrintStream;
 import java.nio.file.Path;
+import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.EnumMap;
@@ -62,6 +63,8 @@ public record Verifier(
     private static final String GREETING = "verify 1";
     /** A dead rail should not hold up the others for long. */
     private static final String STALL_SECONDS = "20";
+    /** Beyond its own length, for each check: a lossy rail can creep on for minutes without ever stalling. */
+    private static final Duration GRACE = Duration.ofSeconds(30);
 
     private static final int MAX_TEXT = 900;
     private static final int MAX_COUNTERS = 40;
@@ -215,7 +218,9 @@ public record Verifier(
 
     private Account perform(ControlChannel channel, Criteria agreed, Rail rail, Check check) {
         ByteArrayOutputStream said = new ByteArrayOutputStream();
-        try (ControlChannel tunnel = channel.tunnel()) {
+        Duration limit = GRACE.plusSeconds(check.isBandwidth() ? agreed.secondsEach() : 0);
+        long start = System.nanoTime();
+        try (ControlChannel tunnel = channel.tunnel(limit)) {
             try {
                 Planner planner = tools.apply(check.tool, options(channel, agreed, rail, check));
                 List<Row> rows = Sessions.runOver(tunnel, planner, new Advice("", new PrintStream(said, true, UTF_8)));
@@ -227,7 +232,10 @@ public record Verifier(
                         .orElse("");
                 return new Account("", rows.isEmpty() ? 0 : figureOf(rows.getLast()), Words.cut(warning, MAX_TEXT));
             } catch (ToolException | VerbsException | IllegalArgumentException failure) {
-                return new Account(Words.cut(String.valueOf(failure.getMessage()), MAX_TEXT), 0, "");
+                String cause = System.nanoTime() - start >= limit.toNanos()
+                        ? "It did not finish within " + limit.toSeconds() + " s. Look for packet loss on this rail."
+                        : String.valueOf(failure.getMessage());
+                return new Account(Words.cut(cause, MAX_TEXT), 0, "");
             }
         }
     }
