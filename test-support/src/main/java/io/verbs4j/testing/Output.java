@@ -8,7 +8,8 @@ public record Output(int status, String out, String err) {
     /** The lines of standard output that hold numbers and nothing else. */
     public List<double[]> rows() {
         return out.lines()
-                .map(String::strip)
+                // perftest's standard deviation overflows for slow messages.
+                .map(line -> line.strip().replaceAll("-?nan", "0"))
                 .filter(line -> line.matches("[0-9.]+(\\s+[0-9.]+)+"))
                 .map(line -> Arrays.stream(line.split("\\s+"))
                         .mapToDouble(Double::parseDouble)
