@@ -22,6 +22,8 @@ public final class Blame {
     private static final double SHARE_FOR_AN_END = 0.5;
 
     /**
+     * What many failures have in common.
+     *
      * @param host a rank, or -1 for every host
      * @param rails empty if the fault is not on a rail
      */
