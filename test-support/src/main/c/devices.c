@@ -194,5 +194,10 @@ int ibv_query_gid(struct ibv_context *context, uint8_t port, int slot, union ibv
 	return 0;
 }
 
-/* The real librdmacm asks, where it is loaded beside this library. */
+/* The real librdmacm asks for these where it is loaded beside this library, and gives up at ABI version 0. */
 const char *ibv_get_sysfs_path(void) { return "/sys"; }
+
+int ibv_read_sysfs_file(const char *directory, const char *file, char *text, size_t size)
+{
+	return snprintf(text, size, "0");
+}

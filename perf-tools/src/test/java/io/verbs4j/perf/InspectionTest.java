@@ -54,7 +54,7 @@ class InspectionTest {
             delimiter = '|',
             value = {
                 "name=a,link=ethernet,gid=0/v2/198.18.9.9/9999 | WARN +GID .*network namespace.*macvlan, host-device or SR-IOV",
-                "name=a,link=ethernet,gid=0/v1/fe80::1/1       | WARN +GID .*no router carries",
+                "name=a,link=ethernet,gid=0/v1/127.0.0.1/1     | WARN +GID .*no router carries",
                 POD + "                                        | PASS +GID .*index 7",
                 "name=mlx5_0,state=down;name=mlx5_1            | WARN +port +mlx5_0 port 1 is down",
                 "name=a,state=down                             | FAIL +port +a port 1 is down",
@@ -75,7 +75,7 @@ class InspectionTest {
 
     @Test
     void doctorExplainsMemoryThatWillNotPin() {
-        standIn.set("FAIL", "reg_mr:12");
+        standIn.set("FAIL", "ibv_reg_mr:12");
 
         assertThat(run("doctor").out()).containsPattern("FAIL +transfer .*262144 bytes.*CAP_IPC_LOCK");
         assertThat(verify("", "").client().out()).containsPattern("FAIL +ping .*locked-memory limit");
@@ -134,7 +134,9 @@ class InspectionTest {
 
     @Test
     void verifyTriesEveryActiveRailAndCountsThem() {
-        standIn.set("DEVICES", "name=mlx5_0,state=down;name=mlx5_1;name=mlx5_2;name=mlx5_10");
+        standIn.set(
+                "DEVICES",
+                "name=mlx5_0,state=down;name=mlx5_1@;name=mlx5_10@;name=mlx5_2@".replace("@", ",gid=0/ib/fe80::1/0"));
 
         assertThat(verify("--rails 4", "").client().out())
                 .contains("rail #1: mlx5_1 port 1", "rail #2: mlx5_2 port 1", "rail #3: mlx5_10 port 1")

@@ -38,11 +38,17 @@ final class DoctorCommand implements Subcommand.Action {
                 nccl.forEach(
                         (name, value) -> out.println("  export " + name + "='" + value.replace("'", "'\\''") + "'"));
             }
-            out.println(
-                    passed
-                            ? "PASS: RDMA works on this side. 'verbs4j verify' tests the way to a peer."
-                            : "FAIL: cure the first failure above, and run this again.");
+            out.println(verdict(passed, !nccl.isEmpty()));
         }
         return passed ? 0 : 1;
+    }
+
+    private static String verdict(boolean passed, boolean reachable) {
+        if (!passed) {
+            return "FAIL: cure the first failure above, and run this again.";
+        }
+        return reachable
+                ? "PASS: RDMA works on this side. 'verbs4j verify' tests the way to a peer."
+                : "PASS: RDMA works within this side, but no peer can reach it. See the warnings above.";
     }
 }

@@ -10,7 +10,7 @@ import java.util.regex.Pattern;
 /** A port's error and retransmission counters. */
 record Counters(Path port) {
     private static final Pattern OF_TROUBLE = Pattern.compile(
-            "err|discard|drop|retr|seq|duplicate|timeout|nak|rnr|out_of|link_down|cnp|ecn|slow_restart");
+            "_err|discard|drop|retr|seq|duplicate|timeout|nak|rnr|out_of|link_down|cnp|ecn|slow_restart");
 
     static Counters of(Path sys, Rail rail) {
         return new Counters(
