@@ -53,6 +53,7 @@ class SoftRoceInspectionTest {
     }
 
     @Test
+    @Tag("slow")
     void coversTwoRailsAndBlamesTheOneThatLosesPackets() throws IOException {
         SoftRoce.inGuest("""
                 modprobe sch_netem
