@@ -83,6 +83,9 @@ need_packages() {
   fi
 }
 
+# Installs what the mlx5 rig is built with and runs over.
+need_rig() { need_packages gcc make libc6-dev libibverbs-dev librdmacm-dev ibverbs-providers; }
+
 # Prints the directory of a conda-forge package, such as openjdk=22, fetching it on first use.
 conda_package() {
   local prefix=$cache/conda/${1/=/-}

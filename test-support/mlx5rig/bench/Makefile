@@ -1,0 +1,10 @@
+BUILD = ../../target/mlx5rig
+
+all: $(BUILD)/libshim.so $(BUILD)/ceiling
+
+$(BUILD)/libshim.so: shim.c
+	mkdir -p $(BUILD)
+	$(CC) -O2 -Wall -shared -fPIC -Wl,-soname,libshim.so -o $@ $< -ldl
+
+$(BUILD)/ceiling: ceiling.c $(BUILD)/libshim.so
+	$(CC) -O2 -Wall -o $@ $< -L$(BUILD) -Wl,-rpath,'$$ORIGIN' -lshim -libverbs -lmlx5
