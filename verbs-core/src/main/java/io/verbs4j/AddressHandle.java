@@ -1,8 +1,8 @@
 package io.verbs4j;
 
 import io.verbs4j.internal.NativeFunction;
-import io.verbs4j.internal.Operands;
 import io.verbs4j.internal.Outcome;
+import io.verbs4j.internal.provider.SendWrFields;
 
 /**
  * Where a datagram goes: one queue pair of one peer. Any {@link UdQueuePair} on the same protection domain and port may
@@ -25,12 +25,12 @@ public final class AddressHandle implements AutoCloseable {
         lifetime = new Lifetime(Lifetime.Kind.ADDRESS_HANDLE, domain.lifetime, this::destroy);
     }
 
-    /** The caller holds a gate of the domain. */
+    /** The caller holds the lock of one of the domain's queues. */
     void address(long request) {
         if (!open) {
             throw WorkQueue.closed("address handle");
         }
-        Operands.datagram(request, handle, number, queueKey);
+        SendWrFields.datagram(request, handle, number, queueKey);
     }
 
     /** Destroys the handle. */

@@ -1,9 +1,12 @@
 package io.verbs4j;
 
-import io.verbs4j.internal.Command;
-import io.verbs4j.internal.WorkRequests;
+import io.verbs4j.internal.provider.SendWrFields;
+import io.verbs4j.internal.provider.WorkRequestBits;
+import io.verbs4j.internal.provider.WorkRequests;
+import io.verbs4j.internal.runtime.LockWord;
 import java.lang.ref.Reference;
 import java.util.Objects;
+import org.jspecify.annotations.Nullable;
 
 /**
  * A reusable list of requests that reach the device in one call. Staging and posting allocate nothing, and a batch
@@ -15,57 +18,84 @@ import java.util.Objects;
  */
 public abstract sealed class Batch permits ConnectedSendBatch, UdSendBatch, ReceiveBatch {
     final WorkQueue queue;
+    /** Whether the list was restarted, or a request altered, since it was last prepared for posting. */
     boolean changed;
+    /** Whether the provider gets {@link #checked} in place of {@link #staged}. */
+    boolean copies;
 
     private final StagedRequest[] requests;
     private int count;
     private int posted;
-
-    // What the provider sees: written and checked only inside the gate.
-    private final WorkRequests encoded;
-    private final int[] scatteringBefore;
     /** The bits that every command of this batch has, whatever a race leaves in a request. */
     private final int traits;
 
-    private int encodedFrom;
-    private int encodedCount;
-    private boolean scatters;
-    private long encodedEpoch;
+    /**
+     * Staging writes here without the lock. The provider may be given this list as it is where only the device follows
+     * its addresses, since the device checks each against a key.
+     */
+    private final WorkRequests staged;
+    /**
+     * The provider itself follows the addresses of inline data, of receives and of address handles. A list with any of
+     * those is copied here and checked on the way, under the lock, where no racing thread can alter it.
+     */
+    private final WorkRequests checked;
+
+    // Guarded by the queue's lock.
+    private WorkRequests prepared;
+    private int preparedFrom;
+    private int preparedTo;
+    private long preparedEpoch;
 
     Batch(WorkQueue queue, int capacity, int traits) {
         this.queue = queue;
         this.traits = traits;
         requests = new StagedRequest[Arguments.inRange("A batch's capacity", capacity, 1, queue.limits.depth())];
+        staged = new WorkRequests(capacity, queue.limits.elements());
+        checked = new WorkRequests(capacity, queue.limits.elements());
+        prepared = checked;
         for (int index = 0; index < capacity; index++) {
-            requests[index] =
-                    traits == Command.RECEIVE ? new ReceiveRequest(this, queue) : new SendRequest(this, queue);
+            long at = staged.addressOf(index);
+            requests[index] = traits == WorkRequestBits.RECEIVE
+                    ? new ReceiveRequest(this, queue, at)
+                    : new SendRequest(this, queue, at);
         }
-        encoded = new WorkRequests(capacity, queue.limits.elements());
-        scatteringBefore = new int[capacity + 1];
     }
 
+    /** Stages a request that names no memory of the peer. */
     final StagedRequest stage(int command, long id, MemoryRegion local, long localOffset, int length) {
+        return stage(command, id, local, localOffset, length, 0, 0, Long.MAX_VALUE);
+    }
+
+    @SuppressWarnings("ReachabilityFenceUsage") // no store to the native list can throw
+    final StagedRequest stage(
+            int command,
+            long id,
+            MemoryRegion local,
+            long localOffset,
+            int length,
+            long remoteAddress,
+            int remoteKey,
+            long remoteRoom) {
         queue.check(command, local, localOffset, length);
         int index = count;
         if (index == posted) {
             index = 0;
-            posted = 0;
+            clear();
         }
         if (index >= requests.length) {
             throw full();
         }
         StagedRequest request = requests[index];
-        request.id = id;
-        request.command = command;
         if (request.local != local) { // skips the collector's write barrier
             request.local = local;
         }
-        request.localOffset = localOffset;
-        request.length = length;
+        request.command = command;
         request.moreCount = 0;
-        request.remoteRoom = Long.MAX_VALUE;
+        request.remoteRoom = remoteRoom;
         count = index + 1;
-        changed = true;
+        WorkRequests.set(
+                request.at, id, command, local.address + localOffset, length, local.localKey, remoteAddress, remoteKey);
+        Reference.reachabilityFence(this);
         return request;
     }
 
@@ -78,112 +108,113 @@ public abstract sealed class Batch permits ConnectedSendBatch, UdSendBatch, Rece
      *     nothing is then posted
      */
     public int post() {
-        queue.enterOrThrow();
+        LockWord held = queue.enterOrThrow();
         try {
             int from = posted;
             long epoch = queue.domain.epoch();
-            if (changed || epoch != encodedEpoch || from < encodedFrom) {
-                encode(from, epoch);
+            if (changed || count != preparedTo || epoch != preparedEpoch || from < preparedFrom) {
+                prepare(from, epoch);
             }
-            int to = encodedCount;
+            int to = preparedTo;
             if (from >= to) {
                 return 0;
             }
-            int status = queue.post(encoded.addressOf(from), encoded.rejectedPointer());
+            int status = queue.post(prepared.addressOf(from), prepared.rejectedPointer());
             if (status != 0) {
                 return rejected(status, from, to);
             }
             return accepted(from, to);
         } finally {
-            queue.leave();
-            Reference.reachabilityFence(encoded);
+            held.leave();
+            Reference.reachabilityFence(this);
         }
     }
 
     /** Requests before the first pending one may name what is closed by now, and are left until a rewind. */
-    private void encode(int from, long epoch) {
+    private void prepare(int from, long epoch) {
         int to = count;
-        int scattering = 0;
-        encodedCount = 0;
+        preparedTo = 0;
         changed = true;
-        scatteringBefore[from] = 0;
+        WorkRequests list = copies || traits != 0 ? checked : staged;
         for (int index = from; index < to; index++) {
-            scattering += Command.scatters(encode(requests[index], encoded.addressOf(index)));
-            scatteringBefore[index + 1] = scattering;
+            if (list == checked) {
+                copy(requests[index], checked.addressOf(index));
+            } else {
+                requireOpenRegions(requests[index]);
+            }
         }
-        encoded.endAfter(Math.max(to, 1));
-        scatters = scattering > 0;
-        encodedFrom = from;
-        encodedCount = to;
-        encodedEpoch = epoch;
+        list.endAfter(Math.max(to, 1));
+        if (prepared != list) { // skips the collector's write barrier
+            prepared = list;
+        }
+        preparedFrom = from;
+        preparedTo = to;
+        preparedEpoch = epoch;
         changed = false;
     }
 
-    /** Reads each staged field once and checks what it read, so that a racing thread cannot forge an address. */
-    private int encode(StagedRequest request, long at) {
-        int command = request.command | traits;
-        MemoryRegion local = Objects.requireNonNull(request.local);
-        long offset = request.localOffset;
-        int length = request.length;
-        long remoteAddress = request.remoteAddress;
-        int remoteKey = request.remoteKey;
-        admit(command, local, offset, length);
-        WorkRequests.set(
-                at, request.id, command, local.address + offset, length, local.localKey, remoteAddress, remoteKey);
-        if (((command & Command.HAS_OPERANDS) | request.moreCount) != 0) {
-            encodeRest(request, at, command);
+    private static void requireOpenRegions(StagedRequest request) {
+        requireOpen(request.local);
+        for (int index = 0; index < request.moreCount; index++) {
+            requireOpen(request.more[index].local);
         }
-        return command;
     }
 
-    private void encodeRest(StagedRequest request, long at, int command) {
-        for (int index = 0; index < request.moreCount; index++) {
-            StagedRequest.Element element = request.more[index];
-            MemoryRegion local = Objects.requireNonNull(element.local);
-            long offset = element.offset;
-            int length = element.length;
-            admit(command, local, offset, length);
-            WorkRequests.append(at, local.address + offset, length, local.localKey);
+    private static MemoryRegion requireOpen(@Nullable MemoryRegion region) {
+        if (!Objects.requireNonNull(region).open) {
+            throw WorkQueue.closed("memory region");
         }
-        WorkQueue.setOperands(
-                at,
-                command,
-                request.remoteAddress,
-                request.remoteKey,
-                request.operand,
-                request.swap,
-                request.destination);
+        return region;
+    }
+
+    /** Reads each staged field once and checks what it read, so that a racing thread cannot forge an address. */
+    private void copy(StagedRequest request, long to) {
+        int command = request.command | traits;
+        MemoryRegion local = requireOpen(request.local);
+        int length = request.firstLength();
+        long offset = request.firstOffset(local, length);
+        admit(command, local, offset, length);
+        WorkRequests.set(
+                to, WorkRequests.id(request.at), command, local.address + offset, length, local.localKey, 0, 0);
+        for (int index = 0; index < request.moreCount; index++) {
+            copyElement(request.more[index], index + 1, command, to);
+        }
+        if (traits != WorkRequestBits.RECEIVE) {
+            SendWrFields.copyRemote(request.at, to);
+        }
+        if (traits == WorkRequestBits.DATAGRAM) {
+            Objects.requireNonNull(request.destination).address(to);
+        }
+    }
+
+    private void copyElement(StagedRequest.Element element, int earlier, int command, long to) {
+        MemoryRegion local = requireOpen(element.local);
+        long offset = element.offset;
+        int length = element.length;
+        admit(command, local, offset, length);
+        WorkRequests.append(to, earlier, local.address + offset, length, local.localKey);
     }
 
     private void admit(int command, MemoryRegion local, long offset, int length) {
-        if (!local.open) {
-            throw WorkQueue.closed("memory region");
-        }
         Arguments.requireWithin(offset, length, local.length);
-        if ((command & (local.refuses | Command.RECEIVES)) != 0) {
-            admitSpecial(command, local, length);
-        }
-    }
-
-    private void admitSpecial(int command, MemoryRegion local, int length) {
         if ((command & local.refuses) != 0) {
-            local.admit(command, length);
+            throw local.refusal(command);
         }
-        if ((command & Command.RECEIVES) != 0) {
+        if (traits == WorkRequestBits.RECEIVE) {
             queue.noteTarget(local);
         }
     }
 
     private int accepted(int from, int to) {
-        if (scatters) {
-            queue.tally.notePosted(scatteringBefore[to] - scatteringBefore[from]);
+        if (traits == WorkRequestBits.RECEIVE) {
+            queue.tally.notePosted(to - from);
         }
         posted = to;
         return to - from;
     }
 
     private int rejected(int status, int from, int to) {
-        int taken = accepted(from, encoded.firstRejected(from, to));
+        int taken = accepted(from, prepared.firstRejected(from, to));
         queue.requireMerelyFull(status, taken);
         return taken;
     }
@@ -202,6 +233,7 @@ public abstract sealed class Batch permits ConnectedSendBatch, UdSendBatch, Rece
     public void clear() {
         count = 0;
         posted = 0;
+        copies = false;
         changed = true;
     }
 

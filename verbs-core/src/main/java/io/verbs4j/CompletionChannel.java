@@ -18,6 +18,7 @@ import java.util.LinkedHashSet;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
+import java.util.WeakHashMap;
 import java.util.concurrent.locks.ReentrantLock;
 
 /**
@@ -45,6 +46,9 @@ public final class CompletionChannel implements AutoCloseable {
     private final ReentrantLock lock = new ReentrantLock();
     private final Map<Long, CompletionQueue> queues = new HashMap<>();
     private final Set<CompletionQueue> ready = new LinkedHashSet<>();
+    /** The queue that each thread was given last. The keys are weak, so a thread that has ended is forgotten. */
+    private final Map<Thread, CompletionQueue> handedOut = new WeakHashMap<>();
+
     private boolean closed;
 
     CompletionChannel(Device device) {
@@ -90,6 +94,12 @@ public final class CompletionChannel implements AutoCloseable {
      * @throws InterruptedException if the thread is interrupted while it waits
      */
     public CompletionQueue await(Duration timeout) throws InterruptedException {
+        locked(() -> {
+            CompletionQueue previous = handedOut.remove(Thread.currentThread());
+            if (previous != null) {
+                previous.armIfStillDue();
+            }
+        });
         return woken.await(Deadline.after(timeout), this::takeReady)
                 .orElseThrow(() -> new CompletionTimeoutException(timeout));
     }
@@ -103,7 +113,8 @@ public final class CompletionChannel implements AutoCloseable {
             for (Iterator<CompletionQueue> candidates = ready.iterator(); candidates.hasNext(); ) {
                 CompletionQueue queue = candidates.next();
                 candidates.remove();
-                if (queue.armIfOpen()) {
+                if (queue.armForLaterCompletions()) {
+                    handedOut.put(Thread.currentThread(), queue);
                     return Optional.of(queue);
                 }
             }

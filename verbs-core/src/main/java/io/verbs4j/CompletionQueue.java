@@ -1,22 +1,27 @@
 package io.verbs4j;
 
-import io.verbs4j.internal.ContextOps;
+import io.verbs4j.internal.DataCall;
 import io.verbs4j.internal.Deadline;
 import io.verbs4j.internal.NativeFunction;
 import io.verbs4j.internal.Outcome;
 import io.verbs4j.internal.RawMemory;
 import io.verbs4j.internal.Signal;
-import io.verbs4j.internal.WorkCompletions;
 import io.verbs4j.internal.ibverbs.ibv_cq;
+import io.verbs4j.internal.provider.ContextOps;
+import io.verbs4j.internal.provider.Quirks;
+import io.verbs4j.internal.provider.WorkCompletions;
+import io.verbs4j.internal.runtime.LockWord;
+import io.verbs4j.internal.runtime.QueueLock;
 import java.lang.foreign.MemorySegment;
 import java.lang.ref.Reference;
 import java.time.Duration;
+import java.util.Objects;
 import java.util.Optional;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.locks.LockSupport;
 import org.jspecify.annotations.Nullable;
 
-/** Where the device reports finished requests. Thread-safe; polls from several threads take turns. */
+/** Where the device reports finished requests. Thread-safe; polls from several threads take turns, unless it is {@linkplain #confineTo confined}. */
 public final class CompletionQueue implements AutoCloseable {
     private static final int MAX_PER_POLL = 256;
     private static final long SPIN_NANOS = 50_000;
@@ -28,12 +33,17 @@ public final class CompletionQueue implements AutoCloseable {
     final Signal woken = new Signal();
 
     private final @Nullable CompletionChannel channel;
-    private final int capacity;
-    private final Gate gate = new Gate();
+    private final QueueLock lock = new QueueLock();
     private final MemorySegment pollCq;
     private final boolean critical;
+    private final boolean usual;
     private final WorkCompletions polled = new WorkCompletions(MAX_PER_POLL);
     private final LedgerTable ledgers = new LedgerTable();
+    private volatile int capacity;
+    /** The entries that its queue pairs can fill. Guarded by the device's lock. */
+    private long needed;
+    /** Set while a channel has handed the queue out and has left arming it until it is polled empty. */
+    private volatile boolean armWhenEmpty;
 
     CompletionQueue(Device device, int requested, @Nullable CompletionChannel channel) {
         this.device = device;
@@ -41,17 +51,20 @@ public final class CompletionQueue implements AutoCloseable {
         int most = device.attributes().maxCompletions();
         Arguments.inRange("The completion queue's capacity on " + device, requested, 1, most);
         String queue = "a completion queue of " + requested + " entries";
+        needed = Quirks.usualRounding(requested);
         handle = Failures.checkPinning(
-                NativeFunction.CREATE_CQ.call(device.context, requested, 0, channel == null ? 0 : channel.handle, 0),
+                NativeFunction.CREATE_CQ.call(
+                        device.context, Math.min(needed, most), 0, channel == null ? 0 : channel.handle, 0),
                 queue,
                 "The device refused " + queue + ": ask for fewer.");
         capacity = RawMemory.getInt(handle + ibv_cq.cqe$offset());
         pollCq = ContextOps.pollCq(device.context);
         critical = device.criticalCalls;
+        usual = critical && DataCall.offerPoll(pollCq);
         lifetime = new Lifetime(
                 Lifetime.Kind.COMPLETION_QUEUE, channel == null ? device.lifetime : channel.lifetime, this::destroy);
         device.events.remember(handle, this);
-        gate.open();
+        lock.open();
     }
 
     /** {@return how many completions the queue holds: at least what was asked for} */
@@ -70,6 +83,18 @@ public final class CompletionQueue implements AutoCloseable {
     }
 
     /**
+     * Lets only one thread poll, which spares each poll an atomic instruction. Polling from another thread then throws
+     * {@link WrongThreadException}. Everything else, closing included, still works from any thread, and so does this
+     * method, to hand the queue on.
+     *
+     * @param thread the thread that will poll
+     */
+    public void confineTo(Thread thread) {
+        Objects.requireNonNull(thread, "thread");
+        lifetime.run(() -> lock.confineTo(thread));
+    }
+
+    /**
      * Takes the completions that are ready, without waiting or allocating.
      *
      * @param into the buffer to fill, whose earlier contents are dropped
@@ -77,9 +102,11 @@ public final class CompletionQueue implements AutoCloseable {
      */
     public int poll(Completions into) {
         int limit = into.capacity;
-        enter();
+        LockWord held = enter();
         try {
-            int count = polled.poll(critical, pollCq, handle, limit);
+            int count = usual
+                    ? DataCall.poll(handle, limit, polled.address())
+                    : DataCall.call(critical, pollCq, handle, limit, polled.address());
             if (count < 0) {
                 into.reset(0);
                 throw new VerbsException(
@@ -89,9 +116,12 @@ public final class CompletionQueue implements AutoCloseable {
                 take(index, into);
             }
             into.reset(count);
+            if (armWhenEmpty && count < limit) {
+                requestNotification();
+            }
             return count;
         } finally {
-            gate.leave();
+            held.leave();
             Reference.reachabilityFence(polled);
         }
     }
@@ -105,14 +135,11 @@ public final class CompletionQueue implements AutoCloseable {
         }
         int opcode = polled.opcode(index);
         into.set(index, polled.id(index), status, queuePair, opcode);
-        boolean received = (opcode & WorkCompletions.RECEIVED) != 0;
-        if (received) {
+        if ((opcode & WorkCompletions.RECEIVED) != 0) {
             into.setReceived(index, polled);
-        }
-        if (received || WorkCompletions.fetched(opcode)) {
             Ledger ledger = ledgers.find(queuePair);
             if (ledger != null) { // some providers keep the completions of a destroyed queue pair
-                (received ? ledger.receives() : ledger.fetches()).notePolled();
+                ledger.receives().notePolled();
             }
         }
     }
@@ -156,15 +183,29 @@ public final class CompletionQueue implements AutoCloseable {
     }
 
     boolean armIfOpen() {
-        if (!gate.enter()) {
-            return false;
+        return lock.runExclusively(this::requestNotification);
+    }
+
+    /**
+     * Makes sure of an event for the next completion after those that the queue holds, and returns false if it is
+     * closed. A device that would report those again is armed only once they are polled.
+     */
+    boolean armForLaterCompletions() {
+        return device.attributes().quirks.armingReportsUnpolled()
+                ? lock.runExclusively(() -> armWhenEmpty = true)
+                : armIfOpen();
+    }
+
+    /** For a caller that waits again without having polled the queue empty. */
+    void armIfStillDue() {
+        if (armWhenEmpty) {
+            armIfOpen();
         }
-        try {
-            Failures.check(ContextOps.requestNotification(device.context, handle), Failures.SEE_KERNEL_LOG);
-            return true;
-        } finally {
-            gate.leave();
-        }
+    }
+
+    private void requestNotification() {
+        armWhenEmpty = false;
+        Failures.check(ContextOps.requestNotification(device.context, handle), Failures.SEE_KERNEL_LOG);
     }
 
     private int pollUntil(Completions into, Duration timeout) throws InterruptedException {
@@ -206,19 +247,31 @@ public final class CompletionQueue implements AutoCloseable {
         betweenPolls(() -> ledgers.remove(ledger));
     }
 
-    void betweenPolls(Runnable action) {
-        enter();
-        try {
-            action.run();
-        } finally {
-            gate.leave();
+    /**
+     * Changes the room set aside for queue pairs that are deeper than {@link Quirks#usualRounding}, as ConnectX-3's
+     * small ones are. A device that cannot resize a queue leaves it as it is. The caller holds the device's lock.
+     */
+    void reserve(long entries) {
+        needed += entries;
+        long wanted = Math.min(needed, device.attributes().maxCompletions());
+        if (entries > 0 && wanted > capacity) {
+            betweenPolls(() -> NativeFunction.RESIZE_CQ.call(handle, wanted));
+            capacity = RawMemory.getInt(handle + ibv_cq.cqe$offset());
         }
     }
 
-    private void enter() {
-        if (!gate.enter()) {
+    void betweenPolls(Runnable action) {
+        if (!lock.runExclusively(action)) {
             throw lifetime.closedError();
         }
+    }
+
+    private LockWord enter() {
+        LockWord held = lock.enter();
+        if (held == null) {
+            throw lifetime.closedError();
+        }
+        return held;
     }
 
     private void destroy() {
@@ -226,10 +279,10 @@ public final class CompletionQueue implements AutoCloseable {
             throw new IllegalStateException(
                     "The completion queue is still used by " + ledgers.size() + " queue pair(s): close those first.");
         }
-        gate.shut();
+        lock.shut();
         Outcome outcome = NativeFunction.DESTROY_CQ.call(handle);
         if (outcome.failed()) {
-            gate.open();
+            lock.open();
             throw Failures.of(outcome, Failures.SEE_KERNEL_LOG);
         }
         device.events.forget(handle);

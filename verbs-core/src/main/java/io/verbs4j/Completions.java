@@ -1,8 +1,7 @@
 package io.verbs4j;
 
-import io.verbs4j.internal.Command;
-import io.verbs4j.internal.WorkCompletions;
-import io.verbs4j.internal.ibverbs.ibverbs_h;
+import io.verbs4j.internal.provider.WorkCompletions;
+import io.verbs4j.internal.provider.WorkRequestBits;
 import java.util.OptionalInt;
 
 /**
@@ -122,7 +121,7 @@ public final class Completions {
 
     /** {@return whether the current receive has immediate data} */
     public boolean hasImmediate() {
-        return (receiveFlags() & ibverbs_h.IBV_WC_WITH_IMM()) != 0;
+        return (receiveFlags() & WorkCompletions.WITH_IMMEDIATE) != 0;
     }
 
     /**
@@ -134,12 +133,12 @@ public final class Completions {
         if (!hasImmediate()) {
             throw new IllegalStateException("This receive has no immediate data: ask hasImmediate() first.");
         }
-        return Command.swapToOrFromWire((int) (word(2) >>> 32));
+        return WorkRequestBits.swapToOrFromWire((int) (word(2) >>> 32));
     }
 
     /** {@return the key of the window that the current receive's sender invalidated; Soft-RoCE never tells} */
     public OptionalInt invalidatedKey() {
-        return (receiveFlags() & ibverbs_h.IBV_WC_WITH_INV()) == 0
+        return (receiveFlags() & WorkCompletions.WITH_INVALIDATE) == 0
                 ? OptionalInt.empty()
                 : OptionalInt.of((int) (word(2) >>> 32));
     }

@@ -1,6 +1,6 @@
 package io.verbs4j;
 
-import io.verbs4j.internal.Command;
+import io.verbs4j.internal.provider.WorkRequestBits;
 
 /**
  * One end of a connection. Give the peer {@link #localAddress()}, {@link #connect} to the peer's, and post, singly or
@@ -72,7 +72,8 @@ public abstract sealed class ConnectedQueuePair extends QueuePair permits RcQueu
             long remoteOffset,
             SendFlags flags) {
         long address = WorkQueue.remoteAddress(remote, remoteOffset, length);
-        return sends.postPlain(Command.WRITE | flags.bits, id, local, localOffset, length, address, remote.key());
+        return sends.postPlain(
+                WorkRequestBits.WRITE | flags.bits, id, local, localOffset, length, address, remote.key());
     }
 
     /**
@@ -98,8 +99,8 @@ public abstract sealed class ConnectedQueuePair extends QueuePair permits RcQueu
             int immediate,
             SendFlags flags) {
         long address = WorkQueue.remoteAddress(remote, remoteOffset, length);
-        int command = Command.WRITE_WITH_IMMEDIATE | flags.bits;
-        int tag = Command.swapToOrFromWire(immediate);
+        int command = WorkRequestBits.WRITE_WITH_IMMEDIATE | flags.bits;
+        int tag = WorkRequestBits.swapToOrFromWire(immediate);
         return sends.postWithOperands(command, id, local, localOffset, length, address, remote.key(), tag, 0, null);
     }
 
@@ -114,7 +115,7 @@ public abstract sealed class ConnectedQueuePair extends QueuePair permits RcQueu
      * @return false if the queue is full
      */
     public boolean send(long id, MemoryRegion local, long localOffset, int length, SendFlags flags) {
-        return sends.postPlain(Command.SEND | flags.bits, id, local, localOffset, length, 0, 0);
+        return sends.postPlain(WorkRequestBits.SEND | flags.bits, id, local, localOffset, length, 0, 0);
     }
 
     /**
@@ -130,8 +131,8 @@ public abstract sealed class ConnectedQueuePair extends QueuePair permits RcQueu
      */
     public boolean sendWithImmediate(
             long id, MemoryRegion local, long localOffset, int length, int immediate, SendFlags flags) {
-        int command = Command.SEND_WITH_IMMEDIATE | flags.bits;
-        int tag = Command.swapToOrFromWire(immediate);
+        int command = WorkRequestBits.SEND_WITH_IMMEDIATE | flags.bits;
+        int tag = WorkRequestBits.swapToOrFromWire(immediate);
         return sends.postWithOperands(command, id, local, localOffset, length, 0, 0, tag, 0, null);
     }
 
@@ -180,6 +181,6 @@ public abstract sealed class ConnectedQueuePair extends QueuePair permits RcQueu
 
     @Override
     final void drainSends(Drain drain, CompletionQueue completions) throws InterruptedException {
-        drain.of(sends, completions, Command.SEND, request -> {});
+        drain.of(sends, completions, WorkRequestBits.SEND, request -> {});
     }
 }

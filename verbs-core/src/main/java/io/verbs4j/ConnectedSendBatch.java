@@ -1,6 +1,6 @@
 package io.verbs4j;
 
-import io.verbs4j.internal.Command;
+import io.verbs4j.internal.provider.WorkRequestBits;
 
 /** A reusable list of the requests that every connection allows. */
 public sealed class ConnectedSendBatch extends Batch permits SendBatch {
@@ -21,7 +21,7 @@ public sealed class ConnectedSendBatch extends Batch permits SendBatch {
      */
     public SendRequest write(
             long id, MemoryRegion local, long localOffset, int length, RemoteRegion remote, long remoteOffset) {
-        return stageRemote(Command.WRITE, id, local, localOffset, length, remote, remoteOffset);
+        return stageRemote(WorkRequestBits.WRITE, id, local, localOffset, length, remote, remoteOffset);
     }
 
     /**
@@ -45,8 +45,8 @@ public sealed class ConnectedSendBatch extends Batch permits SendBatch {
             long remoteOffset,
             int immediate) {
         SendRequest request =
-                stageRemote(Command.WRITE_WITH_IMMEDIATE, id, local, localOffset, length, remote, remoteOffset);
-        request.operand = Command.swapToOrFromWire(immediate);
+                stageRemote(WorkRequestBits.WRITE_WITH_IMMEDIATE, id, local, localOffset, length, remote, remoteOffset);
+        request.setTag(WorkRequestBits.swapToOrFromWire(immediate));
         return request;
     }
 
@@ -60,7 +60,7 @@ public sealed class ConnectedSendBatch extends Batch permits SendBatch {
      * @return the request, to be given flags or more ranges
      */
     public SendRequest send(long id, MemoryRegion local, long localOffset, int length) {
-        return (SendRequest) stage(Command.SEND, id, local, localOffset, length);
+        return (SendRequest) stage(WorkRequestBits.SEND, id, local, localOffset, length);
     }
 
     /**
@@ -74,8 +74,8 @@ public sealed class ConnectedSendBatch extends Batch permits SendBatch {
      * @return the request, to be given flags or more ranges
      */
     public SendRequest sendWithImmediate(long id, MemoryRegion local, long localOffset, int length, int immediate) {
-        StagedRequest request = stage(Command.SEND_WITH_IMMEDIATE, id, local, localOffset, length);
-        request.operand = Command.swapToOrFromWire(immediate);
+        StagedRequest request = stage(WorkRequestBits.SEND_WITH_IMMEDIATE, id, local, localOffset, length);
+        request.setTag(WorkRequestBits.swapToOrFromWire(immediate));
         return (SendRequest) request;
     }
 
@@ -88,10 +88,7 @@ public sealed class ConnectedSendBatch extends Batch permits SendBatch {
             RemoteRegion remote,
             long remoteOffset) {
         long address = WorkQueue.remoteAddress(remote, remoteOffset, length);
-        StagedRequest request = stage(command, id, local, localOffset, length);
-        request.remoteAddress = address;
-        request.remoteKey = remote.key();
-        request.remoteRoom = remote.length() - remoteOffset;
-        return (SendRequest) request;
+        return (SendRequest)
+                stage(command, id, local, localOffset, length, address, remote.key(), remote.length() - remoteOffset);
     }
 }

@@ -5,12 +5,14 @@ import io.verbs4j.internal.NativeFunction;
 import io.verbs4j.internal.RawMemory;
 import io.verbs4j.internal.ibverbs.ibv_device;
 import io.verbs4j.internal.ibverbs.ibv_device_attr;
+import io.verbs4j.internal.provider.ThreadDomain;
 import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.List;
 import java.util.Optional;
+import org.jspecify.annotations.Nullable;
 
 /**
  * An open RDMA device, and the root of everything created from it. Thread-safe.
@@ -32,6 +34,8 @@ public final class Device implements AutoCloseable {
     final DeviceEvents events = new DeviceEvents(this);
     private final String name;
     private final DeviceAttributes attributes;
+    /** How many are in use. Guarded by the device's lock. */
+    private int threadDomains;
 
     private Device(String name, long context, Path sysfs) {
         this.name = name;
@@ -141,7 +145,9 @@ public final class Device implements AutoCloseable {
     }
 
     /**
-     * Creates a completion queue. It must hold every completion not yet polled: one too many fails its queue pairs.
+     * Creates a completion queue. It must hold every completion not yet polled: one too many fails its queue pairs. The
+     * sum of the depths that you ask of those queue pairs is enough. Devices grant deeper queues than are asked for,
+     * and the completion queue gets room for that.
      *
      * @param capacity from 1 to {@link DeviceAttributes#maxCompletions()}
      * @return the queue
@@ -171,6 +177,23 @@ public final class Device implements AutoCloseable {
     @Override
     public void close() {
         lifetime.close();
+    }
+
+    /** Returns a thread domain for one queue pair, or null if it must do without. The caller holds the lock. */
+    @Nullable
+    ThreadDomain takeThreadDomain(ProtectionDomain domain) {
+        ThreadDomain taken = threadDomains < attributes.quirks.threadDomains()
+                ? ThreadDomain.tryCreate(context, domain.handle)
+                : null;
+        threadDomains += taken == null ? 0 : 1;
+        return taken;
+    }
+
+    void free(@Nullable ThreadDomain threadDomain) {
+        if (threadDomain != null) {
+            threadDomain.free();
+            threadDomains--;
+        }
     }
 
     private void destroy() {

@@ -2,16 +2,14 @@ package io.verbs4j;
 
 import io.verbs4j.internal.ibverbs.ibv_device_attr;
 import io.verbs4j.internal.ibverbs.ibverbs_h;
+import io.verbs4j.internal.provider.Quirks;
 import java.lang.foreign.MemorySegment;
 import java.nio.file.Path;
 import java.util.OptionalInt;
-import java.util.Set;
 
 /** A device's identity and limits. Immutable. */
 public final class DeviceAttributes {
-    /** Soft-RoCE (0 in older kernels), Soft-iWARP, Omni-Path and the two identifiers of TrueScale. */
-    private static final Set<Integer> VENDORS_POSTING_BY_SYSTEM_CALL =
-            Set.of(0, 0xffffff, 0x626d74, 0x1175, 0x66a, 0x1fc1);
+    final Quirks quirks;
 
     private final Path sysfs;
     private final String firmwareVersion;
@@ -33,6 +31,7 @@ public final class DeviceAttributes {
         firmwareVersion = ibv_device_attr.fw_ver(attributes).getString(0);
         nodeGuid = Long.reverseBytes(ibv_device_attr.node_guid(attributes));
         vendorId = ibv_device_attr.vendor_id(attributes);
+        quirks = new Quirks(vendorId);
         partId = ibv_device_attr.vendor_part_id(attributes);
         portCount = Byte.toUnsignedInt(ibv_device_attr.phys_port_cnt(attributes));
         maxQueueDepth = ibv_device_attr.max_qp_wr(attributes);
@@ -113,7 +112,7 @@ public final class DeviceAttributes {
 
     /** {@return false where posting is a system call: Soft-RoCE, Soft-iWARP, Omni-Path and TrueScale} */
     public boolean kernelBypass() {
-        return !VENDORS_POSTING_BY_SYSTEM_CALL.contains(vendorId);
+        return quirks.bypassesKernel();
     }
 
     /** {@return the NUMA node that the device is attached to, if the kernel knows one} */

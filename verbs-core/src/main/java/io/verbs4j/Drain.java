@@ -1,7 +1,7 @@
 package io.verbs4j;
 
-import io.verbs4j.internal.Command;
 import io.verbs4j.internal.Deadline;
+import io.verbs4j.internal.provider.WorkRequestBits;
 import java.time.Duration;
 import java.util.concurrent.ThreadLocalRandom;
 import java.util.function.Consumer;
@@ -19,7 +19,7 @@ record Drain(Deadline deadline, Consumer<Completions> each, Runnable moveToError
         boolean seen = false;
         while (!seen) {
             // A full queue takes the marker once some of its completions are polled.
-            if (!posted && queue.postEmpty(command | Command.SIGNALED, marker, address, () -> {})) {
+            if (!posted && queue.postEmpty(command | WorkRequestBits.SIGNALED, marker, address, () -> {})) {
                 posted = true;
                 moveToError.run(); // Soft-RoCE flushes receives only at that step
             }

@@ -2,7 +2,7 @@ package io.verbs4j;
 
 import org.jspecify.annotations.Nullable;
 
-/** The ledgers of a completion queue's queue pairs, by number, without boxing. Guarded by the queue's gate. */
+/** The ledgers of a completion queue's queue pairs, by number, without boxing. Guarded by the queue's lock. */
 final class LedgerTable {
     private static final int SPREAD = 0x9e3779b9;
 

@@ -1,10 +1,10 @@
 package io.verbs4j;
 
-import io.verbs4j.internal.Command;
 import io.verbs4j.internal.NativeFunction;
 import io.verbs4j.internal.Outcome;
 import io.verbs4j.internal.RawMemory;
 import io.verbs4j.internal.ibverbs.ibv_mr;
+import io.verbs4j.internal.provider.WorkRequestBits;
 import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
 import java.util.Optional;
@@ -13,7 +13,6 @@ import org.jspecify.annotations.Nullable;
 
 /** Memory that the device can reach. The region keeps it valid, and only closing frees it. Thread-safe. */
 public final class MemoryRegion implements AutoCloseable {
-    private static final int LARGEST_FILL_BY_CPU = 64;
 
     final ProtectionDomain domain;
     final long handle;
@@ -21,7 +20,7 @@ public final class MemoryRegion implements AutoCloseable {
     final long length;
     final int localKey;
     final int access;
-    /** The bits of a {@link Command} that may rule this region out. */
+    /** The bits of a {@link WorkRequestBits} that may rule this region out. */
     final int refuses;
 
     volatile boolean open = true;
@@ -105,20 +104,16 @@ public final class MemoryRegion implements AutoCloseable {
         lifetime.close();
     }
 
-    /** Throws for a command that shares a bit with {@link #refuses}, unless its length makes it safe. */
-    void admit(int command, long bytes) {
-        if ((command & refuses & Command.INLINE) != 0) {
-            throw new IllegalArgumentException(
+    /** Says why a command that shares a bit with {@link #refuses} cannot use this region. */
+    IllegalArgumentException refusal(int command) {
+        if ((command & refuses & WorkRequestBits.INLINE) != 0) {
+            return new IllegalArgumentException(
                     "A mapped file or a device's memory cannot be sent inline: post it without that flag.");
         }
-        if (segment != null) {
-            throw readOnly();
-        }
-        if ((command & Command.RECEIVES) != 0 || bytes <= LARGEST_FILL_BY_CPU) {
-            throw new IllegalArgumentException(
-                    "This NIC delivers small receives and reads by the CPU, which cannot write a"
-                            + " device's memory. Start the JVM with MLX5_SCATTER_TO_CQE=0 in its environment.");
-        }
+        return segment != null
+                ? readOnly()
+                : new IllegalArgumentException("This NIC delivers small receives by the CPU, which cannot write a"
+                        + " device's memory. Start the JVM with MLX5_SCATTER_TO_CQE=0 in its environment.");
     }
 
     static IllegalArgumentException readOnly() {

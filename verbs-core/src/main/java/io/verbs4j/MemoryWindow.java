@@ -1,12 +1,12 @@
 package io.verbs4j;
 
-import io.verbs4j.internal.Command;
-import io.verbs4j.internal.ContextOps;
-import io.verbs4j.internal.Operands;
 import io.verbs4j.internal.Outcome;
 import io.verbs4j.internal.RawMemory;
 import io.verbs4j.internal.ibverbs.ibv_mw;
 import io.verbs4j.internal.ibverbs.ibverbs_h;
+import io.verbs4j.internal.provider.ContextOps;
+import io.verbs4j.internal.provider.SendWrFields;
+import io.verbs4j.internal.provider.WorkRequestBits;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -54,6 +54,7 @@ public final class MemoryWindow implements AutoCloseable {
 
     boolean bind(WorkQueue queue, long id, MemoryRegion region, long offset, long length, int flags, int access) {
         queue.requireSameDomain(domain, "memory window");
+        queue.requireOperation(WorkRequestBits.BIND);
         queue.requireSameDomain(region.domain, "memory region");
         Arguments.requireWithin(offset, length, region.length);
         if ((region.access & Access.WINDOW_BIND.flag) == 0) {
@@ -69,13 +70,13 @@ public final class MemoryWindow implements AutoCloseable {
         int key = (firstKey & ~TAG_BITS) | (((last == null ? firstKey : last.key()) + 1) & TAG_BITS);
         RemoteRegion next = new RemoteRegion(region.address + offset, length, key);
         return queue.postEmpty(
-                Command.BIND | withoutData(flags),
+                WorkRequestBits.BIND | withoutData(flags),
                 id,
                 request -> {
                     if (!open || !region.open) {
                         throw WorkQueue.closed(open ? "memory region" : "memory window");
                     }
-                    Operands.bind(request, handle, key, region.handle, next.address(), length, access);
+                    SendWrFields.bind(request, handle, key, region.handle, next.address(), length, access);
                 },
                 () -> {
                     // Providers take the key that the next binding replaces from here.
@@ -86,21 +87,22 @@ public final class MemoryWindow implements AutoCloseable {
 
     boolean invalidate(WorkQueue queue, long id, int flags) {
         queue.requireSameDomain(domain, "memory window");
+        queue.requireOperation(WorkRequestBits.INVALIDATE);
         int key = remoteView().key();
         return queue.postEmpty(
-                Command.INVALIDATE | withoutData(flags),
+                WorkRequestBits.INVALIDATE | withoutData(flags),
                 id,
                 request -> {
                     if (!open) {
                         throw WorkQueue.closed("memory window");
                     }
-                    Operands.tag(request, key);
+                    SendWrFields.tag(request, key);
                 },
                 () -> {});
     }
 
     private static int withoutData(int flags) {
-        if ((flags & Command.INLINE) != 0) {
+        if ((flags & WorkRequestBits.INLINE) != 0) {
             throw new IllegalArgumentException("Binding and invalidating cannot be inline: they send no data.");
         }
         return flags;

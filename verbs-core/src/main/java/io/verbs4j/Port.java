@@ -1,7 +1,7 @@
 package io.verbs4j;
 
-import io.verbs4j.internal.ContextOps;
 import io.verbs4j.internal.ibverbs.ibv_port_attr;
+import io.verbs4j.internal.provider.ContextOps;
 import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
 import java.net.InetAddress;

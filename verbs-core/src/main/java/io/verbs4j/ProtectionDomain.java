@@ -1,8 +1,9 @@
 package io.verbs4j;
 
-import io.verbs4j.internal.Command;
 import io.verbs4j.internal.NativeFunction;
 import io.verbs4j.internal.ibverbs.ibverbs_h;
+import io.verbs4j.internal.provider.WorkRequestBits;
+import io.verbs4j.internal.runtime.QueueLock;
 import java.io.IOException;
 import java.lang.foreign.MemorySegment;
 import java.nio.channels.FileChannel;
@@ -88,13 +89,13 @@ public final class ProtectionDomain implements AutoCloseable {
         return register(
                 Mapping.file(file, mode, offset, positive(length)),
                 flags,
-                Command.INLINE | (readOnly ? Command.FILLS : 0),
+                WorkRequestBits.INLINE | (readOnly ? WorkRequestBits.FILLS : 0),
                 whole -> Optional.of(readOnly ? whole.asReadOnly() : whole));
     }
 
     /**
      * Registers part of a dma-buf, such as a GPU's memory. The region has no segment, and cannot be sent inline. On
-     * ConnectX, receives and reads of up to 64 bytes into it need {@code MLX5_SCATTER_TO_CQE=0} in the environment.
+     * ConnectX, receives into it need {@code MLX5_SCATTER_TO_CQE=0} in the environment.
      *
      * @param descriptor the dma-buf, which may be closed once this returns
      * @param offset where the region starts in it
@@ -182,7 +183,10 @@ public final class ProtectionDomain implements AutoCloseable {
         positive(memory.byteSize());
         int flags = flagsFor(memory.isReadOnly(), access);
         return register(
-                Mapping.borrowed(memory), flags, memory.isReadOnly() ? Command.FILLS : 0, whole -> Optional.of(memory));
+                Mapping.borrowed(memory),
+                flags,
+                memory.isReadOnly() ? WorkRequestBits.FILLS : 0,
+                whole -> Optional.of(memory));
     }
 
     private static long positive(long length) {
@@ -289,9 +293,7 @@ public final class ProtectionDomain implements AutoCloseable {
     @SuppressWarnings("NonAtomicVolatileUpdate") // written under the device's lock
     void awaitPostsInProgress() {
         epoch++;
-        for (WorkQueue queue : queues) {
-            queue.awaitVacant();
-        }
+        QueueLock.awaitHolders(queues);
     }
 
     void retire(MemoryRegion region, Mapping mapping) {

@@ -1,15 +1,31 @@
 package io.verbs4j;
 
-import io.verbs4j.internal.NativeFunction;
+import io.verbs4j.internal.Errno;
+import io.verbs4j.internal.Outcome;
 import io.verbs4j.internal.ibverbs.ibv_qp_cap;
-import io.verbs4j.internal.ibverbs.ibv_qp_init_attr;
+import io.verbs4j.internal.ibverbs.ibv_qp_init_attr_ex;
+import io.verbs4j.internal.provider.QpFactory;
+import io.verbs4j.internal.provider.Quirks;
+import io.verbs4j.internal.provider.ThreadDomain;
+import io.verbs4j.internal.provider.WorkRequestBits;
 import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
 import java.util.List;
 import java.util.Objects;
+import org.jspecify.annotations.Nullable;
 
-/** A native queue pair, with what the device granted. */
-record QpCreation(long handle, int sendDepth, int receiveDepth, int maxInline) {
+/**
+ * A native queue pair, with what the device granted.
+ *
+ * @param operations the bits of the operations that its send queue has room for
+ */
+record QpCreation(
+        long handle,
+        @Nullable ThreadDomain threadDomain,
+        int operations,
+        int sendDepth,
+        int receiveDepth,
+        int maxInline) {
     /** The caller holds the device's lock. */
     static QpCreation of(
             ProtectionDomain domain,
@@ -17,32 +33,57 @@ record QpCreation(long handle, int sendDepth, int receiveDepth, int maxInline) {
             QpOptions options,
             CompletionQueue sends,
             CompletionQueue receives) {
+        Device device = domain.device;
+        ThreadDomain threadDomain = device.takeThreadDomain(domain);
         try (Arena arena = Arena.ofConfined()) {
-            MemorySegment request = ibv_qp_init_attr.allocate(arena);
-            ibv_qp_init_attr.send_cq(request, MemorySegment.ofAddress(sends.handle));
-            ibv_qp_init_attr.recv_cq(request, MemorySegment.ofAddress(receives.handle));
-            ibv_qp_init_attr.qp_type(request, transport.code);
-            MemorySegment capacity = ibv_qp_init_attr.cap(request);
-            ibv_qp_cap.max_send_wr(capacity, options.sendDepth);
-            ibv_qp_cap.max_send_sge(capacity, options.maxElements);
-            ibv_qp_cap.max_inline_data(capacity, options.maxInline);
-            if (options.sharedReceives == null) {
-                ibv_qp_cap.max_recv_wr(capacity, options.receiveDepth);
-                ibv_qp_cap.max_recv_sge(capacity, options.maxElements);
-            } else {
-                ibv_qp_init_attr.srq(request, MemorySegment.ofAddress(options.sharedReceives.handle));
+            MemorySegment request = ibv_qp_init_attr_ex.allocate(arena);
+            ibv_qp_init_attr_ex.pd(
+                    request,
+                    MemorySegment.ofAddress(threadDomain == null ? domain.handle : threadDomain.parentDomain()));
+            ibv_qp_init_attr_ex.send_cq(request, MemorySegment.ofAddress(sends.handle));
+            ibv_qp_init_attr_ex.recv_cq(request, MemorySegment.ofAddress(receives.handle));
+            ibv_qp_init_attr_ex.qp_type(request, transport.code);
+            describeQueues(request, options);
+
+            int operations = options.operations & transport.operations;
+            int possible = device.attributes().supportsAtomics() ? ~0 : ~WorkRequestBits.ATOMIC_OPERATIONS;
+            boolean named = options.operations != QpOptions.UNSET;
+            Outcome outcome = named
+                    ? QpFactory.forOperations(device.context, request, operations & possible)
+                    : QpFactory.forEveryOperation(request);
+            if (!named && outcome.errno() == Errno.EINVAL) {
+                // The ring may be too large only because each slot has room to bind a window.
+                operations &= ~WorkRequestBits.WINDOW_OPERATIONS;
+                outcome = QpFactory.forOperations(device.context, request, operations & possible);
             }
             String queue = "a " + transport + " queue pair of " + options.sendDepth + " requests and "
                     + options.receiveDepth + " receives with " + options.maxInline + " inline bytes";
-            long handle = Failures.checkPinning(
-                    NativeFunction.CREATE_QP.call(domain.handle, request.address()),
-                    queue,
-                    "The device refused " + queue + ": ask for less.");
+            long handle = Failures.checkPinning(outcome, queue, "The device refused " + queue + ": ask for less.");
+            MemorySegment granted = ibv_qp_init_attr_ex.cap(request);
             return new QpCreation(
                     handle,
-                    ibv_qp_cap.max_send_wr(capacity),
-                    options.sharedReceives == null ? ibv_qp_cap.max_recv_wr(capacity) : 0,
-                    ibv_qp_cap.max_inline_data(capacity));
+                    threadDomain,
+                    operations,
+                    ibv_qp_cap.max_send_wr(granted),
+                    options.sharedReceives == null ? ibv_qp_cap.max_recv_wr(granted) : 0,
+                    ibv_qp_cap.max_inline_data(granted));
+        } catch (RuntimeException failure) {
+            device.free(threadDomain);
+            throw failure;
+        }
+    }
+
+    private static void describeQueues(MemorySegment request, QpOptions options) {
+        MemorySegment capacity = ibv_qp_init_attr_ex.cap(request);
+        ibv_qp_cap.max_send_wr(capacity, options.sendDepth);
+        ibv_qp_cap.max_send_sge(capacity, options.maxElements);
+        ibv_qp_cap.max_inline_data(capacity, options.maxInline);
+        if (options.sharedReceives == null) {
+            Quirks quirks = options.port.device().attributes().quirks;
+            ibv_qp_cap.max_recv_wr(capacity, options.receiveDepth);
+            ibv_qp_cap.max_recv_sge(capacity, quirks.receiveElements(options.receiveDepth, options.maxElements));
+        } else {
+            ibv_qp_init_attr_ex.srq(request, MemorySegment.ofAddress(options.sharedReceives.handle));
         }
     }
 

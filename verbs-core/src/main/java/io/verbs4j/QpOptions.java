@@ -28,6 +28,7 @@ public final class QpOptions {
     int receiveDepth = 128;
     int maxElements = 1;
     int maxInline;
+    int operations = UNSET;
     int gidIndex = UNSET;
     int outstandingReads = QpAddress.MAX_READS;
     int remoteAccess = Access.REMOTE;
@@ -78,6 +79,26 @@ public final class QpOptions {
         QpOptions copy = copy();
         int most = port.device().attributes().maxQueueDepth();
         copy.sendDepth = Arguments.inRange("The send depth on " + port.device(), requests, 1, most);
+        return copy;
+    }
+
+    /**
+     * Names the operations that will be posted, as the {@code send_ops_flags} of {@code ibv_create_qp_ex} do. Posting
+     * another throws {@link IllegalStateException}; receives are always allowed. On ConnectX, leaving out {@link
+     * Operation#BIND} and {@link Operation#INVALIDATE} makes the send queue a quarter of the size.
+     *
+     * <p>By default a queue pair allows all that its transport does. If its queue is then too large for the device, as
+     * one of more than 8192 requests is for ConnectX, it allows all but those two.
+     *
+     * @param operations the operations, each with its variants that carry immediate data or invalidate a key
+     * @return the changed copy
+     */
+    public QpOptions operations(Operation... operations) {
+        QpOptions copy = copy();
+        copy.operations = 0;
+        for (Operation operation : operations) {
+            copy.operations |= operation.bit;
+        }
         return copy;
     }
 
@@ -320,6 +341,7 @@ public final class QpOptions {
         copy.mtu = mtu;
         copy.sendDepth = sendDepth;
         copy.maxInline = maxInline;
+        copy.operations = operations;
         copy.gidIndex = gidIndex;
         copy.outstandingReads = outstandingReads;
         copy.remoteAccess = remoteAccess;

@@ -1,13 +1,15 @@
 package io.verbs4j;
 
-import io.verbs4j.internal.Command;
-import io.verbs4j.internal.ContextOps;
 import io.verbs4j.internal.Deadline;
 import io.verbs4j.internal.NativeFunction;
 import io.verbs4j.internal.RawMemory;
 import io.verbs4j.internal.ibverbs.ibv_qp;
 import io.verbs4j.internal.ibverbs.ibv_qp_attr;
 import io.verbs4j.internal.ibverbs.ibv_qp_init_attr;
+import io.verbs4j.internal.provider.ContextOps;
+import io.verbs4j.internal.provider.Quirks;
+import io.verbs4j.internal.provider.ThreadDomain;
+import io.verbs4j.internal.provider.WorkRequestBits;
 import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
 import java.time.Duration;
@@ -19,7 +21,7 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * A send queue and a receive queue. Each subclass has the requests that its transport allows, and no others.
- * Thread-safe; posts to one queue from several threads take turns.
+ * Thread-safe; posts to one queue from several threads take turns, unless it is {@linkplain #confineTo confined}.
  *
  * <p>A method that posts one request allocates nothing. It returns false, with nothing posted, if the queue is full:
  * poll for completions and try again. It throws {@link IndexOutOfBoundsException} if a range is outside its region, and
@@ -36,11 +38,14 @@ public abstract sealed class QueuePair implements Receiver, AutoCloseable permit
     private final CompletionQueue sendCompletions;
     private final CompletionQueue receiveCompletions;
     private final @Nullable SharedReceiveQueue shared;
+    private final @Nullable ThreadDomain threadDomain;
     private final Ledger ledger;
+    private final long sendExcess;
+    private final long receiveExcess;
     private volatile QpAddress localAddress;
 
     // Guarded by the device's lock.
-    /** The last of RESET to READY_TO_SEND that it entered, which says which gates are open. */
+    /** The last of RESET to READY_TO_SEND that it entered, which says which locks are open. */
     private QpState reached = QpState.RESET;
 
     private boolean stopped;
@@ -58,6 +63,7 @@ public abstract sealed class QueuePair implements Receiver, AutoCloseable permit
 
         QpCreation created = QpCreation.of(domain, transport, options, sendCompletions, receiveCompletions);
         handle = created.handle();
+        threadDomain = created.threadDomain();
         transitions = new Transitions(handle, transport, options, addressing);
         int number = RawMemory.getInt(handle + ibv_qp.qp_num$offset());
         localAddress = new QpAddress(
@@ -65,20 +71,30 @@ public abstract sealed class QueuePair implements Receiver, AutoCloseable permit
         sends = WorkQueue.forSends(
                 domain,
                 handle,
-                new WorkQueue.Limits(created.sendDepth(), options.maxElements, created.maxInline(), message),
+                new WorkQueue.Limits(
+                        created.sendDepth(), options.maxElements, created.maxInline(), message, created.operations()),
                 this::cannotSend);
         MemorySegment postReceive = ContextOps.postReceive(domain.device.context);
         receives = WorkQueue.forReceives(
                 domain, handle, postReceive, created.receiveDepth(), options.maxElements, this::cannotReceive);
-        ledger = new Ledger(number, sends.tally, receives.tally);
+        ledger = new Ledger(number, receives.tally);
         for (CompletionQueue queue : completionQueues()) {
             queue.attach(ledger);
         }
+        sendExcess = excess(options.sendDepth, created.sendDepth());
+        receiveExcess = excess(options.receiveDepth, created.receiveDepth());
+        sendCompletions.reserve(sendExcess);
+        receiveCompletions.reserve(receiveExcess);
         if (shared != null) {
             shared.users++;
         }
         domain.device.events.remember(handle, this);
         lifetime = new Lifetime(Lifetime.Kind.QUEUE_PAIR, domain.lifetime, this::destroy);
+    }
+
+    /** How much deeper a queue is than every completion queue allows for. */
+    private static long excess(int asked, int granted) {
+        return Math.max(0, granted - Quirks.usualRounding(asked));
     }
 
     private static int randomPsn() {
@@ -141,6 +157,21 @@ public abstract sealed class QueuePair implements Receiver, AutoCloseable permit
         return sends.limits.inline();
     }
 
+    /**
+     * Lets only one thread post, which spares each post an atomic instruction. Posting or draining from another thread
+     * then throws {@link WrongThreadException}. Everything else, closing included, still works from any thread, and so
+     * does this method, to hand the queue pair on. A shared receive queue stays open to all threads.
+     *
+     * @param thread the thread that will post
+     */
+    public void confineTo(Thread thread) {
+        Objects.requireNonNull(thread, "thread");
+        lifetime.run(() -> {
+            sends.confineTo(thread);
+            receives.confineTo(thread);
+        });
+    }
+
     @Override
     public boolean receive(long id, MemoryRegion local, long offset, int length) {
         return receives.postReceive(id, local, offset, length);
@@ -187,7 +218,7 @@ public abstract sealed class QueuePair implements Receiver, AutoCloseable permit
             drainSends(drain, sendCompletions);
         }
         if (last != QpState.RESET && shared == null) {
-            drain.of(receives, receiveCompletions, Command.RECEIVE, request -> {});
+            drain.of(receives, receiveCompletions, WorkRequestBits.RECEIVE, request -> {});
         }
     }
 
@@ -202,7 +233,6 @@ public abstract sealed class QueuePair implements Receiver, AutoCloseable permit
             whileShut(() -> transitions.to(QpState.RESET));
             reached = QpState.RESET;
             stopped = false;
-            sendCompletions.betweenPolls(sends.tally::abandon);
             receiveCompletions.betweenPolls(receives.tally::abandon);
             // Packets of the old connection may still be on their way.
             QpAddress old = localAddress;
@@ -258,7 +288,7 @@ public abstract sealed class QueuePair implements Receiver, AutoCloseable permit
                         : "The queue pair uses a shared receive queue: post receives there."));
     }
 
-    /** Leaves the gates shut, unless the action fails. */
+    /** Leaves the locks shut, unless the action fails. */
     private void whileShut(Runnable action) {
         sends.shut();
         receives.shut();
@@ -281,6 +311,9 @@ public abstract sealed class QueuePair implements Receiver, AutoCloseable permit
         for (CompletionQueue queue : completionQueues()) {
             queue.detach(ledger);
         }
+        sendCompletions.reserve(-sendExcess);
+        receiveCompletions.reserve(-receiveExcess);
+        domain.device.free(threadDomain);
         if (shared != null) {
             shared.users--;
         }

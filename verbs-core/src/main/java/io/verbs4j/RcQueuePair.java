@@ -1,6 +1,6 @@
 package io.verbs4j;
 
-import io.verbs4j.internal.Command;
+import io.verbs4j.internal.provider.WorkRequestBits;
 
 /** One end of a reliable connection: every request arrives once and in order, or fails the queue pair. */
 public final class RcQueuePair extends ConnectedQueuePair {
@@ -29,7 +29,8 @@ public final class RcQueuePair extends ConnectedQueuePair {
             long remoteOffset,
             SendFlags flags) {
         long address = WorkQueue.remoteAddress(remote, remoteOffset, length);
-        return sends.postPlain(Command.READ | flags.bits, id, local, localOffset, length, address, remote.key());
+        return sends.postPlain(
+                WorkRequestBits.READ | flags.bits, id, local, localOffset, length, address, remote.key());
     }
 
     /**
@@ -55,7 +56,7 @@ public final class RcQueuePair extends ConnectedQueuePair {
             long replacement,
             SendFlags flags) {
         long address = sends.atomicAddress(remote, remoteOffset);
-        int command = Command.COMPARE_AND_SWAP | flags.bits;
+        int command = WorkRequestBits.COMPARE_AND_SWAP | flags.bits;
         return sends.postWithOperands(
                 command, id, local, localOffset, Long.BYTES, address, remote.key(), expected, replacement, null);
     }
@@ -81,7 +82,7 @@ public final class RcQueuePair extends ConnectedQueuePair {
             long addend,
             SendFlags flags) {
         long address = sends.atomicAddress(remote, remoteOffset);
-        int command = Command.FETCH_AND_ADD | flags.bits;
+        int command = WorkRequestBits.FETCH_AND_ADD | flags.bits;
         return sends.postWithOperands(
                 command, id, local, localOffset, Long.BYTES, address, remote.key(), addend, 0, null);
     }
@@ -99,7 +100,7 @@ public final class RcQueuePair extends ConnectedQueuePair {
      */
     public boolean sendWithInvalidate(
             long id, MemoryRegion local, long localOffset, int length, RemoteRegion window, SendFlags flags) {
-        int command = Command.SEND_WITH_INVALIDATE | flags.bits;
+        int command = WorkRequestBits.SEND_WITH_INVALIDATE | flags.bits;
         return sends.postWithOperands(command, id, local, localOffset, length, 0, 0, window.key(), 0, null);
     }
 

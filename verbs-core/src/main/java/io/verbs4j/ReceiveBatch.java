@@ -1,11 +1,11 @@
 package io.verbs4j;
 
-import io.verbs4j.internal.Command;
+import io.verbs4j.internal.provider.WorkRequestBits;
 
 /** A reusable list of receives. */
 public final class ReceiveBatch extends Batch {
     ReceiveBatch(WorkQueue queue, int capacity) {
-        super(queue, capacity, Command.RECEIVE);
+        super(queue, capacity, WorkRequestBits.RECEIVE);
     }
 
     /**
@@ -18,6 +18,6 @@ public final class ReceiveBatch extends Batch {
      * @return the request, to which more ranges can be added
      */
     public ReceiveRequest receive(long id, MemoryRegion local, long offset, int length) {
-        return (ReceiveRequest) stage(Command.RECEIVE, id, local, offset, length);
+        return (ReceiveRequest) stage(WorkRequestBits.RECEIVE, id, local, offset, length);
     }
 }

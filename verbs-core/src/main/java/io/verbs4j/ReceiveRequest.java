@@ -2,8 +2,8 @@ package io.verbs4j;
 
 /** The receive just staged in a {@link ReceiveBatch}. The batch reuses this object, so use it at once and drop it. */
 public final class ReceiveRequest extends StagedRequest {
-    ReceiveRequest(Batch batch, WorkQueue queue) {
-        super(batch, queue);
+    ReceiveRequest(Batch batch, WorkQueue queue, long at) {
+        super(batch, queue, at);
     }
 
     /**

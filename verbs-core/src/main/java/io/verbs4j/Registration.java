@@ -1,15 +1,12 @@
 package io.verbs4j;
 
-import io.verbs4j.internal.Command;
 import io.verbs4j.internal.Errno;
 import io.verbs4j.internal.NativeFunction;
 import io.verbs4j.internal.Outcome;
-import io.verbs4j.internal.RawMemory;
-import java.lang.foreign.Arena;
+import io.verbs4j.internal.provider.WorkRequestBits;
 
 /** The calls that register memory, and what their failures mean. */
 final class Registration {
-    private static final int MELLANOX = 0x02c9;
 
     private Registration() {}
 
@@ -51,19 +48,7 @@ final class Registration {
 
     /** The bits of a command that may rule out memory which the CPU cannot touch. */
     static int refusedByDeviceMemory(Device device) {
-        return Command.INLINE | (fillsByCpu(device) ? Command.FILLS : 0);
-    }
-
-    /** Whether the provider delivers small reads and receives by the CPU. */
-    private static boolean fillsByCpu(Device device) {
-        if (device.attributes().vendorId() != MELLANOX) {
-            return false;
-        }
-        try (Arena arena = Arena.ofConfined()) {
-            // The provider reads the process's own environment, of which System.getenv is an old copy.
-            Outcome setting = NativeFunction.GETENV.call(
-                    arena.allocateFrom("MLX5_SCATTER_TO_CQE").address());
-            return setting.failed() || !RawMemory.getString(setting.value()).equals("0");
-        }
+        return WorkRequestBits.INLINE
+                | (device.attributes().quirks.deliversReceivesByCpu() ? WorkRequestBits.RECEIVES : 0);
     }
 }

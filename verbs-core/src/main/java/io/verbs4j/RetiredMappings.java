@@ -4,7 +4,7 @@ import java.util.ArrayList;
 import java.util.List;
 
 /**
- * Memory of closed regions that a provider may still write to. mlx5 delivers a small read or receive inside its
+ * Memory of closed regions that a provider may still write to. mlx5 delivers a small receive inside its
  * completion and copies it to the buffer's raw address while polling, whether or not that is still registered.
  */
 final class RetiredMappings {

@@ -1,6 +1,8 @@
 package io.verbs4j;
 
-import io.verbs4j.internal.Command;
+import io.verbs4j.internal.provider.SendWrFields;
+import io.verbs4j.internal.provider.WorkRequestBits;
+import java.lang.ref.Reference;
 
 /**
  * A reusable list of requests for a reliable connection.
@@ -29,7 +31,7 @@ public final class SendBatch extends ConnectedSendBatch {
      */
     public SendRequest read(
             long id, MemoryRegion local, long localOffset, int length, RemoteRegion remote, long remoteOffset) {
-        return stageRemote(Command.READ, id, local, localOffset, length, remote, remoteOffset);
+        return stageRemote(WorkRequestBits.READ, id, local, localOffset, length, remote, remoteOffset);
     }
 
     /**
@@ -53,7 +55,7 @@ public final class SendBatch extends ConnectedSendBatch {
             long expected,
             long replacement) {
         return stageAtomic(
-                Command.COMPARE_AND_SWAP, id, local, localOffset, remote, remoteOffset, expected, replacement);
+                WorkRequestBits.COMPARE_AND_SWAP, id, local, localOffset, remote, remoteOffset, expected, replacement);
     }
 
     /**
@@ -69,7 +71,7 @@ public final class SendBatch extends ConnectedSendBatch {
      */
     public SendRequest fetchAndAdd(
             long id, MemoryRegion local, long localOffset, RemoteRegion remote, long remoteOffset, long addend) {
-        return stageAtomic(Command.FETCH_AND_ADD, id, local, localOffset, remote, remoteOffset, addend, 0);
+        return stageAtomic(WorkRequestBits.FETCH_AND_ADD, id, local, localOffset, remote, remoteOffset, addend, 0);
     }
 
     /**
@@ -85,11 +87,12 @@ public final class SendBatch extends ConnectedSendBatch {
     public SendRequest sendWithInvalidate(
             long id, MemoryRegion local, long localOffset, int length, RemoteRegion window) {
         int key = window.key();
-        StagedRequest request = stage(Command.SEND_WITH_INVALIDATE, id, local, localOffset, length);
-        request.operand = key;
+        StagedRequest request = stage(WorkRequestBits.SEND_WITH_INVALIDATE, id, local, localOffset, length);
+        request.setTag(key);
         return (SendRequest) request;
     }
 
+    @SuppressWarnings("ReachabilityFenceUsage") // no store to the native list can throw
     private SendRequest stageAtomic(
             int command,
             long id,
@@ -101,10 +104,8 @@ public final class SendBatch extends ConnectedSendBatch {
             long swap) {
         long address = queue.atomicAddress(remote, remoteOffset);
         StagedRequest request = stage(command, id, local, localOffset, Long.BYTES);
-        request.remoteAddress = address;
-        request.remoteKey = remote.key();
-        request.operand = operand;
-        request.swap = swap;
+        SendWrFields.atomic(request.at, address, remote.key(), operand, swap);
+        Reference.reachabilityFence(this);
         return (SendRequest) request;
     }
 }

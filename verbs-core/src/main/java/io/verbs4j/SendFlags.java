@@ -1,6 +1,6 @@
 package io.verbs4j;
 
-import io.verbs4j.internal.Command;
+import io.verbs4j.internal.provider.WorkRequestBits;
 
 /** How a single request is posted. Immutable; combining flags allocates nothing. */
 public final class SendFlags {
@@ -10,16 +10,16 @@ public final class SendFlags {
     public static final SendFlags NONE = EVERY[0];
 
     /** As {@link SendRequest#signaled()}. */
-    public static final SendFlags SIGNALED = EVERY[Command.SIGNALED];
+    public static final SendFlags SIGNALED = EVERY[WorkRequestBits.SIGNALED];
 
     /** As {@link SendRequest#inline()}. */
-    public static final SendFlags INLINE = EVERY[Command.INLINE];
+    public static final SendFlags INLINE = EVERY[WorkRequestBits.INLINE];
 
     /** As {@link SendRequest#fenced()}. */
-    public static final SendFlags FENCED = EVERY[Command.FENCED];
+    public static final SendFlags FENCED = EVERY[WorkRequestBits.FENCED];
 
     /** As {@link SendRequest#solicited()}. */
-    public static final SendFlags SOLICITED = EVERY[Command.SOLICITED];
+    public static final SendFlags SOLICITED = EVERY[WorkRequestBits.SOLICITED];
 
     final int bits;
 
@@ -28,7 +28,12 @@ public final class SendFlags {
     }
 
     private static SendFlags[] every() {
-        SendFlags[] every = new SendFlags[(Command.SIGNALED | Command.INLINE | Command.FENCED | Command.SOLICITED) + 1];
+        SendFlags[] every = new SendFlags
+                [(WorkRequestBits.SIGNALED
+                                | WorkRequestBits.INLINE
+                                | WorkRequestBits.FENCED
+                                | WorkRequestBits.SOLICITED)
+                        + 1];
         for (int bits = 0; bits < every.length; bits++) {
             every[bits] = new SendFlags(bits);
         }

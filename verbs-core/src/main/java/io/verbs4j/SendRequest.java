@@ -1,12 +1,12 @@
 package io.verbs4j;
 
-import io.verbs4j.internal.Command;
+import io.verbs4j.internal.provider.WorkRequestBits;
 import java.util.Objects;
 
 /** The request just staged in a send batch. The batch reuses this object, so use it at once and drop it. */
 public final class SendRequest extends StagedRequest {
-    SendRequest(Batch batch, WorkQueue queue) {
-        super(batch, queue);
+    SendRequest(Batch batch, WorkQueue queue, long at) {
+        super(batch, queue, at);
     }
 
     /**
@@ -31,7 +31,7 @@ public final class SendRequest extends StagedRequest {
      * @return this request
      */
     public SendRequest signaled() {
-        addFlag(Command.SIGNALED);
+        addFlag(WorkRequestBits.SIGNALED);
         return this;
     }
 
@@ -44,13 +44,16 @@ public final class SendRequest extends StagedRequest {
      *     QueuePair#maxInline()}; the request then stays staged, not inline
      */
     public SendRequest inline() {
-        int inline = command | Command.INLINE;
-        queue.check(inline, Objects.requireNonNull(local), localOffset, length);
+        int inline = command | WorkRequestBits.INLINE;
+        MemoryRegion first = Objects.requireNonNull(local);
+        int length = firstLength();
+        queue.check(inline, first, firstOffset(first, length), length);
         for (int index = 0; index < moreCount; index++) {
             queue.check(inline, Objects.requireNonNull(more[index].local), more[index].offset, more[index].length);
         }
         queue.checkTotal(inline, totalLength());
-        addFlag(Command.INLINE);
+        batch.copies = true;
+        addFlag(WorkRequestBits.INLINE);
         return this;
     }
 
@@ -60,7 +63,7 @@ public final class SendRequest extends StagedRequest {
      * @return this request
      */
     public SendRequest fenced() {
-        addFlag(Command.FENCED);
+        addFlag(WorkRequestBits.FENCED);
         return this;
     }
 
@@ -70,7 +73,7 @@ public final class SendRequest extends StagedRequest {
      * @return this request
      */
     public SendRequest solicited() {
-        addFlag(Command.SOLICITED);
+        addFlag(WorkRequestBits.SOLICITED);
         return this;
     }
 }

@@ -1,11 +1,11 @@
 package io.verbs4j;
 
-import io.verbs4j.internal.ContextOps;
 import io.verbs4j.internal.NativeFunction;
 import io.verbs4j.internal.Outcome;
 import io.verbs4j.internal.ibverbs.ibv_srq_attr;
 import io.verbs4j.internal.ibverbs.ibv_srq_init_attr;
 import io.verbs4j.internal.ibverbs.ibverbs_h;
+import io.verbs4j.internal.provider.ContextOps;
 import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
 

@@ -3,9 +3,9 @@ package io.verbs4j;
 import java.util.concurrent.atomic.AtomicLong;
 
 /**
- * Counts a queue's signaled reads and atomics, or its receives. They complete in order, so two counts tell which are
+ * Counts a queue's receives. They complete in order, so two counts tell which are
  * outstanding. Failures are not counted, which errs on the safe side. Each count has one writer at a time: the holder
- * of the work queue's or the completion queue's gate.
+ * of the work queue's or the completion queue's lock.
  */
 final class Tally {
     private final AtomicLong posted = new AtomicLong();

@@ -1,16 +1,20 @@
 package io.verbs4j;
 
 import io.verbs4j.internal.ibverbs.ibverbs_h;
+import io.verbs4j.internal.provider.WorkRequestBits;
 
 /** The types of queue pair. */
 enum Transport {
-    RC(ibverbs_h.IBV_QPT_RC()),
-    UC(ibverbs_h.IBV_QPT_UC()),
-    UD(ibverbs_h.IBV_QPT_UD());
+    RC(ibverbs_h.IBV_QPT_RC(), WorkRequestBits.OPERATIONS),
+    UC(ibverbs_h.IBV_QPT_UC(), WorkRequestBits.IS_SEND | WorkRequestBits.IS_WRITE | WorkRequestBits.WINDOW_OPERATIONS),
+    UD(ibverbs_h.IBV_QPT_UD(), WorkRequestBits.IS_SEND);
 
     final int code;
+    /** The bits of the operations that it allows. */
+    final int operations;
 
-    Transport(int code) {
+    Transport(int code, int operations) {
+        this.operations = operations;
         this.code = code;
     }
 }

@@ -1,10 +1,10 @@
 package io.verbs4j;
 
-import io.verbs4j.internal.Command;
 import io.verbs4j.internal.NativeFunction;
 import io.verbs4j.internal.Outcome;
-import io.verbs4j.internal.WorkCompletions;
 import io.verbs4j.internal.ibverbs.ibv_ah_attr;
+import io.verbs4j.internal.provider.WorkCompletions;
+import io.verbs4j.internal.provider.WorkRequestBits;
 import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
 
@@ -91,7 +91,7 @@ public final class UdQueuePair extends QueuePair {
     public boolean send(
             long id, MemoryRegion local, long localOffset, int length, AddressHandle destination, SendFlags flags) {
         sends.requireSameDomain(destination.domain, "address handle");
-        int command = Command.SEND | Command.DATAGRAM | flags.bits;
+        int command = WorkRequestBits.SEND | WorkRequestBits.DATAGRAM | flags.bits;
         return sends.postWithOperands(command, id, local, localOffset, length, 0, 0, 0, 0, destination);
     }
 
@@ -116,8 +116,8 @@ public final class UdQueuePair extends QueuePair {
             int immediate,
             SendFlags flags) {
         sends.requireSameDomain(destination.domain, "address handle");
-        int command = Command.SEND_WITH_IMMEDIATE | Command.DATAGRAM | flags.bits;
-        int tag = Command.swapToOrFromWire(immediate);
+        int command = WorkRequestBits.SEND_WITH_IMMEDIATE | WorkRequestBits.DATAGRAM | flags.bits;
+        int tag = WorkRequestBits.swapToOrFromWire(immediate);
         return sends.postWithOperands(command, id, local, localOffset, length, 0, 0, tag, 0, destination);
     }
 
@@ -135,7 +135,7 @@ public final class UdQueuePair extends QueuePair {
     void drainSends(Drain drain, CompletionQueue completions) throws InterruptedException {
         // Providers read a datagram's address even if they will only flush it.
         try (AddressHandle self = createAddressHandle(localAddress())) {
-            drain.of(sends, completions, Command.SEND, self::address);
+            drain.of(sends, completions, WorkRequestBits.SEND, self::address);
         }
     }
 }

@@ -1,11 +1,11 @@
 package io.verbs4j;
 
-import io.verbs4j.internal.Command;
+import io.verbs4j.internal.provider.WorkRequestBits;
 
 /** A reusable list of datagrams. */
 public final class UdSendBatch extends Batch {
     UdSendBatch(WorkQueue queue, int capacity) {
-        super(queue, capacity, Command.DATAGRAM);
+        super(queue, capacity, WorkRequestBits.DATAGRAM);
     }
 
     /**
@@ -19,7 +19,7 @@ public final class UdSendBatch extends Batch {
      * @return the request, to be given flags or more ranges
      */
     public SendRequest send(long id, MemoryRegion local, long localOffset, int length, AddressHandle destination) {
-        return stageTo(destination, Command.SEND, id, local, localOffset, length, 0);
+        return stageTo(destination, WorkRequestBits.SEND, id, local, localOffset, length, 0);
     }
 
     /**
@@ -35,7 +35,7 @@ public final class UdSendBatch extends Batch {
      */
     public SendRequest sendWithImmediate(
             long id, MemoryRegion local, long localOffset, int length, AddressHandle destination, int immediate) {
-        return stageTo(destination, Command.SEND_WITH_IMMEDIATE, id, local, localOffset, length, immediate);
+        return stageTo(destination, WorkRequestBits.SEND_WITH_IMMEDIATE, id, local, localOffset, length, immediate);
     }
 
     private SendRequest stageTo(
@@ -49,7 +49,7 @@ public final class UdSendBatch extends Batch {
         queue.requireSameDomain(destination.domain, "address handle");
         StagedRequest request = stage(command, id, local, offset, length);
         request.destination = destination;
-        request.operand = Command.swapToOrFromWire(immediate);
+        request.setTag(WorkRequestBits.swapToOrFromWire(immediate));
         return (SendRequest) request;
     }
 }

@@ -1,29 +1,32 @@
 package io.verbs4j;
 
-import io.verbs4j.internal.Command;
-import io.verbs4j.internal.ContextOps;
 import io.verbs4j.internal.DataCall;
 import io.verbs4j.internal.Errno;
-import io.verbs4j.internal.Operands;
 import io.verbs4j.internal.Outcome;
-import io.verbs4j.internal.WorkRequests;
+import io.verbs4j.internal.provider.ContextOps;
+import io.verbs4j.internal.provider.SendWrFields;
+import io.verbs4j.internal.provider.WorkRequestBits;
+import io.verbs4j.internal.provider.WorkRequests;
+import io.verbs4j.internal.runtime.LockWord;
+import io.verbs4j.internal.runtime.QueueLock;
 import java.lang.foreign.MemorySegment;
 import java.lang.ref.Reference;
 import java.util.Collections;
 import java.util.IdentityHashMap;
 import java.util.Objects;
 import java.util.Set;
+import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.function.LongConsumer;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
 /**
  * A send or receive queue's data path: the checks on each request, and the one call that hands requests to the
- * provider. It is its own gate, which saves each post a load.
+ * provider. It extends the lock in place of holding one, to save a pointer load on each post.
  */
-final class WorkQueue extends Gate {
-    /** What a queue takes. Lengths are in bytes. */
-    record Limits(int depth, int elements, int inline, int message) {}
+final class WorkQueue extends QueueLock {
+    /** What a queue takes. Lengths are in bytes, and the operations are bits of {@link WorkRequestBits}. */
+    record Limits(int depth, int elements, int inline, int message, int operations) {}
 
     final ProtectionDomain domain;
     final Tally tally = new Tally();
@@ -31,6 +34,9 @@ final class WorkQueue extends Gate {
 
     private final long handle;
     private final int maxMessageSize;
+    /** The bits of a command that call for a closer look: the inline flag, and each operation that is not allowed. */
+    private final int restricted;
+
     private final MemorySegment function;
     private final boolean critical;
     private final boolean usual;
@@ -40,8 +46,8 @@ final class WorkQueue extends Gate {
     private final long singleRejected = single.rejectedPointer();
 
     /**
-     * The open regions that receives have named; null on a send queue. A receive may stay posted for ever, so unlike a
-     * read it must not delay the unmapping of any other region. Guarded by the gate.
+     * The open regions that receives have named; null on a send queue. A receive may stay posted for ever, so
+     * it must not delay the unmapping of any other region. Guarded by the lock.
      */
     private final @Nullable Set<MemoryRegion> targets;
 
@@ -58,9 +64,10 @@ final class WorkQueue extends Gate {
         this.limits = limits;
         this.whyShut = whyShut;
         maxMessageSize = limits.message();
+        restricted = WorkRequestBits.INLINE | (WorkRequestBits.OPERATIONS & ~limits.operations());
         targets = receives ? Collections.newSetFromMap(new IdentityHashMap<>(2)) : null;
         critical = domain.device.criticalCalls;
-        usual = critical && !receives && DataCall.offerAsUsual(function);
+        usual = critical && !receives && DataCall.offerPost(function);
         domain.remember(this);
     }
 
@@ -77,26 +84,26 @@ final class WorkQueue extends Gate {
             int elements,
             Supplier<IllegalStateException> whyShut) {
         return new WorkQueue(
-                domain, handle, function, true, new Limits(depth, elements, 0, Integer.MAX_VALUE), whyShut);
+                domain, handle, function, true, new Limits(depth, elements, 0, Integer.MAX_VALUE, 0), whyShut);
     }
 
     /** Posts a write, read or send. Like the other single posts, it returns false if the queue is full. */
     boolean postPlain(
             int command, long id, MemoryRegion local, long localOffset, int length, long remoteAddress, int remoteKey) {
         check(command, local, localOffset, length);
-        // Loads cannot pass the gate's compare-and-set, so whatever is constant is fetched before it.
+        // Loads cannot pass the lock's compare-and-set, so whatever is constant is fetched before it.
         long request = singleAddress;
         long address = local.address + localOffset;
         int localKey = local.localKey;
-        enterOrThrow();
+        LockWord held = enterOrThrow();
         try {
             if (!local.open) {
                 throw closed("memory region");
             }
             WorkRequests.set(request, id, command, address, length, localKey, remoteAddress, remoteKey);
-            return submit(command, request);
+            return submit(request);
         } finally {
-            leave();
+            held.leave();
             Reference.reachabilityFence(this);
         }
     }
@@ -114,7 +121,7 @@ final class WorkQueue extends Gate {
             long swap,
             @Nullable AddressHandle destination) {
         check(command, local, localOffset, length);
-        enterOrThrow();
+        LockWord held = enterOrThrow();
         try {
             if (!local.open) {
                 throw closed("memory region");
@@ -122,60 +129,62 @@ final class WorkQueue extends Gate {
             long address = local.address + localOffset;
             WorkRequests.set(singleAddress, id, command, address, length, local.localKey, remoteAddress, remoteKey);
             setOperands(singleAddress, command, remoteAddress, remoteKey, operand, swap, destination);
-            return submit(command, singleAddress);
+            return submit(singleAddress);
         } finally {
-            leave();
+            held.leave();
             Reference.reachabilityFence(this);
         }
     }
 
     boolean postReceive(long id, MemoryRegion local, long offset, int length) {
-        check(Command.RECEIVE, local, offset, length);
-        enterOrThrow();
+        check(WorkRequestBits.RECEIVE, local, offset, length);
+        LockWord held = enterOrThrow();
         try {
             if (!local.open) {
                 throw closed("memory region");
             }
             noteTarget(local);
-            WorkRequests.set(singleAddress, id, Command.RECEIVE, local.address + offset, length, local.localKey, 0, 0);
-            return submit(Command.RECEIVE, singleAddress);
+            WorkRequests.set(
+                    singleAddress, id, WorkRequestBits.RECEIVE, local.address + offset, length, local.localKey, 0, 0);
+            boolean posted = submit(singleAddress);
+            if (posted) {
+                tally.notePosted(1);
+            }
+            return posted;
         } finally {
-            leave();
+            held.leave();
             Reference.reachabilityFence(this);
         }
     }
 
     /** Posts a request that names no local memory. The first action finishes it; the second follows if it is taken. */
     boolean postEmpty(int command, long id, LongConsumer finish, Runnable taken) {
-        enterOrThrow();
+        LockWord held = enterOrThrow();
         try {
             WorkRequests.set(singleAddress, id, command, 0, 0, 0, 0, 0);
             finish.accept(singleAddress);
-            boolean posted = submit(command, singleAddress);
+            boolean posted = submit(singleAddress);
             if (posted) {
                 taken.run();
             }
             return posted;
         } finally {
-            leave();
+            held.leave();
             Reference.reachabilityFence(this);
         }
     }
 
-    private boolean submit(int command, long request) {
+    private boolean submit(long request) {
         int status = post(request, singleRejected);
         if (status != 0) {
             requireMerelyFull(status, 0);
             return false;
         }
-        if (Command.scatters(command) != 0) {
-            tally.notePosted(1);
-        }
         return true;
     }
 
-    /** The caller holds the gate. The operand is a tag, or what an atomic compares with or adds. */
-    static void setOperands(
+    /** The caller holds the lock. The operand is a tag, or what an atomic compares with or adds. */
+    private static void setOperands(
             long request,
             int command,
             long remoteAddress,
@@ -183,47 +192,48 @@ final class WorkQueue extends Gate {
             long operand,
             long swap,
             @Nullable AddressHandle destination) {
-        if ((command & Command.ATOMIC) != 0) {
-            Operands.atomic(request, remoteAddress, remoteKey, operand, swap);
+        if ((command & WorkRequestBits.ATOMIC_OPERATIONS) != 0) {
+            SendWrFields.atomic(request, remoteAddress, remoteKey, operand, swap);
             return;
         }
-        Operands.tag(request, (int) operand);
-        if ((command & Command.DATAGRAM) != 0) {
+        SendWrFields.tag(request, (int) operand);
+        if ((command & WorkRequestBits.DATAGRAM) != 0) {
             Objects.requireNonNull(destination).address(request);
         }
     }
 
-    void enterOrThrow() {
-        if (!enter()) {
+    LockWord enterOrThrow() {
+        LockWord held = enter();
+        if (held == null) {
             throw whyShut.get();
         }
+        return held;
     }
 
-    /** The caller holds the gate. */
+    /** The caller holds the lock. */
     int post(long firstRequest, long rejectedPointer) {
         return usual
-                ? DataCall.callUsual(handle, firstRequest, rejectedPointer)
+                ? DataCall.post(handle, firstRequest, rejectedPointer)
                 : DataCall.call(critical, function, handle, firstRequest, rejectedPointer);
     }
 
-    /** The caller holds the gate of a receive queue, and has seen the region open. */
+    /** The caller holds the lock of a receive queue, and has seen the region open. */
     void noteTarget(MemoryRegion region) {
         Objects.requireNonNull(targets).add(region);
     }
 
-    /** Returns whether a request on this queue may still fill the closed region. The caller holds the device's lock. */
+    /** Returns whether a receive on this queue may still fill the closed region. The caller holds the device's lock. */
     boolean forget(MemoryRegion region) {
-        if (targets == null) {
-            return true;
+        Set<MemoryRegion> named = targets;
+        if (named == null) {
+            return false;
         }
-        boolean entered = enter(); // a shut gate is as good: opening it takes the device's lock
-        try {
-            return targets.remove(region);
-        } finally {
-            if (entered) {
-                leave();
-            }
+        AtomicBoolean found = new AtomicBoolean();
+        Runnable remove = () -> found.set(named.remove(region));
+        if (!runExclusively(remove)) {
+            remove.run(); // a shut lock is as good, since opening it takes the device's lock
         }
+        return found.get();
     }
 
     void check(int command, MemoryRegion local, long offset, int length) {
@@ -231,12 +241,28 @@ final class WorkQueue extends Gate {
             throw unsuitable(local, length);
         }
         Arguments.requireWithin(offset, length, local.length);
+        if ((command & (local.refuses | restricted)) != 0) {
+            checkRestricted(command, local, length);
+        }
+    }
+
+    private void checkRestricted(int command, MemoryRegion local, int length) {
+        requireOperation(command);
         if ((command & local.refuses) != 0) {
-            local.admit(command, length);
+            throw local.refusal(command);
         }
-        if ((command & Command.INLINE) != 0) {
-            checkInline(command, length);
+        checkInline(command, length);
+    }
+
+    void requireOperation(int command) {
+        if ((command & restricted & WorkRequestBits.OPERATIONS) != 0) {
+            throw notCreatedFor(Operation.ofRequest(command));
         }
+    }
+
+    private static IllegalStateException notCreatedFor(Operation operation) {
+        return new IllegalStateException("This queue pair was created without " + operation + ". Name it in"
+                + " QpOptions.operations. For memory windows, the device may also need a smaller send depth.");
     }
 
     /** Checks the length of a request that has several elements. */
@@ -244,13 +270,13 @@ final class WorkQueue extends Gate {
         if (length > maxMessageSize) {
             throw tooLong(length);
         }
-        if ((command & Command.INLINE) != 0) {
+        if ((command & WorkRequestBits.INLINE) != 0) {
             checkInline(command, length);
         }
     }
 
     private void checkInline(int command, long length) {
-        if ((command & Command.FILLS) != 0 || length > limits.inline()) {
+        if ((command & WorkRequestBits.FILLS) != 0 || length > limits.inline()) {
             throw cannotInline(command, length);
         }
     }
@@ -309,7 +335,7 @@ final class WorkQueue extends Gate {
 
     private IllegalArgumentException cannotInline(int command, long length) {
         return new IllegalArgumentException(
-                (command & Command.FILLS) != 0
+                (command & WorkRequestBits.FILLS) != 0
                         ? "A read cannot be inline, nor can an atomic: it sends no data."
                         : length + " bytes cannot be inline on a queue pair that allows " + limits.inline()
                                 + ": raise QpOptions.maxInline.");

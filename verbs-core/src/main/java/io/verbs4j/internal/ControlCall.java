@@ -17,7 +17,7 @@ import java.util.Arrays;
  * the same registers whatever their width, so one linked shape serves all; each further shape would add about 13 ms
  * to start-up. A test holds every function to this rule against the header's own signatures.
  */
-final class ControlCall {
+public final class ControlCall {
     static final int MAX_ARGUMENTS = 6;
 
     private static final StructLayout CALL_STATE = Linker.Option.captureStateLayout();
@@ -29,7 +29,7 @@ final class ControlCall {
 
     private ControlCall() {}
 
-    static Outcome call(String name, MemorySegment function, Returns returns, long... arguments) {
+    public static Outcome call(String name, MemorySegment function, Returns returns, long... arguments) {
         long[] a = Arrays.copyOf(arguments, MAX_ARGUMENTS);
         try (Arena arena = Arena.ofConfined()) {
             MemorySegment state = arena.allocate(CALL_STATE);

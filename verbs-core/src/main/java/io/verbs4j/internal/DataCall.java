@@ -24,24 +24,40 @@ public final class DataCall {
         static final MethodHandle HANDLE = Linker.nativeLinker().downcallHandle(SHAPE);
     }
 
-    /** Nearly every process has one provider, and a constant function spares each call the checks on its segment. */
-    private static final class Usual {
-        static final MemorySegment FUNCTION = Objects.requireNonNull(NOMINEE.get());
+    // Nearly every process has one provider, and a constant function spares each call the checks on its segment.
+    private static final class UsualPost {
+        static final MemorySegment FUNCTION = Objects.requireNonNull(FIRST_POST.get());
     }
 
-    private static final AtomicReference<@Nullable MemorySegment> NOMINEE = new AtomicReference<>();
+    private static final class UsualPoll {
+        static final MemorySegment FUNCTION = Objects.requireNonNull(FIRST_POLL.get());
+    }
+
+    private static final AtomicReference<@Nullable MemorySegment> FIRST_POST = new AtomicReference<>();
+    private static final AtomicReference<@Nullable MemorySegment> FIRST_POLL = new AtomicReference<>();
 
     private DataCall() {}
 
-    /** Returns whether {@link #callUsual} calls this function. The first one offered is taken. */
-    public static boolean offerAsUsual(MemorySegment function) {
-        NOMINEE.compareAndSet(null, function);
-        return Usual.FUNCTION.address() == function.address();
+    /** Returns whether {@link #post} calls this function. The first one offered is taken. */
+    public static boolean offerPost(MemorySegment function) {
+        FIRST_POST.compareAndSet(null, function);
+        return UsualPost.FUNCTION.address() == function.address();
     }
 
-    /** A critical call. */
-    public static int callUsual(long first, long second, long third) {
-        return call(true, Usual.FUNCTION, first, second, third);
+    /** Returns whether {@link #poll} calls this function. The first one offered is taken. */
+    public static boolean offerPoll(MemorySegment function) {
+        FIRST_POLL.compareAndSet(null, function);
+        return UsualPoll.FUNCTION.address() == function.address();
+    }
+
+    /** Makes a critical call of {@code ibv_post_send}. */
+    public static int post(long queuePair, long firstRequest, long rejectedPointer) {
+        return call(true, UsualPost.FUNCTION, queuePair, firstRequest, rejectedPointer);
+    }
+
+    /** Makes a critical call of {@code ibv_poll_cq}. */
+    public static int poll(long queue, long limit, long completions) {
+        return call(true, UsualPoll.FUNCTION, queue, limit, completions);
     }
 
     /** A critical call skips the JVM's thread transitions, and so holds up safepoints until it returns. */

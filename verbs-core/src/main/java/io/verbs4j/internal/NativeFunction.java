@@ -25,6 +25,7 @@ public enum NativeFunction {
     REG_MR_IOVA2(VERBS, "ibv_reg_mr_iova2", 5, POINTER),
     DEREG_MR(VERBS, "ibv_dereg_mr", 1, STATUS),
     CREATE_CQ(VERBS, "ibv_create_cq", 5, POINTER),
+    RESIZE_CQ(VERBS, "ibv_resize_cq", 2, STATUS),
     DESTROY_CQ(VERBS, "ibv_destroy_cq", 1, STATUS),
     CREATE_QP(VERBS, "ibv_create_qp", 2, POINTER),
     MODIFY_QP(VERBS, "ibv_modify_qp", 3, STATUS),
@@ -53,6 +54,7 @@ public enum NativeFunction {
     EPOLL_WAIT(C, "epoll_wait", 4, NUMBER),
     GETENV(C, "getenv", 1, POINTER),
     GET_PAGE_SIZE(C, "getpagesize", 0, NUMBER),
+    SYSCALL(C, "syscall", 4, NUMBER),
     STRERROR(C, "strerror", 1, POINTER),
     IF_INDEX_TO_NAME(C, "if_indextoname", 2, POINTER);
 

@@ -7,12 +7,12 @@ import java.lang.foreign.MemorySegment;
 
 /** Memory by absolute address. One constant segment over everything lets the compiler drop nearly every check. */
 public final class RawMemory {
-    static final MemorySegment ALL = MemorySegment.NULL.reinterpret(Long.MAX_VALUE);
+    public static final MemorySegment ALL = MemorySegment.NULL.reinterpret(Long.MAX_VALUE);
 
     private RawMemory() {}
 
     /** Returns a user-space address unchanged, but in a range from which the compiler can prove the last check too. */
-    static long bounded(long address) {
+    public static long bounded(long address) {
         return address & ((1L << 62) - 1);
     }
 

@@ -473,6 +473,114 @@ public class ibverbs_h extends ibverbs_h$shared {
     public static int IBV_QPT_UD() {
         return IBV_QPT_UD;
     }
+    private static final int IBV_QP_INIT_ATTR_PD = (int)1L;
+    /**
+     * {@snippet lang=c :
+     * enum ibv_qp_init_attr_mask.IBV_QP_INIT_ATTR_PD = 1
+     * }
+     */
+    public static int IBV_QP_INIT_ATTR_PD() {
+        return IBV_QP_INIT_ATTR_PD;
+    }
+    private static final int IBV_QP_INIT_ATTR_SEND_OPS_FLAGS = (int)64L;
+    /**
+     * {@snippet lang=c :
+     * enum ibv_qp_init_attr_mask.IBV_QP_INIT_ATTR_SEND_OPS_FLAGS = 64
+     * }
+     */
+    public static int IBV_QP_INIT_ATTR_SEND_OPS_FLAGS() {
+        return IBV_QP_INIT_ATTR_SEND_OPS_FLAGS;
+    }
+    private static final int IBV_QP_EX_WITH_RDMA_WRITE = (int)1L;
+    /**
+     * {@snippet lang=c :
+     * enum ibv_qp_create_send_ops_flags.IBV_QP_EX_WITH_RDMA_WRITE = 1
+     * }
+     */
+    public static int IBV_QP_EX_WITH_RDMA_WRITE() {
+        return IBV_QP_EX_WITH_RDMA_WRITE;
+    }
+    private static final int IBV_QP_EX_WITH_RDMA_WRITE_WITH_IMM = (int)2L;
+    /**
+     * {@snippet lang=c :
+     * enum ibv_qp_create_send_ops_flags.IBV_QP_EX_WITH_RDMA_WRITE_WITH_IMM = 2
+     * }
+     */
+    public static int IBV_QP_EX_WITH_RDMA_WRITE_WITH_IMM() {
+        return IBV_QP_EX_WITH_RDMA_WRITE_WITH_IMM;
+    }
+    private static final int IBV_QP_EX_WITH_SEND = (int)4L;
+    /**
+     * {@snippet lang=c :
+     * enum ibv_qp_create_send_ops_flags.IBV_QP_EX_WITH_SEND = 4
+     * }
+     */
+    public static int IBV_QP_EX_WITH_SEND() {
+        return IBV_QP_EX_WITH_SEND;
+    }
+    private static final int IBV_QP_EX_WITH_SEND_WITH_IMM = (int)8L;
+    /**
+     * {@snippet lang=c :
+     * enum ibv_qp_create_send_ops_flags.IBV_QP_EX_WITH_SEND_WITH_IMM = 8
+     * }
+     */
+    public static int IBV_QP_EX_WITH_SEND_WITH_IMM() {
+        return IBV_QP_EX_WITH_SEND_WITH_IMM;
+    }
+    private static final int IBV_QP_EX_WITH_RDMA_READ = (int)16L;
+    /**
+     * {@snippet lang=c :
+     * enum ibv_qp_create_send_ops_flags.IBV_QP_EX_WITH_RDMA_READ = 16
+     * }
+     */
+    public static int IBV_QP_EX_WITH_RDMA_READ() {
+        return IBV_QP_EX_WITH_RDMA_READ;
+    }
+    private static final int IBV_QP_EX_WITH_ATOMIC_CMP_AND_SWP = (int)32L;
+    /**
+     * {@snippet lang=c :
+     * enum ibv_qp_create_send_ops_flags.IBV_QP_EX_WITH_ATOMIC_CMP_AND_SWP = 32
+     * }
+     */
+    public static int IBV_QP_EX_WITH_ATOMIC_CMP_AND_SWP() {
+        return IBV_QP_EX_WITH_ATOMIC_CMP_AND_SWP;
+    }
+    private static final int IBV_QP_EX_WITH_ATOMIC_FETCH_AND_ADD = (int)64L;
+    /**
+     * {@snippet lang=c :
+     * enum ibv_qp_create_send_ops_flags.IBV_QP_EX_WITH_ATOMIC_FETCH_AND_ADD = 64
+     * }
+     */
+    public static int IBV_QP_EX_WITH_ATOMIC_FETCH_AND_ADD() {
+        return IBV_QP_EX_WITH_ATOMIC_FETCH_AND_ADD;
+    }
+    private static final int IBV_QP_EX_WITH_LOCAL_INV = (int)128L;
+    /**
+     * {@snippet lang=c :
+     * enum ibv_qp_create_send_ops_flags.IBV_QP_EX_WITH_LOCAL_INV = 128
+     * }
+     */
+    public static int IBV_QP_EX_WITH_LOCAL_INV() {
+        return IBV_QP_EX_WITH_LOCAL_INV;
+    }
+    private static final int IBV_QP_EX_WITH_BIND_MW = (int)256L;
+    /**
+     * {@snippet lang=c :
+     * enum ibv_qp_create_send_ops_flags.IBV_QP_EX_WITH_BIND_MW = 256
+     * }
+     */
+    public static int IBV_QP_EX_WITH_BIND_MW() {
+        return IBV_QP_EX_WITH_BIND_MW;
+    }
+    private static final int IBV_QP_EX_WITH_SEND_WITH_INV = (int)512L;
+    /**
+     * {@snippet lang=c :
+     * enum ibv_qp_create_send_ops_flags.IBV_QP_EX_WITH_SEND_WITH_INV = 512
+     * }
+     */
+    public static int IBV_QP_EX_WITH_SEND_WITH_INV() {
+        return IBV_QP_EX_WITH_SEND_WITH_INV;
+    }
     private static final int IBV_QP_STATE = (int)1L;
     /**
      * {@snippet lang=c :
@@ -1954,6 +2062,67 @@ public class ibverbs_h extends ibverbs_h$shared {
                 traceDowncall("ibv_create_cq", context, cqe, cq_context, channel, comp_vector);
             }
             return (MemorySegment)mh$.invokeExact(context, cqe, cq_context, channel, comp_vector);
+        } catch (Error | RuntimeException ex) {
+           throw ex;
+        } catch (Throwable ex$) {
+           throw new AssertionError("should not reach here", ex$);
+        }
+    }
+
+    private static class ibv_resize_cq {
+        public static final FunctionDescriptor DESC = FunctionDescriptor.of(
+            ibverbs_h.C_INT,
+            ibverbs_h.C_POINTER,
+            ibverbs_h.C_INT
+        );
+
+        public static final MemorySegment ADDR = SYMBOL_LOOKUP.find("ibv_resize_cq").orElseThrow();
+
+        public static final MethodHandle HANDLE = Linker.nativeLinker().downcallHandle(ADDR, DESC);
+    }
+
+    /**
+     * Function descriptor for:
+     * {@snippet lang=c :
+     * int ibv_resize_cq(struct ibv_cq *cq, int cqe)
+     * }
+     */
+    public static FunctionDescriptor ibv_resize_cq$descriptor() {
+        return ibv_resize_cq.DESC;
+    }
+
+    /**
+     * Downcall method handle for:
+     * {@snippet lang=c :
+     * int ibv_resize_cq(struct ibv_cq *cq, int cqe)
+     * }
+     */
+    public static MethodHandle ibv_resize_cq$handle() {
+        return ibv_resize_cq.HANDLE;
+    }
+
+    /**
+     * Address for:
+     * {@snippet lang=c :
+     * int ibv_resize_cq(struct ibv_cq *cq, int cqe)
+     * }
+     */
+    public static MemorySegment ibv_resize_cq$address() {
+        return ibv_resize_cq.ADDR;
+    }
+
+    /**
+     * {@snippet lang=c :
+     * int ibv_resize_cq(struct ibv_cq *cq, int cqe)
+     * }
+     */
+    public static int ibv_resize_cq(MemorySegment cq, int cqe) {
+        var mh$ = ibv_resize_cq.HANDLE;
+        try {
+            if (TRACE_DOWNCALLS) {
+                traceDowncall("ibv_resize_cq", cq, cqe);
+            }
+            return (int)mh$.invokeExact(cq, cqe);
         } catch (Error | RuntimeException ex) {
            throw ex;
         } catch (Throwable ex$) {

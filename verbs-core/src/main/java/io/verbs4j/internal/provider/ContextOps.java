@@ -1,5 +1,11 @@
-package io.verbs4j.internal;
+package io.verbs4j.internal.provider;
 
+import io.verbs4j.internal.ControlCall;
+import io.verbs4j.internal.Errno;
+import io.verbs4j.internal.NativeFunction;
+import io.verbs4j.internal.Outcome;
+import io.verbs4j.internal.RawMemory;
+import io.verbs4j.internal.Returns;
 import io.verbs4j.internal.ibverbs.ibv_context;
 import io.verbs4j.internal.ibverbs.ibv_context_ops;
 import io.verbs4j.internal.ibverbs.ibverbs_h;
@@ -42,8 +48,35 @@ public final class ContextOps {
         return call("ibv_dealloc_mw", context, ibv_context_ops.dealloc_mw$offset(), Returns.STATUS, window);
     }
 
+    /** Takes an {@code ibv_qp_init_attr_ex}, and leaves in it what the device granted. */
+    static Outcome createQueuePair(long context, MemorySegment request) {
+        long offset = verbs_context.create_qp_ex$offset();
+        return callExtended("ibv_create_qp_ex", context, offset, Returns.POINTER, context, request.address());
+    }
+
+    static Outcome allocateThreadDomain(long context, MemorySegment request) {
+        long offset = verbs_context.alloc_td$offset();
+        return callExtended("ibv_alloc_td", context, offset, Returns.POINTER, context, request.address());
+    }
+
+    static Outcome deallocateThreadDomain(long context, long domain) {
+        return callExtended("ibv_dealloc_td", context, verbs_context.dealloc_td$offset(), Returns.STATUS, domain);
+    }
+
+    static Outcome allocateParentDomain(long context, MemorySegment request) {
+        long offset = verbs_context.alloc_parent_domain$offset();
+        return callExtended("ibv_alloc_parent_domain", context, offset, Returns.POINTER, context, request.address());
+    }
+
+    private static Outcome callExtended(String name, long context, long offset, Returns returns, long... arguments) {
+        return callIfPresent(name, MemorySegment.ofAddress(extendedOperation(context, offset)), returns, arguments);
+    }
+
     private static Outcome call(String name, long context, long offset, Returns returns, long... arguments) {
-        MemorySegment function = operation(context, offset);
+        return callIfPresent(name, operation(context, offset), returns, arguments);
+    }
+
+    private static Outcome callIfPresent(String name, MemorySegment function, Returns returns, long... arguments) {
         return function.address() == 0
                 ? new Outcome(name, 0, Errno.EOPNOTSUPP)
                 : ControlCall.call(name, function, returns, arguments);

@@ -1,10 +1,11 @@
-package io.verbs4j.internal;
+package io.verbs4j.internal.provider;
 
 import static io.verbs4j.internal.RawMemory.ALL;
 import static java.lang.foreign.ValueLayout.JAVA_INT_UNALIGNED;
 import static java.lang.foreign.ValueLayout.JAVA_LONG;
 import static java.lang.foreign.ValueLayout.JAVA_LONG_UNALIGNED;
 
+import io.verbs4j.internal.RawMemory;
 import io.verbs4j.internal.ibverbs.ibv_send_wr;
 import io.verbs4j.internal.ibverbs.ibv_sge;
 import java.lang.foreign.Arena;
@@ -58,15 +59,18 @@ public final class WorkRequests {
         return first + index * stride;
     }
 
-    /** Uses no helpers: in a large caller the compiler runs out of inlining budget, and would call one for each store. */
+    /**
+     * Fills a request that has one element. It uses no helpers: in a large caller the compiler runs out of inlining
+     * budget, and would call one for each store.
+     */
     public static void set(
             long at, long id, int command, long address, int length, int key, long remoteAddress, int remoteKey) {
         long request = RawMemory.bounded(at);
         ALL.set(JAVA_LONG_UNALIGNED, request + ID, id);
-        ALL.set(JAVA_INT_UNALIGNED, request + OPCODE, command >>> Command.OPCODE_SHIFT);
-        ALL.set(JAVA_INT_UNALIGNED, request + FLAGS, command & Command.FLAGS);
         // Some devices read an element of length 0 as 2 GiB, so an empty request has no element.
         ALL.set(JAVA_INT_UNALIGNED, request + SGE_COUNT, -length >>> 31);
+        ALL.set(JAVA_INT_UNALIGNED, request + OPCODE, command >>> WorkRequestBits.OPCODE_SHIFT);
+        ALL.set(JAVA_INT_UNALIGNED, request + FLAGS, command & WorkRequestBits.FLAGS);
         ALL.set(JAVA_LONG_UNALIGNED, request + LOCAL_ADDRESS, address);
         ALL.set(JAVA_INT_UNALIGNED, request + LENGTH, length);
         ALL.set(JAVA_INT_UNALIGNED, request + LOCAL_KEY, key);
@@ -74,14 +78,40 @@ public final class WorkRequests {
         ALL.set(JAVA_INT_UNALIGNED, request + REMOTE_KEY, remoteKey);
     }
 
-    /** Adds an element to a request that was just {@linkplain #set set}, and has room for it. */
-    public static void append(long request, long address, int length, int key) {
-        int count = RawMemory.getInt(request + SGE_COUNT);
-        long element = request + count * SGE_BYTES;
-        RawMemory.setLong(element + LOCAL_ADDRESS, address);
-        RawMemory.setInt(element + LENGTH, length);
-        RawMemory.setInt(element + LOCAL_KEY, key);
-        RawMemory.setInt(request + SGE_COUNT, count + (-length >>> 31));
+    public static void setFlags(long request, int command) {
+        RawMemory.setInt(request + FLAGS, command & WorkRequestBits.FLAGS);
+    }
+
+    public static long id(long request) {
+        return RawMemory.getLong(request + ID);
+    }
+
+    /** Returns the address of the first element. */
+    public static long address(long request) {
+        return RawMemory.getLong(request + LOCAL_ADDRESS);
+    }
+
+    /** Returns the length of the first element. */
+    public static int length(long request) {
+        return RawMemory.getInt(request + LENGTH);
+    }
+
+    /**
+     * Adds an element to a request that was {@linkplain #set set}. An empty element takes no place, so the request's
+     * first place stays as it was set until a later element needs it.
+     *
+     * @param earlier how many elements it has had so far, empty ones included; less than this list allows
+     */
+    public static void append(long request, int earlier, long address, int length, int key) {
+        if (length > 0) {
+            // The limit matters only if threads race, and then keeps the store inside this request.
+            int count = Math.min(RawMemory.getInt(request + SGE_COUNT), earlier);
+            long element = request + count * SGE_BYTES;
+            RawMemory.setLong(element + LOCAL_ADDRESS, address);
+            RawMemory.setInt(element + LENGTH, length);
+            RawMemory.setInt(element + LOCAL_KEY, key);
+            RawMemory.setInt(request + SGE_COUNT, count + 1);
+        }
     }
 
     /** Makes the list end after so many requests, at least one. It starts out as long as its capacity. */

@@ -1,7 +1,8 @@
-package io.verbs4j.internal;
+package io.verbs4j.internal.provider;
 
 import static java.lang.foreign.ValueLayout.JAVA_INT_UNALIGNED;
 
+import io.verbs4j.internal.RawMemory;
 import io.verbs4j.internal.ibverbs.ibv_wc;
 import io.verbs4j.internal.ibverbs.ibverbs_h;
 import java.lang.foreign.Arena;
@@ -13,8 +14,8 @@ public final class WorkCompletions {
     /** A bit that the opcode of every receive has. */
     public static final int RECEIVED = ibverbs_h.IBV_WC_RECV();
 
-    private static final int READ = ibverbs_h.IBV_WC_RDMA_READ();
-    private static final int FETCH_AND_ADD = ibverbs_h.IBV_WC_FETCH_ADD();
+    public static final int WITH_IMMEDIATE = ibverbs_h.IBV_WC_WITH_IMM();
+    public static final int WITH_INVALIDATE = ibverbs_h.IBV_WC_WITH_INV();
 
     private static final long CACHE_LINE = 64;
     private static final long STRIDE = ibv_wc.sizeof();
@@ -40,8 +41,9 @@ public final class WorkCompletions {
         first = memory.address();
     }
 
-    public int poll(boolean critical, MemorySegment pollCq, long queue, int limit) {
-        return DataCall.call(critical, pollCq, queue, limit, first);
+    /** Returns the address to pass to the provider. */
+    public long address() {
+        return first;
     }
 
     public long id(int index) {
@@ -83,11 +85,6 @@ public final class WorkCompletions {
 
     public int path(int index) {
         return RawMemory.getInt(at(index) + PATH);
-    }
-
-    /** Whether the opcode is a read's or an atomic's, which lie side by side. */
-    public static boolean fetched(int opcode) {
-        return Integer.compareUnsigned(opcode - READ, FETCH_AND_ADD - READ) <= 0;
     }
 
     /** Rebuilds as much of a receive's completion as addressing a reply takes. */

@@ -1,10 +1,11 @@
-package io.verbs4j.internal;
+package io.verbs4j.internal.provider;
 
+import io.verbs4j.internal.RawMemory;
 import io.verbs4j.internal.ibverbs.ibv_mw_bind_info;
 import io.verbs4j.internal.ibverbs.ibv_send_wr;
 
 /** Fills the parts of an {@code ibv_send_wr} that only some opcodes have, after {@link WorkRequests#set}. */
-public final class Operands {
+public final class SendWrFields {
     private static final long TAG = ibv_send_wr.imm_data$offset();
     private static final long ATOMIC = ibv_send_wr.wr$offset() + ibv_send_wr.wr.atomic$offset();
     private static final long ATOMIC_ADDRESS = ATOMIC + ibv_send_wr.wr.atomic.remote_addr$offset();
@@ -19,11 +20,22 @@ public final class Operands {
     private static final long WINDOW_KEY = ibv_send_wr.bind_mw$offset() + ibv_send_wr.bind_mw.rkey$offset();
     private static final long BINDING = ibv_send_wr.bind_mw$offset() + ibv_send_wr.bind_mw.bind_info$offset();
 
-    private Operands() {}
+    private SendWrFields() {}
 
     /** Immediate data in wire order, or a key to invalidate. */
     public static void tag(long request, int value) {
         RawMemory.setInt(request + TAG, value);
+    }
+
+    /** Copies the tag, and the remote address with its key and an atomic's operands. */
+    public static void copyRemote(long from, long to) {
+        tag(to, RawMemory.getInt(from + TAG));
+        atomic(
+                to,
+                RawMemory.getLong(from + ATOMIC_ADDRESS),
+                RawMemory.getInt(from + ATOMIC_KEY),
+                RawMemory.getLong(from + COMPARE_OR_ADD), // a write's or a read's key lies in these bytes
+                RawMemory.getLong(from + SWAP));
     }
 
     public static void atomic(long request, long address, int key, long compareOrAdd, long swap) {

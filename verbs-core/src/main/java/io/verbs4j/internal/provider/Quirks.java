@@ -1,0 +1,61 @@
+package io.verbs4j.internal.provider;
+
+import io.verbs4j.internal.NativeFunction;
+import io.verbs4j.internal.Outcome;
+import io.verbs4j.internal.RawMemory;
+import java.lang.foreign.Arena;
+import java.util.Set;
+
+/** How one vendor's provider differs from the others, where the verbs do not say. */
+public record Quirks(int vendorId) {
+    private static final int MELLANOX = 0x02c9;
+    /** Soft-RoCE (0 in older kernels), Soft-iWARP, Omni-Path and the two identifiers of TrueScale. */
+    private static final Set<Integer> POSTING_BY_SYSTEM_CALL = Set.of(0, 0xffffff, 0x626d74, 0x1175, 0x66a, 0x1fc1);
+    /** mlx5 gives a receive ring at least 64 bytes, which is room for this many elements. */
+    private static final int ELEMENTS_IN_SMALLEST_RING = 4;
+    /**
+     * Each thread domain takes a doorbell register, of which a virtual function has few. mlx5 would share out this many
+     * among a context's queue pairs anyway.
+     */
+    private static final int THREAD_DOMAINS = 16;
+
+    public boolean bypassesKernel() {
+        return !POSTING_BY_SYSTEM_CALL.contains(vendorId);
+    }
+
+    /**
+     * Whether {@code ibv_poll_cq} copies a small receive from its CQE to the buffer's address. mlx5 would do the same
+     * for reads and atomics only on a queue pair with {@code sq_sig_all}, which this library never sets.
+     */
+    public boolean deliversReceivesByCpu() {
+        if (vendorId != MELLANOX) {
+            return false;
+        }
+        try (Arena arena = Arena.ofConfined()) {
+            // The provider reads the process's own environment, of which System.getenv is an old copy.
+            Outcome setting = NativeFunction.GETENV.call(
+                    arena.allocateFrom("MLX5_SCATTER_TO_CQE").address());
+            return setting.failed() || !RawMemory.getString(setting.value()).equals("0");
+        }
+    }
+
+    /** Whether arming a completion queue raises an event at once if it holds a completion that is not yet polled. */
+    public boolean armingReportsUnpolled() {
+        return vendorId == MELLANOX;
+    }
+
+    /** How many queue pairs of one device context get a {@link ThreadDomain} of their own. */
+    public int threadDomains() {
+        return vendorId == MELLANOX ? THREAD_DOMAINS : 0;
+    }
+
+    /** How many elements to ask for in each receive. Wider receives keep mlx5 from making a depth of 1 or 2 into 4. */
+    public int receiveElements(int depth, int elements) {
+        return vendorId == MELLANOX ? Math.max(elements, ELEMENTS_IN_SMALLEST_RING / depth) : elements;
+    }
+
+    /** The deepest queue that mlx5 or Soft-RoCE grants for a depth. Both round the ring up to a power of two. */
+    public static long usualRounding(long depth) {
+        return 2 * depth - 1;
+    }
+}
