@@ -102,7 +102,7 @@ public final class Buffers {
     public static void prepareFor(Memory memory) {
         Memory.OnGpu onGpu = memory.gpu();
         if (onGpu != null) {
-            // Or mlx5 would copy small reads and receives to the GPU's addresses with the CPU.
+            // Or mlx5 would copy small receives to the GPU's addresses with the CPU.
             Linux.setEnvironment("MLX5_SCATTER_TO_CQE", "0");
             onGpu.find();
         }

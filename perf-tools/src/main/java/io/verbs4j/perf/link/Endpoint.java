@@ -94,6 +94,7 @@ public final class Endpoint implements AutoCloseable {
         QpOptions options = route.options()
                 .completions(queue)
                 .sendDepth(sendDepth())
+                .operations(shape.mode().verb().operation())
                 .receiveDepth(Math.max(1, receiveDepth))
                 .remoteAccess(shape.isTarget() ? shape.mode().verb().access().toArray(new Access[0]) : new Access[0]);
         SharedReceiveQueue shared = null;

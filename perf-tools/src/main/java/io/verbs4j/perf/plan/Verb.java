@@ -1,6 +1,7 @@
 package io.verbs4j.perf.plan;
 
 import io.verbs4j.Access;
+import io.verbs4j.Operation;
 import java.util.List;
 
 /** The operation that a tool measures. */
@@ -33,6 +34,16 @@ public enum Verb {
     /** The verb's number in perftest's parameter block. */
     public int wireCode() {
         return wireCode;
+    }
+
+    public Operation operation() {
+        return switch (this) {
+            case SEND -> Operation.SEND;
+            case WRITE, WRITE_WITH_IMMEDIATE -> Operation.WRITE;
+            case READ -> Operation.READ;
+            case CMP_AND_SWAP -> Operation.COMPARE_AND_SWAP;
+            case FETCH_AND_ADD -> Operation.FETCH_AND_ADD;
+        };
     }
 
     public boolean isAtomic() {

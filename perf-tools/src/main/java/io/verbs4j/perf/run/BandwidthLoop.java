@@ -43,7 +43,8 @@ public final class BandwidthLoop extends Loop {
                     index,
                     Requests.of(
                             share.pairings().get(index), share.shape().mode().verb()),
-                    load);
+                    load,
+                    probe);
         }
         inbox = new Inbox(share, opening);
         Load.Pace pace = load.pace();
@@ -86,6 +87,7 @@ public final class BandwidthLoop extends Loop {
             pace.start(size);
         }
         while (completed < total && running) {
+            probe.note(probe.signalingNan * 1f);
             if (pace == null) {
                 for (Lane lane : lanes) {
                     posted += lane.fill(Long.MAX_VALUE);
@@ -126,6 +128,7 @@ public final class BandwidthLoop extends Loop {
         }
         long last = System.nanoTime();
         while (inbox.arrived < awaited && running) {
+            probe.note(probe.signalingNan * 1f);
             long before = inbox.arrived;
             poll();
             collect();
@@ -145,6 +148,7 @@ public final class BandwidthLoop extends Loop {
     }
 
     private int collect() {
+        probe.note(probe.signalingNan * 1f);
         int settled = 0;
         while (done.next()) {
             done.requireSuccess();

@@ -30,6 +30,7 @@ public final class Crew implements Runnable {
     }
 
     public void prepare(int size, long messages, boolean inline) {
+        loops[0].confineToThisThread();
         for (Loop loop : loops) {
             loop.running = true; // waiting for lost messages ends with a stop
             loop.prepare(size, messages, inline);
@@ -39,7 +40,7 @@ public final class Crew implements Runnable {
     @Override
     public void run() {
         if (loops.length == 1) {
-            loops[0].run();
+            loops[0].runAndObserve();
             return;
         }
         absent.set(loops.length);
@@ -65,6 +66,7 @@ public final class Crew implements Runnable {
         try {
             if (member > 0) {
                 placement.enter(member);
+                loop.confineToThisThread();
             }
             if (absent.decrementAndGet() == 0) {
                 startAt = System.nanoTime() + SPREAD_NANOS;
@@ -73,7 +75,7 @@ public final class Crew implements Runnable {
             while ((!startIsSet || System.nanoTime() - startAt < 0) && loop.running) {
                 Thread.onSpinWait();
             }
-            loop.run();
+            loop.runAndObserve();
         } catch (RuntimeException problem) {
             failure.compareAndSet(null, problem);
             for (Loop each : loops) {

@@ -23,6 +23,7 @@ public final class FetchLatencyLoop extends LatencyLoop {
             }
             previous = now;
             publish(earlier + completed);
+            probe.note(probe.signalingNan * 1f);
             if (more) {
                 awaitCompletion();
             }
@@ -30,6 +31,7 @@ public final class FetchLatencyLoop extends LatencyLoop {
     }
 
     private void awaitCompletion() {
+        probe.note(probe.signalingNan * 1f);
         int count = 0;
         while (count == 0 && running) {
             count = poll();

@@ -5,25 +5,29 @@ import io.verbs4j.perf.plan.Load;
 /** Keeps one queue pair's send queue full. A request's identifier holds its lane and how many requests it settles. */
 abstract class Lane {
     final Requests requests;
+    final JitProbe probe;
     final int signalEvery;
     int size;
     long unposted;
+    int step;
+    int lastOffset;
 
     private final int index;
     private final int depth;
     private int outstanding;
-    private int step;
-    private int lastOffset;
 
-    Lane(int index, Requests requests, Load load) {
+    Lane(int index, Requests requests, Load load, JitProbe probe) {
         this.index = index;
         this.requests = requests;
+        this.probe = probe;
         depth = load.depth();
         signalEvery = load.signalEvery();
     }
 
-    static Lane of(int index, Requests requests, Load load) {
-        return load.postList() == 1 ? new SingleLane(index, requests, load) : new ListLane(index, requests, load);
+    static Lane of(int index, Requests requests, Load load, JitProbe probe) {
+        return load.postList() == 1
+                ? new SingleLane(index, requests, load, probe)
+                : new ListLane(index, requests, load, probe);
     }
 
     final long idSettling(int requests) {
@@ -69,7 +73,7 @@ abstract class Lane {
     }
 
     /** Small messages step through the slot, as perftest's do. */
-    final int offsetAfter(int offset) {
+    static int offsetAfter(int offset, int step, int lastOffset) {
         return offset >= lastOffset ? 0 : offset + step;
     }
 }

@@ -18,7 +18,6 @@ import java.util.stream.Stream;
 
 /** What the tools need from the kernel that Java does not offer. */
 public final class Linux {
-    private static final int CLOCK_PROCESS_CPUTIME = 2;
     private static final int CLOCK_THREAD_CPUTIME = 3;
     private static final int MASK_WORDS = CpuList.MAX_CORES / Long.SIZE;
 
@@ -26,17 +25,16 @@ public final class Linux {
     private static final MethodHandle CALL = Linker.nativeLinker()
             .downcallHandle(FunctionDescriptor.of(ValueLayout.JAVA_INT, JAVA_LONG, JAVA_LONG, JAVA_LONG));
 
+    /** It is looked up once, since it is called right before each run. */
+    private static final MemorySegment CLOCK_GETTIME = find("clock_gettime");
+
     private Linux() {}
 
-    /** CPU time used by every thread but the calling one, in nanoseconds. */
-    static long otherThreadsCpuTime() {
-        return cpuTime(CLOCK_PROCESS_CPUTIME) - cpuTime(CLOCK_THREAD_CPUTIME);
-    }
-
-    private static long cpuTime(int clock) {
+    /** The CPU time that the calling thread has used, in nanoseconds. */
+    static long threadCpuTime() {
         try (Arena arena = Arena.ofConfined()) {
             MemorySegment time = arena.allocate(JAVA_LONG, 2);
-            call("clock_gettime", clock, time.address(), 0);
+            call(CLOCK_GETTIME, CLOCK_THREAD_CPUTIME, time.address(), 0);
             return time.getAtIndex(JAVA_LONG, 0) * 1_000_000_000 + time.getAtIndex(JAVA_LONG, 1);
         }
     }
@@ -89,13 +87,19 @@ public final class Linux {
         return call("isatty", descriptor, 0, 0) == 1;
     }
 
+    private static MemorySegment find(String function) {
+        return Linker.nativeLinker().defaultLookup().find(function).orElseThrow();
+    }
+
     private static int call(String function, long first, long second, long third) {
+        return call(find(function), first, second, third);
+    }
+
+    private static int call(MemorySegment function, long first, long second, long third) {
         try {
-            MemorySegment address =
-                    Linker.nativeLinker().defaultLookup().find(function).orElseThrow();
-            return (int) CALL.invokeExact(address, first, second, third);
+            return (int) CALL.invokeExact(function, first, second, third);
         } catch (Throwable failure) {
-            throw new IllegalStateException("Cannot call " + function, failure);
+            throw new IllegalStateException("Cannot call the C library", failure);
         }
     }
 }

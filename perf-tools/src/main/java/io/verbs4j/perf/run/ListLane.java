@@ -9,8 +9,8 @@ final class ListLane extends Lane {
     private final Batch batch;
     private final int length;
 
-    ListLane(int index, Requests requests, Load load) {
-        super(index, requests, load);
+    ListLane(int index, Requests requests, Load load, JitProbe probe) {
+        super(index, requests, load, probe);
         length = load.postList();
         batch = requests.newBatch(length);
     }
@@ -19,7 +19,7 @@ final class ListLane extends Lane {
     void restart(boolean inline) {
         long id = idSettling(signalEvery);
         batch.clear();
-        for (int staged = 1, at = 0; staged <= length; staged++, at = offsetAfter(at)) {
+        for (int staged = 1, at = 0; staged <= length; staged++, at = offsetAfter(at, step, lastOffset)) {
             SendRequest request = requests.stage(batch, id, at, size);
             if (inline) {
                 request.inline();
@@ -32,6 +32,7 @@ final class ListLane extends Lane {
 
     @Override
     int post(int room) {
+        probe.note(probe.signalingNan * 1f);
         int posted = 0;
         for (; room - posted >= length; posted += length) {
             batch.rewind();

@@ -6,6 +6,7 @@ import io.verbs4j.Completions;
 import io.verbs4j.perf.link.Share;
 import io.verbs4j.perf.plan.ToolException;
 import java.time.Duration;
+import java.util.List;
 import java.util.concurrent.atomic.AtomicLongArray;
 
 /**
@@ -24,13 +25,17 @@ public abstract class Loop {
 
     final CompletionQueue queue;
     final Completions done;
+    final JitProbe probe = new JitProbe();
     volatile boolean running = true;
     private final AtomicLongArray progress = new AtomicLongArray(2 * PROGRESS);
 
     private final boolean sleeps;
+    private final List<Share.Pairing> pairings;
+    private double shareOffCpu;
 
     Loop(Share share) {
         queue = share.completions();
+        pairings = share.pairings();
         sleeps = share.shape().mode().sleeps();
         done = queue.newBuffer(COMPLETIONS_PER_POLL);
     }
@@ -43,6 +48,29 @@ public abstract class Loop {
 
     /** Runs one short round of the warm-up. */
     abstract void rehearse(int round, int size, boolean inline);
+
+    final void confineToThisThread() {
+        queue.confineTo(Thread.currentThread());
+        for (Share.Pairing pairing : pairings) {
+            pairing.queuePair().confineTo(Thread.currentThread());
+        }
+    }
+
+    /** Runs the loop, and finds out whether it was optimised and how long it went without a core. */
+    final void runAndObserve() {
+        probe.reset();
+        long cpuBefore = Linux.threadCpuTime();
+        long start = System.nanoTime();
+        run();
+        long elapsed = System.nanoTime() - start;
+        long used = Linux.threadCpuTime() - cpuBefore;
+        shareOffCpu = sleeps ? 0 : (double) (elapsed - used) / elapsed;
+    }
+
+    /** The share of the last run in which the thread was not running. It is 0 under -e, which sleeps by design. */
+    final double shareOffCpu() {
+        return shareOffCpu;
+    }
 
     final void stop() {
         running = false;

@@ -46,6 +46,7 @@ abstract class PingPongLoop extends LatencyLoop {
             }
             previous = now;
             publish(earlier + seen);
+            probe.note(probe.signalingNan * 1f);
             tidy();
             while (unacknowledged > 0 && running) {
                 collect();
@@ -54,6 +55,7 @@ abstract class PingPongLoop extends LatencyLoop {
     }
 
     final void collect() {
+        probe.note(probe.signalingNan * 1f);
         poll();
         while (done.next()) {
             boolean receive = Inbox.isReceive(done.id());

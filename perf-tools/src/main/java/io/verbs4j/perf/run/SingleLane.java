@@ -11,8 +11,8 @@ final class SingleLane extends Lane {
     private int group;
     private int untilSignal;
 
-    SingleLane(int index, Requests requests, Load load) {
-        super(index, requests, load);
+    SingleLane(int index, Requests requests, Load load, JitProbe probe) {
+        super(index, requests, load, probe);
     }
 
     @Override
@@ -20,28 +20,39 @@ final class SingleLane extends Lane {
         silent = inline ? SendFlags.INLINE : SendFlags.NONE;
         signaled = silent.and(SendFlags.SIGNALED);
         offset = 0;
-        startGroup(unposted);
+        group = groupOf(unposted);
+        untilSignal = group;
     }
 
+    /** Fields are copied to locals, since the compiler must assume that each native call changes them. */
     @Override
     int post(int room) {
+        probe.note(probe.signalingNan * 1f);
+        Requests queue = requests;
+        int bytes = size;
+        int stride = step;
+        int last = lastOffset;
+        int at = offset;
+        int signalAt = untilSignal - 1;
+        SendFlags usual = silent;
         for (int posted = 0; posted < room; posted++) {
             long id = 0;
-            SendFlags flags = silent;
-            if (--untilSignal == 0) {
+            SendFlags flags = usual;
+            if (posted == signalAt) {
                 id = idSettling(group);
                 flags = signaled;
-                startGroup(unposted - posted - 1);
+                group = groupOf(unposted - posted - 1);
+                signalAt += group;
             }
-            int at = offset;
-            offset = offsetAfter(at);
-            Loop.requireRoom(requests.post(id, at, size, flags));
+            Loop.requireRoom(queue.post(id, at, bytes, flags));
+            at = offsetAfter(at, stride, last);
         }
+        offset = at;
+        untilSignal = signalAt + 1 - room;
         return room;
     }
 
-    private void startGroup(long messagesLeft) {
-        group = (int) Math.min(signalEvery, messagesLeft);
-        untilSignal = group;
+    private int groupOf(long messagesLeft) {
+        return (int) Math.min(signalEvery, messagesLeft);
     }
 }

@@ -4,7 +4,10 @@ import io.verbs4j.perf.plan.Load;
 import java.time.Duration;
 import java.util.List;
 
-/** Rehearses a loop in short rounds until the compiler has nothing left to do, or time is up. */
+/**
+ * Runs a loop in short rounds until its {@link JitProbe} shows that it is optimised, or time is up. It also waits for
+ * the compiler's other work, which could be a method that the loop calls, and would compete with the run for a core.
+ */
 public final class WarmUp {
     public static final int SIZE = 2;
 
@@ -12,19 +15,17 @@ public final class WarmUp {
     private static final double BRISK_PACE = 1e8;
     private static final int MAX_QUEUE_PAIRS = 2;
 
-    /** The optimising compiler takes a method after about 5000 calls, and checks the count every 1024. */
-    private static final int QUIET_ROUNDS = 6200;
+    /** So many rounds in a row must be optimised, which gives a rare branch time to cause its deoptimisation. */
+    private static final int CONFIRMING_ROUNDS = 400;
+    /** The optimising compiler takes a method after about 5000 calls. A JVM that has not after this many never will. */
+    private static final int HOPELESS_ROUNDS = 50_000;
 
-    private static final Duration AFTERTHOUGHT_LIMIT = Duration.ofMillis(200);
-    private static final long CHECK_EVERY_NANOS = 20_000_000;
-
-    /** Other threads that use less than this share of a core are not compiling. */
-    private static final int IDLE_ONE_IN = 20;
+    private static final long CHECK_EVERY_NANOS = 10_000_000;
 
     private final Loop loop;
     private final boolean someInline;
     private final boolean allInline;
-    private boolean settled;
+    private int round;
 
     /** The loop must be connected to itself, so that the peer sees nothing of this. */
     public WarmUp(Loop loop, Load real, int inlineLimit) {
@@ -56,48 +57,32 @@ public final class WarmUp {
         return loop;
     }
 
-    public void settle(Duration limit) {
-        settled = rehearseUntilQuiet(QUIET_ROUNDS, limit);
-    }
-
-    /** Once the loop is compiled, one quiet moment is enough. */
-    public void settleAgain() {
-        rehearseUntilQuiet(1, AFTERTHOUGHT_LIMIT);
-        // Asking the kernel whether the compiler is idle may itself give it a small job.
-        rehearseUntil(System.nanoTime() + CHECK_EVERY_NANOS / 2, 0);
-    }
-
-    private boolean rehearseUntilQuiet(int quietRounds, Duration limit) {
-        boolean quiet = false;
+    /** Returns whether the loop is optimised and the compiler has finished. */
+    public boolean settle(Duration limit) {
+        loop.confineToThisThread();
         long start = System.nanoTime();
-        long checkedAt = start;
-        long othersBefore = Linux.otherThreadsCpuTime();
-        int round = 0;
-        int lastBusyRound = 0;
-        while (!quiet && loop.running && checkedAt - start < limit.toNanos()) {
-            round = rehearseUntil(checkedAt + CHECK_EVERY_NANOS, round);
-            long now = System.nanoTime();
-            long others = Linux.otherThreadsCpuTime();
-            if (others - othersBefore > (now - checkedAt) / IDLE_ONE_IN) {
-                lastBusyRound = round;
+        int firstRound = round;
+        int lastSlowRound = round;
+        while (loop.running && System.nanoTime() - start < limit.toNanos()) {
+            if (!rehearseFor(CHECK_EVERY_NANOS)) {
+                lastSlowRound = round;
             }
-            quiet = round - lastBusyRound >= quietRounds;
-            checkedAt = now;
-            othersBefore = others;
+            boolean optimised = round - lastSlowRound >= CONFIRMING_ROUNDS;
+            if ((optimised || round - firstRound > HOPELESS_ROUNDS) && !CompilerThreads.areBusy()) {
+                return optimised;
+            }
         }
-        return quiet;
+        return false;
     }
 
-    private int rehearseUntil(long deadline, int firstRound) {
-        int round = firstRound;
+    /** Returns whether all of it ran as optimised code. */
+    private boolean rehearseFor(long nanos) {
+        long start = System.nanoTime();
+        loop.probe.reset();
         do {
             loop.rehearse(round, SIZE, allInline || (someInline && round % 2 == 0));
             round++;
-        } while (loop.running && System.nanoTime() - deadline < 0);
-        return round;
-    }
-
-    public boolean settled() {
-        return settled;
+        } while (loop.running && System.nanoTime() - start < nanos);
+        return loop.probe.alwaysOptimised();
     }
 }

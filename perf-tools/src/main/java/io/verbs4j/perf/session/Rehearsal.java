@@ -9,6 +9,7 @@ import io.verbs4j.perf.run.Loop;
 import io.verbs4j.perf.run.WarmUp;
 import io.verbs4j.perf.run.Watchdog;
 import java.time.Duration;
+import java.util.concurrent.atomic.AtomicBoolean;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -16,11 +17,12 @@ import org.jspecify.annotations.Nullable;
  * loop back, yet reach their peer. Close it after the run, since closing would stir the compiler just before.
  */
 final class Rehearsal implements AutoCloseable {
-    private static final Duration LIMIT = Duration.ofSeconds(3);
-
+    /** Compiling takes about a second of CPU time, which a pod with a small CPU limit gets only slowly. */
+    private static final Duration LIMIT = Duration.ofSeconds(10);
     /** Where each post is a system call, our own cost hardly shows. */
     private static final Duration SOFTWARE_LIMIT = Duration.ofMillis(300);
 
+    private static final Duration REPEAT_LIMIT = Duration.ofSeconds(2);
     private static final Duration STALL_LIMIT = Duration.ofSeconds(3);
 
     private final Stage stage;
@@ -42,13 +44,13 @@ final class Rehearsal implements AutoCloseable {
                     stage.opening().withOwnSizes(),
                     true);
             WarmUp rounds = new WarmUp(loop, stage.plan().load(), endpoint.inline());
-            supervise(rounds, () -> rounds.settle(hardware ? LIMIT : SOFTWARE_LIMIT));
-            if (rounds.settled()) {
+            if (settle(rounds, hardware ? LIMIT : SOFTWARE_LIMIT)) {
                 warmUp = rounds;
             } else if (hardware) {
                 stage.advice()
-                        .warn("The warm-up did not finish in " + LIMIT.toSeconds()
-                                + " s, so a short run may read low. Give the process a second core, or use -D.");
+                        .warn(
+                                "The JVM did not finish optimising the timed loop during the warm-up, so a short run may read"
+                                        + " low. Give the process more CPU time, or use -D.");
             }
         });
     }
@@ -65,16 +67,22 @@ final class Rehearsal implements AutoCloseable {
         }
     }
 
-    /** Waits out whatever the compiler has taken up since the warm-up. */
+    /** Waits out whatever the compiler has taken up or discarded since the warm-up. */
     void finishCompiling() {
         WarmUp rounds = warmUp;
         if (rounds != null) {
-            forgivingly(() -> supervise(rounds, rounds::settleAgain));
+            forgivingly(() -> settle(rounds, REPEAT_LIMIT));
         }
     }
 
-    private void supervise(WarmUp rounds, Runnable work) {
-        stage.watchdog().supervise(new Loop[] {rounds.loop()}, Watchdog.Orders.within(STALL_LIMIT), work);
+    private boolean settle(WarmUp rounds, Duration limit) {
+        AtomicBoolean settled = new AtomicBoolean();
+        stage.watchdog()
+                .supervise(
+                        new Loop[] {rounds.loop()},
+                        Watchdog.Orders.within(STALL_LIMIT),
+                        () -> settled.set(rounds.settle(limit)));
+        return settled.get();
     }
 
     @Override

@@ -20,6 +20,7 @@ import io.verbs4j.perf.plan.Transport;
 import io.verbs4j.perf.plan.Verb;
 import io.verbs4j.perf.report.Progress;
 import io.verbs4j.perf.run.Crew;
+import io.verbs4j.perf.run.Disturbances;
 import io.verbs4j.perf.run.HostConditions;
 import io.verbs4j.perf.run.Loop;
 import io.verbs4j.perf.run.Reading;
@@ -160,8 +161,18 @@ abstract class Schedule<L extends Loop> {
                 lastStep.run();
                 rehearsal.finishCompiling();
             }
+            Disturbances disturbances = new Disturbances();
+            boolean optimised = true;
             for (int size : load.sizes().list()) {
+                if (!optimised) {
+                    rehearsal.finishCompiling();
+                }
                 measureSize(loops, crew, validation, size, size <= endpoint.inline());
+                optimised = disturbances.examine(size, crew.loops());
+            }
+            // A software device does its work on our core, and takes far longer than our own code does.
+            if (stage.route().port().device().attributes().kernelBypass()) {
+                disturbances.report(plan.tool().measuresBandwidth() ? "low" : "high", stage.advice()::warn);
             }
             if (!loops.isEmpty()) {
                 conditions.report(stage.advice()::warn);

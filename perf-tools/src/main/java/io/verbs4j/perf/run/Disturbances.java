@@ -1,0 +1,51 @@
+package io.verbs4j.perf.run;
+
+import java.util.ArrayList;
+import java.util.List;
+import java.util.function.Consumer;
+import java.util.stream.Collectors;
+
+/** Collects the sizes whose figures show this process more than the link, to warn once of each cause. */
+public final class Disturbances {
+    private static final double TOLERATED_SHARE_OFF_CPU = 0.05;
+
+    private final List<Integer> unoptimised = new ArrayList<>();
+    private final List<Integer> preempted = new ArrayList<>();
+    private double largestShareOffCpu;
+
+    /** Looks at loops that have just run one size, and returns whether they ran as optimised code. */
+    public boolean examine(int size, Loop[] loops) {
+        boolean optimised = true;
+        double shareOffCpu = 0;
+        for (Loop loop : loops) {
+            optimised &= !loop.probe.wasSlow();
+            shareOffCpu = Math.max(shareOffCpu, loop.shareOffCpu());
+        }
+        if (!optimised) {
+            unoptimised.add(size);
+        }
+        if (shareOffCpu > TOLERATED_SHARE_OFF_CPU) {
+            preempted.add(size);
+            largestShareOffCpu = Math.max(largestShareOffCpu, shareOffCpu);
+        }
+        return optimised;
+    }
+
+    /** The effect says what happens to a figure, such as "low". */
+    public void report(String effect, Consumer<String> warnings) {
+        if (!unoptimised.isEmpty()) {
+            warnings.accept(subject(unoptimised, effect) + "part of the run was in code that the JVM had not optimised."
+                    + " Use -D for a longer run, and leave the JVM's optimising compiler on.");
+        }
+        if (!preempted.isEmpty()) {
+            warnings.accept(subject(preempted, effect) + "the polling thread had no core for "
+                    + (preempted.size() > 1 ? "up to " : "") + Math.round(100 * largestShareOffCpu)
+                    + "% of the run. Give it a core that nothing else uses.");
+        }
+    }
+
+    private static String subject(List<Integer> sizes, String effect) {
+        return "The figures for " + sizes.stream().map(String::valueOf).collect(Collectors.joining(", "))
+                + " bytes may be too " + effect + ": ";
+    }
+}
