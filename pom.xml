@@ -225,7 +225,7 @@
             <useModulePath>false</useModulePath>
             <argLine>--enable-native-access=ALL-UNNAMED</argLine>
             <!-- scripts/test and scripts/test-gpu run these where their devices are. -->
-            <excludedGroups>soft-roce,gpu,gpu-and-nic</excludedGroups>
+            <excludedGroups>rdma,mlx5-rig,gpu,gpu-and-nic</excludedGroups>
             <systemPropertyVariables>
               <verbs4j.root>${maven.multiModuleProjectDirectory}</verbs4j.root>
             </systemPropertyVariables>

@@ -10,7 +10,7 @@
   </parent>
 
   <artifactId>test-support</artifactId>
-  <description>The stand-in libibverbs and the helpers that tests share. Never shipped.</description>
+  <description>The mlx5 rig, the stand-in libibverbs and the helpers that tests share. Never shipped.</description>
 
   <properties>
     <maven.install.skip>true</maven.install.skip>
@@ -51,7 +51,7 @@
         </executions>
       </plugin>
       <plugin>
-        <!-- The class path of the Soft-RoCE tests, which run outside Maven. -->
+        <!-- The class path of the tests on the rig and on Soft-RoCE, which run outside Maven. -->
         <artifactId>maven-dependency-plugin</artifactId>
         <executions>
           <execution>

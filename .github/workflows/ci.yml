@@ -11,7 +11,10 @@ permissions:
 jobs:
   test:
     runs-on: ubuntu-latest
-    container: debian:12
+    container:
+      image: debian:12
+      # The mlx5 rig makes a network namespace, and its processes read each other's memory.
+      options: --privileged
     timeout-minutes: 40
     steps:
       - name: Install what the actions below need

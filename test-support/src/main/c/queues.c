@@ -6,13 +6,31 @@
 struct ibv_cq *ibv_create_cq(struct ibv_context *context, int entries, void *user, struct ibv_comp_channel *channel, int vector)
 {
 	FAIL_WITH_NULL_IF_INJECTED(__func__);
-	uint64_t size = ring_size(entries);
-	struct completion_queue *queue = allocate(sizeof *queue + size * sizeof(struct entry));
-	queue->verbs = (struct ibv_cq){.context = context, .channel = channel, .cqe = size};
+	uint64_t size = ring_size(entries + 1);
+	struct completion_queue *queue = allocate(sizeof *queue);
+	queue->ring = allocate(size * sizeof *queue->ring);
+	queue->verbs = (struct ibv_cq){.context = context, .channel = channel, .cqe = size - 1};
 	queue->mask = size - 1;
 	pthread_spin_init(&queue->lock, 0);
 	record("create_cq entries=%d", entries);
 	return &queue->verbs;
+}
+
+int ibv_resize_cq(struct ibv_cq *cq, int entries)
+{
+	FAIL_IF_INJECTED(__func__);
+	struct completion_queue *queue = (struct completion_queue *)cq;
+	uint64_t size = ring_size(entries + 1);
+	struct entry *ring = allocate(size * sizeof *ring);
+	pthread_spin_lock(&queue->lock);
+	for (uint64_t i = queue->taken; i < queue->added; i++)
+		ring[i & (size - 1)] = queue->ring[i & queue->mask];
+	free(queue->ring);
+	queue->ring = ring;
+	cq->cqe = queue->mask = size - 1;
+	pthread_spin_unlock(&queue->lock);
+	record("resize_cq entries=%d", entries);
+	return 0;
 }
 
 int ibv_destroy_cq(struct ibv_cq *cq)
@@ -23,8 +41,23 @@ int ibv_destroy_cq(struct ibv_cq *cq)
 	drop_completion_events((struct completion_queue *)cq);
 	drop_async_event(cq->context, cq);
 	record("destroy_cq");
+	free(((struct completion_queue *)cq)->ring);
 	poison_and_free(cq, sizeof(struct completion_queue));
 	return 0;
+}
+
+/* As mlx5 does: a send ring is a power of two of bytes, cut into slots that hold the largest request, and a receive
+ * ring has a power of two of slots and at least 64 bytes. */
+static void round_depths_up(struct ibv_qp_cap *capacity, enum ibv_qp_type type)
+{
+	uint32_t elements = 16 * capacity->max_send_sge, inlined = (capacity->max_inline_data + 4 + 15) & ~15;
+	uint32_t slot = ((type == IBV_QPT_UD ? 64 : 192) + (elements > inlined ? elements : inlined) + 63) & ~63;
+	capacity->max_send_wr = ring_size((uint64_t)capacity->max_send_wr * slot) / slot;
+	if (capacity->max_recv_wr) {
+		uint32_t receive = ring_size(16 * capacity->max_recv_sge);
+		uint64_t bytes = ring_size((uint64_t)capacity->max_recv_wr * receive);
+		capacity->max_recv_wr = (bytes < 64 ? 64 : bytes) / receive;
+	}
 }
 
 struct ibv_qp *ibv_create_qp(struct ibv_pd *domain, struct ibv_qp_init_attr *request)
@@ -39,6 +72,8 @@ struct ibv_qp *ibv_create_qp(struct ibv_pd *domain, struct ibv_qp_init_attr *req
 				      .recv_cq = request->recv_cq, .srq = request->srq, .qp_num = number,
 				      .qp_type = request->qp_type};
 	pair->context = context_of(domain->context);
+	uint32_t asked = request->cap.max_send_wr;
+	round_depths_up(&request->cap, request->qp_type);
 	pair->capacity = request->cap;
 	pair->mask = ring_size(request->cap.max_send_wr) - 1;
 	pair->ring = allocate((pair->mask + 1) * sizeof *pair->ring);
@@ -51,7 +86,7 @@ struct ibv_qp *ibv_create_qp(struct ibv_pd *domain, struct ibv_qp_init_attr *req
 	pair->scatters = setting("MLX5_SCATTER_TO_CQE", 1);
 	pair->own_receives.depth = request->cap.max_recv_wr;
 	enrol(pair);
-	record("create_qp number=%u depth=%u inline=%u type=%d shared=%d", number, request->cap.max_send_wr,
+	record("create_qp number=%u depth=%u inline=%u type=%d shared=%d", number, asked,
 	       request->cap.max_inline_data, request->qp_type, !!request->srq);
 	return &pair->verbs;
 }
@@ -145,9 +180,8 @@ int ibv_destroy_qp(struct ibv_qp *qp)
 	if (qp->srq)
 		((struct shared_queue *)qp->srq)->users--;
 	record("destroy_qp number=%u loopback=%d requests=%" PRIu64 " signaled=%" PRIu64 " inline=%" PRIu64
-	       " bytes=%" PRIu64 " calls=%" PRIu64 " first_post=%" PRIu64,
-	       qp->qp_num, pair->loopback, pair->posted, pair->signaled, pair->inlined, pair->bytes, pair->calls,
-	       pair->first_post);
+	       " bytes=%" PRIu64 " calls=%" PRIu64,
+	       qp->qp_num, pair->loopback, pair->posted, pair->signaled, pair->inlined, pair->bytes, pair->calls);
 	poison_and_free(pair->ring, (pair->mask + 1) * sizeof *pair->ring);
 	poison_and_free(pair, sizeof *pair);
 	return 0;

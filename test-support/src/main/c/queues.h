@@ -4,7 +4,7 @@
 
 #pragma GCC visibility push(hidden)
 
-#define SCATTERED_BYTES 32 /* mlx5 delivers reads and receives this small inside the completion */
+#define SCATTERED_BYTES 64 /* mlx5 delivers receives this small inside the completion */
 
 /* What a provider writes for the device to read. */
 struct descriptor {
@@ -37,10 +37,11 @@ struct queue_pair {
 	struct ibv_qp verbs;
 	struct context *context;
 	struct descriptor *ring;
-	uint64_t mask, posted, retired, signaled, inlined, bytes, calls, first_post, fail_at;
+	uint64_t mask, posted, retired, signaled, inlined, bytes, calls, fail_at;
 	struct ibv_qp_cap capacity;
 	enum ibv_wc_status failure;
-	bool loopback, delivers_last_byte, strict, scatters;
+	bool loopback, delivers_last_byte, scatters;
+	int strict;
 	uint32_t peer;
 	struct queue_pair *next;
 	struct receive_queue own_receives;
@@ -68,7 +69,7 @@ struct completion_queue {
 	bool armed;
 	uint32_t events_taken;
 	uint64_t mask, added, taken;
-	struct entry ring[];
+	struct entry *ring;
 };
 
 static inline uint64_t ring_size(uint64_t least) { return least < 2 ? 2 : 2ULL << (63 - __builtin_clzll(least - 1)); }

@@ -92,7 +92,7 @@ void finish_receive(struct receive *receive, struct ibv_wc *completion)
 	struct ibv_wc *done = &receive->completion;
 	if (completion) {
 		*completion = *done;
-		if (receive->scatters && !done->status && done->opcode == IBV_WC_RECV && done->byte_len && done->byte_len <= 2 * SCATTERED_BYTES)
+		if (receive->scatters && !done->status && done->opcode == IBV_WC_RECV && done->byte_len && done->byte_len <= SCATTERED_BYTES)
 			*(volatile char *)receive->local = 0; /* faults if the buffer was unmapped */
 	}
 	__atomic_sub_fetch(&receive->queue->outstanding, 1, __ATOMIC_RELEASE);
@@ -153,9 +153,10 @@ struct ibv_srq *ibv_create_srq(struct ibv_pd *domain, struct ibv_srq_init_attr *
 {
 	FAIL_WITH_NULL_IF_INJECTED(__func__);
 	struct shared_queue *queue = allocate(sizeof *queue);
+	record("create_srq depth=%u", request->attr.max_wr);
+	request->attr.max_wr = ring_size(request->attr.max_wr + 1) - 1;
 	queue->verbs = (struct ibv_srq){.context = domain->context, .pd = domain};
 	queue->receives.depth = request->attr.max_wr;
-	record("create_srq depth=%u", request->attr.max_wr);
 	return &queue->verbs;
 }
 

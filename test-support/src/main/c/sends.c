@@ -31,7 +31,7 @@ static __attribute__((noinline)) uint32_t examine(struct queue_pair *pair, struc
 			"a request names a destroyed window or region");
 	bool fills = request->opcode >= IBV_WR_RDMA_READ && request->opcode <= IBV_WR_ATOMIC_FETCH_AND_ADD;
 	for (int i = 0; i < request->num_sge; i++) {
-		if (pair->strict)
+		if (pair->strict == 1 || (pair->strict && request->send_flags & IBV_SEND_INLINE))
 			require_registered(&request->sg_list[i], fills);
 		if (request->send_flags & IBV_SEND_INLINE)
 			(void)*(volatile char *)request->sg_list[i].addr;
@@ -89,14 +89,9 @@ int post_send(struct ibv_qp *qp, struct ibv_send_wr *request, struct ibv_send_wr
 	struct queue_pair *pair = (struct queue_pair *)qp;
 	struct timing *timing = &pair->context->timing;
 	uint64_t time = 0;
-	if (!pair->calls++)
-		pair->first_post = nanoseconds();
-	if (timing->post_cost || timing->delay || timing->ticks_per_byte > 0) {
-		finish_earlier_work(); /* or the caller's own cost would hide inside the spin, and the two would not add up */
-		uint64_t ready = (time = now()) + timing->post_cost;
-		while (time < ready)
-			time = now();
-	}
+	pair->calls++;
+	if (timing->delay || timing->ticks_per_byte > 0)
+		time = now();
 	for (; request; request = request->next) {
 		int error = post_one(pair, request, time);
 		if (error)
@@ -138,10 +133,7 @@ int poll_cq(struct ibv_cq *cq, int limit, struct ibv_wc *completions)
 		}
 		struct queue_pair *pair = entry->owner;
 		struct descriptor *done = &pair->ring[entry->sequence & pair->mask];
-		bool read = done->opcode >= IBV_WR_RDMA_READ && done->opcode <= IBV_WR_ATOMIC_FETCH_AND_ADD;
 		bool moved = entry->status == IBV_WC_SUCCESS && done->length;
-		if (moved && read && done->length <= SCATTERED_BYTES && pair->scatters)
-			*(volatile char *)(done->local + done->length - 1) = 0; /* faults if the buffer was unmapped */
 		if (moved && done->opcode == IBV_WR_RDMA_WRITE && pair->delivers_last_byte)
 			deliver_last_byte(pair, done);
 		completions[count] = (struct ibv_wc){.wr_id = done->id, .status = entry->status, .byte_len = done->length,

@@ -1,5 +1,5 @@
 /*
- * A libibverbs for tests and benchmarks. It does a provider's work for each request but moves no payload, so it
+ * A libibverbs for tests of what the mlx5 rig cannot show. It does a provider's work for each request but moves no payload, so it
  * proves nothing about data. docs/testing.md lists the environment variables that shape it.
  */
 #pragma once
@@ -31,7 +31,7 @@ struct device {
 
 /* Times are in ticks of now(). */
 struct timing {
-	uint64_t post_cost, delay;
+	uint64_t delay;
 	double ticks_per_byte;
 };
 
@@ -66,10 +66,8 @@ static inline void require(bool holds, const char *otherwise)
 
 #ifdef __x86_64__
 static inline uint64_t now(void) { return __builtin_ia32_rdtsc(); }
-static inline void finish_earlier_work(void) { __builtin_ia32_lfence(); }
 #else
 static inline uint64_t now(void) { return nanoseconds(); }
-static inline void finish_earlier_work(void) {} /* the clock orders itself */
 #endif
 
 /* memory.c */

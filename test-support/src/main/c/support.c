@@ -64,27 +64,18 @@ static void read_clocks(uint64_t *ticks, uint64_t *nanos)
 
 struct timing timing_from_settings(void)
 {
-	long post = setting("STANDIN_POST_NS", 0), delay = setting("STANDIN_DELAY_NS", 0);
+	long delay = setting("STANDIN_DELAY_NS", 0);
 	long gigabits = setting("STANDIN_LINK_GBPS", 0);
-	if (!post && !delay && !gigabits)
+	if (!delay && !gigabits)
 		return (struct timing){0};
 
-	uint64_t first_tick = 0, first_nano = 0, last_tick = 0, last_nano = 0, read_cost = UINT64_MAX;
+	uint64_t first_tick = 0, first_nano = 0, last_tick = 0, last_nano = 0;
 	read_clocks(&first_tick, &first_nano);
-	while (nanoseconds() - first_nano < 5000000) {
-		uint64_t start = now(), end = start;
-		for (int i = 0; i < 64; i++)
-			end = now();
-		if ((end - start) / 64 < read_cost)
-			read_cost = (end - start) / 64;
-	}
+	usleep(5000);
 	read_clocks(&last_tick, &last_nano);
 	double ticks_per_nano = (double)(last_tick - first_tick) / (last_nano - first_nano);
 
-	/* Spinning costs one clock read to start and overshoots by half of one. */
-	double spin = post * ticks_per_nano - 1.5 * read_cost;
 	return (struct timing){
-		.post_cost = !post ? 0 : spin < 1 ? 1 : spin,
 		.delay = delay * ticks_per_nano,
 		.ticks_per_byte = gigabits ? 8 * ticks_per_nano / gigabits : 0,
 	};

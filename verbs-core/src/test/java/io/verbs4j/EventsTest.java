@@ -3,6 +3,7 @@ package io.verbs4j;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatIllegalStateException;
 
+import io.verbs4j.testing.Rdma;
 import io.verbs4j.testing.SoftRoce;
 import java.time.Duration;
 import java.util.List;
@@ -12,7 +13,7 @@ import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 
 /** The kernel's own completion and asynchronous events, and what it says of a queue pair. */
-@SoftRoce.Required
+@Rdma.Required
 class EventsTest extends TwoSides {
     private static final Duration PATIENCE = Duration.ofSeconds(30);
 
@@ -81,12 +82,9 @@ class EventsTest extends TwoSides {
 
         QpAttributes attributes = sender.query();
         assertThat(attributes.mtu()).contains(Mtu.ofBytes(512));
-        assertThat(List.of(
-                        attributes.peerNumber(),
-                        attributes.outgoingReads(),
-                        attributes.retryCount(),
-                        attributes.trafficClass()))
-                .containsExactly(receiver.localAddress().number(), 4, 3, 104);
+        assertThat(List.of(attributes.peerNumber(), attributes.outgoingReads(), attributes.retryCount()))
+                .containsExactly(receiver.localAddress().number(), 4, 3);
+        assertThat(attributes.trafficClass()).isEqualTo(attributes.gidIndex().isPresent() ? 104 : 0);
         sender.send(1, near.region, 0, 8, SIGNALED);
         assertThat(near.next().status()).isEqualTo(CompletionStatus.RECEIVER_NOT_READY);
         assertThatIllegalStateException().isThrownBy(() -> sender.connect(receiver.localAddress()));

@@ -2,9 +2,8 @@ package io.verbs4j;
 
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatExceptionOfType;
-import static org.assertj.core.api.Assertions.assertThatIllegalArgumentException;
 import static org.assertj.core.api.Assertions.assertThatIllegalStateException;
-import static org.assertj.core.api.Assertions.assertThatIndexOutOfBoundsException;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.verbs4j.internal.NativeLibrary;
 import io.verbs4j.internal.Outcome;
@@ -19,6 +18,8 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
+import java.util.concurrent.FutureTask;
 import javax.tools.ToolProvider;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.RegisterExtension;
@@ -119,72 +120,6 @@ class FeaturesTest {
     }
 
     @Test
-    void receivesThatDoNotFitStayPending() {
-        try (Side side = Side.connectedToItself()) {
-            ReceiveBatch receives = side.queuePair.newReceiveBatch(8);
-            for (int id = 0; id < 8; id++) {
-                receives.receive(id, side.region, 0, 8);
-            }
-            side.queuePair.receive(-2, side.region, 0, 8);
-            side.queuePair.receive(-1, side.region, 0, 8);
-            assertThat(List.of(receives.post(), receives.pending())).containsExactly(6, 2);
-            assertThat(side.queuePair.receive(9, side.region, 0, 8)).isFalse();
-
-            side.queuePair.send(0, side.region, 0, 8, SendFlags.NONE);
-            side.queue.poll(side.done);
-            assertThat(List.of(receives.post(), receives.pending())).containsExactly(1, 1);
-        }
-    }
-
-    @Test
-    void receiveNamesTheKeyThatItsSenderInvalidated() throws InterruptedException {
-        try (Side side = Side.connectedToItself()) {
-            side.queuePair.receive(1, side.region, 0, 8);
-            side.batch.sendWithInvalidate(2, side.region, 0, 8, new RemoteRegion(0, 0, 0x01020304));
-
-            assertThat(side.postAndAwait().invalidatedKey()).hasValue(0x01020304);
-            assertThatIllegalStateException().isThrownBy(side.done::immediate);
-        }
-    }
-
-    @Test
-    void malformedRequestsThrowBeforeTheDeviceSeesThem() {
-        try (Side side = Side.connectedToItself()) {
-            MemoryRegion local = side.region;
-            RemoteRegion small = new RemoteRegion(4096, 16, 1);
-            UdQueuePair datagrams = side.domain.createUdQueuePair(side.options());
-            AddressHandle handle = datagrams.createAddressHandle(datagrams.localAddress());
-
-            assertThatIllegalArgumentException()
-                    .isThrownBy(() -> side.batch.fetchAndAdd(0, local, 0, small, 4, 1))
-                    .withMessageContaining("multiple of 8");
-            assertThatIllegalStateException()
-                    .isThrownBy(() ->
-                            side.batch.fetchAndAdd(0, local, 0, small, 8, 1).and(local, 0, 8));
-            assertThatIndexOutOfBoundsException()
-                    .isThrownBy(() -> side.batch.write(0, local, 0, 8, small, 4).and(local, 0, 5));
-            assertThatIllegalStateException()
-                    .isThrownBy(() -> side.batch
-                            .send(0, local, 0, 1)
-                            .and(local, 0, 1)
-                            .and(local, 0, 1)
-                            .and(local, 0, 1));
-            assertThatIllegalArgumentException()
-                    .isThrownBy(() -> side.batch.send(0, local, 0, 60).inline().and(local, 0, 5));
-            assertThatIllegalArgumentException()
-                    .isThrownBy(() -> datagrams.send(0, local, 0, 4097, handle, SendFlags.NONE));
-            assertThatIllegalArgumentException()
-                    .isThrownBy(() -> side.queuePair.bind(0, side.domain.createWindow(), local, 0, 8, SendFlags.NONE))
-                    .withMessageContaining("WINDOW_BIND");
-            handle.close();
-            assertThatIllegalStateException()
-                    .isThrownBy(() -> datagrams.send(0, local, 0, 8, handle, SendFlags.NONE))
-                    .withMessageContaining("closed address handle");
-        }
-        assertThat(standIn.calls("destroy_qp")).allMatch(call -> call.number("requests") == 0);
-    }
-
-    @Test
     void pathOptionsReachTheDevice() {
         try (Side side = new Side(
                 Device.openFirst(),
@@ -206,5 +141,75 @@ class FeaturesTest {
         assertThat(Files.readString(Path.of("/proc/self/maps")))
                 .contains("libibverbs")
                 .doesNotContain("librdmacm");
+    }
+
+    @Test
+    void failedCompletionNamesItsCause() throws Exception {
+        standIn.set("LOOPBACK_STATUS", 12);
+        try (Side side = Side.connectedToItself()) {
+            assertThatIllegalStateException().isThrownBy(side.done::requireSuccess);
+            side.writeToSelf(5);
+            side.writeToSelf(6);
+
+            assertThatThrownBy(side.postAndAwait()::requireSuccess)
+                    .hasMessageContainingAll("status 12", "0x81", "did not answer")
+                    .isInstanceOfSatisfying(
+                            FailedCompletionException.class,
+                            failure -> assertThat(failure.id()).isEqualTo(5));
+            assertThat(side.done.next()).isTrue();
+            assertThat(side.done.status()).isEqualTo(CompletionStatus.FLUSHED);
+        }
+    }
+
+    /** The stand-in makes a receive depth of 1 into 4, and is no device whose rounding the library knows. */
+    @Test
+    void completionQueueGrowsForQueuesThatAreMoreThanDoubled() {
+        try (Side side = Side.create()) {
+            CompletionQueue queue = side.device.createCompletionQueue(8);
+            QpOptions options =
+                    side.options().receiveCompletions(queue).receiveDepth(1).maxElements(1);
+            int posted = 0;
+            for (int count = 0; count < 8; count++) {
+                RcQueuePair queuePair = side.domain.createRcQueuePair(options);
+                queuePair.moveToInit();
+                while (queuePair.receive(posted, side.region, 0, 8)) {
+                    posted++;
+                }
+                queuePair.moveToError();
+            }
+
+            assertThat(queue.poll(queue.newBuffer(64))).isEqualTo(posted).isEqualTo(32);
+            assertThat(queue.capacity()).isGreaterThanOrEqualTo(32);
+        }
+    }
+
+    @Test
+    void providerWithoutExtendedCreationStillKeepsToTheNamedOperations() {
+        try (Side side = new Side(Device.openFirst(), options -> options.operations(Operation.WRITE))) {
+            side.queuePair.connect(side.queuePair.localAddress());
+            side.writeToSelf(1);
+
+            assertThat(side.batch.post()).isOne();
+            assertThatIllegalStateException().isThrownBy(() -> side.batch.send(2, side.region, 0, 8));
+        }
+    }
+
+    @ParameterizedTest
+    @CsvSource({"0,COMPLETION_QUEUE_FAILED", "3,PEER_ACCESS_DENIED", "8,DEVICE_FAILED", "10,PORT_DOWN", "99,OTHER"})
+    void eventNamesItsSourceAndIsAcknowledged(int code, DeviceEvent.Type type) throws Exception {
+        try (Side side = Side.create()) {
+            FutureTask<Optional<DeviceEvent>> waiting =
+                    new FutureTask<>(() -> side.device.awaitEvent(WaitingTest.FOR_EVER));
+            WaitingTest.asleep(waiting);
+            standIn.set("EVENT", code);
+            side.queuePair.connect(side.queuePair.localAddress());
+
+            DeviceEvent event = waiting.get().orElseThrow();
+            assertThat(event.type()).isEqualTo(type);
+            assertThat(event.completionQueue().orElse(null)).isSameAs(code == 0 ? side.queue : null);
+            assertThat(event.queuePair().orElse(null)).isSameAs(code == 3 ? side.queuePair : null);
+            assertThat(event.portNumber().orElse(0)).isEqualTo(code == 10 ? 1 : 0);
+            assertThat(standIn.calls("ack_async_event")).hasSize(1);
+        }
     }
 }

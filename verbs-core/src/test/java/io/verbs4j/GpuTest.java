@@ -61,16 +61,12 @@ class GpuTest extends GpuChecks {
             assertThatExceptionOfType(UnsupportedOperationException.class).isThrownBy(region::segment);
             assertThatIllegalArgumentException()
                     .isThrownBy(() -> side.queuePair.send(1, region, 0, 8, SendFlags.INLINE));
-            assertThat(List.<Runnable>of(
-                            () -> side.queuePair.receive(1, region, 0, 4096),
-                            () -> side.queuePair.read(1, region, 0, 64, remote, 0, SendFlags.SIGNALED),
-                            () -> side.batch.fetchAndAdd(1, region, 0, remote, 0, 1)))
-                    .allSatisfy(small -> assertThatIllegalArgumentException()
-                            .isThrownBy(small::run)
-                            .withMessageContaining("MLX5_SCATTER_TO_CQE=0"));
+            assertThatIllegalArgumentException()
+                    .isThrownBy(() -> side.queuePair.receive(1, region, 0, 4096))
+                    .withMessageContaining("MLX5_SCATTER_TO_CQE=0");
 
             side.batch.write(1, region, 0, 8, remote, 0);
-            side.batch.read(2, region, 0, 65, remote, 0).signaled();
+            side.batch.read(2, region, 0, 8, remote, 0).signaled();
             assertThat(side.batch.post()).isEqualTo(2);
             assertThatIllegalStateException().isThrownBy(memory::close).withMessageContaining("still registered");
             region.close();

@@ -8,20 +8,13 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.verbs4j.testing.StandIn;
 import java.io.IOException;
-import java.time.Duration;
-import java.util.ArrayList;
-import java.util.List;
-import java.util.concurrent.CompletableFuture;
-import java.util.concurrent.CountDownLatch;
-import java.util.concurrent.TimeUnit;
-import java.util.function.Consumer;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.Timeout;
 import org.junit.jupiter.api.extension.RegisterExtension;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 
-/** The stand-in poisons what it frees and touches buffers as mlx5 does, so a broken rule here crashes the JVM. */
+/** The order of closing, and what a failed call leaves behind, as the stand-in logs them. */
 @Timeout(value = 120, threadMode = Timeout.ThreadMode.SEPARATE_THREAD)
 class LifetimeTest {
     @RegisterExtension
@@ -82,15 +75,6 @@ class LifetimeTest {
     }
 
     @Test
-    void queueInUseRefusesToCloseAndStaysOpen() throws Exception {
-        try (Side side = Side.connectedToItself()) {
-            assertThatIllegalStateException().isThrownBy(side.queue::close).withMessageContaining("still used");
-            side.writeToSelf(3).signaled();
-            assertThat(side.postAndAwait().id()).isEqualTo(3);
-        }
-    }
-
-    @Test
     void failedDeregistrationKeepsTheMemory() {
         Side side = Side.connectedToItself();
         standIn.set("FAIL", "ibv_dereg_mr:16");
@@ -103,127 +87,5 @@ class LifetimeTest {
         standIn.unset("FAIL");
         side.close();
         assertThat(standIn.liveObjects()).isZero();
-    }
-
-    @Test
-    void stagedOrRewoundRequestCannotOutliveItsRegion() {
-        try (Side side = Side.connectedToItself()) {
-            MemoryRegion brief = side.domain.allocate(4096);
-            side.batch.write(1, brief, 0, 8, side.region.remoteView(), 0).inline();
-            assertThat(side.batch.post()).isOne();
-            brief.close();
-
-            assertThat(side.batch.post()).isZero();
-            side.batch.rewind();
-            assertThatIllegalStateException()
-                    .isThrownBy(side.batch::post)
-                    .withMessageContaining("closed memory region");
-            side.batch.clear();
-            side.batch.write(1, brief, 0, 8, side.region.remoteView(), 0).inline();
-            assertThatIllegalStateException().isThrownBy(side.batch::post);
-            side.batch.clear();
-            side.writeToSelf(2);
-            assertThat(side.batch.post()).isOne();
-        }
-        assertThat(standIn.calls("destroy_qp").getFirst().number("requests")).isEqualTo(2);
-    }
-
-    @ParameterizedTest
-    @ValueSource(booleans = {true, false})
-    void closedRegionStaysMappedUntilItsReadIsPolledOrItsQueuePairIsGone(boolean poll) throws IOException {
-        try (Side side = Side.connectedToItself()) {
-            long before = addresses.hugeMappings();
-            MemoryRegion huge = side.domain.allocate(HUGE);
-            side.queuePair.read(1, huge, HUGE - 8, 8, side.region.remoteView(), 0, SendFlags.SIGNALED);
-            huge.close();
-            assertThat(addresses.hugeMappings()).isEqualTo(before + 1);
-
-            if (poll) {
-                assertThat(side.queue.poll(side.done)).isOne();
-                side.domain.allocate(1);
-            } else {
-                side.queuePair.close();
-            }
-            assertThat(addresses.hugeMappings()).isEqualTo(before);
-        }
-    }
-
-    @Test
-    void readsAreTrackedAcrossManyQueuePairsOnOneQueue() throws IOException {
-        try (Side side = Side.create()) {
-            long before = addresses.hugeMappings();
-            MemoryRegion huge = side.domain.allocate(HUGE);
-            for (int index = 0; index < 60; index++) {
-                RcQueuePair queuePair = side.domain.createRcQueuePair(side.options());
-                queuePair.connect(queuePair.localAddress());
-                SendBatch batch = queuePair.newSendBatch(1);
-                batch.read(index, huge, 0, 8, side.region.remoteView(), 0).signaled();
-                batch.post();
-                if (index % 3 == 0) {
-                    queuePair.close();
-                }
-            }
-            huge.close();
-            Completions one = side.queue.newBuffer(1);
-            for (int left = 40; left > 0; left--) {
-                side.domain.allocate(1).close();
-                assertThat(addresses.hugeMappings()).isEqualTo(before + 1);
-                assertThat(side.queue.poll(one)).isOne();
-            }
-            side.domain.allocate(1).close();
-            assertThat(addresses.hugeMappings()).isEqualTo(before);
-        }
-    }
-
-    @Test
-    void closingEndsAWait() {
-        Side side = Side.connectedToItself();
-        CompletableFuture<Void> closing =
-                CompletableFuture.runAsync(side::close, CompletableFuture.delayedExecutor(50, TimeUnit.MILLISECONDS));
-
-        assertThatIllegalStateException().isThrownBy(() -> side.queue.await(side.done, Duration.ofMinutes(1)));
-        closing.join();
-    }
-
-    @Test
-    void closesThatRaceWithPostsAndPollsRaiseExceptions() throws Exception {
-        List<Consumer<Side>> closers =
-                List.of(side -> side.region.close(), side -> side.queuePair.close(), Side::close);
-        for (int round = 0; round < 300; round++) {
-            try (Side side = Side.connectedToItself()) {
-                CountDownLatch busy = new CountDownLatch(2);
-                List<CompletableFuture<Void>> posters = new ArrayList<>();
-                for (int poster = 0; poster < 2; poster++) {
-                    SendBatch batch = side.queuePair.newSendBatch(2);
-                    posters.add(CompletableFuture.runAsync(
-                            () -> postForEver(side, batch, busy), Thread.ofPlatform()::start));
-                }
-                busy.await();
-                closers.get(round % closers.size()).accept(side);
-
-                for (CompletableFuture<Void> poster : posters) {
-                    assertThatThrownBy(poster::join)
-                            .cause()
-                            .isInstanceOf(IllegalStateException.class)
-                            .hasMessageContaining("closed");
-                }
-            }
-        }
-        assertThat(standIn.liveObjects()).isZero();
-    }
-
-    private static void postForEver(Side side, SendBatch batch, CountDownLatch busy) {
-        Completions done = side.queue.newBuffer(4);
-        busy.countDown();
-        while (true) {
-            if (batch.pending() == 0) {
-                batch.write(1, side.region, 0, 64, side.region.remoteView(), 0).inline();
-                batch.read(2, side.region, 0, 8, side.region.remoteView(), 0).signaled();
-            }
-            batch.post();
-            side.queuePair.write(
-                    3, side.region, 0, 64, side.region.remoteView(), 0, SendFlags.INLINE.and(SendFlags.SIGNALED));
-            side.queue.poll(done);
-        }
     }
 }

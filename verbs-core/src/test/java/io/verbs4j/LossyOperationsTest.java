@@ -3,13 +3,14 @@ package io.verbs4j;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.verbs4j.testing.PacketLoss;
+import io.verbs4j.testing.Rdma;
 import io.verbs4j.testing.SoftRoce;
 import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.Tag;
 
 /** The same operations at 2% packet loss, each repeated until packets of its own are all but surely lost. */
-@SoftRoce.Required
+@Rdma.Required
 @Tag(SoftRoce.GUEST)
 class LossyOperationsTest extends ReliableOperations {
     private static PacketLoss loss;

@@ -6,7 +6,9 @@ import static org.assertj.core.api.Assertions.assertThatExceptionOfType;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.verbs4j.testing.Footprint;
+import io.verbs4j.testing.Mlx5Rig;
 import io.verbs4j.testing.PacketLoss;
+import io.verbs4j.testing.Rdma;
 import io.verbs4j.testing.SoftRoce;
 import java.lang.foreign.Arena;
 import java.nio.ByteBuffer;
@@ -19,23 +21,33 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 
-/** Bytes go through each kind of memory that Soft-RoCE can register. */
-@SoftRoce.Required
+/** Bytes go through each kind of memory. */
+@Rdma.Required
 class MemoryKindsTest extends TwoSides {
     private static final int LENGTH = 200_000;
 
     @Tag(SoftRoce.GUEST)
     @ParameterizedTest
     @ValueSource(booleans = {false, true})
-    void hugePagesMappedFilesAndTheCallersOwn(boolean lossy) throws Exception {
+    void hugePagesAndTheOtherKindsWithOrWithoutLoss(boolean lossy) throws Exception {
         assertThatThrownBy(() -> far.domain.allocateHugePages(1L << 36)).hasMessageContaining("vm.nr_hugepages");
         SoftRoce.inGuest("sysctl vm.nr_hugepages=1");
-        Path path = Files.createTempFile(Path.of("/run"), "mapped", "");
-        try (PacketLoss _ = lossy ? new PacketLoss() : null;
-                Arena arena = Arena.ofConfined();
+        try (PacketLoss _ = lossy ? new PacketLoss() : null) {
+            writeAndReadBack(far.domain.allocateHugePages(LENGTH, Access.REMOTE_READ, Access.REMOTE_WRITE), 1);
+            useFileAndOwnMemory();
+        }
+    }
+
+    @Test
+    void mappedFilesAndTheCallersOwn() throws Exception {
+        useFileAndOwnMemory();
+    }
+
+    private void useFileAndOwnMemory() throws Exception {
+        Path path = Files.createTempFile(Path.of("/dev/shm"), "mapped", "");
+        try (Arena arena = Arena.ofConfined();
                 FileChannel file = FileChannel.open(
                         path, StandardOpenOption.READ, StandardOpenOption.WRITE, StandardOpenOption.DELETE_ON_CLOSE)) {
-            writeAndReadBack(far.domain.allocateHugePages(LENGTH, Access.REMOTE_READ, Access.REMOTE_WRITE), 1);
             writeAndReadBack(
                     far.domain.unsafeRegister(arena.allocate(LENGTH), Access.REMOTE_READ, Access.REMOTE_WRITE), 2);
             byte[] data = writeAndReadBack(
@@ -65,6 +77,13 @@ class MemoryKindsTest extends TwoSides {
     }
 
     @Test
+    @Tag(Mlx5Rig.ONLY)
+    void onDemandMemory() throws Exception {
+        writeAndReadBack(far.domain.allocate(LENGTH, Access.ON_DEMAND, Access.REMOTE_READ, Access.REMOTE_WRITE), 1);
+    }
+
+    @Test
+    @Tag(SoftRoce.ONLY)
     void whatSoftRoceLacksIsUnsupportedAndPinsNothing() throws Exception {
         long pinned = Footprint.now().pinnedKib();
         assertThatExceptionOfType(UnsupportedVerbException.class)

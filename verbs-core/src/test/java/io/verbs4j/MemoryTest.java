@@ -10,12 +10,8 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.verbs4j.testing.StandIn;
 import java.io.IOException;
-import java.lang.foreign.Arena;
-import java.lang.foreign.MemorySegment;
-import java.lang.ref.WeakReference;
 import java.nio.ByteBuffer;
 import java.nio.channels.FileChannel;
-import java.nio.file.Files;
 import java.nio.file.Path;
 import java.nio.file.StandardOpenOption;
 import java.util.Map;
@@ -33,8 +29,6 @@ class MemoryTest {
     void beStrict() {
         standIn.set("STRICT", 1);
     }
-
-    private final AddressSpace addresses = new AddressSpace();
 
     @Test
     void fileBeyondFourGibIsMappedWhole(@TempDir Path work) throws IOException {
@@ -69,30 +63,6 @@ class MemoryTest {
     }
 
     @Test
-    void lateReceiveCannotChangeAFileWhoseRegionIsClosed(@TempDir Path work) throws IOException {
-        Path path = Files.writeString(work.resolve("text"), "kept");
-        try (Side side = Side.connectedToItself();
-                FileChannel file = FileChannel.open(path, StandardOpenOption.READ, StandardOpenOption.WRITE)) {
-            MemoryRegion region = side.domain.map(file, FileChannel.MapMode.READ_WRITE, 1, 3);
-            side.queuePair.receive(1, region, 0, 3);
-            side.queuePair.send(2, side.region, 0, 3, SendFlags.NONE);
-            region.close();
-            assertThat(side.queue.poll(side.done)).isOne();
-        }
-        assertThat(path).hasContent("kept");
-    }
-
-    @Test
-    void onDemandMemoryMayExceedTheMachine() {
-        try (Side side = Side.create()) {
-            assertThat(side.domain.allocate(1L << 40, Access.ON_DEMAND).length())
-                    .isEqualTo(1L << 40);
-            assertThat(standIn.calls("reg_mr").getLast().number("access") & Access.ON_DEMAND.flag)
-                    .isPositive();
-        }
-    }
-
-    @Test
     void dmaBufIsNeverTouchedByTheCpu() {
         standIn.set("DEVICES", "name=mlx5_0,vendor=0x02c9");
         try (Side side = Side.connectedToItself()) {
@@ -109,59 +79,6 @@ class MemoryTest {
             side.queuePair.read(1, region, HUGE - 80, 80, side.region.remoteView(), 0, SendFlags.SIGNALED);
             assertThat(side.queue.poll(side.done)).isOne();
             assertThatThrownBy(() -> side.domain.registerDmaBuf(-1, 0, 8)).hasMessageContaining("open dma-buf");
-        }
-    }
-
-    @Test
-    void registrationKeepsTheCallersMemoryFromTheCollector() {
-        try (Side side = Side.create()) {
-            MemorySegment memory = Arena.ofAuto().allocate(4096);
-            WeakReference<MemorySegment.Scope> scope = new WeakReference<>(memory.scope());
-            side.domain.unsafeRegister(memory, Access.REMOTE_WRITE);
-            memory = null;
-            System.gc();
-
-            assertThat(scope.get()).isNotNull();
-            assertThatIllegalArgumentException()
-                    .isThrownBy(() -> side.domain.unsafeRegister(MemorySegment.ofArray(new byte[8])));
-        }
-    }
-
-    @Test
-    void pendingReceiveKeepsOnlyItsOwnRegionMapped() throws IOException {
-        try (Side side = Side.connectedToItself()) {
-            long before = addresses.hugeMappings();
-            MemoryRegion target = side.domain.allocate(HUGE);
-            ReceiveBatch receives = side.queuePair.newReceiveBatch(1);
-            receives.receive(1, side.region, 0, 8).and(target, 0, 8);
-            receives.post();
-            side.domain.allocate(HUGE).close();
-            target.close();
-            assertThat(addresses.hugeMappings()).isEqualTo(before + 1);
-
-            side.queuePair.send(2, side.region, 0, 16, SendFlags.NONE);
-            assertThat(side.queue.poll(side.done)).isOne();
-            side.domain.allocate(1);
-            assertThat(addresses.hugeMappings()).isEqualTo(before);
-        }
-    }
-
-    @Test
-    void sharedQueueKeepsItsRegionsMappedUntilItCloses() throws IOException {
-        try (Side side = Side.create()) {
-            long before = addresses.hugeMappings();
-            SharedReceiveQueue shared = side.domain.createSharedReceiveQueue(4, 1);
-            try (MemoryRegion target = side.domain.allocate(HUGE)) {
-                shared.receive(1, target, 0, 8);
-            }
-            try (RcQueuePair queuePair =
-                    side.domain.createRcQueuePair(side.options().sharedReceives(shared))) {
-                queuePair.connect(queuePair.localAddress());
-                queuePair.send(2, side.region, 0, 8, SendFlags.NONE);
-                assertThat(side.queue.poll(side.done)).isOne();
-            }
-            shared.close();
-            assertThat(addresses.hugeMappings()).isEqualTo(before);
         }
     }
 }

@@ -6,6 +6,9 @@ import java.util.List;
 import java.util.Map;
 import java.util.Random;
 import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.ExecutorService;
+import java.util.concurrent.Executors;
+import java.util.concurrent.Future;
 import java.util.concurrent.atomic.AtomicLong;
 
 /** Random use of one device by any number of threads, which share everything that they create, batches included. */
@@ -23,18 +26,42 @@ final class Misuse {
     final AtomicLong completions = new AtomicLong();
     final AtomicLong refusals = new AtomicLong();
 
-    /** Large enough never to overflow, which the stand-in does not survive. */
+    /** Large enough never to overflow, which neither the stand-in nor the rig survives. */
     private final int capacity;
 
     private final boolean racing;
+    /** Held around each use of a batch where a garbled request would end the process, as it does on the rig. */
+    private final Object batchLock;
+
     private final Map<Class<?>, List<Object>> recent = new ConcurrentHashMap<>();
 
-    Misuse(int steps, boolean racing) {
+    Misuse(int steps, boolean racing, boolean garblesBatches) {
+        batchLock = garblesBatches ? null : new Object();
         capacity = steps;
         this.racing = racing;
     }
 
-    void run(long seed, int steps) throws InterruptedException {
+    /** Runs to the end, at which the first thread closes the device under the others' feet. */
+    void runOn(int threads, long seed) throws Exception {
+        List<Future<?>> runs = new ArrayList<>();
+        try (ExecutorService pool = Executors.newFixedThreadPool(threads)) {
+            for (int thread = 0; thread < threads; thread++) {
+                long own = seed * threads + thread;
+                runs.add(pool.submit(() -> {
+                    run(own, capacity);
+                    if (own == seed * threads) {
+                        device.close();
+                    }
+                    return null;
+                }));
+            }
+        }
+        for (Future<?> run : runs) {
+            run.get();
+        }
+    }
+
+    private void run(long seed, int steps) throws InterruptedException {
         Random random = new Random(seed);
         for (int step = 0; step < steps; step++) {
             try {
@@ -46,11 +73,14 @@ final class Misuse {
                 } else if (roll < 30) {
                     poll(random);
                 } else {
-                    post(random);
+                    synchronized (batchLock == null ? random : batchLock) {
+                        post(random);
+                    }
                 }
             } catch (IllegalStateException
                     | IllegalArgumentException
                     | IndexOutOfBoundsException
+                    | WrongThreadException
                     | VerbsException expected) {
                 refusals.incrementAndGet();
             } catch (NullPointerException garbledBatch) {
@@ -137,7 +167,8 @@ final class Misuse {
     }
 
     private void change(Random random) throws InterruptedException {
-        switch (random.nextInt(10)) {
+        switch (random.nextInt(11)) {
+            case 10 -> confineOrTakeOver(random);
             case 0 -> any(RcQueuePair.class, random).reset();
             case 1 ->
                 any(RcQueuePair.class, random)
@@ -154,6 +185,14 @@ final class Misuse {
                     throw new AssertionError(undeclared);
                 }
             }
+        }
+    }
+
+    private void confineOrTakeOver(Random random) {
+        if (random.nextInt(4) == 0) {
+            any(CompletionQueue.class, random).confineTo(Thread.currentThread());
+        } else {
+            any(RcQueuePair.class, random).confineTo(Thread.currentThread());
         }
     }
 

@@ -3,11 +3,6 @@ package io.verbs4j;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.verbs4j.testing.StandIn;
-import java.util.ArrayList;
-import java.util.List;
-import java.util.concurrent.ExecutorService;
-import java.util.concurrent.Executors;
-import java.util.concurrent.Future;
 import java.util.stream.LongStream;
 import org.junit.jupiter.api.Timeout;
 import org.junit.jupiter.api.extension.RegisterExtension;
@@ -43,24 +38,12 @@ class MisuseTest {
     }
 
     private void misuse(long seed, int threads) throws Exception {
-        standIn.set("STRICT", 1);
-        Misuse misuse = new Misuse(STEPS, threads > 1);
-        List<Future<?>> runs = new ArrayList<>();
-        try (ExecutorService pool = Executors.newFixedThreadPool(threads)) {
-            for (int thread = 0; thread < threads; thread++) {
-                long own = seed * threads + thread;
-                runs.add(pool.submit(() -> {
-                    misuse.run(own, STEPS);
-                    if (own == seed * threads) {
-                        misuse.device.close(); // under the others' feet
-                    }
-                    return null;
-                }));
-            }
-        }
-        for (Future<?> run : runs) {
-            run.get();
-        }
+        // Racing threads may pair one region's key with another's address, which a device refuses by itself.
+        standIn.set("STRICT", threads > 1 ? 2 : 1);
+        Misuse misuse = new Misuse(STEPS, threads > 1, true);
+
+        misuse.runOn(threads, seed);
+
         assertThat(misuse.completions).hasValueGreaterThan(100);
         assertThat(misuse.refusals).hasValueGreaterThan(100);
         assertThat(standIn.liveObjects()).isZero();

@@ -7,45 +7,21 @@ import static org.assertj.core.api.Assertions.assertThatIndexOutOfBoundsExceptio
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import com.sun.management.ThreadMXBean;
-import io.verbs4j.testing.StandIn;
+import io.verbs4j.testing.Mlx5Rig;
 import java.lang.management.ManagementFactory;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.TimeUnit;
+import java.util.stream.LongStream;
 import org.junit.jupiter.api.Test;
-import org.junit.jupiter.api.extension.RegisterExtension;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.ValueSource;
 
+@Mlx5Rig.Required
 class PostTest {
-    @RegisterExtension
-    final StandIn standIn = new StandIn();
-
-    @Test
-    void fullQueueIsAReturnValueAndTheRestFollowInOrder() {
-        try (Side side = Side.connectedToItself()) {
-            List<Long> completed = new ArrayList<>();
-            for (int id = 0; id < 11; id++) {
-                side.writeToSelf(id).signaled();
-                if (id == 4) {
-                    assertThat(side.batch.post()).isEqualTo(5);
-                }
-            }
-            assertThat(side.batch.post()).isEqualTo(3);
-            assertThat(side.batch.post()).isZero();
-            assertThat(side.batch.pending()).isEqualTo(3);
-
-            for (int pass = 0; pass < 2; pass++) {
-                side.queue.poll(side.done);
-                while (side.done.next()) {
-                    completed.add(side.done.id());
-                }
-                side.batch.post();
-            }
-            assertThat(completed).hasSize(11).isSorted().doesNotHaveDuplicates();
-        }
-    }
 
     @ParameterizedTest
     @CsvSource({"-1, 8", "0, -1", "1048569, 8", "1048577, 0", "9223372036854775807, 8", "-9223372036854775808, 1"})
@@ -63,47 +39,31 @@ class PostTest {
     }
 
     @Test
-    void singleRequestMeetsAFullQueueWithFalse() {
-        try (Side side = Side.connectedToItself()) {
-            SendFlags both = SendFlags.INLINE.and(SendFlags.NONE).and(SendFlags.SIGNALED);
-            RemoteRegion remote = side.region.remoteView();
-            for (int id = 0; id < 10; id++) {
-                assertThat(side.queuePair.write(id, side.region, 0, 8, remote, 0, both))
-                        .isEqualTo(id < 8);
-            }
-            assertThat(side.queue.poll(side.done)).isEqualTo(8);
-            assertThatIllegalArgumentException()
-                    .isThrownBy(() -> side.queuePair.read(1, side.region, 0, 8, remote, 0, both));
-        }
-        assertThat(standIn.calls("destroy_qp").getFirst().fields())
-                .containsEntry("requests", "8")
-                .containsEntry("inline", "8");
-    }
-
-    @Test
-    void listsOfChangingLengthPostExactlyTheirRequests() {
+    void listsOfChangingLengthPostExactlyTheirRequests() throws InterruptedException {
         try (Side side = Side.connectedToItself()) {
             for (int length : new int[] {3, 8, 1, 8, 8, 2, 5, 4}) {
                 for (int id = 0; id < length; id++) {
                     side.writeToSelf(id).signaled();
                 }
-                side.batch.post();
-                assertThat(side.queue.poll(side.done)).isEqualTo(length);
+                assertThat(side.batch.post()).isEqualTo(length);
+                assertThat(side.take(length))
+                        .isEqualTo(LongStream.range(0, length).boxed().toList());
             }
         }
     }
 
     @Test
     void unsuitableRequestsAreRefused() {
-        standIn.set("DEVICES", "name=a,max_message=4096");
         try (Side side = Side.connectedToItself()) {
             RemoteRegion remote = side.region.remoteView();
             MemoryRegion foreign = side.device.createProtectionDomain().allocate(64);
 
             assertThatIllegalArgumentException().isThrownBy(() -> side.batch.write(1, foreign, 0, 8, remote, 0));
-            assertThatThrownBy(() -> side.batch.write(1, side.region, 0, 4097, remote, 0))
-                    .hasMessageContaining("4096");
-            assertThatIllegalArgumentException().isThrownBy(side.batch.write(1, side.region, 0, 65, remote, 0)::inline);
+            MemoryRegion huge = side.domain.allocate(AddressSpace.HUGE, Access.ON_DEMAND);
+            assertThatThrownBy(() -> side.batch.write(1, huge, 0, (1 << 30) + 1, huge.remoteView(), 0))
+                    .hasMessageContaining("at most " + (1 << 30));
+            assertThatIllegalArgumentException()
+                    .isThrownBy(side.batch.write(1, side.region, 0, side.queuePair.maxInline() + 1, remote, 0)::inline);
             assertThatIllegalArgumentException().isThrownBy(side.batch.read(1, side.region, 0, 8, remote, 0)::inline);
             while (side.batch.pending() < 8) {
                 side.writeToSelf(1);
@@ -111,39 +71,6 @@ class PostTest {
             assertThatIllegalStateException()
                     .isThrownBy(() -> side.writeToSelf(1))
                     .withMessageContaining("full");
-        }
-    }
-
-    @Test
-    void failedCompletionNamesItsCause() throws Exception {
-        standIn.set("LOOPBACK_STATUS", 12);
-        try (Side side = Side.connectedToItself()) {
-            assertThatIllegalStateException().isThrownBy(side.done::requireSuccess);
-            side.writeToSelf(5);
-            side.writeToSelf(6);
-
-            assertThatThrownBy(side.postAndAwait()::requireSuccess)
-                    .hasMessageContainingAll("status 12", "0x81", "did not answer")
-                    .isInstanceOfSatisfying(
-                            FailedCompletionException.class,
-                            failure -> assertThat(failure.id()).isEqualTo(5));
-            assertThat(side.done.next()).isTrue();
-            assertThat(side.done.status()).isEqualTo(CompletionStatus.FLUSHED);
-        }
-    }
-
-    @Test
-    void waitOutlastsALateCompletionButNotItsDeadline() throws Exception {
-        standIn.set("DELAY_NS", 20_000_000);
-        try (Side side = Side.connectedToItself()) {
-            side.writeToSelf(5).signaled();
-            assertThat(side.postAndAwait().id()).isEqualTo(5);
-
-            assertThatThrownBy(() -> side.queue.await(side.done, Duration.ofMillis(5)))
-                    .isInstanceOf(CompletionTimeoutException.class);
-            Thread.currentThread().interrupt();
-            assertThatThrownBy(() -> side.queue.await(side.done, Duration.ofSeconds(Long.MAX_VALUE)))
-                    .isInstanceOf(InterruptedException.class);
         }
     }
 
@@ -155,16 +82,18 @@ class PostTest {
         try (Side side = Side.connectedToItself()) {
             long least = Long.MAX_VALUE;
             // The JVM allocates a little as it links and compiles, so the best of several passes counts.
-            for (int pass = 0; pass < 10; pass++) {
+            for (int pass = 0; pass < 10 && least > 0; pass++) {
                 long before = threads.getCurrentThreadAllocatedBytes();
-                for (int message = 0; message < 50_000; message++) {
+                for (int message = 0; message < 10_000; message++) {
                     side.queuePair.write(message, side.region, 0, 8, side.region.remoteView(), 0, SendFlags.NONE);
                     side.writeToSelf(message).inline();
                     side.batch
                             .read(message, side.region, 0, 8, side.region.remoteView(), 0)
                             .signaled();
                     side.batch.post();
-                    side.queue.poll(side.done);
+                    while (side.queue.poll(side.done) == 0) {
+                        Thread.onSpinWait();
+                    }
                     side.done.next();
                     side.done.requireSuccess();
                 }
@@ -173,6 +102,126 @@ class PostTest {
             assertThat(least).isZero();
         } finally {
             System.clearProperty("verbs4j.criticalCalls");
+        }
+    }
+
+    @Test
+    void fullQueueIsAReturnValueAndTheRestFollowInOrder() throws InterruptedException {
+        try (Side side = Side.connectedToItself()) {
+            int first = side.queuePair.sendDepth() - 3;
+            for (int id = 0; id < first; id++) {
+                side.queuePair.write(id, side.region, 0, 8, side.region.remoteView(), 0, SendFlags.SIGNALED);
+            }
+            for (int id = first; id < first + 6; id++) {
+                side.writeToSelf(id).signaled();
+            }
+
+            assertThat(List.of(side.batch.post(), side.batch.post(), side.batch.pending()))
+                    .containsExactly(3, 0, 3);
+            assertThat(side.queuePair.send(-1, side.region, 0, 8, SendFlags.INLINE))
+                    .isFalse();
+            List<Long> completed = side.take(first + 3);
+            assertThat(side.batch.post()).isEqualTo(3);
+            completed.addAll(side.take(3));
+            assertThat(completed)
+                    .isEqualTo(LongStream.range(0, first + 6).boxed().toList());
+        }
+    }
+
+    @Test
+    void waitOutlastsALateCompletionButNotItsDeadline() throws Exception {
+        try (Side side = Side.connectedToItself()) {
+            side.queuePair.receive(5, side.region, 0, 8);
+            CompletableFuture<Boolean> sent = CompletableFuture.supplyAsync(
+                    () -> side.queuePair.send(6, side.region, 0, 8, SendFlags.NONE),
+                    CompletableFuture.delayedExecutor(20, TimeUnit.MILLISECONDS));
+
+            assertThat(side.take(1)).containsExactly(5L);
+            assertThat(sent.get()).isTrue();
+            assertThatThrownBy(() -> side.queue.await(side.done, Duration.ofMillis(5)))
+                    .isInstanceOf(CompletionTimeoutException.class);
+            Thread.currentThread().interrupt();
+            assertThatThrownBy(() -> side.queue.await(side.done, Duration.ofSeconds(Long.MAX_VALUE)))
+                    .isInstanceOf(InterruptedException.class);
+        }
+    }
+
+    @Test
+    void receivesThatDoNotFitStayPending() throws InterruptedException {
+        try (Side side = Side.connectedToItself()) {
+            ReceiveBatch receives = side.queuePair.newReceiveBatch(8);
+            for (int id = 0; id < 8; id++) {
+                receives.receive(id, side.region, 0, 8);
+            }
+            side.queuePair.receive(-2, side.region, 0, 8);
+            side.queuePair.receive(-1, side.region, 0, 8);
+            assertThat(List.of(receives.post(), receives.pending())).containsExactly(6, 2);
+            assertThat(side.queuePair.receive(9, side.region, 0, 8)).isFalse();
+
+            side.queuePair.send(0, side.region, 0, 8, SendFlags.NONE);
+            side.take(1);
+            assertThat(List.of(receives.post(), receives.pending())).containsExactly(1, 1);
+        }
+    }
+
+    @Test
+    void malformedRequestsThrowBeforeTheDeviceSeesThem() throws InterruptedException {
+        try (Side side = Side.connectedToItself()) {
+            MemoryRegion local = side.region;
+            RemoteRegion small = new RemoteRegion(4096, 16, 1);
+            UdQueuePair datagrams = side.domain.createUdQueuePair(side.options());
+            AddressHandle handle = datagrams.createAddressHandle(datagrams.localAddress());
+
+            assertThatIllegalArgumentException()
+                    .isThrownBy(() -> side.batch.fetchAndAdd(0, local, 0, small, 4, 1))
+                    .withMessageContaining("multiple of 8");
+            assertThatIllegalStateException()
+                    .isThrownBy(() ->
+                            side.batch.fetchAndAdd(0, local, 0, small, 8, 1).and(local, 0, 8));
+            assertThatIndexOutOfBoundsException()
+                    .isThrownBy(() -> side.batch.write(0, local, 0, 8, small, 4).and(local, 0, 5));
+            assertThatIllegalStateException()
+                    .isThrownBy(() -> side.batch
+                            .send(0, local, 0, 1)
+                            .and(local, 0, 1)
+                            .and(local, 0, 1)
+                            .and(local, 0, 1));
+            assertThatIllegalArgumentException()
+                    .isThrownBy(() -> side.batch
+                            .send(0, local, 0, side.queuePair.maxInline() - 4)
+                            .inline()
+                            .and(local, 0, 5));
+            assertThatIllegalArgumentException()
+                    .isThrownBy(() -> datagrams.send(0, local, 0, 4097, handle, SendFlags.NONE));
+            assertThatIllegalArgumentException()
+                    .isThrownBy(() -> side.queuePair.bind(0, side.domain.createWindow(), local, 0, 8, SendFlags.NONE))
+                    .withMessageContaining("WINDOW_BIND");
+            handle.close();
+            assertThatIllegalStateException()
+                    .isThrownBy(() -> datagrams.send(0, local, 0, 8, handle, SendFlags.NONE))
+                    .withMessageContaining("closed address handle");
+            assertThatIllegalArgumentException()
+                    .isThrownBy(() -> side.queuePair.read(1, local, 0, 8, small, 0, SendFlags.INLINE));
+
+            List<Long> flushed = new ArrayList<>();
+            side.queuePair.drain(Duration.ofSeconds(30), done -> flushed.add(done.id()));
+            datagrams.drain(Duration.ofSeconds(30), done -> flushed.add(done.id()));
+            assertThat(flushed).isEmpty();
+        }
+    }
+
+    @Test
+    void receiveNamesTheKeyThatItsSenderInvalidated() throws InterruptedException {
+        try (Side side = Side.connectedToItself()) {
+            MemoryWindow window = side.domain.createWindow();
+            side.queuePair.bind(
+                    0, window, side.domain.allocate(64, Access.WINDOW_BIND), 0, 64, SendFlags.NONE, Access.REMOTE_READ);
+            side.queuePair.receive(1, side.region, 0, 8);
+            side.batch.sendWithInvalidate(2, side.region, 0, 8, window.remoteView());
+
+            assertThat(side.postAndAwait().invalidatedKey())
+                    .hasValue(window.remoteView().key());
+            assertThatIllegalStateException().isThrownBy(side.done::immediate);
         }
     }
 }

@@ -4,7 +4,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.verbs4j.testing.Project;
-import io.verbs4j.testing.SoftRoce;
+import io.verbs4j.testing.Rdma;
 import java.io.ByteArrayOutputStream;
 import java.io.PrintStream;
 import java.net.URL;
@@ -15,7 +15,7 @@ import javax.tools.ToolProvider;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 
-@SoftRoce.Required
+@Rdma.Required
 class ReadmeExampleTest {
     @Test
     void compilesAndMovesItsMessage(@TempDir Path work) throws Exception {

@@ -1,6 +1,6 @@
 package io.verbs4j;
 
-import io.verbs4j.testing.SoftRoce;
+import io.verbs4j.testing.Rdma;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 
@@ -10,8 +10,8 @@ class RealGpuDirectTest {
     @Test
     void bytesMoveBetweenBuffersOfEachGpu() throws InterruptedException {
         for (Gpu gpu : GpuChecks.gpus()) {
-            try (Side near = new Side(Device.open(SoftRoce.device()), options -> options);
-                    Side far = new Side(Device.open(SoftRoce.device()), options -> options)) {
+            try (Side near = new Side(Device.open(Rdma.device()), options -> options);
+                    Side far = new Side(Device.open(Rdma.device()), options -> options)) {
                 System.out.println(gpu + " was registered by " + GpuChecks.moveThroughNic(gpu, near, far));
             }
         }

@@ -4,6 +4,8 @@ import static java.lang.foreign.ValueLayout.JAVA_BYTE;
 
 import java.lang.foreign.MemorySegment;
 import java.time.Duration;
+import java.util.ArrayList;
+import java.util.List;
 import java.util.Random;
 import java.util.function.UnaryOperator;
 
@@ -73,6 +75,19 @@ final class Side implements AutoCloseable {
             done.next();
         }
         return done;
+    }
+
+    /** Waits for so many completions, which must be successes, and returns their identifiers. */
+    List<Long> take(int count) throws InterruptedException {
+        List<Long> ids = new ArrayList<>();
+        Completions one = queue.newBuffer(1);
+        while (ids.size() < count) {
+            queue.await(one, Duration.ofSeconds(30));
+            one.next();
+            one.requireSuccess();
+            ids.add(one.id());
+        }
+        return ids;
     }
 
     /** Fills a range of the region with bytes that differ for each seed. */

@@ -4,12 +4,13 @@ import static java.lang.foreign.ValueLayout.JAVA_BYTE;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
-import io.verbs4j.testing.SoftRoce;
+import io.verbs4j.testing.Rdma;
 import java.lang.foreign.MemorySegment;
 import java.net.InetAddress;
 import java.util.Random;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.Parameter;
 import org.junit.jupiter.params.ParameterizedClass;
@@ -17,7 +18,7 @@ import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 
 /** Moves real bytes, through plain downcalls and through the critical ones that real NICs get. */
-@SoftRoce.Required
+@Rdma.Required
 @ParameterizedClass
 @ValueSource(strings = {"auto", "always"})
 class TransferTest {
@@ -31,9 +32,11 @@ class TransferTest {
     @BeforeEach
     void connect() {
         System.setProperty("verbs4j.criticalCalls", criticalCalls);
-        near = new Side(Device.open(SoftRoce.device()), options -> options);
-        far = new Side(Device.open(SoftRoce.peerDevice()), options -> options);
-        assertThat(near.device.criticalCalls).isEqualTo(criticalCalls.equals("always"));
+        near = new Side(Device.open(Rdma.device()), options -> options);
+        far = new Side(Device.open(Rdma.peerDevice()), options -> options);
+        assertThat(near.device.criticalCalls)
+                .isEqualTo(criticalCalls.equals("always")
+                        || near.device.attributes().kernelBypass());
 
         near.queuePair.connect(QpAddress.fromBytes(far.queuePair.localAddress().toBytes()));
         far.queuePair.moveToInit();
@@ -125,6 +128,22 @@ class TransferTest {
     }
 
     @Test
+    void listMixesInlineEmptyAndGatheredRequests() throws Exception {
+        byte[] data = fill(near.region, 0, 300);
+
+        near.batch.write(1, near.region, 0, 100, remote, 0).and(near.region, 100, 100);
+        near.batch
+                .write(2, near.region, 999, 0, remote, 200)
+                .and(near.region, 200, 30)
+                .inline()
+                .and(near.region, 230, 20);
+        near.batch.write(3, near.region, 250, 50, remote, 250).signaled();
+        near.postAndAwait().requireSuccess();
+
+        assertHoldsOnly(far.region, 0, data);
+    }
+
+    @Test
     void relaxedOrderingRegisters() throws Exception {
         MemoryRegion relaxed = far.domain.allocate(4096, Access.REMOTE_WRITE, Access.RELAXED_ORDERING);
         byte[] data = fill(near.region, 0, 4096);
@@ -156,14 +175,15 @@ class TransferTest {
     }
 
     @Test
+    @Tag(Rdma.ROCE)
     void portDescribesItself() throws Exception {
         Port port = near.device.port(1);
         GidEntry preferred = port.preferredGid().orElseThrow();
 
         assertThat(port.attributes().state()).isEqualTo(PortState.ACTIVE);
         assertThat(port.attributes().linkLayer()).isEqualTo(LinkLayer.ETHERNET);
-        assertThat(port.attributes().activeMtu()).isEqualTo(Mtu.MTU_4096);
-        assertThat(preferred.gid()).isEqualTo(Gid.of(InetAddress.ofLiteral(SoftRoce.address())));
+        assertThat(port.attributes().activeMtu().bytes()).isGreaterThanOrEqualTo(1024);
+        assertThat(preferred.gid()).isEqualTo(Gid.of(InetAddress.ofLiteral(Rdma.address())));
         assertThat(preferred.type()).isEqualTo(GidType.ROCE_V2);
         assertThat(port.gids())
                 .hasSizeGreaterThan(1)

@@ -2,11 +2,11 @@ package io.verbs4j;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import io.verbs4j.testing.SoftRoce;
+import io.verbs4j.testing.Rdma;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.BeforeEach;
 
-/** Two devices of Soft-RoCE with a reliable connection between them. */
+/** Two devices with a reliable connection between them. */
 abstract class TwoSides {
     static final SendFlags SIGNALED = SendFlags.SIGNALED;
 
@@ -21,8 +21,8 @@ abstract class TwoSides {
     @BeforeEach
     final void connect() {
         System.setProperty("verbs4j.criticalCalls", criticalCalls());
-        near = new Side(Device.open(SoftRoce.device()), options -> options);
-        far = new Side(Device.open(SoftRoce.peerDevice()), options -> options);
+        near = new Side(Device.open(Rdma.device()), options -> options);
+        far = new Side(Device.open(Rdma.peerDevice()), options -> options);
         System.clearProperty("verbs4j.criticalCalls");
         join(near.queuePair, far.queuePair);
         remote = far.region.remoteView();

@@ -3,6 +3,7 @@ package io.verbs4j;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.verbs4j.testing.PacketLoss;
+import io.verbs4j.testing.Rdma;
 import io.verbs4j.testing.SoftRoce;
 import java.time.Duration;
 import java.util.ArrayList;
@@ -14,7 +15,7 @@ import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 
 /** Unreliable connections and datagrams. Each message's bytes follow from its immediate, so any that arrives is checked. */
-@SoftRoce.Required
+@Rdma.Required
 class UnreliableTest extends TwoSides {
     private static final int LENGTH = 1500;
     private static final int SLOT = 2048;

@@ -4,29 +4,22 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatExceptionOfType;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
-import io.verbs4j.testing.StandIn;
+import io.verbs4j.testing.Mlx5Rig;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
-import java.util.Optional;
 import java.util.concurrent.Callable;
 import java.util.concurrent.FutureTask;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
-import org.junit.jupiter.api.Timeout;
-import org.junit.jupiter.api.extension.RegisterExtension;
 import org.junit.jupiter.params.ParameterizedTest;
-import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.ValueSource;
 
 /** Waits end by time, interrupt or close, and hold no carrier meanwhile. */
-@Timeout(value = 60, threadMode = Timeout.ThreadMode.SEPARATE_THREAD)
+@Mlx5Rig.Required
 class WaitingTest {
-    private static final Duration FOR_EVER = Duration.ofSeconds(Long.MAX_VALUE);
-
-    @RegisterExtension
-    final StandIn standIn = new StandIn();
+    static final Duration FOR_EVER = Duration.ofSeconds(Long.MAX_VALUE);
 
     private Side side;
     private CompletionChannel channel;
@@ -42,7 +35,6 @@ class WaitingTest {
     @AfterEach
     void close() {
         side.close();
-        assertThat(standIn.liveObjects()).isZero();
     }
 
     private Callable<Object> waitOn(String what) {
@@ -53,7 +45,7 @@ class WaitingTest {
         };
     }
 
-    private static Thread asleep(FutureTask<?> task) throws InterruptedException {
+    static Thread asleep(FutureTask<?> task) throws InterruptedException {
         Thread thread = Thread.startVirtualThread(task);
         while (thread.getState() != Thread.State.TIMED_WAITING) {
             Thread.sleep(1);
@@ -110,18 +102,34 @@ class WaitingTest {
     }
 
     @ParameterizedTest
-    @CsvSource({"0,COMPLETION_QUEUE_FAILED", "3,PEER_ACCESS_DENIED", "8,DEVICE_FAILED", "10,PORT_DOWN", "99,OTHER"})
-    void eventNamesItsSourceAndIsAcknowledged(int code, DeviceEvent.Type type) throws Exception {
-        FutureTask<Optional<DeviceEvent>> waiting = new FutureTask<>(() -> side.device.awaitEvent(FOR_EVER));
-        asleep(waiting);
-        standIn.set("EVENT", code);
-        side.queuePair.connect(side.queuePair.localAddress());
+    @ValueSource(ints = {1, 16})
+    void eachCompletionWakesAChannelOnce(int bufferCapacity) throws Exception {
+        RcQueuePair queuePair = side.domain.createRcQueuePair(side.options().completions(queue));
+        queuePair.connect(queuePair.localAddress());
+        Completions done = queue.newBuffer(bufferCapacity);
 
-        DeviceEvent event = waiting.get().orElseThrow();
-        assertThat(event.type()).isEqualTo(type);
-        assertThat(event.completionQueue().orElse(null)).isSameAs(code == 0 ? side.queue : null);
-        assertThat(event.queuePair().orElse(null)).isSameAs(code == 3 ? side.queuePair : null);
-        assertThat(event.portNumber().orElse(0)).isEqualTo(code == 10 ? 1 : 0);
-        assertThat(standIn.calls("ack_async_event")).hasSize(1);
+        for (int round = 0; round < 20; round++) {
+            queuePair.write(round, side.region, 0, 8, side.region.remoteView(), 0, SendFlags.SIGNALED);
+            assertThat(channel.await(FOR_EVER)).isSameAs(queue);
+            Thread.sleep(5); // time for a second event, had the queue been armed before this poll
+            assertThat(queue.poll(done)).isOne();
+            assertThatExceptionOfType(CompletionTimeoutException.class)
+                    .isThrownBy(() -> channel.await(Duration.ofMillis(10)));
+        }
+    }
+
+    @Test
+    void queueThatOneThreadEmptiedWakesAnotherThatWasWaitingAlready() throws Exception {
+        RcQueuePair queuePair = side.domain.createRcQueuePair(side.options().completions(queue));
+        queuePair.connect(queuePair.localAddress());
+        queuePair.write(1, side.region, 0, 8, side.region.remoteView(), 0, SendFlags.SIGNALED);
+        channel.await(FOR_EVER);
+        FutureTask<Object> other = new FutureTask<>(waitOn("channel"));
+        asleep(other);
+
+        assertThat(queue.poll(side.done)).isOne();
+        queuePair.write(2, side.region, 0, 8, side.region.remoteView(), 0, SendFlags.SIGNALED);
+
+        assertThat(other.get()).isSameAs(queue);
     }
 }

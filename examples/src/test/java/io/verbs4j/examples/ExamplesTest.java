@@ -6,7 +6,7 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.verbs4j.Device;
 import io.verbs4j.testing.Program;
-import io.verbs4j.testing.SoftRoce;
+import io.verbs4j.testing.Rdma;
 import java.io.ByteArrayOutputStream;
 import java.io.PrintStream;
 import java.nio.file.Files;
@@ -25,7 +25,7 @@ import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.ValueSource;
 
 /** Each example against itself, and against rdma-core's program in both roles. */
-@SoftRoce.Required
+@Rdma.Required
 class ExamplesTest {
     private static final AtomicInteger PORTS = new AtomicInteger(21_000);
 
@@ -70,13 +70,10 @@ class ExamplesTest {
     void pingPong(boolean javaServer, boolean javaClient) throws Exception {
         String shared = " -p " + port + " -s 3000 -n 20";
         Future<String> server =
-                start(javaServer, RcPingPong::run, "ibv_rc_pingpong", deviceAndGid(SoftRoce.peerDevice()) + shared);
+                start(javaServer, RcPingPong::run, "ibv_rc_pingpong", deviceAndGid(Rdma.peerDevice()) + shared);
         awaitListener(server, "ss -ltn", ":" + port);
         Future<String> client = start(
-                javaClient,
-                RcPingPong::run,
-                "ibv_rc_pingpong",
-                deviceAndGid(SoftRoce.device()) + shared + " 127.0.0.1");
+                javaClient, RcPingPong::run, "ibv_rc_pingpong", deviceAndGid(Rdma.device()) + shared + " 127.0.0.1");
 
         assertThat(List.of(client.get(), server.get()))
                 .allSatisfy(out -> assertThat(out).contains("120000 bytes in", "20 iters in"));
@@ -85,7 +82,7 @@ class ExamplesTest {
     @ParameterizedTest
     @CsvSource({"true,true", "true,false", "false,true"})
     void rping(boolean javaServer, boolean javaClient) throws Exception {
-        String shared = " -a " + SoftRoce.address() + " -p " + port + " -C 10 -S 5000 -Vv";
+        String shared = " -a " + Rdma.address() + " -p " + port + " -C 10 -S 5000 -Vv";
         Future<String> server = start(javaServer, RPing::run, "rping", "-s" + shared);
         awaitCmListener(server);
         Future<String> client = start(javaClient, RPing::run, "rping", "-c" + shared);
@@ -107,7 +104,7 @@ class ExamplesTest {
                         true,
                         FileClient::run,
                         "",
-                        "-p " + port + " " + SoftRoce.address() + " " + work.resolve("copy" + index)))
+                        "-p " + port + " " + Rdma.address() + " " + work.resolve("copy" + index)))
                 .toList();
 
         for (int index = 0; index < 3; index++) {
@@ -126,7 +123,7 @@ class ExamplesTest {
         awaitCmListener(server);
         Files.writeString(original, "later");
 
-        assertThatThrownBy(start(true, FileClient::run, "", "-p " + port + " " + SoftRoce.address() + " " + copy)::get)
+        assertThatThrownBy(start(true, FileClient::run, "", "-p " + port + " " + Rdma.address() + " " + copy)::get)
                 .hasMessageContaining("hash is wrong");
         server.get();
         assertThat(copy).hasContent("precious");

@@ -2,7 +2,7 @@ package io.verbs4j.perf;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import io.verbs4j.testing.SoftRoce;
+import io.verbs4j.testing.Rdma;
 import io.verbs4j.testing.StandIn;
 import java.util.Map;
 import org.junit.jupiter.api.extension.RegisterExtension;
@@ -11,7 +11,7 @@ import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.ValueSource;
 
 /** The peer-memory path on Soft-RoCE, with the stand-in driver, whose memory is the host's. */
-@SoftRoce.Required
+@Rdma.Required
 class GpuInteropTest {
     @RegisterExtension
     final StandIn standIn = new StandIn();

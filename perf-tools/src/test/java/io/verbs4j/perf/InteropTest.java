@@ -3,7 +3,7 @@ package io.verbs4j.perf;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.within;
 
-import io.verbs4j.testing.SoftRoce;
+import io.verbs4j.testing.Rdma;
 import java.util.List;
 import java.util.Map;
 import java.util.stream.Stream;
@@ -13,7 +13,7 @@ import org.junit.jupiter.params.provider.Arguments;
 import org.junit.jupiter.params.provider.MethodSource;
 
 /** Every schedule against itself and against C perftest, over real RDMA. Between two of ours the bytes are checked. */
-@SoftRoce.Required
+@Rdma.Required
 class InteropTest {
     /** Each case gives the client's number of rows, its last size and that row's count; a count of 0 is any. */
     private static final String EVERY_RUN = """

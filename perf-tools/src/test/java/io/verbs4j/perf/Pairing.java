@@ -1,6 +1,6 @@
 package io.verbs4j.perf;
 
-import io.verbs4j.testing.SoftRoce;
+import io.verbs4j.testing.Rdma;
 import java.util.Map;
 
 /** Who runs each side of a test on Soft-RoCE. */
@@ -15,8 +15,8 @@ enum Pairing {
         boolean routed = command.contains(" -R");
         return Pair.run(
                 this == JAVA_CLIENT_TO_C ? c : Runner.inProcess(),
-                command + " -d " + SoftRoce.device(),
+                command + " -d " + Rdma.device(),
                 this == C_CLIENT_TO_JAVA ? c : Runner.inProcess(),
-                command + " -d " + (routed ? SoftRoce.device() : SoftRoce.peerDevice()) + " " + SoftRoce.address());
+                command + " -d " + (routed ? Rdma.device() : Rdma.peerDevice()) + " " + Rdma.address());
     }
 }

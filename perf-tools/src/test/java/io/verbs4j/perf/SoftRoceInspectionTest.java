@@ -5,6 +5,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import io.verbs4j.perf.report.Json;
 import io.verbs4j.testing.Output;
+import io.verbs4j.testing.Rdma;
 import io.verbs4j.testing.SoftRoce;
 import java.io.IOException;
 import java.util.List;
@@ -12,7 +13,7 @@ import java.util.Map;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 
-@SoftRoce.Required
+@Rdma.Required
 @Tag(SoftRoce.GUEST)
 class SoftRoceInspectionTest {
     private static final String QUICK = " --min-gbps 0.001 --seconds 1";

@@ -6,6 +6,7 @@ import io.verbs4j.Device;
 import io.verbs4j.testing.Output;
 import io.verbs4j.testing.PacketLoss;
 import io.verbs4j.testing.Project;
+import io.verbs4j.testing.Rdma;
 import io.verbs4j.testing.SoftRoce;
 import java.io.IOException;
 import java.net.InetAddress;
@@ -25,7 +26,7 @@ import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.ValueSource;
 
 /** What the tools do on real RDMA beyond following each schedule. */
-@SoftRoce.Required
+@Rdma.Required
 class SoftRoceToolsTest {
     private static Pair ours(String server, String client) {
         return Pair.run(Runner.inProcess(), server, Runner.inProcess(), client);
@@ -35,9 +36,9 @@ class SoftRoceToolsTest {
     void jarRunsThreadsAgainstACServer() {
         Pair pair = Pair.run(
                         Runner.perftest(Map.of()),
-                        "ib-send-bw -q 3 -n 20 -d " + SoftRoce.device(),
+                        "ib-send-bw -q 3 -n 20 -d " + Rdma.device(),
                         Runner.jar(Map.of(), Project.java(), "-XX:TieredStopAtLevel=1"),
-                        "ib-send-bw -q 3 -n 20 --threads 2 " + SoftRoce.address())
+                        "ib-send-bw -q 3 -n 20 --threads 2 " + Rdma.address())
                 .requireSuccess();
         assertThat(List.of(
                         pair.client().rows().getFirst()[1], pair.server().rows().getFirst()[1]))
@@ -61,8 +62,7 @@ class SoftRoceToolsTest {
     void killedCServerEndsTheRun(String tool) throws InterruptedException {
         int port = Pair.freePort();
         try (Runner.Running server = Pair.serve(Runner.perftest(Map.of()), tool + " -D 600", port);
-                Runner.Running client =
-                        Runner.inProcess().start(tool + " -D 600 -p " + port + " " + SoftRoce.address())) {
+                Runner.Running client = Runner.inProcess().start(tool + " -D 600 -p " + port + " " + Rdma.address())) {
             Pair.await(() -> client.outSoFar().contains("#bytes"));
             Thread.sleep(1000);
             server.close();
@@ -76,15 +76,15 @@ class SoftRoceToolsTest {
     @Tag(SoftRoce.GUEST)
     void ourToolsTestTheRailThatWasDialledAndWarnThatACPeerWillNot() {
         String command = "ib-write-bw -n 5 -s 64";
-        Pair ours = ours(command, command + " " + SoftRoce.peerAddress()).requireSuccess();
+        Pair ours = ours(command, command + " " + Rdma.peerAddress()).requireSuccess();
         Pair mixed = Pair.run(
-                        Runner.inProcess(), command, Runner.perftest(Map.of()), command + " " + SoftRoce.peerAddress())
+                        Runner.inProcess(), command, Runner.perftest(Map.of()), command + " " + Rdma.peerAddress())
                 .requireSuccess();
 
         assertThat(List.of(ours.server().out(), ours.client().out()))
-                .allMatch(out -> out.contains(": " + SoftRoce.peerDevice()));
-        assertThat(mixed.server().out()).contains(": " + SoftRoce.device());
-        assertThat(mixed.server().err()).contains("is on " + SoftRoce.peerDevice(), "would not follow");
+                .allMatch(out -> out.contains(": " + Rdma.peerDevice()));
+        assertThat(mixed.server().out()).contains(": " + Rdma.device());
+        assertThat(mixed.server().err()).contains("is on " + Rdma.peerDevice(), "would not follow");
     }
 
     @Tag(SoftRoce.GUEST)
@@ -94,7 +94,7 @@ class SoftRoceToolsTest {
         String command = "ib-read-bw -n 5 -s 64 --data_validation " + flag;
         Pair pair = ours(command, command + " " + host).requireSuccess();
 
-        try (Device device = Device.open(SoftRoce.device())) {
+        try (Device device = Device.open(Rdma.device())) {
             int index = device.port(1)
                     .preferredGid(InetAddress.ofLiteral("fd00:18::1"))
                     .orElseThrow()
@@ -155,8 +155,8 @@ class SoftRoceToolsTest {
         int port = Pair.freePort();
         try (Runner.Running _ = Pair.serve(Runner.inProcess(), "ib-write-bw -R --keep-serving", port)) {
             for (String client : List.of("ib-read-bw -R -q 2 -s 64", "ib-send-lat -z")) {
-                Output output = Runner.inProcess()
-                        .run(client + " -n 20 --data_validation -p " + port + " " + SoftRoce.address());
+                Output output =
+                        Runner.inProcess().run(client + " -n 20 --data_validation -p " + port + " " + Rdma.address());
                 assertThat(output.requireSuccess().rows()).hasSize(1);
             }
         }
@@ -167,8 +167,8 @@ class SoftRoceToolsTest {
         String command =
                 "ib-send-bw --output bandwidth --rdma_cm --ib-dev %s --size 512 --source_ip %s --duration 2 --mtu 1024 --perform_warm_up";
         Pair pair = ours(
-                        command.formatted(SoftRoce.device(), SoftRoce.address()),
-                        command.formatted(SoftRoce.peerDevice(), SoftRoce.peerAddress()) + " " + SoftRoce.address())
+                        command.formatted(Rdma.device(), Rdma.address()),
+                        command.formatted(Rdma.peerDevice(), Rdma.peerAddress()) + " " + Rdma.address())
                 .requireSuccess();
         assertThat(List.of(pair.client().out(), pair.server().out()))
                 .allSatisfy(out -> assertThat(Double.parseDouble(out)).isPositive());

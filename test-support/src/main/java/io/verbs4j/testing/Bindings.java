@@ -79,7 +79,8 @@ public final class Bindings {
     private void describe(String type, GroupLayout layout, String header) {
         if (type.endsWith("verbs_context")) {
             // This table grows at its start, so only distances from its end are stable.
-            for (String field : List.of("query_port", "sz", "context")) {
+            for (String field : List.of(
+                    "query_port", "create_qp_ex", "alloc_td", "dealloc_td", "alloc_parent_domain", "sz", "context")) {
                 long offset = layout.byteOffset(MemoryLayout.PathElement.groupElement(field));
                 expected.put("sizeof(%s) - offsetof(%1$s, %s)".formatted(type, field), layout.byteSize() - offset);
             }

@@ -1,13 +1,7 @@
 package io.verbs4j.testing;
 
-import static java.lang.foreign.ValueLayout.ADDRESS;
-import static java.lang.foreign.ValueLayout.JAVA_INT;
-
 import java.io.IOException;
 import java.io.UncheckedIOException;
-import java.lang.foreign.Arena;
-import java.lang.foreign.FunctionDescriptor;
-import java.lang.foreign.Linker;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.HashMap;
@@ -31,11 +25,6 @@ public final class StandIn implements BeforeEachCallback, AfterEachCallback {
         }
     }
 
-    static {
-        // Java copies the environment once, for all its children. That must happen before a test changes it.
-        Objects.requireNonNull(System.getenv());
-    }
-
     private final Map<String, String> settings = new HashMap<>();
 
     @Override
@@ -54,22 +43,13 @@ public final class StandIn implements BeforeEachCallback, AfterEachCallback {
     /** Sets {@code STANDIN_<name>}. */
     public StandIn set(String name, Object value) {
         settings.put("STANDIN_" + name, value.toString());
-        try (Arena arena = Arena.ofConfined()) {
-            call(
-                    "setenv",
-                    FunctionDescriptor.ofVoid(ADDRESS, ADDRESS, JAVA_INT),
-                    arena.allocateFrom("STANDIN_" + name),
-                    arena.allocateFrom(value.toString()),
-                    1);
-        }
+        NativeEnvironment.set("STANDIN_" + name, value.toString());
         return this;
     }
 
     public void unset(String name) {
         settings.remove("STANDIN_" + name);
-        try (Arena arena = Arena.ofConfined()) {
-            call("unsetenv", FunctionDescriptor.ofVoid(ADDRESS), arena.allocateFrom("STANDIN_" + name));
-        }
+        NativeEnvironment.unset("STANDIN_" + name);
     }
 
     /** The settings, for a child process. */
@@ -114,15 +94,5 @@ public final class StandIn implements BeforeEachCallback, AfterEachCallback {
             fields.put(words[index], words[index + 1]);
         }
         return new Call(words[0], fields);
-    }
-
-    private static void call(String function, FunctionDescriptor shape, Object... arguments) {
-        Linker linker = Linker.nativeLinker();
-        try {
-            linker.downcallHandle(linker.defaultLookup().find(function).orElseThrow(), shape)
-                    .invokeWithArguments(arguments);
-        } catch (Throwable failure) {
-            throw new IllegalStateException(function, failure);
-        }
     }
 }

@@ -15,6 +15,7 @@ import io.verbs4j.SendFlags;
 import io.verbs4j.SharedReceiveQueue;
 import io.verbs4j.testing.Footprint;
 import io.verbs4j.testing.PacketLoss;
+import io.verbs4j.testing.Rdma;
 import io.verbs4j.testing.SoftRoce;
 import java.net.InetAddress;
 import java.net.InetSocketAddress;
@@ -29,10 +30,10 @@ import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 
 /** The kernel's rdma_cm. */
-@SoftRoce.Required
+@Rdma.Required
 class ConnectionTest {
     private final ConnectionManager manager = ConnectionManager.open();
-    private final Listener listener = manager.listen(new InetSocketAddress(SoftRoce.peerAddress(), 0));
+    private final Listener listener = manager.listen(new InetSocketAddress(Rdma.peerAddress(), 0));
 
     @AfterEach
     void close() {
@@ -40,7 +41,7 @@ class ConnectionTest {
     }
 
     private OutgoingConnection resolve(CmOptions options) throws Exception {
-        return manager.resolve(listener.address(), options.source(InetAddress.getByName(SoftRoce.address())), PATIENCE);
+        return manager.resolve(listener.address(), options.source(InetAddress.getByName(Rdma.address())), PATIENCE);
     }
 
     /** From one device to the other. */
@@ -63,8 +64,8 @@ class ConnectionTest {
         assertThat(new String(ends.server().privateData(), UTF_8)).matches("may I\\?\0*");
         assertThat(new String(ends.client().privateData(), UTF_8)).matches("you may\0*");
         assertThat(ends.server().peerAddress()).isEqualTo(ends.client().localAddress());
-        assertThat(ends.client().port().device().name()).isEqualTo(SoftRoce.device());
-        assertThat(ends.server().port().device().name()).isEqualTo(SoftRoce.peerDevice());
+        assertThat(ends.client().port().device().name()).isEqualTo(Rdma.device());
+        assertThat(ends.server().port().device().name()).isEqualTo(Rdma.peerDevice());
         assertThat(ends.client().queuePair().query().trafficClass()).isEqualTo(104);
         ends.exchangeBytes(50_000, 1);
     }
@@ -140,7 +141,7 @@ class ConnectionTest {
 
     @Test
     void usesTheCallersOwnDeviceAndSharedQueue() throws Exception {
-        try (Device own = Device.open(SoftRoce.peerDevice())) {
+        try (Device own = Device.open(Rdma.peerDevice())) {
             ProtectionDomain domain = own.createProtectionDomain();
             SharedReceiveQueue shared = domain.createSharedReceiveQueue(4, 1);
             MemoryRegion inbox = domain.allocate(64);

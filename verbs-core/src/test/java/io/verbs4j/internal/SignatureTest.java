@@ -3,6 +3,8 @@ package io.verbs4j.internal;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.verbs4j.internal.ibverbs.ibv_context_ops;
+import io.verbs4j.internal.ibverbs.ibv_qp_init_attr;
+import io.verbs4j.internal.ibverbs.ibv_qp_init_attr_ex;
 import io.verbs4j.internal.ibverbs.ibv_recv_wr;
 import io.verbs4j.internal.ibverbs.ibv_send_wr;
 import io.verbs4j.internal.ibverbs.ibverbs_h;
@@ -10,6 +12,7 @@ import io.verbs4j.internal.ibverbs.verbs_context;
 import io.verbs4j.testing.Bindings;
 import io.verbs4j.testing.Project;
 import java.lang.foreign.FunctionDescriptor;
+import java.lang.foreign.MemoryLayout;
 import java.util.Arrays;
 import java.util.List;
 import java.util.stream.Stream;
@@ -50,6 +53,10 @@ class SignatureTest {
         assertShape(ibv_context_ops.alloc_mw.descriptor(), 2, Returns.POINTER);
         assertShape(ibv_context_ops.dealloc_mw.descriptor(), 1, Returns.STATUS);
         assertShape(verbs_context.query_port.descriptor(), 4, Returns.STATUS);
+        assertShape(verbs_context.create_qp_ex.descriptor(), 2, Returns.POINTER);
+        assertShape(verbs_context.alloc_td.descriptor(), 2, Returns.POINTER);
+        assertShape(verbs_context.dealloc_td.descriptor(), 1, Returns.STATUS);
+        assertShape(verbs_context.alloc_parent_domain.descriptor(), 2, Returns.POINTER);
     }
 
     @Test
@@ -64,6 +71,15 @@ class SignatureTest {
                         ibv_send_wr.next$offset(),
                         ibv_send_wr.sg_list$offset(),
                         ibv_send_wr.num_sge$offset());
+    }
+
+    @Test
+    void plainCreationReadsAPrefixOfTheExtendedRequest() {
+        List<MemoryLayout> plain = ibv_qp_init_attr.layout().memberLayouts();
+        List<MemoryLayout> named =
+                plain.stream().filter(member -> member.name().isPresent()).toList();
+
+        assertThat(ibv_qp_init_attr_ex.layout().memberLayouts()).startsWith(named.toArray(new MemoryLayout[0]));
     }
 
     private static void assertShape(FunctionDescriptor descriptor, int arity, Returns returns) {

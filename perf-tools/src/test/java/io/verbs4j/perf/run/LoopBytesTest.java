@@ -16,7 +16,7 @@ import io.verbs4j.perf.link.Slot;
 import io.verbs4j.perf.plan.Plan;
 import io.verbs4j.perf.plan.Tool;
 import io.verbs4j.perf.plan.Verb;
-import io.verbs4j.testing.SoftRoce;
+import io.verbs4j.testing.Rdma;
 import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
 import java.util.List;
@@ -28,7 +28,7 @@ import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 
 /** The timed loops move the bytes that they claim to, and to the offsets that perftest uses. */
-@SoftRoce.Required
+@Rdma.Required
 class LoopBytesTest {
     private static final Opening OPENING = new Opening(4096, 64, true, Mtu.MTU_1024, null);
     private static final int MESSAGES = 132;
@@ -44,7 +44,7 @@ class LoopBytesTest {
         String shared = " -n " + MESSAGES + (tool.measuresBandwidth() ? " -t 16 -Q 4 -b" : " localhost");
         Plan plan = new ToolCommand(tool, List.of((flags + shared).split(" "))).plan();
         int size = plan.load().largestSize();
-        try (Device device = Device.open(SoftRoce.device())) {
+        try (Device device = Device.open(Rdma.device())) {
             Port port = device.port(1);
             Shape oneWay = Shape.of(plan, OPENING);
             Shape shape = new Shape(
