@@ -33,6 +33,24 @@
       <version>2.22.4</version>
     </dependency>
     <dependency>
+      <!-- Its Java half only. It is measured where a user supplies libdisni.so. -->
+      <groupId>com.ibm.disni</groupId>
+      <artifactId>disni</artifactId>
+      <version>2.1</version>
+      <exclusions>
+        <exclusion>
+          <groupId>*</groupId>
+          <artifactId>*</artifactId>
+        </exclusion>
+      </exclusions>
+    </dependency>
+    <dependency>
+      <!-- DiSNI logs through this. -->
+      <groupId>org.slf4j</groupId>
+      <artifactId>slf4j-nop</artifactId>
+      <version>2.0.17</version>
+    </dependency>
+    <dependency>
       <groupId>info.picocli</groupId>
       <artifactId>picocli</artifactId>
     </dependency>
@@ -85,6 +103,7 @@
             <configuration>
               <outputFile>${project.build.directory}/benchmarks.jar</outputFile>
               <transformers>
+                <transformer implementation="org.apache.maven.plugins.shade.resource.ServicesResourceTransformer"/>
                 <transformer implementation="org.apache.maven.plugins.shade.resource.ManifestResourceTransformer">
                   <mainClass>io.verbs4j.bench.Main</mainClass>
                   <manifestEntries>

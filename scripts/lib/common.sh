@@ -125,5 +125,12 @@ active_device() {
   return 1
 }
 
+# Our launchers have perftest's names, and would be compared with themselves.
+require_c_perftest() {
+  local found
+  found=$(command -v ib_write_bw || true)
+  [[ $(readlink -f "$found") != */verbs4j ]] || die "$found is verbs4j's launcher, not C perftest. Take its directory off PATH."
+}
+
 # Says whether anything listens on a TCP port.
 is_listening() { grep -qsE "^ *[0-9]+: [0-9A-F]+:$(printf %04X "$1") [0-9A-F:]+ 0A " /proc/net/tcp /proc/net/tcp6; }

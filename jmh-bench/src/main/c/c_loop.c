@@ -1,8 +1,12 @@
-/* The least that C can do: post writes, and after every GROUP of them wait for the last. Prints Mpps. */
+/* The least that C can do with ibv_post_send: single posts with perftest's window and signaling. Prints Mpps. */
 #include "loopback.h"
+
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 #include <time.h>
+
+#define SIGNAL_EVERY 100
 
 static double seconds(void)
 {
@@ -11,36 +15,35 @@ static double seconds(void)
 	return time.tv_sec + time.tv_nsec / 1e9;
 }
 
-static int post_and_poll(struct loopback *self, long groups, int group)
+static int post_and_poll(struct loopback *self, long total)
 {
-	struct ibv_send_wr *write = &self->writes[LIST - 1], *rejected;
-	while (groups-- > 0) {
-		for (int left = group; left > 0; left--) {
-			write->send_flags = left == 1 ? IBV_SEND_SIGNALED : 0;
-			if (ibv_post_send(self->pair, write, &rejected))
+	struct ibv_send_wr *request = &self->writes[LIST - 1], *rejected;
+	int until_signal = SIGNAL_EVERY;
+	for (long posted = 0, completed = 0; completed < total;) {
+		for (; posted < total && posted - completed < DEPTH; posted++) {
+			request->send_flags = --until_signal ? 0 : (until_signal = SIGNAL_EVERY, IBV_SEND_SIGNALED);
+			if (ibv_post_send(self->pair, request, &rejected))
 				return 1;
 		}
-		int count;
-		while (!(count = ibv_poll_cq(self->queue, LIST, self->done)))
-			;
-		if (count < 0 || self->done[0].status != IBV_WC_SUCCESS)
+		int count = ibv_poll_cq(self->queue, LIST, self->done);
+		if (count < 0 || (count && self->done[count - 1].status != IBV_WC_SUCCESS))
 			return 1;
+		completed += count * SIGNAL_EVERY;
 	}
 	return 0;
 }
 
 int main(int count, char **words)
 {
-	if (count != 4)
-		return fputs("usage: c-loop DEVICE GID_INDEX GROUP\n", stderr), 2;
+	if (count != 5)
+		return fputs("usage: c-loop DEVICE GID_INDEX write|read MESSAGES\n", stderr), 2;
 	struct loopback *self = open_loopback(words[1], atoi(words[2]));
-	int group = atoi(words[3]);
-	long groups = 0;
-	double start = seconds(), elapsed;
-	for (; (elapsed = seconds() - start) < 0.5; groups += 100)
-		if (post_and_poll(self, 100, group))
-			return fputs("c-loop: a write failed\n", stderr), 1;
-	printf("%f\n", groups * group / elapsed / 1e6);
+	self->writes[LIST - 1].opcode = strcmp(words[3], "read") ? IBV_WR_RDMA_WRITE : IBV_WR_RDMA_READ;
+	long total = atol(words[4]) / SIGNAL_EVERY * SIGNAL_EVERY;
+	double start = seconds();
+	if (post_and_poll(self, total))
+		return fputs("c-loop: a request failed\n", stderr), 1;
+	printf("%f\n", total / (seconds() - start) / 1e6);
 	close_loopback(self);
 	return 0;
 }

@@ -3,6 +3,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+#define REMOTE_ACCESS (IBV_ACCESS_REMOTE_WRITE | IBV_ACCESS_REMOTE_READ)
+#define READS 16
 #define REQUIRE(success) do { if (!(success)) { perror(#success); exit(1); } } while (0)
 
 static void connect_to_self(struct loopback *self, int gid_index)
@@ -10,9 +12,10 @@ static void connect_to_self(struct loopback *self, int gid_index)
 	struct ibv_port_attr port;
 	REQUIRE(!ibv_query_port(self->context, 1, &port));
 	struct ibv_qp_attr to = {
-		.qp_state = IBV_QPS_INIT, .port_num = 1, .qp_access_flags = IBV_ACCESS_REMOTE_WRITE,
+		.qp_state = IBV_QPS_INIT, .port_num = 1, .qp_access_flags = REMOTE_ACCESS,
 		.path_mtu = port.active_mtu, .dest_qp_num = self->pair->qp_num, .min_rnr_timer = 12, .timeout = 14,
-		.retry_cnt = 6, .rnr_retry = 7, .ah_attr = {.dlid = port.lid, .port_num = 1},
+		.retry_cnt = 6, .rnr_retry = 7, .max_rd_atomic = READS, .max_dest_rd_atomic = READS,
+		.ah_attr = {.dlid = port.lid, .port_num = 1},
 	};
 	if (gid_index >= 0) {
 		to.ah_attr.is_global = 1;
@@ -41,7 +44,7 @@ struct loopback *open_loopback(const char *device_name, int gid_index)
 	REQUIRE(self->domain = ibv_alloc_pd(self->context));
 	REQUIRE(self->queue = ibv_create_cq(self->context, DEPTH, NULL, NULL, 0));
 	REQUIRE(self->region = ibv_reg_mr(self->domain, self->memory, sizeof self->memory,
-					  IBV_ACCESS_LOCAL_WRITE | IBV_ACCESS_REMOTE_WRITE));
+					  IBV_ACCESS_LOCAL_WRITE | REMOTE_ACCESS));
 	struct ibv_qp_init_attr wanted = {.send_cq = self->queue, .recv_cq = self->queue, .qp_type = IBV_QPT_RC,
 					  .cap = {.max_send_wr = DEPTH, .max_send_sge = 1, .max_recv_wr = 1, .max_recv_sge = 1}};
 	REQUIRE(self->pair = ibv_create_qp(self->domain, &wanted));

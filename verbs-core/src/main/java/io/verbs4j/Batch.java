@@ -22,6 +22,8 @@ public abstract sealed class Batch permits ConnectedSendBatch, UdSendBatch, Rece
     boolean changed;
     /** Whether the provider gets {@link #checked} in place of {@link #staged}. */
     boolean copies;
+    /** Whether a request names a region that its place in the list did not name when the list was last prepared. */
+    boolean namesOtherRegions;
 
     private final StagedRequest[] requests;
     private int count;
@@ -86,8 +88,9 @@ public abstract sealed class Batch permits ConnectedSendBatch, UdSendBatch, Rece
             throw full();
         }
         StagedRequest request = requests[index];
-        if (request.local != local) { // skips the collector's write barrier
+        if (request.local != local) {
             request.local = local;
+            namesOtherRegions = true;
         }
         request.command = command;
         request.moreCount = 0;
@@ -133,13 +136,18 @@ public abstract sealed class Batch permits ConnectedSendBatch, UdSendBatch, Rece
     /** Requests before the first pending one may name what is closed by now, and are left until a rewind. */
     private void prepare(int from, long epoch) {
         int to = count;
+        boolean regionsKnownOpen =
+                !namesOtherRegions && epoch == preparedEpoch && from >= preparedFrom && to <= preparedTo;
         preparedTo = 0;
         changed = true;
-        WorkRequests list = copies || traits != 0 ? checked : staged;
-        for (int index = from; index < to; index++) {
-            if (list == checked) {
+        WorkRequests list = staged;
+        if (copies || traits != 0) {
+            list = checked;
+            for (int index = from; index < to; index++) {
                 copy(requests[index], checked.addressOf(index));
-            } else {
+            }
+        } else if (!regionsKnownOpen) {
+            for (int index = from; index < to; index++) {
                 requireOpenRegions(requests[index]);
             }
         }
@@ -150,6 +158,7 @@ public abstract sealed class Batch permits ConnectedSendBatch, UdSendBatch, Rece
         preparedFrom = from;
         preparedTo = to;
         preparedEpoch = epoch;
+        namesOtherRegions = false;
         changed = false;
     }
 

@@ -72,6 +72,7 @@ class StagedRequest {
         moreCount = index + 1;
         WorkRequests.append(at, index + 1, region.address + offset, bytes, region.localKey);
         batch.changed = true;
+        batch.namesOtherRegions = true;
         Reference.reachabilityFence(this);
     }
 

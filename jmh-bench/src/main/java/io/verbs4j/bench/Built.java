@@ -23,6 +23,13 @@ public final class Built {
         return benchmarksJar().resolveSibling("baselines").resolve(name);
     }
 
+    /** The library that steps the mlx5 rig's NIC on the caller's core, and times the host between two steps. */
+    public static Path rigShim() {
+        return benchmarksJar()
+                .resolveSibling("../../test-support/target/mlx5rig/libshim.so")
+                .normalize();
+    }
+
     public static Path toolJar(String tool) {
         return benchmarksJar()
                 .resolveSibling("../../perf-tools/target/" + tool + ".jar")

@@ -42,6 +42,10 @@ public final class JmhCommand {
                 System.err.println("Leaving out the JNI baseline: jmh-bench/build-baselines builds it.");
                 options.exclude(JniBaseline.class.getName());
             }
+            if (!Disni.isInstalled()) {
+                System.err.println("Leaving out DiSNI: put the directory of its libdisni.so in LD_LIBRARY_PATH.");
+                options.exclude(Disni.class.getName());
+            }
             new Runner(options.build()).run();
         } catch (CommandLineOptionException | RunnerException | IOException failure) {
             throw new BenchException(

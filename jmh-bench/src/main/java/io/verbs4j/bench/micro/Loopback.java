@@ -1,5 +1,6 @@
 package io.verbs4j.bench.micro;
 
+import io.verbs4j.Operation;
 import io.verbs4j.Access;
 import io.verbs4j.CompletionQueue;
 import io.verbs4j.Completions;
@@ -17,23 +18,23 @@ import java.time.Duration;
 
 /** A queue pair connected to itself on port 1, driven through the public API alone. */
 public final class Loopback implements AutoCloseable {
-    static final int LIST = 16;
+    public static final int LIST = 16;
 
-    private static final int DEPTH = 128;
-    private static final int MESSAGE_BYTES = 2;
-    private static final int TARGET_OFFSET = 2048;
+    public static final int DEPTH = 128;
+    public static final int MESSAGE_BYTES = 2;
+    public static final int TARGET_OFFSET = 2048;
     private static final Duration PATIENCE = Duration.ofSeconds(30);
 
     final ProtectionDomain domain;
     final QpOptions options;
-    final CompletionQueue queue;
-    final Completions done;
-    final SendBatch batch;
+    public final CompletionQueue queue;
+    public final Completions done;
+    public final SendBatch batch;
 
     private final Device device;
-    private final RcQueuePair queuePair;
-    private final MemoryRegion region;
-    private final RemoteRegion remote;
+    public final RcQueuePair queuePair;
+    public final MemoryRegion region;
+    public final RemoteRegion remote;
 
     /** An empty name takes the first device. */
     public Loopback(String deviceName) {
@@ -41,12 +42,17 @@ public final class Loopback implements AutoCloseable {
         domain = device.createProtectionDomain();
         queue = device.createCompletionQueue(DEPTH);
         done = queue.newBuffer(LIST);
-        region = domain.allocate(4096, Access.REMOTE_WRITE);
+        region = domain.allocate(4096, Access.REMOTE_WRITE, Access.REMOTE_READ);
         remote = region.remoteView();
         options = QpOptions.on(device.port(1)).completions(queue).sendDepth(DEPTH);
-        queuePair = domain.createRcQueuePair(options);
+        queuePair = domain.createRcQueuePair(options.operations(Operation.WRITE, Operation.READ));
         queuePair.connect(queuePair.localAddress());
         batch = queuePair.newSendBatch(LIST);
+    }
+
+    public void confineToThisThread() {
+        queuePair.confineTo(Thread.currentThread());
+        queue.confineTo(Thread.currentThread());
     }
 
     public static Device open(String deviceName) {
@@ -66,7 +72,7 @@ public final class Loopback implements AutoCloseable {
     }
 
     /** Posts writes one at a time, and waits for the last. */
-    public void postAndPoll(int writes) throws InterruptedException {
+    void postAndPoll(int writes) throws InterruptedException {
         for (int left = writes; left > 0; left--) {
             SendFlags flags = left == 1 ? SendFlags.SIGNALED : SendFlags.NONE;
             if (!queuePair.write(left, region, 0, MESSAGE_BYTES, remote, TARGET_OFFSET, flags)) {

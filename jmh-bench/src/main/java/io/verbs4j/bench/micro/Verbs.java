@@ -10,7 +10,7 @@ import org.openjdk.jmh.annotations.TearDown;
 
 /** The library's operations, with every safety check on. */
 public class Verbs extends DeviceBenchmark {
-    private Loopback loopback;
+    Loopback loopback;
 
     @Setup
     public void open() {

@@ -13,14 +13,14 @@ import java.util.Map;
 import java.util.regex.Pattern;
 
 /** Our jars or C perftest, run as a server and a client on this machine. */
-record Contender(boolean ours, String device, Map<String, String> environment, List<String> clientJvmFlags) {
+record Contender(boolean ours, Target target, Map<String, String> environment) {
     static final String JAVA =
             Path.of(System.getProperty("java.home"), "bin", "java").toString();
 
-    /** The client's result rows and costs, and how long the server took to listen. */
-    record Run(List<double[]> rows, double secondsToListen, double clientSeconds, double clientMegabytes) {
+    /** The client's output and costs, and how long the server took to listen. */
+    record Run(String printed, double secondsToListen, double clientSeconds, double clientMegabytes) {
         double cell(int column) {
-            return rows.getFirst()[column];
+            return rowsOf(printed).getFirst()[column];
         }
     }
 
@@ -29,15 +29,15 @@ record Contender(boolean ours, String device, Map<String, String> environment, L
         try (ServerSocket free = new ServerSocket(0)) {
             port = free.getLocalPort();
         }
-        String line = commandLine + " -F -d " + device + " -p " + port;
-        try (Child server = new Child(command(line, List.of()), environment)) {
+        String line = commandLine + " -F -d " + target.device() + (target.gidIndex() < 0 ? "" : " -x " + target.gidIndex()) + " -p " + port;
+        try (Child server = new Child(command(line), environment)) {
             while (server.isAlive() && !isListening(port)) {
                 Thread.sleep(5);
             }
             double secondsToListen = server.age();
             // Let the server finish starting, so that it does not take a core from the client.
             Thread.sleep(ours ? 400 : 0);
-            try (Child client = new Child(command(line + " 127.0.0.1", clientJvmFlags), environment)) {
+            try (Child client = new Child(command(line + " 127.0.0.1"), environment)) {
                 double megabytes = 0;
                 // Watching memory disturbs the run, so only timed runs, which are long, are watched.
                 while (commandLine.contains(" -D ") && client.isAlive()) {
@@ -47,18 +47,17 @@ record Contender(boolean ours, String device, Map<String, String> environment, L
                 String printed = client.finish();
                 double clientSeconds = client.age();
                 server.finish();
-                return new Run(rowsOf(printed), secondsToListen, clientSeconds, megabytes);
+                return new Run(printed, secondsToListen, clientSeconds, megabytes);
             }
         }
     }
 
-    private List<String> command(String line, List<String> jvmFlags) {
+    private List<String> command(String line) {
         List<String> words = new ArrayList<>(List.of(line.split(" ")));
         String tool = words.removeFirst();
         if (ours) {
             words.addAll(
                     0, List.of("-jar", Built.toolJar(tool.replace('_', '-')).toString()));
-            words.addAll(0, jvmFlags);
         }
         words.addFirst(ours ? JAVA : tool);
         return words;
@@ -66,7 +65,8 @@ record Contender(boolean ours, String device, Map<String, String> environment, L
 
     static List<double[]> rowsOf(String printed) {
         List<double[]> rows = printed.lines()
-                .map(String::strip)
+                // C perftest's buffered output may share a line with the shim's, and its deviation can overflow.
+                .map(line -> line.replaceAll("shim: .*", "").replaceAll("-?nan", "0").strip())
                 .filter(line -> line.matches("[0-9][0-9.\\s]*"))
                 .map(line -> Arrays.stream(line.split("\\s+"))
                         .mapToDouble(Double::parseDouble)

@@ -4,8 +4,8 @@ import java.util.List;
 import java.util.Locale;
 import java.util.function.ToDoubleFunction;
 
-/** A figure measured several times, and how it stands against its target. */
-record Finding(String label, List<Sample> samples, Target target) {
+/** A figure measured several times. The chart shows those that are a ratio of rates against C. */
+record Finding(String label, List<Sample> samples, boolean charted) {
     /** One pair's figure, with the two readings that it came from; a reading that does not exist is NaN. */
     record Sample(double figure, double ours, double theirs) {
         static Sample ratio(double ours, double theirs) {
@@ -17,25 +17,8 @@ record Finding(String label, List<Sample> samples, Target target) {
         }
     }
 
-    /** A bound on a figure; NaN for none. */
-    record Target(double bound, boolean isLeast) {
-        static final Target NONE = new Target(Double.NaN, true);
-
-        static Target atLeast(double bound) {
-            return new Target(bound, true);
-        }
-
-        static Target atMost(double bound) {
-            return new Target(bound, false);
-        }
-
-        boolean admits(double figure) {
-            return isLeast ? figure >= bound : figure <= bound;
-        }
-    }
-
     static final String HEADING =
-            "| Measure | verbs4j | Other | Median | Quartiles | Target | |\n|---|--:|--:|--:|--:|--:|---|";
+            "| Measure | verbs4j | Other | Median | Quartiles |\n|---|--:|--:|--:|--:|";
 
     double quantile(double share) {
         return quantile(Sample::figure, share);
@@ -47,16 +30,6 @@ record Finding(String label, List<Sample> samples, Target target) {
         return (sorted[(int) Math.floor(rank)] + sorted[(int) Math.ceil(rank)]) / 2;
     }
 
-    String verdict() {
-        if (Double.isNaN(target.bound())) {
-            return "";
-        }
-        if (target.admits(quantile(0.5))) {
-            return "met";
-        }
-        return target.admits(quantile(0.25)) || target.admits(quantile(0.75)) ? "within spread" : "MISSED";
-    }
-
     /** A Markdown table row. */
     String row() {
         return "| "
@@ -66,9 +39,7 @@ record Finding(String label, List<Sample> samples, Target target) {
                         number(quantile(Sample::ours, 0.5)),
                         number(quantile(Sample::theirs, 0.5)),
                         number(quantile(0.5)),
-                        samples.size() == 1 ? "" : number(quantile(0.25)) + " to " + number(quantile(0.75)),
-                        Double.isNaN(target.bound()) ? "" : (target.isLeast() ? ">= " : "<= ") + number(target.bound()),
-                        verdict())
+                        samples.size() == 1 ? "" : number(quantile(0.25)) + " to " + number(quantile(0.75)))
                 + " |";
     }
 

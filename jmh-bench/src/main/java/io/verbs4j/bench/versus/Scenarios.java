@@ -1,199 +1,146 @@
 package io.verbs4j.bench.versus;
 
-import static io.verbs4j.bench.versus.Finding.Target.atLeast;
-import static io.verbs4j.bench.versus.Finding.Target.atMost;
-
+import java.util.function.Function;
+import java.util.Map;
+import java.util.ArrayList;
 import io.verbs4j.bench.Built;
+import java.io.IOException;
+import java.util.List;
+import java.util.LinkedHashMap;
 import io.verbs4j.bench.versus.Contender.Run;
 import io.verbs4j.bench.versus.Finding.Sample;
-import io.verbs4j.bench.versus.Finding.Target;
 import io.verbs4j.bench.versus.Trials.Pair;
 import io.verbs4j.bench.versus.Trials.Trial;
-import java.io.IOException;
-import java.util.ArrayList;
-import java.util.Comparator;
-import java.util.LinkedHashMap;
-import java.util.List;
-import java.util.Map;
 
-/** The catalogue of comparisons, by name. */
+/** The catalogue of comparisons, by name. Rates are for messages of 2 bytes, in millions a second. */
 final class Scenarios {
-    /** Rates of this kind go into the chart. */
-    static final String RATE = ", Mpps";
-
-    private static final int PEAK = 2;
     private static final int AVERAGE = 3;
     private static final int MESSAGE_RATE = 4;
     private static final int TYPICAL = 4;
-    private static final int LINK_GIGABITS = 200;
-    private static final Map<String, String> LINK =
-            Map.of("STANDIN_DELAY_NS", "2000", "STANDIN_LINK_GBPS", "" + LINK_GIGABITS);
-    private static final Map<String, String> DELAY = Map.of("STANDIN_DELAY_NS", "2000", "STANDIN_LAST_BYTE", "1");
+    /** Enough that the rounds which the rig's shim keeps are all from after any warm-up. */
+    private static final int MESSAGES = 4_800_000;
 
+    private final Target target;
     private final Trials trials;
     private final Map<String, Trial<List<Finding>>> catalogue = new LinkedHashMap<>();
 
-    Scenarios(Trials trials) {
+    Scenarios(Target target, Trials trials) {
+        this.target = target;
         this.trials = trials;
-        for (String tool : List.of("write_bw", "read_bw")) {
-            if (trials.standIn()) {
-                rate(tool + " -n 5000000", 0, 1.8);
+        int messages = target.messages(MESSAGES);
+        for (String verb : List.of("write", "read")) {
+            String tool = verb + "_bw";
+            String run = "ib_" + tool + " -s 2 -n " + messages;
+            if (target.rig()) {
+                rates(tool + ", single posts with a flush", toolRate(true, run, true), toolRate(false, run, true));
             }
-            rate(tool + " -n 5000000", 100, 1.2);
-            rate(tool, 100, 1);
-            rate(tool + " -n 32000000 -l 16", 100, 1);
-            rate(tool + " -n 625000 -q 8", 100, 1);
-            rate(tool + " -n 5000000 -Q 1", 100, 1);
-            catalogue.put(tool + " -a", () -> allSizes(tool));
+            rates(tool + ", single posts", toolRate(true, run, false), toolRate(false, run, false));
+            for (String flag : List.of("-l 16", "-Q 1")) {
+                rates(tool + " " + flag, toolRate(true, run + " " + flag, false), toolRate(false, run + " " + flag, false));
+            }
+            rates("API, fresh lists of 16 " + verb + "s, against -l 16", apiRate(verb, 16, "confined"), toolRate(false, run + " -l 16", false));
+            rates("API, single " + verb + "s, against minimal C", apiRate(verb, 1, "confined"), cRate(verb));
+            rates("API, single " + verb + "s unconfined, against minimal C", apiRate(verb, 1, "shared"), cRate(verb));
+            add(tool + ", default run against our long run", false, ownFigure("ib_" + tool + " -s 2", true, MESSAGE_RATE), ownFigure(run, true, MESSAGE_RATE));
+            if (!target.rig()) {
+                String large = "ib_" + tool + " --report_gbits -n " + (target.software() ? 100 : 20_000);
+                add(tool + ", 64 KiB, in Gb/s", true, ownFigure(large, true, AVERAGE), ownFigure(large, false, AVERAGE));
+            }
+            catalogue.put(verb + "_lat", () -> latency(verb + "_lat"));
         }
-        catalogue.put("read_lat", () -> latency("read_lat"));
-        catalogue.put("write_lat", () -> latency("write_lat"));
-        catalogue.put("api", () -> List.of(api(64), api(1)));
-        catalogue.put("threads", this::threads);
         catalogue.put("start-up", this::startUp);
         catalogue.put("memory", this::memory);
-        if (trials.standIn()) {
-            catalogue.put("quiet", () -> List.of(quiet("read_lat", 1), quiet("write_lat", 2)));
-        }
     }
 
     Map<String, Trial<List<Finding>>> catalogue() {
         return catalogue;
     }
 
-    private void rate(String command, int postCost, double target) {
-        String name = command + (trials.standIn() ? " at " + postCost + " ns" : "");
+    private void rates(String name, Trial<Double> ours, Trial<Double> theirs) {
+        add(name, true, ours, theirs);
+    }
+
+    private void add(String name, boolean charted, Trial<Double> ours, Trial<Double> theirs) {
         catalogue.put(
                 name,
-                () -> List.of(trials.finding(
-                        name + RATE,
-                        trials.againstPerftest("ib_" + command + " -s 2", postCosting(postCost)),
-                        pair -> ratio(pair, MESSAGE_RATE),
-                        atLeast(target))));
+                () -> List.of(finding(name, charted, trials.alternate(ours, theirs), pair -> Sample.ratio(pair.ours(), pair.theirs()))));
     }
 
-    private List<Finding> allSizes(String tool) throws IOException, InterruptedException {
-        List<Pair<Run>> pairs = trials.againstPerftest("ib_" + tool + " -a --report_gbits", LINK);
-        List<Finding> rows = new ArrayList<>();
-        for (int index = 0; index < pairs.getFirst().ours().rows().size(); index++) {
-            int row = index;
-            rows.add(trials.finding(
-                    tool + " -a, worst row (" + (2 << row) + " bytes), Gb/s",
-                    pairs,
-                    pair -> Sample.ratio(
-                            pair.ours().rows().get(row)[AVERAGE],
-                            pair.theirs().rows().get(row)[AVERAGE]),
-                    atLeast(0.97)));
-        }
-        double highest = pairs.stream()
-                .flatMap(pair -> pair.ours().rows().stream())
-                .mapToDouble(row -> Math.max(row[PEAK], row[AVERAGE]))
-                .max()
-                .orElseThrow();
-        return List.of(
-                rows.stream()
-                        .min(Comparator.comparingDouble(row -> row.quantile(0.5)))
-                        .orElseThrow(),
-                trials.finding(
-                        tool + " -a, highest peak of any run, Gb/s",
-                        List.of(highest),
-                        Sample::alone,
-                        atMost(LINK_GIGABITS)));
+    private static <T> Finding finding(String label, boolean charted, List<T> results, Function<T, Sample> sample) {
+        return new Finding(label, results.stream().map(sample).toList(), charted);
     }
 
-    private List<Finding> latency(String tool) throws IOException, InterruptedException {
-        return List.of(trials.finding(
-                tool + " t_typical, ns more than perftest's",
-                trials.againstPerftest("ib_" + tool, DELAY),
-                pair -> {
-                    double ours = Math.rint(pair.ours().cell(TYPICAL) * 1000);
-                    double theirs = Math.rint(pair.theirs().cell(TYPICAL) * 1000);
-                    return new Sample(ours - theirs, ours, theirs);
-                },
-                atMost(50)));
+    private Trial<Double> toolRate(boolean ours, String command, boolean flush) {
+        return () -> {
+            Run run = new Contender(ours, target, target.environment(flush, false)).run(command);
+            return target.rate(run.printed(), run.cell(MESSAGE_RATE));
+        };
     }
 
-    private Finding api(int group) throws IOException, InterruptedException {
-        List<String> java = List.of(
+    private Trial<Double> ownFigure(String command, boolean ours, int column) {
+        return () -> contender(ours).run(command).cell(column);
+    }
+
+    private Contender contender(boolean ours) {
+        return new Contender(ours, target, target.environment(false, false));
+    }
+
+    private Trial<Double> apiRate(String verb, int list, String threads) {
+        return programRate(
                 Contender.JAVA,
                 "--enable-native-access=ALL-UNNAMED",
                 "-cp",
                 Built.benchmarksJar().toString(),
                 ApiLoop.class.getName(),
-                trials.device(),
-                "" + group);
-        List<String> c =
-                List.of(Built.baseline("c-loop").toString(), trials.device(), "" + trials.gidIndex(), "" + group);
-        return trials.finding(
-                "API against a C loop, polling every " + (group == 1 ? "post" : group + " posts") + RATE,
-                trials.alternate(() -> printedRate(java), () -> printedRate(c)),
-                pair -> Sample.ratio(pair.ours(), pair.theirs()),
-                atLeast(0.85));
+                target.device(),
+                verb,
+                "" + target.messages(MESSAGES),
+                "" + list,
+                threads);
     }
 
-    private static double printedRate(List<String> command) throws IOException, InterruptedException {
-        try (Child child = new Child(command, postCosting(100))) {
-            return Contender.rowsOf(child.finish()).getFirst()[0];
-        }
+    private Trial<Double> cRate(String verb) {
+        return programRate(Built.baseline("c-loop").toString(), target.device(), "" + target.gidIndex(), verb, "" + target.messages(MESSAGES));
     }
 
-    private List<Finding> threads() throws IOException, InterruptedException {
-        Contender ours = trials.ours(postCosting(100));
-        String command = "ib_write_bw -s 2 -n 5000000 -q 2";
-        return List.of(trials.finding(
-                "write_bw -q 2, --threads 2 against our 1 thread, in Mpps",
-                trials.alternate(() -> ours.run(command + " --threads 2"), () -> ours.run(command)),
-                pair -> ratio(pair, MESSAGE_RATE),
-                Target.NONE));
+    private Trial<Double> programRate(String... command) {
+        return () -> {
+            try (Child child = new Child(List.of(command), target.environment(false, false))) {
+                String printed = child.finish();
+                return target.rate(printed, Contender.rowsOf(printed).getFirst()[0]);
+            }
+        };
+    }
+
+    private List<Finding> latency(String tool) throws IOException, InterruptedException {
+        // Each side of write_lat watches its memory for the other's bytes.
+        Map<String, String> environment = target.environment(false, tool.equals("write_lat"));
+        List<Pair<Run>> pairs = trials.alternate(
+                () -> new Contender(true, target, environment).run("ib_" + tool),
+                () -> new Contender(false, target, environment).run("ib_" + tool));
+        return List.of(finding(tool + ", t_typical in ns, less perftest's", false, pairs, pair -> {
+            double ours = Math.rint(pair.ours().cell(TYPICAL) * 1000);
+            double theirs = Math.rint(pair.theirs().cell(TYPICAL) * 1000);
+            return new Sample(ours - theirs, ours, theirs);
+        }));
     }
 
     private List<Finding> startUp() throws IOException, InterruptedException {
-        List<Pair<Run>> pairs = trials.againstPerftest("ib_write_bw", postCosting(100));
+        List<Pair<Run>> pairs = trials.alternate(() -> contender(true).run("ib_write_bw"), () -> contender(false).run("ib_write_bw"));
         return List.of(
-                trials.finding(
-                        "Server's time to listen, s",
-                        pairs,
-                        pair -> new Sample(
-                                pair.ours().secondsToListen(),
-                                pair.ours().secondsToListen(),
-                                pair.theirs().secondsToListen()),
-                        atMost(0.4)),
-                trials.finding(
-                        "Default write_bw client's wall time, s",
-                        pairs,
-                        pair -> Sample.ratio(
-                                pair.ours().clientSeconds(), pair.theirs().clientSeconds()),
-                        atMost(2)));
+                finding("Server's time to listen in s, less perftest's", false, pairs, pair -> {
+                    double ours = pair.ours().secondsToListen();
+                    return new Sample(ours - pair.theirs().secondsToListen(), ours, pair.theirs().secondsToListen());
+                }),
+                finding("Default write_bw client's wall time in s", false, pairs, pair -> Sample.ratio(pair.ours().clientSeconds(), pair.theirs().clientSeconds())));
     }
 
     private List<Finding> memory() throws IOException, InterruptedException {
-        Contender ours = trials.ours(postCosting(100));
         List<Finding> findings = new ArrayList<>();
         for (int seconds : List.of(5, 50)) {
-            double megabytes = ours.run("ib_write_bw -s 2 -D " + seconds).clientMegabytes();
-            findings.add(trials.finding(
-                    "write_bw -D " + seconds + ", peak resident MB", List.of(megabytes), Sample::alone, atMost(150)));
+            double megabytes = contender(true).run("ib_write_bw -s 2 -D " + seconds).clientMegabytes();
+            findings.add(finding("write_bw -D " + seconds + ", peak resident MB", false, List.of(megabytes), Sample::alone));
         }
         return findings;
-    }
-
-    private Finding quiet(String tool, int trips) throws IOException, InterruptedException {
-        int disturbed = 0;
-        for (int run = 0; run < trials.pairs(); run++) {
-            disturbed += JvmActivity.eventsDuringRun(trials.device(), "ib_" + tool, trips, DELAY) > 0 ? 1 : 0;
-        }
-        return trials.finding(
-                tool + ", runs of " + trials.pairs() + " with a compilation, deoptimisation or collection inside",
-                List.of((double) disturbed),
-                Sample::alone,
-                atMost(0));
-    }
-
-    private static Sample ratio(Pair<Run> pair, int column) {
-        return Sample.ratio(pair.ours().cell(column), pair.theirs().cell(column));
-    }
-
-    private static Map<String, String> postCosting(int nanos) {
-        return Map.of("STANDIN_POST_NS", "" + nanos);
     }
 }

@@ -8,7 +8,7 @@ import java.util.Map;
 import java.util.function.Function;
 
 /** Runs two things in turn. A shared machine changes speed from second to second, so only neighbours are compared. */
-record Trials(String device, int gidIndex, int pairs, boolean standIn) {
+record Trials(int pairs) {
     /** Something to run. */
     interface Trial<T> {
         T run() throws IOException, InterruptedException;
@@ -27,21 +27,5 @@ record Trials(String device, int gidIndex, int pairs, boolean standIn) {
             results.add(oursFirst ? new Pair<>(first, second) : new Pair<>(second, first));
         }
         return results;
-    }
-
-    List<Pair<Run>> againstPerftest(String commandLine, Map<String, String> environment)
-            throws IOException, InterruptedException {
-        return alternate(
-                () -> ours(environment).run(commandLine),
-                () -> new Contender(false, device, environment, List.of()).run(commandLine));
-    }
-
-    Contender ours(Map<String, String> environment) {
-        return new Contender(true, device, environment, List.of());
-    }
-
-    /** Targets are set for the stand-in, and do not apply to a real device. */
-    <T> Finding finding(String label, List<T> results, Function<T, Finding.Sample> sample, Finding.Target target) {
-        return new Finding(label, results.stream().map(sample).toList(), standIn ? target : Finding.Target.NONE);
     }
 }

@@ -16,7 +16,7 @@ import picocli.CommandLine.Command;
 import picocli.CommandLine.Option;
 import picocli.CommandLine.Parameters;
 
-/** Runs our jars and C perftest side by side, and prints a Markdown table. A missed target is no failure. */
+/** Runs our jars and C perftest side by side, and prints a Markdown table. */
 @Command(name = "scripts/bench", description = "Compares verbs4j with C perftest, alternating between them.")
 public final class VersusCommand implements Callable<Integer> {
     @Parameters(paramLabel = "TEXT", description = "Run only the comparisons whose names contain one of these")
@@ -31,11 +31,11 @@ public final class VersusCommand implements Callable<Integer> {
     @Option(
             names = "--device",
             paramLabel = "NAME",
-            description = "The device (default: the first active one, else the stand-in)")
+            description = "The device (default: the first active one, else the mlx5 rig)")
     String deviceName = "";
 
-    @Option(names = "--stand-in", description = "Use the stand-in even if there is a device")
-    boolean standIn;
+    @Option(names = {"--rig", "--stand-in"}, description = "Use the mlx5 rig even if there is a device")
+    boolean rig;
 
     @Option(names = "--chart", paramLabel = "FILE", description = "Also draw the rates as SVG")
     @Nullable
@@ -57,11 +57,11 @@ public final class VersusCommand implements Callable<Integer> {
                         || !Files.isWritable(chart.toAbsolutePath().resolveSibling(".")))) {
             throw new BenchException("Cannot write " + chart + ". Name a file in a writable directory.");
         }
-        Trials trials;
+        Target target;
         try (Device device = Loopback.open(deviceName)) {
-            trials = new Trials(device.name(), Loopback.gidIndexOf(device), pairs, standIn);
+            target = new Target(device.name(), Loopback.gidIndexOf(device), rig, !device.attributes().kernelBypass());
         }
-        Map<String, Trial<List<Finding>>> catalogue = new Scenarios(trials).catalogue();
+        Map<String, Trial<List<Finding>>> catalogue = new Scenarios(target, new Trials(pairs)).catalogue();
         List<String> chosen = catalogue.keySet().stream()
                 .filter(name -> filters.isEmpty() || filters.stream().anyMatch(name::contains))
                 .toList();
@@ -70,10 +70,9 @@ public final class VersusCommand implements Callable<Integer> {
                     "No comparison matches " + filters + ". They are: " + String.join("; ", catalogue.keySet()) + ".");
         }
 
-        String where =
-                standIn ? "a stand-in library: host cost, not a NIC's throughput" : trials.device() + ", looped back";
+        String where = target.describe();
         System.out.println("On " + where + ". " + pairs + " pairs, Java "
-                + Runtime.version().feature() + ", " + Runtime.getRuntime().availableProcessors() + " cores.\n\n"
+                + Runtime.version().feature() + ", " + Runtime.getRuntime().availableProcessors() + " cores. Rates are in Mpps, for 2 bytes.\n\n"
                 + Finding.HEADING);
         List<Finding> findings = new ArrayList<>();
         for (Map.Entry<String, Trial<List<Finding>>> scenario : catalogue.entrySet()) {
@@ -84,7 +83,7 @@ public final class VersusCommand implements Callable<Integer> {
             }
         }
         if (chart != null) {
-            findings.removeIf(finding -> !finding.label().endsWith(Scenarios.RATE));
+            findings.removeIf(finding -> !finding.charted());
             Files.writeString(chart, Chart.of("Message rate ÷ C's, on " + where, findings));
         }
         return 0;

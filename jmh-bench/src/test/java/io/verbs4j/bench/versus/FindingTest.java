@@ -3,7 +3,6 @@ package io.verbs4j.bench.versus;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.verbs4j.bench.versus.Finding.Sample;
-import io.verbs4j.bench.versus.Finding.Target;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.stream.Stream;
@@ -12,23 +11,20 @@ import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 
 class FindingTest {
-    @ParameterizedTest
-    @CsvSource({"5, met", "7, within spread", "7.1, MISSED"})
-    void medianAndQuartilesDecideTheVerdict(double target, String verdict) {
+    @Test
+    void rowHasTheMediansAndTheQuartiles() {
         List<Sample> samples = Stream.of(9, 1, 8, 2, 7, 3, 6, 4, 5)
                 .map(ratio -> Sample.ratio(2.0 * ratio, 2))
                 .toList();
 
-        assertThat(new Finding("x", samples, Target.atLeast(target)).row())
-                .startsWith("| x | 10.00 | 2.00 | 5.00 | 3.00 to 7.00 |")
-                .endsWith("| " + verdict + " |");
+        assertThat(new Finding("x", samples, true).row()).isEqualTo("| x | 10.00 | 2.00 | 5.00 | 3.00 to 7.00 |");
     }
 
     @Test
     void contendersTakeTurnsAtGoingFirst() throws Exception {
         List<String> order = new ArrayList<>();
         List<Trials.Pair<Boolean>> pairs =
-                new Trials("", -1, 3, true).alternate(() -> order.add("ours"), () -> !order.add("C"));
+                new Trials(3).alternate(() -> order.add("ours"), () -> !order.add("C"));
 
         assertThat(order).containsExactly("ours", "C", "C", "ours", "ours", "C");
         assertThat(pairs).containsOnly(new Trials.Pair<>(true, false));

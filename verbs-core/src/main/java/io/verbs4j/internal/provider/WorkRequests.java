@@ -1,5 +1,6 @@
 package io.verbs4j.internal.provider;
 
+import java.nio.ByteOrder;
 import static io.verbs4j.internal.RawMemory.ALL;
 import static java.lang.foreign.ValueLayout.JAVA_INT_UNALIGNED;
 import static java.lang.foreign.ValueLayout.JAVA_LONG;
@@ -18,11 +19,15 @@ import java.lang.foreign.MemorySegment;
  */
 public final class WorkRequests {
     private static final long CACHE_LINE = 64;
+    // The opcode follows the count of elements, and the key the length, so one store fills each pair.
+    private static final int FIRST_HALF = ByteOrder.nativeOrder() == ByteOrder.LITTLE_ENDIAN ? 0 : Integer.SIZE;
+    private static final int SECOND_HALF = Integer.SIZE - FIRST_HALF;
+    private static final long LOW_BITS = 0xffffffffL;
+
     private static final long ID = ibv_send_wr.wr_id$offset();
     private static final long NEXT = ibv_send_wr.next$offset();
     private static final long SGE_LIST = ibv_send_wr.sg_list$offset();
     private static final long SGE_COUNT = ibv_send_wr.num_sge$offset();
-    private static final long OPCODE = ibv_send_wr.opcode$offset();
     private static final long FLAGS = ibv_send_wr.send_flags$offset();
     private static final long RDMA = ibv_send_wr.wr$offset() + ibv_send_wr.wr.rdma$offset();
     private static final long REMOTE_ADDRESS = RDMA + ibv_send_wr.wr.rdma.remote_addr$offset();
@@ -68,12 +73,12 @@ public final class WorkRequests {
         long request = RawMemory.bounded(at);
         ALL.set(JAVA_LONG_UNALIGNED, request + ID, id);
         // Some devices read an element of length 0 as 2 GiB, so an empty request has no element.
-        ALL.set(JAVA_INT_UNALIGNED, request + SGE_COUNT, -length >>> 31);
-        ALL.set(JAVA_INT_UNALIGNED, request + OPCODE, command >>> WorkRequestBits.OPCODE_SHIFT);
+        long count = -length >>> 31;
+        long opcode = command >>> WorkRequestBits.OPCODE_SHIFT;
+        ALL.set(JAVA_LONG_UNALIGNED, request + SGE_COUNT, count << FIRST_HALF | opcode << SECOND_HALF);
         ALL.set(JAVA_INT_UNALIGNED, request + FLAGS, command & WorkRequestBits.FLAGS);
         ALL.set(JAVA_LONG_UNALIGNED, request + LOCAL_ADDRESS, address);
-        ALL.set(JAVA_INT_UNALIGNED, request + LENGTH, length);
-        ALL.set(JAVA_INT_UNALIGNED, request + LOCAL_KEY, key);
+        ALL.set(JAVA_LONG_UNALIGNED, request + LENGTH, (length & LOW_BITS) << FIRST_HALF | (key & LOW_BITS) << SECOND_HALF);
         ALL.set(JAVA_LONG_UNALIGNED, request + REMOTE_ADDRESS, remoteAddress);
         ALL.set(JAVA_INT_UNALIGNED, request + REMOTE_KEY, remoteKey);
     }

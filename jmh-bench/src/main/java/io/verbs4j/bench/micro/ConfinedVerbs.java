@@ -1,0 +1,13 @@
+package io.verbs4j.bench.micro;
+
+import org.openjdk.jmh.annotations.Setup;
+import org.openjdk.jmh.annotations.Level;
+
+/** The benchmarks of {@link Verbs}, on queues that are confined to the thread that uses them. */
+public class ConfinedVerbs extends Verbs {
+    /** JMH may give each iteration to another thread. */
+    @Setup(Level.Iteration)
+    public void confine() {
+        loopback.confineToThisThread();
+    }
+}
