@@ -30,13 +30,9 @@ public final class Linux {
 
     private Linux() {}
 
-    /** The CPU time that the calling thread has used, in nanoseconds. */
-    static long threadCpuTime() {
-        try (Arena arena = Arena.ofConfined()) {
-            MemorySegment time = arena.allocate(JAVA_LONG, 2);
-            call(CLOCK_GETTIME, CLOCK_THREAD_CPUTIME, time.address(), 0);
-            return time.getAtIndex(JAVA_LONG, 0) * 1_000_000_000 + time.getAtIndex(JAVA_LONG, 1);
-        }
+    /** Stores the CPU time that the calling thread has used in a {@code timespec}. */
+    static void readThreadCpuTime(long timespec) {
+        call(CLOCK_GETTIME, CLOCK_THREAD_CPUTIME, timespec, 0);
     }
 
     /** The cores that the calling thread may run on. */

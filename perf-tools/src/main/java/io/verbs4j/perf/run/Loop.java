@@ -31,7 +31,7 @@ public abstract class Loop {
 
     private final boolean sleeps;
     private final List<Share.Pairing> pairings;
-    private double shareOffCpu;
+    private final OffCpuTimer offCpu = new OffCpuTimer();
 
     Loop(Share share) {
         queue = share.completions();
@@ -59,17 +59,14 @@ public abstract class Loop {
     /** Runs the loop, and finds out whether it was optimised and how long it went without a core. */
     final void runAndObserve() {
         probe.reset();
-        long cpuBefore = Linux.threadCpuTime();
-        long start = System.nanoTime();
+        offCpu.start();
         run();
-        long elapsed = System.nanoTime() - start;
-        long used = Linux.threadCpuTime() - cpuBefore;
-        shareOffCpu = sleeps ? 0 : (double) (elapsed - used) / elapsed;
+        offCpu.stop();
     }
 
     /** The share of the last run in which the thread was not running. It is 0 under -e, which sleeps by design. */
     final double shareOffCpu() {
-        return shareOffCpu;
+        return sleeps ? 0 : offCpu.share();
     }
 
     final void stop() {
