@@ -1,6 +1,7 @@
 package io.verbs4j.cm;
 
 import static java.lang.foreign.ValueLayout.JAVA_BYTE;
+import static java.lang.foreign.ValueLayout.JAVA_INT;
 
 import io.verbs4j.cm.rdmacm.rdma_addr;
 import io.verbs4j.cm.rdmacm.rdma_cm_id;
@@ -8,6 +9,7 @@ import io.verbs4j.cm.rdmacm.rdma_route;
 import io.verbs4j.cm.rdmacm.rdmacm_h;
 import io.verbs4j.internal.CmBridge;
 import io.verbs4j.internal.Deadline;
+import io.verbs4j.internal.Errno;
 import io.verbs4j.internal.Outcome;
 import io.verbs4j.internal.RawMemory;
 import io.verbs4j.internal.Signal;
@@ -27,6 +29,10 @@ import org.jspecify.annotations.Nullable;
 /** An {@code rdma_cm_id} and the events that it has had. Its state is guarded by its channel's lock. */
 final class CmId {
     private static final long ADDRESSES = rdma_cm_id.route$offset() + rdma_route.addr$offset();
+    /** More ints than an {@code ibv_qp_attr} is long. Its first is the state. */
+    private static final int QP_ATTRIBUTE_INTS = 64;
+
+    private static final int IBV_QPS_INIT = 1;
 
     /** Where an identifier is bound. */
     record Binding(String device, int port, InetSocketAddress local, InetSocketAddress peer) {}
@@ -164,7 +170,9 @@ final class CmId {
 
     /** Queues a request at a listener, unless its backlog is full. Runs on the events thread. */
     boolean offer(CmId request) {
-        dropAbandonedRequests();
+        if (requests.size() >= backlog) {
+            requests.removeIf(CmId::closeIfAbandoned);
+        }
         if (requests.size() >= backlog) {
             return false;
         }
@@ -178,14 +186,34 @@ final class CmId {
                 deadline,
                 () -> whileOpen(() -> {
                     requireNotEnded(CmFunction.LISTEN.symbol.name);
-                    dropAbandonedRequests();
-                    return Optional.ofNullable(requests.poll());
+                    CmId request = requests.poll();
+                    while (request != null && request.closeIfAbandoned()) {
+                        request = requests.poll();
+                    }
+                    return Optional.ofNullable(request);
                 }));
     }
 
-    private void dropAbandonedRequests() {
-        requests.stream().filter(CmId::hasEnded).forEach(CmId::close);
-        requests.removeIf(CmId::hasEnded);
+    private boolean closeIfAbandoned() {
+        boolean abandoned = hasEnded() || isWithdrawn();
+        if (abandoned) {
+            close();
+        }
+        return abandoned;
+    }
+
+    /**
+     * The kernel reports no event on a request that is not yet accepted. But once its client has left, it refuses to
+     * describe a queue pair for it.
+     */
+    private boolean isWithdrawn() {
+        try (Arena arena = Arena.ofConfined()) {
+            MemorySegment attributes = arena.allocate(JAVA_INT, QP_ATTRIBUTE_INTS);
+            attributes.set(JAVA_INT, 0, IBV_QPS_INIT);
+            long mask = arena.allocate(JAVA_INT).address();
+            Outcome outcome = CmFunction.INIT_QP_ATTRIBUTES.call(handle, attributes.address(), mask);
+            return outcome.failed() && outcome.errno() == Errno.EINVAL;
+        }
     }
 
     /** Rejects a request that was not answered, and closes it. */

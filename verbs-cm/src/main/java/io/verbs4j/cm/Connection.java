@@ -12,6 +12,7 @@ import io.verbs4j.RcQueuePair;
 import io.verbs4j.cm.rdmacm.rdma_conn_param;
 import io.verbs4j.internal.CmBridge;
 import io.verbs4j.internal.Deadline;
+import io.verbs4j.internal.Errno;
 import io.verbs4j.internal.Outcome;
 import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
@@ -206,12 +207,14 @@ public abstract sealed class Connection implements AutoCloseable permits Outgoin
         }
     }
 
-    /** A step fails at once if the peer has withdrawn, and that event is still on its way to us. */
+    /** A step fails at once if the peer has withdrawn. That event is still on its way to a client; a server gets none. */
     final void step(CmFunction function, long... arguments) {
         Outcome outcome = id.call(function, arguments);
         if (outcome.failed()) {
-            throw new ConnectionException.Aborted(
-                    outcome.function(), outcome.errno(), SocketAddresses.text(peerAddress()));
+            String peer = SocketAddresses.text(peerAddress());
+            throw this instanceof IncomingConnection && outcome.errno() == Errno.EINVAL
+                    ? new ConnectionException.Aborted(outcome.function(), peer)
+                    : new ConnectionException.Aborted(outcome.function(), outcome.errno(), peer);
         }
     }
 

@@ -104,6 +104,15 @@ public abstract sealed class ConnectionException extends VerbsException {
         Aborted(String verb, int errno, String peer) {
             super(verb, errno, "The handshake with " + peer + " broke off" + cause(errno) + "See the peer's log.");
         }
+
+        /** For a request that the kernel no longer takes. */
+        Aborted(String verb, String client) {
+            super(
+                    verb,
+                    Errno.EINVAL,
+                    "The client at " + client + " seems to have left before its request was accepted"
+                            + cause(Errno.EINVAL) + "Accept sooner, or give the client a longer timeout.");
+        }
     }
 
     /** The local device is gone. */

@@ -34,6 +34,8 @@ public final class ConnectionManager implements AutoCloseable {
     /** The kernel takes a step's timeout as an int of milliseconds. */
     private static final long LONGEST_STEP_MILLIS = 600_000;
 
+    private static final int EADDRNOTAVAIL = 99;
+
     private final EventChannel channel = new EventChannel();
     private final ReentrantLock lock = new ReentrantLock();
     private final Map<String, Device> devices = new HashMap<>();
@@ -147,13 +149,31 @@ public final class ConnectionManager implements AutoCloseable {
             Outcome outcome = bound.failed() ? bound : id.listen(options.backlog);
             CmFunction.check(
                     outcome,
-                    outcome.errno() == Errno.EADDRINUSE
+                    outcome.failed() && portIsTaken(outcome.errno(), address)
                             ? "Something listens at " + name + " already: stop it, or choose another port."
                             : "Could not listen at " + name + ": give the address of an RDMA interface of this host.");
             return new Listener(this, id);
         } catch (RuntimeException failure) {
             id.close();
             throw failure;
+        }
+    }
+
+    /**
+     * If either of two clashing addresses is a wildcard, the kernel says EADDRNOTAVAIL, as it does for an address of
+     * another host. Binding the address to any free port tells which it was.
+     */
+    private boolean portIsTaken(int errno, InetSocketAddress address) {
+        if (errno != EADDRNOTAVAIL) {
+            return errno == Errno.EADDRINUSE;
+        }
+        InetSocketAddress anyPort = new InetSocketAddress(address.getAddress(), 0);
+        CmId probe = channel.createId(SocketAddresses.text(anyPort));
+        try (Arena arena = Arena.ofConfined()) {
+            long local = SocketAddresses.toNative(arena, anyPort).address();
+            return !probe.call(CmFunction.BIND_ADDRESS, local).failed();
+        } finally {
+            probe.close();
         }
     }
 

@@ -23,8 +23,8 @@ public final class Listener implements AutoCloseable {
     }
 
     /**
-     * Waits for a client, however long that takes. Closing the listener ends the wait with {@link
-     * IllegalStateException}.
+     * Waits for a client, however long that takes, and passes over those that have left. Closing the listener ends the
+     * wait with {@link IllegalStateException}.
      *
      * @return its request, to be accepted or rejected, and closed
      * @throws InterruptedException if the thread is interrupted while it waits

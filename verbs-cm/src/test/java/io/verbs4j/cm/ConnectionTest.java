@@ -11,12 +11,14 @@ import io.verbs4j.Device;
 import io.verbs4j.MemoryRegion;
 import io.verbs4j.ProtectionDomain;
 import io.verbs4j.QpOptions;
+import io.verbs4j.RcQueuePair;
 import io.verbs4j.SendFlags;
 import io.verbs4j.SharedReceiveQueue;
 import io.verbs4j.testing.Footprint;
 import io.verbs4j.testing.PacketLoss;
 import io.verbs4j.testing.Rdma;
 import io.verbs4j.testing.SoftRoce;
+import io.verbs4j.testing.TwoDevices;
 import java.net.InetAddress;
 import java.net.InetSocketAddress;
 import java.time.Duration;
@@ -27,10 +29,12 @@ import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.Timeout;
 import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.ValueSource;
 
 /** The kernel's rdma_cm. */
 @Rdma.Required
+@Tag(Rdma.CM)
 class ConnectionTest {
     private final ConnectionManager manager = ConnectionManager.open();
     private final Listener listener = manager.listen(new InetSocketAddress(Rdma.peerAddress(), 0));
@@ -58,7 +62,7 @@ class ConnectionTest {
     }
 
     @Test
-    void carriesPrivateDataTypeOfServiceAndBytes() throws Exception {
+    void carriesPrivateDataAndBytes() throws Exception {
         Ends ends = connectAcross(CmOptions.defaults().typeOfService(104));
 
         assertThat(new String(ends.server().privateData(), UTF_8)).matches("may I\\?\0*");
@@ -66,8 +70,51 @@ class ConnectionTest {
         assertThat(ends.server().peerAddress()).isEqualTo(ends.client().localAddress());
         assertThat(ends.client().port().device().name()).isEqualTo(Rdma.device());
         assertThat(ends.server().port().device().name()).isEqualTo(Rdma.peerDevice());
-        assertThat(ends.client().queuePair().query().trafficClass()).isEqualTo(104);
         ends.exchangeBytes(50_000, 1);
+    }
+
+    @Test
+    @Tag(Rdma.ROCE)
+    void typeOfServiceBecomesTheTrafficClass() throws Exception {
+        Ends ends = connectAcross(CmOptions.defaults().typeOfService(104));
+        assertThat(ends.client().queuePair().query().trafficClass()).isEqualTo(104);
+    }
+
+    /** Devices grant deeper queues than were asked for, and a flush completes every request. */
+    @ParameterizedTest
+    @CsvSource({"600, 300", "100, 100"})
+    void ownCompletionQueueHoldsEveryRequestThatCanBePosted(int sendDepth, int receiveDepth) throws Exception {
+        OutgoingConnection client = resolve(CmOptions.defaults());
+        RcQueuePair queuePair =
+                client.createQueuePair(options -> options.sendDepth(sendDepth).receiveDepth(receiveDepth));
+        accept(client);
+        MemoryRegion memory = client.domain().allocate(8);
+        int receives = 0;
+        while (queuePair.receive(receives, memory, 0, 8)) {
+            receives++;
+        }
+        // The server posts no receive, so none of these finishes.
+        int sends = 0;
+        while (queuePair.send(sends, memory, 0, 8, SendFlags.SIGNALED)) {
+            sends++;
+        }
+        assertThat(client.disconnect(PATIENCE)).isTrue();
+
+        assertThat(sends).isGreaterThanOrEqualTo(sendDepth);
+        assertThat(receives).isGreaterThanOrEqualTo(receiveDepth);
+        for (int count = 0; count < sends + receives; count++) {
+            assertThat(Ends.next(client).status()).isEqualTo(CompletionStatus.FLUSHED);
+        }
+        assertThat(client.completions().poll(client.completions().newBuffer(1))).isZero();
+    }
+
+    private void accept(OutgoingConnection client) throws Exception {
+        Future<?> connecting = inBackground(() -> {
+            client.connect(new byte[0], PATIENCE);
+            return null;
+        });
+        listener.next().accept(PATIENCE);
+        connecting.get();
     }
 
     @Test
@@ -132,8 +179,79 @@ class ConnectionTest {
                 .hasMessageContaining("Nothing listens");
     }
 
+    @ParameterizedTest
+    @CsvSource({"true, true", "true, false", "false, true"})
+    void takenPortIsNamedIfEitherAddressIsAWildcard(boolean firstIsWildcard, boolean secondIsWildcard) {
+        int port = manager.listen(new InetSocketAddress(firstIsWildcard ? "0.0.0.0" : Rdma.address(), 0))
+                .address()
+                .getPort();
+
+        assertThatThrownBy(() ->
+                        manager.listen(new InetSocketAddress(secondIsWildcard ? "0.0.0.0" : Rdma.address(), port)))
+                .hasMessageContaining("already: stop it, or choose another port");
+    }
+
     @Test
-    @Tag(SoftRoce.GUEST)
+    void listeningAtAnotherHostsAddressIsNotBlamedOnThePort() {
+        assertThatThrownBy(() -> manager.listen(
+                        new InetSocketAddress("192.0.2.1", listener.address().getPort())))
+                .hasMessageContaining("give the address of an RDMA interface");
+    }
+
+    /** Returns once rdma_cm's earlier messages have arrived, since a whole handshake has followed them. */
+    private void awaitEarlierMessages() throws Exception {
+        try (Listener other = manager.listen(new InetSocketAddress(Rdma.peerAddress(), 0))) {
+            Ends.connect(manager, other).close();
+        }
+    }
+
+    /** Sends a request, and leaves it unanswered. */
+    private OutgoingConnection request(Listener at) throws Exception {
+        OutgoingConnection client = manager.resolve(at.address(), CmOptions.defaults(), PATIENCE);
+        assertThatThrownBy(() -> client.connect(new byte[0], Duration.ofMillis(100)))
+                .isInstanceOf(ConnectionException.TimedOut.class);
+        awaitEarlierMessages();
+        return client;
+    }
+
+    @Test
+    void requestWhoseClientLeftIsNotReturned() throws Exception {
+        request(listener).close();
+        awaitEarlierMessages();
+
+        assertThat(listener.next(Duration.ZERO)).isEmpty();
+    }
+
+    @Test
+    void requestWhoseClientLeftDoesNotFillTheBacklog() throws Exception {
+        Listener narrow = manager.listen(
+                new InetSocketAddress(Rdma.peerAddress(), 0),
+                CmOptions.defaults().backlog(1));
+        request(narrow).close();
+        awaitEarlierMessages();
+        OutgoingConnection patient = request(narrow);
+
+        assertThat(narrow.next().peerAddress()).isEqualTo(patient.localAddress());
+    }
+
+    @ParameterizedTest
+    @ValueSource(booleans = {true, false})
+    void acceptingAClientThatLeftSaysSo(boolean hasQueuePair) throws Exception {
+        OutgoingConnection client = request(listener);
+        IncomingConnection server = listener.next();
+        if (hasQueuePair) {
+            server.createQueuePair(options -> options);
+        }
+        client.close();
+        awaitEarlierMessages();
+
+        assertThatThrownBy(() -> server.accept(PATIENCE))
+                .isInstanceOf(ConnectionException.Aborted.class)
+                .hasMessageContaining("left before its request was accepted");
+    }
+
+    @Test
+    @TwoDevices
     void addressWithoutARouteIsTyped() {
         assertThatThrownBy(() -> manager.connect(new InetSocketAddress("198.19.255.1", 1), PATIENCE))
                 .isInstanceOf(ConnectionException.NoAddress.class);
