@@ -3,25 +3,23 @@ package io.verbs4j.perf;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.verbs4j.perf.plan.Tool;
+import io.verbs4j.testing.Mlx5Rig;
 import io.verbs4j.testing.Output;
 import io.verbs4j.testing.Program;
 import io.verbs4j.testing.Project;
-import io.verbs4j.testing.StandIn;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.HashMap;
 import java.util.Map;
 import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
-import org.junit.jupiter.api.extension.RegisterExtension;
 import org.junit.jupiter.api.io.TempDir;
 
 /** The tarball, unpacked where a user might. */
+@Mlx5Rig.Required
 class DistributionTest {
-    @RegisterExtension
-    final StandIn standIn = new StandIn();
-
     @TempDir
     Path work;
 
@@ -40,8 +38,7 @@ class DistributionTest {
                         place.toString())
                 .requireSuccess();
         home = place.resolve("verbs4j");
-        environment =
-                new HashMap<>(standIn.set("DEVICES", "name=a,vendor=0xffffff").environment());
+        environment = new HashMap<>();
         environment.putAll(Map.of(
                 "JAVA_HOME",
                 System.getProperty("java.home"),
@@ -89,6 +86,7 @@ class DistributionTest {
     }
 
     @Test
+    @Tag("slow")
     void progressShowsOnlyOnATerminal() {
         String pair = "ib_write_bw -D 2 -p %d >/dev/null 2>&1 & ib_write_bw -D 2 -p %1$d localhost; wait $!"
                 .formatted(Pair.freePort());

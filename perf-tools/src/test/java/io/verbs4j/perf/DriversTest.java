@@ -2,34 +2,29 @@ package io.verbs4j.perf;
 
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.within;
-import static org.assertj.core.api.Assertions.withinPercentage;
 
+import io.verbs4j.testing.Mlx5Rig;
 import io.verbs4j.testing.Output;
 import io.verbs4j.testing.Program;
-import io.verbs4j.testing.StandIn;
 import java.nio.file.Path;
 import java.util.Arrays;
 import java.util.List;
 import java.util.Map;
-import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
-import org.junit.jupiter.api.extension.RegisterExtension;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
-import org.junit.jupiter.params.provider.ValueSource;
 
 /** The command lines of scripts that drive perftest, and the way that each reads the output. */
+@Mlx5Rig.Required
 class DriversTest {
-    @RegisterExtension
-    final StandIn standIn = new StandIn();
+    /** The scripts expect RoCE v2 at GID index 3. The rate bounds every figure. */
+    private final Runner jar = RigHost.jar("mlx5_0 link=roce gbps=100");
 
-    @BeforeEach
-    void useAKnownLink() {
-        // At 100 Gb/s with 5 µs of delay, every figure is known to lie in a range.
-        standIn.set("DEVICES", "name=mlx5_0,vendor=0xffffff,link=ethernet,gid=3/v2/127.0.0.1/1")
-                .set("LINK_GBPS", 100)
-                .set("DELAY_NS", 5000);
+    private Pair pair(String command) {
+        return Pair.run(jar, "verbs4j " + command, jar, "verbs4j " + command + " " + Pair.LOOPBACK)
+                .requireSuccess();
     }
 
     static double[] lineBelow(String mark, Output output) {
@@ -49,30 +44,22 @@ class DriversTest {
     @ParameterizedTest
     @CsvSource({"ib_write_bw, -a, 23", "ib_read_bw, -s 8388608 -b, 1", "ib_send_bw, -s 65536, 1"})
     void superBenchBandwidth(String tool, String flags, int rows) {
-        Output client = Pair.of(tool + " -F --iters=50 -d mlx5_0 -x 3 --report_gbits " + flags)
+        Output client = pair(tool + " -F --iters=50 -d mlx5_0 -x 3 --report_gbits " + flags)
                 .client();
         assertThat(client.out()).contains("BW");
         assertThat(client.rows()).hasSize(rows).allMatch(row -> row.length == 5 && row[3] > 0 && row[3] <= 200);
     }
 
     @ParameterizedTest
-    @ValueSource(strings = {"ib_read_lat", "ib_send_lat", "ib_atomic_lat"})
-    void superBenchLatency(String tool) {
-        Output client = Pair.of(tool + " -F --iters=50 -d mlx5_0 -x 3 --report_gbits -s 8")
-                .client();
-        assertThat(client.out() + client.err()).doesNotContain("BW");
-        assertThat(client.rows()).singleElement().matches(row -> row.length == 9 && row[5] >= 2.5);
-    }
-
-    @ParameterizedTest
     @CsvSource({"ib_write_bw, -b -q 2 --output=bandwidth, BW_average", "ib_read_lat, --output=latency, t_avg"})
+    @Tag("slow")
     void ngcMultinodePerf(String tool, String flags, String key, @TempDir Path work) {
         Path json = work.resolve("out.json");
-        String shared = tool + " -d mlx5_0 -s 65536 -D 1 %s -F --report_gbit " + flags;
+        String shared = "verbs4j " + tool + " -d mlx5_0 -s 65536 -D 1 %s -F --report_gbit " + flags;
         Pair pair = Pair.run(
-                        Runner.inProcess(),
+                        jar,
                         shared.formatted(""),
-                        Runner.inProcess(),
+                        jar,
                         shared.formatted("localhost") + " --out_json --out_json_file=" + json)
                 .requireSuccess();
 
@@ -82,20 +69,8 @@ class DriversTest {
     }
 
     @Test
-    void spiderpool() {
-        String flags = " -d mlx5_0 -x 3 --disable_pcie_relaxed --duration 1 --size=65536 --report_gbits -F";
-        double[] bandwidth =
-                lineBelow("BW average", Pair.of("ib_write_bw -q 4" + flags).client());
-        double[] latency = lineBelow("t_avg", Pair.of("ib_read_lat" + flags).client());
-
-        assertThat(bandwidth[3]).isBetween(0.1, 102.0).isCloseTo(bandwidth[4] * 65536 * 8 / 1000, withinPercentage(1));
-        assertThat(latency[2]).isGreaterThan(5).isCloseTo(1e6 / latency[3], withinPercentage(1));
-        assertThat(standIn.calls("reg_mr")).allMatch(call -> call.number("access") < 1 << 20);
-    }
-
-    @Test
     void nvidiaCiReadsTheServersLog() {
-        Output server = Pair.of("ib_write_bw -d mlx5_0 --report_gbits").server();
+        Output server = pair("ib_write_bw -d mlx5_0 --report_gbits").server();
         assertThat(server.out()).contains("RDMA_Write BW Test", "Link type       : Ethernet");
         assertThat(server.rows().getFirst()[3]).isBetween(0.1, 100.0);
     }

@@ -2,30 +2,29 @@ package io.verbs4j.perf;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import io.verbs4j.testing.Mlx5Rig;
 import io.verbs4j.testing.Output;
 import io.verbs4j.testing.Project;
-import io.verbs4j.testing.StandIn;
+import io.verbs4j.testing.Rdma;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.Arrays;
 import java.util.List;
+import java.util.Map;
 import java.util.stream.Collectors;
 import org.junit.jupiter.api.Test;
-import org.junit.jupiter.api.extension.RegisterExtension;
 import org.junit.jupiter.api.io.TempDir;
 
-/** Ranks on the stand-in, where every pair that runs fails its data check. */
+/** Ranks that are missing or die. No pair can reach the pass mark. */
+@Mlx5Rig.Required
 class FabricTest {
-    @RegisterExtension
-    final StandIn standIn = new StandIn();
-
     @TempDir
     Path directory;
 
     private final List<Integer> ports = List.of(Pair.freePort(), Pair.freePort(), Pair.freePort());
-    private final String fabric =
-            "fabric --peers " + ports.stream().map(port -> "127.0.0.1:" + port).collect(Collectors.joining(","));
+    private final String fabric = "fabric --min-gbps 100000 --seconds 1 -d " + Rdma.device() + " --peers "
+            + ports.stream().map(port -> "127.0.0.1:" + port).collect(Collectors.joining(","));
 
     private String page(Path json) throws IOException {
         Path page = directory.resolve("page.html");
@@ -51,7 +50,7 @@ class FabricTest {
 
     @Test
     void othersExitWhenRankZeroDies() {
-        try (Runner.Running leader = Runner.jar(standIn.environment()).start("verbs4j " + fabric + " --rank 0");
+        try (Runner.Running leader = Runner.jar(Map.of()).start("verbs4j " + fabric + " --rank 0");
                 Runner.Running follower = Runner.inProcess().start(fabric + " --rank 1");
                 Runner.Running twin = Runner.inProcess()
                         .start(fabric.replace(":" + ports.get(2), ":" + Pair.freePort()) + " --rank 2")) {

@@ -1,21 +1,21 @@
 package io.verbs4j.perf;
 
-import static java.nio.charset.StandardCharsets.US_ASCII;
 import static org.assertj.core.api.Assertions.assertThat;
 
-import io.verbs4j.perf.Runner.Running;
 import io.verbs4j.testing.Output;
 import io.verbs4j.testing.StandIn;
 import java.io.IOException;
-import java.net.InetAddress;
-import java.net.ServerSocket;
-import java.net.Socket;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.List;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.RegisterExtension;
+import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
+import org.junit.jupiter.params.provider.ValueSource;
 
-/** Each failure ends with exit 1 and one message that gives the cause and the cure. */
+/** Each failure that the stand-in injects ends with exit 1 and one message that gives the cause and the cure. */
 class FailureTest {
     @RegisterExtension
     final StandIn standIn = new StandIn();
@@ -24,17 +24,8 @@ class FailureTest {
     @CsvSource(
             delimiter = '|',
             value = {
-                "''                          | ''      | RDMA device                | scripts/demo",
-                "name=a                      | -d b    | no RDMA device named 'b'   | Choose one of: a",
-                "name=a,state=down;name=b    | -d a    | a port 1 is down           | Active ports, for -d and -i: b port 1",
-                "name=a,state=down           | ''      | a port 1 is down           | cable",
-                "name=a,state=init,lid=0     | ''      | no subnet manager          | opensm",
                 "name=a,unopenable           | ''      | visible but not usable     | /dev/infiniband/uverbs0",
-                "name=a                      | -i 2    | a has no port 2            | a port 1",
-                "name=a,gid=0/ib/fe80::1/0   | -x 3    | no GID at index 3          | GID index 0",
                 "name=a,max_message=1048576  | -a      | at most 1048576 bytes      | smaller -s",
-                "name=a                      | --pin_cores=8191 | names core 8191   | may use only",
-                "name=a                      | --numa_node=1000 | NUMA node 1000    | The nodes are",
             })
     void unusableSetUpFailsBeforeWaitingForAClient(String devices, String flags, String cause, String cure) {
         standIn.set("DEVICES", devices);
@@ -55,61 +46,73 @@ class FailureTest {
         assertThat(pair.client().rows()).isEmpty();
     }
 
-    @ParameterizedTest
-    @CsvSource({"1, 2", "2, 1", "2, 3", "3, 2"})
-    void differentQueuePairCountsWithAnOldCPeer(int atServer, int atClient) {
-        Runner c = Runner.perftest(standIn.environment());
-        String server = "ib-read-bw -q " + atServer;
-        String client = "ib-read-bw 127.0.0.1 -q " + atClient;
-
-        assertFailure(Pair.run(c, server, Runner.inProcess(), client).client(), "-q", "Both sides need");
-        assertFailure(Pair.run(Runner.inProcess(), server, c, client).server(), "-q", "Both sides need");
+    @Test
+    void ourRequestsToACPeerEndAtTheTimeout() {
+        standIn.set("DEVICES", "name=a,vendor=0xffffff").set("STATUS", -1);
+        Pair pair = Pair.run(
+                Runner.perftest(standIn.environment()),
+                "ib-read-bw",
+                Runner.inProcess(),
+                "ib-read-bw --timeout 1 localhost");
+        assertFailure(pair.client(), "No message got through for 1 s", "not frozen");
     }
 
     @Test
-    void datagramLargerThanTheMtu() {
-        assertFailure(
-                Runner.inProcess().run("ib-send-bw -c UD -s 8K -p " + Pair.freePort()), "4096 bytes", "smaller -s");
-    }
+    void causeOfAFailureReachesThePeer() {
+        standIn.set("FAIL", "ibv_reg_mr:12");
+        int port = Pair.freePort();
+        try (Runner.Running server = Pair.serve(Runner.jar(standIn.environment()), "ib-read-bw -q 30", port)) {
+            standIn.unset("FAIL");
+            Output client = Runner.inProcess().run("ib-read-bw -q 30 localhost -p " + port);
 
-    @Test
-    void portInUse() throws IOException {
-        try (ServerSocket taken = new ServerSocket(0)) {
             assertFailure(
-                    Runner.inProcess().run("ib-write-bw -p " + taken.getLocalPort()), "Cannot listen", "another -p");
+                    client, "failed: ibv_reg_mr", "Could not pin " + 30 * 65536 + " bytes. The locked-memory limit");
+            assertFailure(server.finish(), "locked-memory limit", "CAP_IPC_LOCK");
         }
     }
 
-    @Test
-    void clientMayStartFirst() throws InterruptedException {
-        int port = Pair.freePort();
-        try (Running client = Runner.inProcess().start("ib-read-lat localhost -p " + port)) {
-            Thread.sleep(500);
-            Runner.inProcess().run("ib-read-lat -p " + port).requireSuccess();
+    @ParameterizedTest
+    @ValueSource(strings = {"ib-write-bw", "ib-read-lat", "ib-send-bw -b"})
+    void validationFailsWhereNoDataMoves(String tool) {
+        standIn.set("DEVICES", "name=a,vendor=0xffffff");
+        String command = tool + " --data_validation";
+        Pair pair = Pair.run(Runner.inProcess(), command, Runner.inProcess(), command + " localhost");
 
-            assertThat(client.finish().requireSuccess().rows()).hasSize(1);
-        }
+        assertThat(List.of(pair.server(), pair.client())).allSatisfy(side -> {
+            assertFailure(side, "Data validation failed", "Do not trust");
+            assertThat(side.rows()).isEmpty();
+        });
+        assertThat(pair.server().err()).containsPattern("never arrived|are wrong");
     }
 
     @Test
-    void serverOutlivesProbes() throws IOException {
-        int port = Pair.freePort();
-        try (Running server = Pair.serve(Runner.inProcess(), "ib-read-lat", port)) {
-            new Socket(InetAddress.getLoopbackAddress(), port).close();
-            try (Socket probe = new Socket(InetAddress.getLoopbackAddress(), port)) {
-                probe.getOutputStream().write("GET /healthz HTTP/1.1\r\n\r\n".getBytes(US_ASCII));
-            }
-            // The client's patience is shorter than the ten seconds that the idle connection is given.
-            try (Socket _ = new Socket(InetAddress.getLoopbackAddress(), port)) {
-                Runner.inProcess()
-                        .run("ib-read-lat --timeout 5 localhost -p " + port)
-                        .requireSuccess();
-            }
+    void failedRunLeavesAnEarlierFileWhole(@TempDir Path work) throws IOException {
+        Path earlier = Files.writeString(work.resolve("out.json"), "earlier");
+        standIn.set("STATUS", 12).set("STATUS_AFTER", 12);
+        String command = "ib-write-bw -a -n 5";
+        Output client = Pair.run(
+                        Runner.inProcess(),
+                        command,
+                        Runner.inProcess(),
+                        command + " localhost --out_json --out_json_file " + earlier)
+                .client();
 
-            assertThat(server.finish().requireSuccess().err().lines())
-                    .filteredOn(line -> line.contains("Dropped"))
-                    .hasSize(2);
-        }
+        assertThat(client.status()).isOne();
+        assertThat(client.rows()).hasSize(2);
+        assertThat(earlier).hasContent("earlier");
+        assertThat(work.toFile().list()).hasSize(1);
+    }
+
+    /** On the mlx5 rig, a sender that is stopped would stop its peer's device too. */
+    @ParameterizedTest
+    @ValueSource(booleans = {true, false})
+    void frozenJavaPeer(boolean serves) throws InterruptedException {
+        Runner victim =
+                Runner.jar(standIn.set("DEVICES", "name=a,vendor=0xffffff").environment());
+        assertFailure(
+                DeadPeerTest.survive(victim, serves, "ib-write-bw -D 600", "#bytes", 800, "STOP", 15),
+                "frozen",
+                "heartbeats");
     }
 
     static void assertFailure(Output output, String cause, String cure) {

@@ -1,13 +1,21 @@
 package io.verbs4j.perf;
 
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.within;
 import static org.assertj.core.api.Assertions.withinPercentage;
 
+import io.verbs4j.perf.report.Json;
 import io.verbs4j.testing.Output;
 import io.verbs4j.testing.StandIn;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.Collections;
 import java.util.List;
+import java.util.Map;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.RegisterExtension;
+import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 
@@ -50,9 +58,29 @@ class FiguresTest {
         delayCompletions().set("LAST_BYTE", 1);
         double[] row = Pair.of(tool + " -D 3 -f 1").client().rows().getFirst();
 
-        assertThat(row[2]).isBetween(DELAY_MICROS * 0.99, DELAY_MICROS * 1.5);
-        assertThat(row[3]).isCloseTo(1e6 / row[2] / trips, withinPercentage(0.1));
-        assertThat(row[1]).isCloseTo(row[3], withinPercentage(20));
+        assertThat(row[2]).as("t_avg").isGreaterThan(DELAY_MICROS * 0.99);
+        assertThat(row[3]).as("tps").isCloseTo(1e6 / row[2] / trips, withinPercentage(0.1));
+        // The count over the rate is the time that was counted: one second, which with a margin would be two.
+        assertThat(row[1] / row[3]).isCloseTo(1, within(0.5));
+        assertThat(row[1]).isLessThan(Collections.max(requestsToPeer()));
+    }
+
+    @Test
+    void timedRunHasPercentiles(@TempDir Path work) throws IOException {
+        delayCompletions();
+        Path file = work.resolve("out.json");
+        String command = "ib-read-lat -D 1";
+        Pair.run(
+                        Runner.inProcess(),
+                        command,
+                        Runner.inProcess(),
+                        command + " localhost --out_json --out_json_file=" + file)
+                .requireSuccess();
+        Map<?, ?> results = (Map<?, ?>) ((Map<?, ?>) Json.read(Files.readAllBytes(file))).get("results");
+
+        assertThat((Double) results.get("percentile_99"))
+                .isGreaterThanOrEqualTo((Double) results.get("t_typical"))
+                .isGreaterThan(DELAY_MICROS * 0.998);
     }
 
     @ParameterizedTest

@@ -2,19 +2,30 @@ package io.verbs4j.perf;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import io.verbs4j.testing.NativeEnvironment;
 import io.verbs4j.testing.Rdma;
+import io.verbs4j.testing.SoftRoce;
 import io.verbs4j.testing.StandIn;
 import java.util.Map;
+import org.junit.jupiter.api.AfterEach;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.extension.RegisterExtension;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.ValueSource;
 
-/** The peer-memory path on Soft-RoCE, with the stand-in driver, whose memory is the host's. */
+/** The peer-memory path, with the stand-in driver, whose memory is the host's. */
 @Rdma.Required
+@Tag(Rdma.STAND_IN_CUDA)
 class GpuInteropTest {
     @RegisterExtension
     final StandIn standIn = new StandIn();
+
+    /** A tool that uses a GPU sets this for the provider, which would change the tests that follow. */
+    @AfterEach
+    void restoreTheProvidersEnvironment() {
+        NativeEnvironment.unset("MLX5_SCATTER_TO_CQE");
+    }
 
     @ParameterizedTest
     @CsvSource({
@@ -25,7 +36,7 @@ class GpuInteropTest {
         "ib-write-lat --write_with_imm, --use_cuda 0, --use_cuda 0",
     })
     void bytesAreValidatedThroughCopies(String command, String atServer, String atClient) {
-        String shared = command + " -n 20 --data_validation ";
+        String shared = command + " -n 20 --data_validation -d " + Rdma.device() + " ";
         Pair pair = Pair.run(
                         Runner.inProcess(),
                         shared + atServer,
@@ -42,8 +53,9 @@ class GpuInteropTest {
     /** Debian's perftest has no CUDA, so its side uses host memory. */
     @ParameterizedTest
     @ValueSource(booleans = {true, false})
+    @Tag("slow")
     void operatorsLineRunsAgainstACPeer(boolean weServe) {
-        String line = "ib-write-bw -a -F --report_gbits -q 2 -n 5";
+        String line = "ib-write-bw -a -F --report_gbits -q 2 -n 5 -d " + Rdma.device();
         Runner c = Runner.perftest(Map.of());
         Pair pair = weServe
                 ? Pair.run(Runner.inProcess(), line + " --use_cuda 0", c, line + " " + Pair.LOOPBACK)
@@ -53,11 +65,7 @@ class GpuInteropTest {
 
     @ParameterizedTest
     @CsvSource({
-        // The kernel cannot pin memory that the CPU cannot touch, just as it cannot a real GPU's without the module.
-        "GPU_OPAQUE, 1, '', errno 14, modprobe nvidia_peermem",
-        "GPU_DMABUF, 1, --use_cuda_dmabuf, cannot register a dma-buf, Linux 5.12",
         "GPU_DMABUF, 0, --use_cuda_dmabuf, cannot export a dma-buf, open kernel modules",
-        "GPU_DMABUF, 1, --cuda_mem_type 1 --odp, no on-demand paging, pinned memory",
         "FAIL, cuMemAlloc_v2:2, '', bytes free, Ask for less",
         "FAIL, cuMemcpyHtoD_v2:719, '', cuMemcpyHtoD, nvidia-smi",
     })
@@ -65,12 +73,25 @@ class GpuInteropTest {
         standIn.set(setting, value);
         Pair pair = Pair.run(
                 Runner.inProcess(),
-                "ib-write-bw",
+                "ib-write-bw -d " + Rdma.device(),
                 Runner.inProcess(),
-                "ib-write-bw --use_cuda 0 " + flags + " " + Pair.LOOPBACK);
+                "ib-write-bw -d " + Rdma.device() + " --use_cuda 0 " + flags + " " + Pair.LOOPBACK);
 
         FailureTest.assertFailure(pair.client(), cause, cure);
         FailureTest.assertFailure(pair.server(), cause, cure);
         assertThat(standIn.liveObjects()).isZero();
+    }
+
+    @Tag(SoftRoce.ONLY)
+    @ParameterizedTest
+    @CsvSource({
+        // The kernel cannot pin memory that the CPU cannot touch, just as it cannot a real GPU's without the module.
+        "GPU_OPAQUE, 1, '', errno 14, modprobe nvidia_peermem",
+        "GPU_DMABUF, 1, --use_cuda_dmabuf, cannot register a dma-buf, Linux 5.12",
+        "GPU_DMABUF, 1, --cuda_mem_type 1 --odp, no on-demand paging, pinned memory",
+    })
+    void whatSoftRoceCannotRegisterIsNamedOnBothSides(
+            String setting, String value, String flags, String cause, String cure) {
+        failureIsNamedOnBothSides(setting, value, flags, cause, cure);
     }
 }

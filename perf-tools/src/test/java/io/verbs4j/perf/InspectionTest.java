@@ -17,7 +17,7 @@ import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 
-/** {@code devices}, {@code doctor} and {@code verify} on devices like the ones that users have. */
+/** {@code devices}, {@code doctor} and {@code verify} on the stand-in's odd or faulty devices. */
 class InspectionTest {
     private static final String POD = "name=a,link=ethernet,gid=0/v1/fe80::1/9999,gid=3/v2/198.18.9.9/9999,"
             + "gid=4/v2/fe80::2/1,gid=6/v1/127.0.0.1/1,gid=7/v2/127.0.0.1/1";
@@ -107,9 +107,7 @@ class InspectionTest {
     @CsvSource(
             delimiter = '|',
             value = {
-                "''                                            | RDMA device",
                 "name=a,unopenable                             | /dev/infiniband/uverbs0",
-                "name=a,state=init,lid=0                       | subnet manager",
                 "name=a,link=ethernet,gid=0/v2/198.18.9.9/9999 | network namespace"
             })
     void verifyFailsWithNothingToTest(String devices, String cause) {
@@ -133,31 +131,11 @@ class InspectionTest {
     }
 
     @Test
-    void verifyTriesEveryActiveRailAndCountsThem() {
-        standIn.set(
-                "DEVICES",
-                "name=mlx5_0,state=down;name=mlx5_1@;name=mlx5_10@;name=mlx5_2@".replace("@", ",gid=0/ib/fe80::1/0"));
-
-        assertThat(verify("--rails 4", "").client().out())
-                .contains("rail #1: mlx5_1 port 1", "rail #2: mlx5_2 port 1", "rail #3: mlx5_10 port 1")
-                .contains("share 3 rails, not 4");
-    }
-
-    @Test
     void verifyGivesUpOnARailThatCreepsOn() {
         // No one request takes as long as a stall.
         standIn.set("DELAY_NS", 12_000_000_000L);
 
         assertThat(verify("", "").client().out()).containsPattern("FAIL +ping .*did not finish within 30 s");
-    }
-
-    @Test
-    void verifyRefusesPerftest() {
-        Pair pair =
-                Pair.run(Runner.perftest(standIn.environment()), "ib-write-bw", Runner.inProcess(), "verify 127.0.0.1");
-
-        assertThat(pair.client().status()).isOne();
-        assertThat(pair.client().out()).contains("perftest", "verbs4j verify");
     }
 
     @ParameterizedTest

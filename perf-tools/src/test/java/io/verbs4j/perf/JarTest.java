@@ -2,17 +2,19 @@ package io.verbs4j.perf;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import io.verbs4j.perf.plan.Tool;
+import io.verbs4j.testing.Mlx5Rig;
 import io.verbs4j.testing.Output;
 import io.verbs4j.testing.Project;
-import io.verbs4j.testing.StandIn;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.Map;
+import java.util.stream.IntStream;
 import java.util.stream.Stream;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
-import org.junit.jupiter.api.extension.RegisterExtension;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.Arguments;
@@ -20,37 +22,47 @@ import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.MethodSource;
 
 /** The jars as users run them. */
+@Mlx5Rig.Required
 class JarTest {
-    @RegisterExtension
-    final StandIn standIn = new StandIn();
+    /** The captures were made on RoCE. */
+    private static final String ROCE = "mlx5_0 link=roce gbps=0";
 
     static Stream<Arguments> everyJavaAndTool() {
         return Project.everyJava().stream()
-                .flatMap(java -> Stream.of(
-                                "ib-write-bw",
-                                "ib-read-bw",
-                                "ib-atomic-bw",
-                                "ib-write-lat",
-                                "ib-read-lat",
-                                "ib-atomic-lat")
-                        .map(tool -> Arguments.of(java, tool)));
+                .flatMap(java -> Stream.of(Tool.values()).map(tool -> Arguments.of(java, tool.command())));
+    }
+
+    /** The Javas take turns, so that half as many runs cover every tool and every Java. */
+    static Stream<Arguments> javasInTurn() {
+        List<String> javas = Project.everyJava();
+        Tool[] tools = Tool.values();
+        return IntStream.range(0, tools.length)
+                .mapToObj(index -> Arguments.of(javas.get(index % javas.size()), tools[index].command()));
     }
 
     @ParameterizedTest
-    @MethodSource("everyJavaAndTool")
+    @MethodSource("javasInTurn")
     void runsWithoutFlagsOrWarningsAgainstTheSubcommand(String java, String tool) {
-        Runner jar = Runner.jar(standIn.set("LAST_BYTE", 1).environment(), java);
+        Runner jar = Runner.jar(Map.of(), java);
         Pair pair = Pair.run(jar, "verbs4j " + tool, jar, tool + " " + Pair.LOOPBACK)
                 .requireSuccess();
 
         assertThat(pair.client().rows()).hasSize(1);
-        assertThat((pair.client().err() + pair.server().err()).lines()).allMatch(line -> line.startsWith(tool + ": "));
+        assertThat((pair.client().err() + pair.server().err()).lines())
+                .allMatch(line -> line.startsWith(tool + ": "))
+                .noneMatch(line -> line.contains("optimis") || line.contains("warm-up"));
+    }
+
+    @Tag("slow")
+    @ParameterizedTest
+    @MethodSource
+    void everyJavaAndTool(String java, String tool) {
+        runsWithoutFlagsOrWarningsAgainstTheSubcommand(java, tool);
     }
 
     @Test
     void printsPerftestsLayoutInAnyLocale() throws IOException {
-        standIn.set("LAST_BYTE", 1).set("DEVICES", "name=rxe0,link=ethernet,gid=1/v2/127.0.0.1/1");
-        Runner jar = Runner.jar(standIn.environment(), Project.java(), "-Duser.language=ar", "-Duser.country=EG");
+        Runner jar = Runner.jar(RigHost.with(ROCE), Project.java(), "-Duser.language=ar", "-Duser.country=EG");
         Pair bandwidth = Pair.run(jar, "ib-write-bw -s 4096 -n 50", jar, "ib-write-bw -s 4096 -n 50 " + Pair.LOOPBACK);
         Pair latency = Pair.run(jar, "ib-write-lat -n 20", jar, "ib-write-lat -n 20 " + Pair.LOOPBACK);
 
@@ -67,8 +79,8 @@ class JarTest {
         "6.29-send_bw-server, ib-send-bw -s 4096 -n 50"
     })
     void printsTheNewerModesAsPerftestDoes(String capture, String command) throws IOException {
-        standIn.set("DEVICES", "name=rxe0,vendor=0xffffff,link=ethernet,gid=1/v2/127.0.0.1/1");
-        Pair pair = Pair.of(command);
+        Runner jar = RigHost.jar(ROCE);
+        Pair pair = Pair.run(jar, command, jar, command + " " + Pair.LOOPBACK).requireSuccess();
         // 6.29 has a few more settings, which we lack.
         List<String> expected = layoutOfCapture(capture).stream()
                 .map(line -> line.replaceAll("\t\t(Lock-free|Using Enhanced).*", ""))
@@ -94,7 +106,7 @@ class JarTest {
 
     private static List<String> layoutOfCapture(String name) throws IOException {
         String captured = Files.readString(Project.file("perf-tools/src/test/resources/output/" + name + ".txt"));
-        return layout(captured.replace("MB/sec", "MiB/sec"));
+        return layout(captured.replace("MB/sec", "MiB/sec").replaceAll("rxe\\d", "mlx5_0"));
     }
 
     /** Masks the numbers, and the padding of result rows, which differs between perftest's own versions. */

@@ -5,9 +5,9 @@ import static org.assertj.core.api.Assertions.within;
 import static org.assertj.core.api.Assertions.withinPercentage;
 
 import io.verbs4j.perf.report.Json;
+import io.verbs4j.testing.Mlx5Rig;
 import io.verbs4j.testing.Output;
 import io.verbs4j.testing.Project;
-import io.verbs4j.testing.StandIn;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -16,33 +16,30 @@ import java.util.List;
 import java.util.Map;
 import org.HdrHistogram.Histogram;
 import org.HdrHistogram.HistogramLogReader;
-import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
-import org.junit.jupiter.api.extension.RegisterExtension;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 
 /** The options that shape a run's load and its results. */
+@Mlx5Rig.Required
 class OutputsTest {
-    @RegisterExtension
-    final StandIn standIn = new StandIn();
+    private static final String TEN_GIGABITS = "mlx5_0 gbps=10";
 
     @TempDir
     Path work;
 
-    @BeforeEach
-    void useAKnownLink() {
-        standIn.set("DEVICES", "name=a,vendor=0xffffff").set("LINK_GBPS", 10).set("DELAY_NS", 20_000);
-    }
-
     private static Output client(String shared, String own) {
-        return Pair.run(Runner.inProcess(), shared, Runner.inProcess(), shared + " localhost " + own)
-                .client();
+        return client(Runner.inProcess(), Runner.inProcess(), shared, own);
     }
 
-    private Map<?, ?> json(String shared) throws IOException {
-        client(shared, "--out_json --out_json_file=" + work.resolve("out.json")).requireSuccess();
+    private static Output client(Runner server, Runner client, String shared, String own) {
+        return Pair.run(server, shared, client, shared + " localhost " + own).client();
+    }
+
+    private Map<?, ?> json(Runner server, Runner client, String shared) throws IOException {
+        client(server, client, shared, "--out_json --out_json_file=" + work.resolve("out.json"))
+                .requireSuccess();
         assertThat(work.toFile().list()).containsExactly("out.json");
         return (Map<?, ?>) Json.read(Files.readAllBytes(work.resolve("out.json")));
     }
@@ -54,10 +51,10 @@ class OutputsTest {
     @ParameterizedTest
     @CsvSource({"ib-write-bw -n 20, 6.29-write_bw-client", "ib-read-lat -D 1, 6.29-read_lat-D-client"})
     void jsonKeepsPerftestsKeys(String command, String capture) throws IOException {
-        standIn.set("DEVICES", "name=a,vendor=0xffffff,link=ethernet,gid=1/v2/127.0.0.1/1");
+        Runner roce = RigHost.jar("mlx5_0 link=roce gbps=0");
         Object theirs = Json.read(
                 Files.readAllBytes(Project.file("perf-tools/src/test/resources/output/" + capture + ".json")));
-        Map<?, ?> ours = json(command);
+        Map<?, ?> ours = json(roce, roce, command);
 
         assertThat(ours.get("format_version")).isEqualTo(1.0);
         assertThat(at(ours, "test_info").get("test"))
@@ -70,7 +67,8 @@ class OutputsTest {
 
     @Test
     void jsonHasEverySizeAndBothDirections() throws IOException {
-        List<?> sizes = (List<?>) json("ib-write-bw -a -b -n 5").get("sizes");
+        List<?> sizes = (List<?>) json(Runner.inProcess(), RigHost.jar(TEN_GIGABITS), "ib-write-bw -a -b -n 5")
+                .get("sizes");
 
         assertThat(sizes)
                 .hasSize(23)
@@ -80,14 +78,6 @@ class OutputsTest {
                                         + (Double) at(size, "remote").get("average_gbps"),
                                 within(1e-8)));
         assertThat((Double) at(sizes.getLast(), "remote").get("average_gbps")).isBetween(0.1, 10.01);
-    }
-
-    @Test
-    void timedRunHasPercentiles() throws IOException {
-        Map<?, ?> results = at(json("ib-read-lat -D 1"), "results");
-        assertThat((Double) results.get("percentile_99"))
-                .isGreaterThanOrEqualTo((Double) results.get("t_typical"))
-                .isGreaterThan(20);
     }
 
     @Test
@@ -121,23 +111,12 @@ class OutputsTest {
         assertThat(output.out()).isEmpty();
     }
 
-    @Test
-    void failedRunLeavesAnEarlierFileWhole() throws IOException {
-        Path earlier = Files.writeString(work.resolve("out.json"), "earlier");
-        standIn.set("STATUS", 12).set("STATUS_AFTER", 12);
-        Output client = client("ib-write-bw -a -n 5", "--out_json --out_json_file " + earlier);
-
-        assertThat(client.status()).isOne();
-        assertThat(client.rows()).hasSize(2);
-        assertThat(earlier).hasContent("earlier");
-        assertThat(work.toFile().list()).hasSize(1);
-    }
-
     @ParameterizedTest
     @CsvSource({"--limit_bw 0.5, 0", "--limit_bw 11, 1", "--limit_msgrate 0.001, 1"})
     void limitJudgesTheLargestSize(String limit, int status) {
         // The smallest sizes miss the first limit and meet the last.
-        Output client = client("ib-write-bw -a -n 5 --report_gbits", limit);
+        Output client =
+                client(Runner.inProcess(), RigHost.jar(TEN_GIGABITS), "ib-write-bw -a -n 5 --report_gbits", limit);
         assertThat(client.status()).isEqualTo(status);
         assertThat(client.err()).contains("Only the largest size is judged. At 8388608 bytes");
     }
@@ -175,27 +154,5 @@ class OutputsTest {
         Output client = client("ib-write-bw -D 1", "--cpu_util").requireSuccess();
         assertThat(client.out()).contains("MsgRate[Mpps]    CPU_Util[%]");
         assertThat(client.rows().getFirst()[5]).isBetween(0.01, 100.0);
-    }
-
-    @Test
-    void pathOptionsAndPrimingReachTheDevice() {
-        standIn.set("DEVICES", "name=a,vendor=0xffffff,gid=0/ib/fe80::1/0");
-        Pair.of(
-                "ib-write-bw -n 200 -t 16 -x 0 -S 2 -u 18 --retry_count 3 --tclass 106 --flow_label 9 --pkey_index 1 --odp --mr_per_qp -q 2 --perform_warm_up --use_old_post_send --bind_source_ip 127.0.0.1");
-
-        assertThat(standIn.callsToPeer("rtr"))
-                .allMatch(call -> call.fields()
-                        .entrySet()
-                        .containsAll(
-                                Map.of("sl", "2", "tclass", "106", "flow", "9").entrySet()));
-        assertThat(standIn.callsToPeer("rts"))
-                .allMatch(call -> call.number("timeout") == 18 && call.number("retries") == 3);
-        assertThat(standIn.calls("init")).allMatch(call -> call.number("pkey") == 1);
-        assertThat(standIn.calls("reg_mr"))
-                .filteredOn(call -> (call.number("access") & 64) != 0)
-                .hasSize(4);
-        assertThat(standIn.callsToPeer("destroy_qp"))
-                .extracting(call -> call.number("requests"))
-                .containsExactlyInAnyOrder(0L, 0L, 216L, 216L);
     }
 }

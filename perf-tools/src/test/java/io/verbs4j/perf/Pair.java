@@ -1,14 +1,13 @@
 package io.verbs4j.perf;
 
 import io.verbs4j.perf.Runner.Running;
+import io.verbs4j.testing.CmListeners;
 import io.verbs4j.testing.Output;
-import io.verbs4j.testing.Program;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.net.ServerSocket;
 import java.nio.file.Files;
 import java.nio.file.Path;
-import java.util.Map;
 import java.util.concurrent.locks.LockSupport;
 import java.util.function.BooleanSupplier;
 import java.util.regex.Pattern;
@@ -36,7 +35,7 @@ record Pair(Output server, Output client) {
     static Running serve(Runner runner, String command, int port) {
         Running server = runner.start(command + " -p " + port);
         boolean cm = command.matches(".* (-R|-z|--rdma_cm)( .*)?");
-        await(() -> !server.isAlive() || (cm ? listensThroughCm(port) : isListening(port)));
+        await(() -> !server.isAlive() || (cm ? CmListeners.include(port) : isListening(port)));
         return server;
     }
 
@@ -62,13 +61,6 @@ record Pair(Output server, Output client) {
             }
             LockSupport.parkNanos(20_000_000);
         }
-    }
-
-    private static boolean listensThroughCm(int port) {
-        return Program.run(Map.of(), "rdma", "resource", "show", "cm_id")
-                .out()
-                .lines()
-                .anyMatch(line -> line.contains("LISTEN") && line.contains(":" + port));
     }
 
     static boolean isListening(int port) {

@@ -2,7 +2,10 @@ package io.verbs4j.perf;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import io.verbs4j.testing.Output;
 import io.verbs4j.testing.StandIn;
+import java.util.Map;
+import java.util.function.Function;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.RegisterExtension;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -137,5 +140,56 @@ class SetUpTest {
 
         assertThat(pair.client().rows()).hasSize(1);
         assertThat(pair.client().err()).contains("warm-up on a loopback queue pair failed");
+    }
+
+    @Test
+    void serverTakesEachClientsOptionsWithinItsLimitAndOutlivesFailures() {
+        standIn.set("DEVICES", "name=a,vendor=0xffffff");
+        int port = Pair.freePort();
+        try (Runner.Running server =
+                Pair.serve(Runner.inProcess(), "ib-write-bw -s 128 -n 20 --keep-serving --memory-limit 64", port)) {
+            Function<String, Output> client = command -> Runner.inProcess().run(command + " localhost -p " + port);
+
+            assertThat(client.apply("ib-read-bw -s 1M -q 3 -n 10")
+                            .requireSuccess()
+                            .rows()
+                            .getFirst())
+                    .startsWith(1 << 20, 30);
+            FailureTest.assertFailure(client.apply("ib-write-bw -s 8M -q 9"), "which allows 64", "--memory-limit");
+            assertThat(client.apply("ib-send-lat -n 30").requireSuccess().rows())
+                    .hasSize(1);
+            Runner.perftest(standIn.environment())
+                    .run("ib-write-bw -s 128 -n 20 127.0.0.1 -p " + port)
+                    .requireSuccess();
+
+            Pair.await(() -> standIn.liveObjects() == 0);
+            assertThat(server.isAlive()).isTrue();
+            assertThat(server.outSoFar()).contains("RDMA_Read BW Test", "Send Latency Test", "RDMA_Write BW Test");
+            assertThat(standIn.calls("reg_mr"))
+                    .filteredOn(call -> (call.number("access") & 2) != 0)
+                    .allMatch(call -> call.number("length") <= 64 << 20);
+        }
+    }
+
+    @Test
+    void pathOptionsAndPrimingReachTheDevice() {
+        standIn.set("DEVICES", "name=a,vendor=0xffffff,gid=0/ib/fe80::1/0");
+        Pair.of(
+                "ib-write-bw -n 200 -t 16 -x 0 -S 2 -u 18 --retry_count 3 --tclass 106 --flow_label 9 --pkey_index 1 --odp --mr_per_qp -q 2 --perform_warm_up --use_old_post_send --bind_source_ip 127.0.0.1");
+
+        assertThat(standIn.callsToPeer("rtr"))
+                .allMatch(call -> call.fields()
+                        .entrySet()
+                        .containsAll(
+                                Map.of("sl", "2", "tclass", "106", "flow", "9").entrySet()));
+        assertThat(standIn.callsToPeer("rts"))
+                .allMatch(call -> call.number("timeout") == 18 && call.number("retries") == 3);
+        assertThat(standIn.calls("init")).allMatch(call -> call.number("pkey") == 1);
+        assertThat(standIn.calls("reg_mr"))
+                .filteredOn(call -> (call.number("access") & 64) != 0)
+                .hasSize(4);
+        assertThat(standIn.callsToPeer("destroy_qp"))
+                .extracting(call -> call.number("requests"))
+                .containsExactlyInAnyOrder(0L, 0L, 216L, 216L);
     }
 }

@@ -1,20 +1,31 @@
 package io.verbs4j.perf;
 
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.verbs4j.Device;
+import io.verbs4j.cm.CmOptions;
+import io.verbs4j.cm.Connection;
+import io.verbs4j.cm.ConnectionException;
+import io.verbs4j.cm.ConnectionManager;
+import io.verbs4j.cm.OutgoingConnection;
+import io.verbs4j.testing.Mlx5Rig;
 import io.verbs4j.testing.Output;
 import io.verbs4j.testing.PacketLoss;
+import io.verbs4j.testing.Program;
 import io.verbs4j.testing.Project;
 import io.verbs4j.testing.Rdma;
 import io.verbs4j.testing.SoftRoce;
+import io.verbs4j.testing.TwoDevices;
 import java.io.IOException;
 import java.net.InetAddress;
+import java.net.InetSocketAddress;
 import java.nio.ByteBuffer;
 import java.nio.channels.FileChannel;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.nio.file.StandardOpenOption;
+import java.time.Duration;
 import java.util.Arrays;
 import java.util.List;
 import java.util.Map;
@@ -27,18 +38,36 @@ import org.junit.jupiter.params.provider.ValueSource;
 
 /** What the tools do on real RDMA beyond following each schedule. */
 @Rdma.Required
-class SoftRoceToolsTest {
+class ToolsTest {
     private static Pair ours(String server, String client) {
         return Pair.run(Runner.inProcess(), server, Runner.inProcess(), client);
     }
 
+    /** Adds the device, since the host may have others. */
+    private static String onDevice(String command) {
+        return command + " -d " + Rdma.device();
+    }
+
+    private static Pair oursOnDevice(String server, String client) {
+        return ours(onDevice(server), onDevice(client) + " " + Pair.LOOPBACK);
+    }
+
+    /** It lies in memory, since the kernel pins no writable mapping of a file on a disk. */
+    private static Path mappableFile() throws IOException {
+        Path file = Files.createTempFile(Path.of("/dev/shm"), "verbs4j", "");
+        file.toFile().deleteOnExit();
+        return Files.write(file, new byte[1 << 20]);
+    }
+
     @Test
     void jarRunsThreadsAgainstACServer() {
+        // The optimising compiler takes long under emulation. Elsewhere the warm-up would wait for it.
+        int level = Rdma.kind().equals(SoftRoce.GUEST) ? 1 : 4;
         Pair pair = Pair.run(
                         Runner.perftest(Map.of()),
-                        "ib-send-bw -q 3 -n 20 -d " + Rdma.device(),
-                        Runner.jar(Map.of(), Project.java(), "-XX:TieredStopAtLevel=1"),
-                        "ib-send-bw -q 3 -n 20 --threads 2 " + Rdma.address())
+                        onDevice("ib-send-bw -q 3 -n 20"),
+                        Runner.jar(Map.of(), Project.java(), "-XX:TieredStopAtLevel=" + level),
+                        onDevice("ib-send-bw -q 3 -n 20 --threads 2 " + Rdma.address()))
                 .requireSuccess();
         assertThat(List.of(
                         pair.client().rows().getFirst()[1], pair.server().rows().getFirst()[1]))
@@ -49,21 +78,31 @@ class SoftRoceToolsTest {
     void largerMessagesThanAnOldServerExpectsAreNamedAsALikelyMismatch() {
         Pair pair = Pair.run(
                 Runner.perftest(Map.of()),
-                "ib-write-bw -s 4096",
+                onDevice("ib-write-bw -s 4096"),
                 Runner.inProcess(),
-                "ib-write-bw -s 65536 " + Pair.LOOPBACK);
+                onDevice("ib-write-bw -s 65536 " + Pair.LOOPBACK));
 
         assertThat(pair.client().status()).isOne();
         assertThat(pair.client().err()).contains("REMOTE_ACCESS_ERROR", "the same -s");
     }
 
+    @Test
+    void killedCServerEndsTheRun() throws InterruptedException {
+        outliveCServer(onDevice("ib-write-bw -s 512"));
+    }
+
+    @Tag(Rdma.CM)
     @ParameterizedTest
-    @ValueSource(strings = {"ib-write-bw -s 512", "ib-write-bw -s 512 -R", "ib-send-lat -z"})
-    void killedCServerEndsTheRun(String tool) throws InterruptedException {
+    @ValueSource(strings = {"ib-write-bw -s 512 -R", "ib-send-lat -z"})
+    void killedCServerEndsTheRunThroughRdmaCm(String tool) throws InterruptedException {
+        outliveCServer(onDevice(tool));
+    }
+
+    private static void outliveCServer(String tool) throws InterruptedException {
         int port = Pair.freePort();
         try (Runner.Running server = Pair.serve(Runner.perftest(Map.of()), tool + " -D 600", port);
                 Runner.Running client = Runner.inProcess().start(tool + " -D 600 -p " + port + " " + Rdma.address())) {
-            Pair.await(() -> client.outSoFar().contains("#bytes"));
+            Pair.await(() -> client.outSoFar().contains("#bytes") || !client.isAlive());
             Thread.sleep(1000);
             server.close();
 
@@ -73,7 +112,8 @@ class SoftRoceToolsTest {
     }
 
     @Test
-    @Tag(SoftRoce.GUEST)
+    @TwoDevices
+    @Tag(Rdma.ROCE)
     void ourToolsTestTheRailThatWasDialledAndWarnThatACPeerWillNot() {
         String command = "ib-write-bw -n 5 -s 64";
         Pair ours = ours(command, command + " " + Rdma.peerAddress()).requireSuccess();
@@ -103,6 +143,24 @@ class SoftRoceToolsTest {
         }
     }
 
+    @Tag(Mlx5Rig.ONLY)
+    @ParameterizedTest
+    @CsvSource({"'', fd00:19::1", "-R, [fd00:19::1]", "--ipv6, 127.0.0.1"})
+    @Tag("slow")
+    void ipv6AddressesAndGidsOnConnectX(String flag, String host) {
+        // The rig has a network namespace of its own.
+        Program.run(Map.of(), "ip", "address", "replace", "fd00:19::1/128", "dev", "lo", "nodad")
+                .requireSuccess();
+        Runner jar = RigHost.jar("mlx5_0 link=roce address=fd00:19::1");
+        String command = "ib-read-bw -n 5 -s 64 --data_validation " + flag;
+
+        assertThat(Pair.run(jar, command, jar, command + " " + host)
+                        .requireSuccess()
+                        .client()
+                        .out())
+                .contains("GID index       : 3\n");
+    }
+
     @Test
     @Tag(SoftRoce.GUEST)
     void lostDatagramsAreCountedAndEndTheRun() {
@@ -116,29 +174,47 @@ class SoftRoceToolsTest {
     }
 
     @Test
-    @Tag(SoftRoce.GUEST)
-    void everyKindOfMemoryCarriesItsBytes() throws IOException {
-        SoftRoce.inGuest("sysctl vm.nr_hugepages=4; truncate -s 1M /run/mapped");
+    void mappedFileCarriesItsBytes() throws IOException {
+        Path file = mappableFile();
         String command = "ib-write-bw -n 5 -q 2 --data_validation ";
-        ours(command + "--mmap=/run/mapped", command + "--use_hugepages --mr_per_qp " + Pair.LOOPBACK)
-                .requireSuccess();
-        assertThat(Arrays.copyOf(Files.readAllBytes(Path.of("/run/mapped")), 64))
-                .isNotEqualTo(new byte[64]);
+        oursOnDevice(command + "--mmap=" + file, command + "--mr_per_qp").requireSuccess();
+        assertThat(Arrays.copyOf(Files.readAllBytes(file), 64)).isNotEqualTo(new byte[64]);
+    }
 
-        Pair unsupported = ours(command, command + "--odp " + Pair.LOOPBACK);
+    @Test
+    @Tag(SoftRoce.GUEST)
+    void hugePagesCarryTheirBytes() {
+        SoftRoce.inGuest("sysctl vm.nr_hugepages=4");
+        String command = "ib-write-bw -n 5 -q 2 --data_validation ";
+        Pair pair = oursOnDevice(command, command + "--use_hugepages --mr_per_qp");
+        assertThat(pair.requireSuccess().client().err()).contains("validated");
+    }
+
+    @Test
+    @Tag(Mlx5Rig.ONLY)
+    void onDemandPagingCarriesItsBytes() {
+        String command = "ib-write-bw -n 5 -q 2 --data_validation --odp";
+        assertThat(oursOnDevice(command, command).requireSuccess().client().err())
+                .contains("validated");
+    }
+
+    /** Newer kernels than the guest's give Soft-RoCE on-demand paging. */
+    @Test
+    @Tag(SoftRoce.GUEST)
+    void missingOnDemandPagingIsNamedOnBothSides() {
+        Pair unsupported = oursOnDevice("ib-write-bw -n 5", "ib-write-bw -n 5 --odp");
         assertThat(List.of(unsupported.client().err(), unsupported.server().err()))
                 .allMatch(err -> err.contains("no on-demand paging"));
     }
 
     @Test
-    @Tag(SoftRoce.GUEST)
     void validationCatchesBytesThatAreWrong() throws Exception {
-        SoftRoce.inGuest("truncate -s 1M /run/tampered");
+        Path source = mappableFile();
         String command = "ib-write-bw -s 512 -D 2 --data_validation ";
         // The client's source is a file, so we can spoil it once the tool has filled it.
-        FutureTask<Pair> run = new FutureTask<>(() -> ours(command, command + "--mmap=/run/tampered " + Pair.LOOPBACK));
+        FutureTask<Pair> run = new FutureTask<>(() -> oursOnDevice(command, command + "--mmap=" + source));
         Thread.startVirtualThread(run);
-        try (FileChannel file = FileChannel.open(Path.of("/run/tampered"), StandardOpenOption.WRITE)) {
+        try (FileChannel file = FileChannel.open(source, StandardOpenOption.WRITE)) {
             while (!run.isDone()) {
                 file.write(ByteBuffer.allocate(16), 100);
                 Thread.sleep(50);
@@ -151,18 +227,42 @@ class SoftRoceToolsTest {
     }
 
     @Test
+    @Tag(Rdma.CM)
     void serverKeepsServingThroughRdmaCm() {
         int port = Pair.freePort();
-        try (Runner.Running _ = Pair.serve(Runner.inProcess(), "ib-write-bw -R --keep-serving", port)) {
+        try (Runner.Running _ = Pair.serve(Runner.inProcess(), onDevice("ib-write-bw -R --keep-serving"), port)) {
             for (String client : List.of("ib-read-bw -R -q 2 -s 64", "ib-send-lat -z")) {
-                Output output =
-                        Runner.inProcess().run(client + " -n 20 --data_validation -p " + port + " " + Rdma.address());
+                Output output = Runner.inProcess()
+                        .run(onDevice(client) + " -n 20 --data_validation -p " + port + " " + Rdma.address());
                 assertThat(output.requireSuccess().rows()).hasSize(1);
             }
         }
     }
 
     @Test
+    @Tag(Rdma.CM)
+    void serverOutlivesAClientThatLeftBeforeItWasAccepted() throws Exception {
+        int port = Pair.freePort();
+        String command = onDevice("ib-write-bw -R -s 64 -n 20");
+        InetSocketAddress address = new InetSocketAddress(Rdma.address(), port);
+        try (Runner.Running server = Pair.serve(Runner.inProcess(), command, port);
+                ConnectionManager manager = ConnectionManager.open()) {
+            // The server waits for this one to speak, so the next request stays in its backlog.
+            try (Connection _ = manager.connect(address, Duration.ofSeconds(60));
+                    OutgoingConnection impatient =
+                            manager.resolve(address, CmOptions.defaults(), Duration.ofSeconds(60))) {
+                assertThatThrownBy(() -> impatient.connect(new byte[0], Duration.ofMillis(200)))
+                        .isInstanceOf(ConnectionException.class);
+            }
+            Output client = Runner.inProcess().run(command + " -p " + port + " " + Rdma.address());
+
+            assertThat(client.requireSuccess().rows()).hasSize(1);
+            assertThat(server.finish().requireSuccess().rows()).hasSize(1);
+        }
+    }
+
+    @Test
+    @Tag(Rdma.CM)
     void lnstReadsOneNumber() {
         String command =
                 "ib-send-bw --output bandwidth --rdma_cm --ib-dev %s --size 512 --source_ip %s --duration 2 --mtu 1024 --perform_warm_up";
@@ -175,10 +275,11 @@ class SoftRoceToolsTest {
     }
 
     @Test
+    @Tag(Rdma.CM)
     void spiderpoolConnectsThroughRdmaCm() {
         Pair pair = Pairing.JAVA_TO_JAVA
                 .run(
-                        "ib-write-bw -x 1 --disable_pcie_relaxed --duration 1 --size=512 --report_gbits -F -q 4 --rdma_cm --tos 96")
+                        "ib-write-bw -x GID --disable_pcie_relaxed --duration 1 --size=512 --report_gbits -F -q 4 --rdma_cm --tos 96")
                 .requireSuccess();
         assertThat(DriversTest.lineBelow("BW average", pair.client())[4]).isPositive();
         assertThat(pair.client().out()).contains("TOS    : 96", "rdma_cm QPs\t : ON", "PCIe relax order: OFF");

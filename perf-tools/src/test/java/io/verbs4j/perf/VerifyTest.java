@@ -4,19 +4,28 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.verbs4j.perf.report.Json;
+import io.verbs4j.testing.NativeEnvironment;
 import io.verbs4j.testing.Output;
 import io.verbs4j.testing.Rdma;
 import io.verbs4j.testing.SoftRoce;
+import io.verbs4j.testing.TwoDevices;
 import java.io.IOException;
 import java.util.List;
 import java.util.Map;
+import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 
+/** {@code doctor}, {@code verify} and {@code fabric} where bytes move. */
 @Rdma.Required
-@Tag(SoftRoce.GUEST)
-class SoftRoceInspectionTest {
+class VerifyTest {
     private static final String QUICK = " --min-gbps 0.001 --seconds 1";
+
+    /** A tool that uses a GPU sets this for the provider, which would change the tests that follow. */
+    @AfterEach
+    void restoreTheProvidersEnvironment() {
+        NativeEnvironment.unset("MLX5_SCATTER_TO_CQE");
+    }
 
     private static Pair verify(String serverDevices, String clientOptions) {
         return Pair.run(
@@ -27,27 +36,30 @@ class SoftRoceInspectionTest {
     }
 
     @Test
+    @TwoDevices
+    @Tag(Rdma.STAND_IN_CUDA)
     void doctorMovesBytesOnEachPortAndGpuAndSuggestsNcclSettings() {
         Output output = Runner.inProcess().run("doctor --gpu").requireSuccess();
 
         assertThat(output.out())
-                .containsPattern("PASS +transfer +rxe0 port 1 wrote")
-                .containsPattern("PASS +transfer +rxe1 port 1 wrote")
+                .containsPattern("PASS +transfer +" + Rdma.device() + " port 1 wrote")
+                .containsPattern("PASS +transfer +" + Rdma.peerDevice() + " port 1 wrote")
                 .containsPattern("PASS +GPUDirect")
-                .contains("NCCL_IB_HCA='=rxe0:1,rxe1:1'");
+                .contains("NCCL_IB_HCA='=%s:1,%s:1'".formatted(Rdma.device(), Rdma.peerDevice()));
     }
 
     @Test
+    @Tag(Rdma.STAND_IN_CUDA)
     void passesFromGpuMemory() {
-        Pair pair =
-                verify("rxe1 --use_cuda 0", "rxe0 --use_cuda closest" + QUICK).requireSuccess();
+        Pair pair = verify(Rdma.peerDevice() + " --use_cuda 0", Rdma.device() + " --use_cuda closest" + QUICK)
+                .requireSuccess();
 
         assertThat(pair.server().out()).containsPattern("PASS +read latency").contains("PASS: the one rail works.");
     }
 
     @Test
     void failsBelowTheMark() {
-        Pair pair = verify("rxe1 --min-gbps 100000", "rxe0 --seconds 1");
+        Pair pair = verify(Rdma.peerDevice() + " --min-gbps 100000", Rdma.device() + " --seconds 1");
 
         assertThat(pair.client().status()).isOne();
         assertThat(pair.client().out()).containsPattern("FAIL +write bandwidth .* pass mark is 100000");
@@ -55,6 +67,7 @@ class SoftRoceInspectionTest {
 
     @Test
     @Tag("slow")
+    @Tag(SoftRoce.GUEST)
     void coversTwoRailsAndBlamesTheOneThatLosesPackets() throws IOException {
         SoftRoce.inGuest("""
                 modprobe sch_netem
@@ -92,9 +105,9 @@ class SoftRoceInspectionTest {
     @Test
     void aFabricOfTwoPasses() {
         String command = "fabric --peers 127.0.0.1:" + Pair.freePort() + ",127.0.0.1:" + Pair.freePort() + QUICK;
-        try (Runner.Running follower = Runner.inProcess().start(command + " --rank 1 -d rxe1")) {
+        try (Runner.Running follower = Runner.inProcess().start(command + " --rank 1 -d " + Rdma.peerDevice())) {
             assertThat(Runner.inProcess()
-                            .run(command + " --rank 0 -d rxe0")
+                            .run(command + " --rank 0 -d " + Rdma.device())
                             .requireSuccess()
                             .out())
                     .startsWith("PASS: of 1 pairs");

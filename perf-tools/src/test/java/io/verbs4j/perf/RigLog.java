@@ -1,0 +1,57 @@
+package io.verbs4j.perf;
+
+import io.verbs4j.testing.NativeEnvironment;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.List;
+import java.util.Map;
+import java.util.regex.Pattern;
+import java.util.stream.Collectors;
+
+/** The mlx5 rig's record of the queue pairs that are destroyed, in this JVM and its children, until it is closed. */
+final class RigLog implements AutoCloseable {
+    private static final String VARIABLE = "MLX5RIG_LOG";
+    private static final Pattern FIELD = Pattern.compile("(\\w+)=(\\d+)");
+
+    /** What one queue pair sent, and the size of its send ring in blocks of 64 bytes. */
+    record Sent(long requests, long signaled, long inline, long bytes, long blocks) {}
+
+    private final Path file;
+
+    RigLog() throws IOException {
+        file = Files.createTempFile("mlx5rig", ".log");
+        NativeEnvironment.set(VARIABLE, file.toString());
+    }
+
+    /** The setting, for a child process. */
+    Map<String, String> environment() {
+        return Map.of(VARIABLE, file.toString());
+    }
+
+    /** It leaves out the warm-up's queue pairs. */
+    List<Sent> queuePairs() throws IOException {
+        return Files.readAllLines(file).stream()
+                .filter(line -> line.contains("loopback=0"))
+                .map(RigLog::parse)
+                .toList();
+    }
+
+    private static Sent parse(String line) {
+        Map<String, Long> fields = FIELD.matcher(line)
+                .results()
+                .collect(Collectors.toMap(field -> field.group(1), field -> Long.valueOf(field.group(2))));
+        return new Sent(
+                fields.get("requests"),
+                fields.get("signaled"),
+                fields.get("inline"),
+                fields.get("bytes"),
+                fields.get("blocks"));
+    }
+
+    @Override
+    public void close() throws IOException {
+        NativeEnvironment.unset(VARIABLE);
+        Files.delete(file);
+    }
+}
