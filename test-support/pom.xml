@@ -30,6 +30,17 @@
       <artifactId>assertj-core</artifactId>
       <version>3.27.7</version>
     </dependency>
+    <dependency>
+      <groupId>com.tngtech.archunit</groupId>
+      <artifactId>archunit</artifactId>
+      <version>1.5.1</version>
+    </dependency>
+    <dependency>
+      <!-- ArchUnit logs through this. -->
+      <groupId>org.slf4j</groupId>
+      <artifactId>slf4j-nop</artifactId>
+      <version>2.0.17</version>
+    </dependency>
   </dependencies>
 
   <build>

@@ -7,6 +7,8 @@ module io.verbs4j {
     requires static org.jspecify;
 
     exports io.verbs4j;
-    exports io.verbs4j.internal to
+    exports io.verbs4j.internal.ffi to
+            io.verbs4j.cm;
+    exports io.verbs4j.internal.runtime to
             io.verbs4j.cm;
 }

@@ -1,8 +1,9 @@
 package io.verbs4j;
 
-import io.verbs4j.internal.NativeFunction;
-import io.verbs4j.internal.Outcome;
+import io.verbs4j.internal.ffi.NativeFunction;
+import io.verbs4j.internal.ffi.NativeResult;
 import io.verbs4j.internal.provider.SendWrFields;
+import io.verbs4j.internal.runtime.ResourceNode;
 
 /**
  * Where a datagram goes: one queue pair of one peer. Any {@link UdQueuePair} on the same protection domain and port may
@@ -14,7 +15,7 @@ public final class AddressHandle implements AutoCloseable {
     private final long handle;
     private final int number;
     private final int queueKey;
-    private final Lifetime lifetime;
+    private final ResourceNode resource;
     private volatile boolean open = true;
 
     AddressHandle(ProtectionDomain domain, long handle, int number, int queueKey) {
@@ -22,7 +23,7 @@ public final class AddressHandle implements AutoCloseable {
         this.handle = handle;
         this.number = number;
         this.queueKey = queueKey;
-        lifetime = new Lifetime(Lifetime.Kind.ADDRESS_HANDLE, domain.lifetime, this::destroy);
+        resource = new ResourceNode(ResourceNode.Kind.ADDRESS_HANDLE, domain.resource, this::destroy);
     }
 
     /** The caller holds the lock of one of the domain's queues. */
@@ -36,16 +37,16 @@ public final class AddressHandle implements AutoCloseable {
     /** Destroys the handle. */
     @Override
     public void close() {
-        lifetime.close();
+        resource.close();
     }
 
     private void destroy() {
         open = false;
         domain.awaitPostsInProgress();
-        Outcome outcome = NativeFunction.DESTROY_AH.call(handle);
-        if (outcome.failed()) {
+        NativeResult result = NativeFunction.DESTROY_AH.call(handle);
+        if (result.failed()) {
             open = true;
-            throw Failures.of(outcome, Failures.SEE_KERNEL_LOG);
+            throw Failures.of(result, Failures.SEE_KERNEL_LOG);
         }
     }
 }

@@ -1,6 +1,6 @@
 package io.verbs4j;
 
-import io.verbs4j.internal.Errno;
+import io.verbs4j.internal.ffi.Errno;
 import io.verbs4j.internal.ibverbs.ibv_ah_attr;
 import io.verbs4j.internal.ibverbs.ibv_global_route;
 import java.lang.foreign.MemorySegment;

@@ -3,6 +3,7 @@ package io.verbs4j;
 import io.verbs4j.internal.provider.SendWrFields;
 import io.verbs4j.internal.provider.WorkRequestBits;
 import io.verbs4j.internal.provider.WorkRequests;
+import io.verbs4j.internal.runtime.Arguments;
 import io.verbs4j.internal.runtime.LockWord;
 import java.lang.ref.Reference;
 import java.util.Objects;
@@ -216,7 +217,7 @@ public abstract sealed class Batch permits ConnectedSendBatch, UdSendBatch, Rece
 
     private int accepted(int from, int to) {
         if (traits == WorkRequestBits.RECEIVE) {
-            queue.tally.notePosted(to - from);
+            queue.inFlight.notePosted(to - from);
         }
         posted = to;
         return to - from;

@@ -2,13 +2,14 @@ package io.verbs4j;
 
 import static java.lang.foreign.ValueLayout.JAVA_LONG;
 
-import io.verbs4j.internal.Deadline;
-import io.verbs4j.internal.NativeFunction;
-import io.verbs4j.internal.Outcome;
-import io.verbs4j.internal.RawMemory;
-import io.verbs4j.internal.Signal;
-import io.verbs4j.internal.Watch;
+import io.verbs4j.internal.ffi.NativeFunction;
+import io.verbs4j.internal.ffi.NativeResult;
+import io.verbs4j.internal.ffi.RawMemory;
 import io.verbs4j.internal.ibverbs.ibv_comp_channel;
+import io.verbs4j.internal.runtime.Deadline;
+import io.verbs4j.internal.runtime.EpollRegistration;
+import io.verbs4j.internal.runtime.Notifier;
+import io.verbs4j.internal.runtime.ResourceNode;
 import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
 import java.time.Duration;
@@ -36,11 +37,11 @@ import java.util.concurrent.locks.ReentrantLock;
  */
 public final class CompletionChannel implements AutoCloseable {
     final long handle;
-    final Lifetime lifetime;
+    final ResourceNode resource;
 
     private final Device device;
-    private final Watch watch;
-    private final Signal woken = new Signal();
+    private final EpollRegistration registration;
+    private final Notifier notifier = new Notifier();
 
     // The events thread takes this lock, and must never wait for the device's.
     private final ReentrantLock lock = new ReentrantLock();
@@ -53,19 +54,19 @@ public final class CompletionChannel implements AutoCloseable {
 
     CompletionChannel(Device device) {
         this.device = device;
-        Outcome created = NativeFunction.CREATE_COMP_CHANNEL.call(device.context);
+        NativeResult created = NativeFunction.CREATE_COMP_CHANNEL.call(device.context);
         if (created.failed()) {
             throw Failures.ofDescriptor(created);
         }
         handle = created.value();
         try {
             int descriptor = RawMemory.getInt(handle + ibv_comp_channel.fd$offset());
-            watch = new Watch(descriptor, () -> locked(this::takeEvents), Failures::ofDescriptor);
+            registration = new EpollRegistration(descriptor, () -> locked(this::takeEvents), Failures::ofDescriptor);
         } catch (RuntimeException failure) {
             NativeFunction.DESTROY_COMP_CHANNEL.call(handle);
             throw failure;
         }
-        lifetime = new Lifetime(Lifetime.Kind.COMPLETION_CHANNEL, device.lifetime, this::destroy);
+        resource = new ResourceNode(ResourceNode.Kind.COMPLETION_CHANNEL, device.resource, this::destroy);
     }
 
     /**
@@ -75,10 +76,10 @@ public final class CompletionChannel implements AutoCloseable {
      * @return the queue, which closes with the channel
      */
     public CompletionQueue createCompletionQueue(int capacity) {
-        return lifetime.get(() -> {
+        return resource.get(() -> {
             CompletionQueue queue = new CompletionQueue(device, capacity, this);
             locked(() -> queues.put(queue.handle, queue));
-            queue.lifetime.closeIfFails(queue::armIfOpen);
+            queue.resource.closeIfFails(queue::armIfOpen);
             return queue;
         });
     }
@@ -100,7 +101,7 @@ public final class CompletionChannel implements AutoCloseable {
                 previous.armIfStillDue();
             }
         });
-        return woken.await(Deadline.after(timeout), this::takeReady)
+        return notifier.await(Deadline.after(timeout), this::takeReady)
                 .orElseThrow(() -> new CompletionTimeoutException(timeout));
     }
 
@@ -108,7 +109,7 @@ public final class CompletionChannel implements AutoCloseable {
         lock.lock();
         try {
             if (closed) {
-                throw lifetime.closedError();
+                throw resource.closedError();
             }
             for (Iterator<CompletionQueue> candidates = ready.iterator(); candidates.hasNext(); ) {
                 CompletionQueue queue = candidates.next();
@@ -137,8 +138,8 @@ public final class CompletionChannel implements AutoCloseable {
                 CompletionQueue queue = queues.get(source);
                 if (queue != null) {
                     ready.add(queue);
-                    queue.woken.raise();
-                    woken.raise();
+                    queue.notifier.raise();
+                    notifier.raise();
                 }
             }
         }
@@ -158,17 +159,17 @@ public final class CompletionChannel implements AutoCloseable {
      */
     @Override
     public void close() {
-        lifetime.close();
+        resource.close();
     }
 
     private void destroy() {
         locked(() -> {
             closed = true;
-            watch.close();
+            registration.close();
             // It fails only while it has queues, and those are closed.
             NativeFunction.DESTROY_COMP_CHANNEL.call(handle);
         });
-        woken.raise();
+        notifier.raise();
     }
 
     private void locked(Runnable action) {

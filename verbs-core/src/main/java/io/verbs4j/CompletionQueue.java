@@ -1,17 +1,21 @@
 package io.verbs4j;
 
-import io.verbs4j.internal.DataCall;
-import io.verbs4j.internal.Deadline;
-import io.verbs4j.internal.NativeFunction;
-import io.verbs4j.internal.Outcome;
-import io.verbs4j.internal.RawMemory;
-import io.verbs4j.internal.Signal;
+import io.verbs4j.internal.ffi.DataCall;
+import io.verbs4j.internal.ffi.NativeFunction;
+import io.verbs4j.internal.ffi.NativeResult;
+import io.verbs4j.internal.ffi.RawMemory;
 import io.verbs4j.internal.ibverbs.ibv_cq;
 import io.verbs4j.internal.provider.ContextOps;
 import io.verbs4j.internal.provider.Quirks;
 import io.verbs4j.internal.provider.WorkCompletions;
+import io.verbs4j.internal.runtime.Arguments;
+import io.verbs4j.internal.runtime.Deadline;
 import io.verbs4j.internal.runtime.LockWord;
+import io.verbs4j.internal.runtime.Notifier;
+import io.verbs4j.internal.runtime.QpCounterTable;
+import io.verbs4j.internal.runtime.QpCounters;
 import io.verbs4j.internal.runtime.QueueLock;
+import io.verbs4j.internal.runtime.ResourceNode;
 import java.lang.foreign.MemorySegment;
 import java.lang.ref.Reference;
 import java.time.Duration;
@@ -29,8 +33,8 @@ public final class CompletionQueue implements AutoCloseable {
 
     final Device device;
     final long handle;
-    final Lifetime lifetime;
-    final Signal woken = new Signal();
+    final ResourceNode resource;
+    final Notifier notifier = new Notifier();
 
     private final @Nullable CompletionChannel channel;
     private final QueueLock lock = new QueueLock();
@@ -38,7 +42,7 @@ public final class CompletionQueue implements AutoCloseable {
     private final boolean critical;
     private final boolean usual;
     private final WorkCompletions polled = new WorkCompletions(MAX_PER_POLL);
-    private final LedgerTable ledgers = new LedgerTable();
+    private final QpCounterTable counterTable = new QpCounterTable();
     private volatile int capacity;
     /** The entries that its queue pairs can fill. Guarded by the device's lock. */
     private long needed;
@@ -61,8 +65,10 @@ public final class CompletionQueue implements AutoCloseable {
         pollCq = ContextOps.pollCq(device.context);
         critical = device.criticalCalls;
         usual = critical && DataCall.offerPoll(pollCq);
-        lifetime = new Lifetime(
-                Lifetime.Kind.COMPLETION_QUEUE, channel == null ? device.lifetime : channel.lifetime, this::destroy);
+        resource = new ResourceNode(
+                ResourceNode.Kind.COMPLETION_QUEUE,
+                channel == null ? device.resource : channel.resource,
+                this::destroy);
         device.events.remember(handle, this);
         lock.open();
     }
@@ -91,7 +97,7 @@ public final class CompletionQueue implements AutoCloseable {
      */
     public void confineTo(Thread thread) {
         Objects.requireNonNull(thread, "thread");
-        lifetime.run(() -> lock.confineTo(thread));
+        resource.run(() -> lock.confineTo(thread));
     }
 
     /**
@@ -137,9 +143,9 @@ public final class CompletionQueue implements AutoCloseable {
         into.set(index, polled.id(index), status, queuePair, opcode);
         if ((opcode & WorkCompletions.RECEIVED) != 0) {
             into.setReceived(index, polled);
-            Ledger ledger = ledgers.find(queuePair);
-            if (ledger != null) { // some providers keep the completions of a destroyed queue pair
-                ledger.receives().notePolled();
+            QpCounters counters = counterTable.find(queuePair);
+            if (counters != null) { // some providers keep the completions of a destroyed queue pair
+                counters.receives().notePolled();
             }
         }
     }
@@ -165,7 +171,7 @@ public final class CompletionQueue implements AutoCloseable {
     }
 
     private int sleepUntil(Completions into, Duration timeout) throws InterruptedException {
-        return woken.await(Deadline.after(timeout), () -> {
+        return notifier.await(Deadline.after(timeout), () -> {
                     int count = poll(into);
                     if (count == 0) {
                         arm();
@@ -178,7 +184,7 @@ public final class CompletionQueue implements AutoCloseable {
 
     private void arm() {
         if (!armIfOpen()) {
-            throw lifetime.closedError();
+            throw resource.closedError();
         }
     }
 
@@ -236,15 +242,15 @@ public final class CompletionQueue implements AutoCloseable {
      */
     @Override
     public void close() {
-        lifetime.close();
+        resource.close();
     }
 
-    void attach(Ledger ledger) {
-        betweenPolls(() -> ledgers.add(ledger));
+    void attach(QpCounters counters) {
+        betweenPolls(() -> counterTable.add(counters));
     }
 
-    void detach(Ledger ledger) {
-        betweenPolls(() -> ledgers.remove(ledger));
+    void detach(QpCounters counters) {
+        betweenPolls(() -> counterTable.remove(counters));
     }
 
     /**
@@ -262,33 +268,33 @@ public final class CompletionQueue implements AutoCloseable {
 
     void betweenPolls(Runnable action) {
         if (!lock.runExclusively(action)) {
-            throw lifetime.closedError();
+            throw resource.closedError();
         }
     }
 
     private LockWord enter() {
         LockWord held = lock.enter();
         if (held == null) {
-            throw lifetime.closedError();
+            throw resource.closedError();
         }
         return held;
     }
 
     private void destroy() {
-        if (ledgers.size() > 0) {
-            throw new IllegalStateException(
-                    "The completion queue is still used by " + ledgers.size() + " queue pair(s): close those first.");
+        if (counterTable.size() > 0) {
+            throw new IllegalStateException("The completion queue is still used by " + counterTable.size()
+                    + " queue pair(s): close those first.");
         }
         lock.shut();
-        Outcome outcome = NativeFunction.DESTROY_CQ.call(handle);
-        if (outcome.failed()) {
+        NativeResult result = NativeFunction.DESTROY_CQ.call(handle);
+        if (result.failed()) {
             lock.open();
-            throw Failures.of(outcome, Failures.SEE_KERNEL_LOG);
+            throw Failures.of(result, Failures.SEE_KERNEL_LOG);
         }
         device.events.forget(handle);
         if (channel != null) {
             channel.forget(this);
         }
-        woken.raise();
+        notifier.raise();
     }
 }

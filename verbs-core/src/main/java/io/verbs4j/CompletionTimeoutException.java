@@ -1,6 +1,6 @@
 package io.verbs4j;
 
-import io.verbs4j.internal.Errno;
+import io.verbs4j.internal.ffi.Errno;
 import java.time.Duration;
 
 /** No completion arrived in time. The requests stay posted, and may still complete. */

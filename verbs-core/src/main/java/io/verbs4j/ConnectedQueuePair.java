@@ -20,7 +20,7 @@ public abstract sealed class ConnectedQueuePair extends QueuePair permits RcQueu
      * @param peer the peer's {@link #localAddress()}
      */
     public void connect(QpAddress peer) {
-        lifetime.run(() -> {
+        resource.run(() -> {
             initIfReset();
             moveToReadyToReceive(peer);
             moveToReadyToSend();
@@ -29,7 +29,7 @@ public abstract sealed class ConnectedQueuePair extends QueuePair permits RcQueu
 
     /** Takes the first step of {@link #connect}, after which receives can be posted. */
     public void moveToInit() {
-        step(QpState.INIT, transitions::toInit);
+        step(QpState.INIT, stateMachine::toInit);
     }
 
     /**
@@ -39,7 +39,7 @@ public abstract sealed class ConnectedQueuePair extends QueuePair permits RcQueu
      */
     public void moveToReadyToReceive(QpAddress peer) {
         step(QpState.READY_TO_RECEIVE, () -> {
-            transitions.toReadyToReceive(localAddress(), peer);
+            stateMachine.toReadyToReceive(localAddress(), peer);
             peerReads = peer.incomingReads();
         });
     }
@@ -48,7 +48,7 @@ public abstract sealed class ConnectedQueuePair extends QueuePair permits RcQueu
     public void moveToReadyToSend() {
         step(
                 QpState.READY_TO_SEND,
-                () -> transitions.toReadyToSend(localAddress().firstPsn(), peerReads));
+                () -> stateMachine.toReadyToSend(localAddress().firstPsn(), peerReads));
     }
 
     /**

@@ -1,11 +1,13 @@
 package io.verbs4j;
 
-import io.verbs4j.internal.CmBridge;
-import io.verbs4j.internal.NativeFunction;
-import io.verbs4j.internal.RawMemory;
+import io.verbs4j.internal.ffi.NativeFunction;
+import io.verbs4j.internal.ffi.RawMemory;
 import io.verbs4j.internal.ibverbs.ibv_device;
 import io.verbs4j.internal.ibverbs.ibv_device_attr;
 import io.verbs4j.internal.provider.ThreadDomain;
+import io.verbs4j.internal.runtime.Arguments;
+import io.verbs4j.internal.runtime.CmBridge;
+import io.verbs4j.internal.runtime.ResourceNode;
 import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
 import java.nio.file.Path;
@@ -30,7 +32,7 @@ public final class Device implements AutoCloseable {
 
     final long context;
     final boolean criticalCalls;
-    final Lifetime lifetime;
+    final ResourceNode resource;
     final DeviceEvents events = new DeviceEvents(this);
     private final String name;
     private final DeviceAttributes attributes;
@@ -46,7 +48,7 @@ public final class Device implements AutoCloseable {
             attributes = new DeviceAttributes(answer, sysfs);
         }
         criticalCalls = wantsCriticalCalls(attributes);
-        lifetime = new Lifetime(Lifetime.Kind.DEVICE, null, this::destroy);
+        resource = new ResourceNode(ResourceNode.Kind.DEVICE, null, this::destroy);
     }
 
     /**
@@ -141,7 +143,7 @@ public final class Device implements AutoCloseable {
 
     /** {@return a new protection domain, within which memory regions and queue pairs may be used together} */
     public ProtectionDomain createProtectionDomain() {
-        return lifetime.get(() -> new ProtectionDomain(this));
+        return resource.get(() -> new ProtectionDomain(this));
     }
 
     /**
@@ -153,12 +155,12 @@ public final class Device implements AutoCloseable {
      * @return the queue
      */
     public CompletionQueue createCompletionQueue(int capacity) {
-        return lifetime.get(() -> new CompletionQueue(this, capacity, null));
+        return resource.get(() -> new CompletionQueue(this, capacity, null));
     }
 
     /** {@return a new channel, whose completion queues let a waiting thread sleep} */
     public CompletionChannel createCompletionChannel() {
-        return lifetime.get(() -> new CompletionChannel(this));
+        return resource.get(() -> new CompletionChannel(this));
     }
 
     /**
@@ -176,7 +178,7 @@ public final class Device implements AutoCloseable {
     /** Closes everything created from this device, then the device. */
     @Override
     public void close() {
-        lifetime.close();
+        resource.close();
     }
 
     /** Returns a thread domain for one queue pair, or null if it must do without. The caller holds the lock. */

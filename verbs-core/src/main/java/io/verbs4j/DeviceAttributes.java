@@ -3,6 +3,7 @@ package io.verbs4j;
 import io.verbs4j.internal.ibverbs.ibv_device_attr;
 import io.verbs4j.internal.ibverbs.ibverbs_h;
 import io.verbs4j.internal.provider.Quirks;
+import io.verbs4j.internal.runtime.SystemFiles;
 import java.lang.foreign.MemorySegment;
 import java.nio.file.Path;
 import java.util.OptionalInt;

@@ -1,14 +1,14 @@
 package io.verbs4j;
 
-import io.verbs4j.internal.Deadline;
-import io.verbs4j.internal.Errno;
-import io.verbs4j.internal.NativeFunction;
-import io.verbs4j.internal.Outcome;
-import io.verbs4j.internal.RawMemory;
-import io.verbs4j.internal.Signal;
-import io.verbs4j.internal.Watch;
+import io.verbs4j.internal.ffi.Errno;
+import io.verbs4j.internal.ffi.NativeFunction;
+import io.verbs4j.internal.ffi.NativeResult;
+import io.verbs4j.internal.ffi.RawMemory;
 import io.verbs4j.internal.ibverbs.ibv_async_event;
 import io.verbs4j.internal.ibverbs.ibv_context;
+import io.verbs4j.internal.runtime.Deadline;
+import io.verbs4j.internal.runtime.EpollRegistration;
+import io.verbs4j.internal.runtime.Notifier;
 import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
 import java.time.Duration;
@@ -23,9 +23,9 @@ import org.jspecify.annotations.Nullable;
  */
 final class DeviceEvents {
     private final Device device;
-    private final Signal woken = new Signal();
+    private final Notifier notifier = new Notifier();
     private final Map<Long, Object> resources = new HashMap<>();
-    private @Nullable Watch watch;
+    private @Nullable EpollRegistration registration;
 
     DeviceEvents(Device device) {
         this.device = device;
@@ -40,30 +40,30 @@ final class DeviceEvents {
     }
 
     Optional<DeviceEvent> await(Duration timeout) throws InterruptedException {
-        return woken.await(Deadline.after(timeout), () -> device.lifetime.get(this::take));
+        return notifier.await(Deadline.after(timeout), () -> device.resource.get(this::take));
     }
 
     private Optional<DeviceEvent> take() {
-        if (watch == null) {
+        if (registration == null) {
             int descriptor = RawMemory.getInt(device.context + ibv_context.async_fd$offset());
-            watch = new Watch(descriptor, woken::raise, Failures::ofDescriptor);
+            registration = new EpollRegistration(descriptor, notifier::raise, Failures::ofDescriptor);
         }
         try (Arena arena = Arena.ofConfined()) {
             MemorySegment event = ibv_async_event.allocate(arena);
-            Outcome outcome = NativeFunction.GET_ASYNC_EVENT.call(device.context, event.address());
-            if (outcome.errno() == Errno.EAGAIN) {
+            NativeResult result = NativeFunction.GET_ASYNC_EVENT.call(device.context, event.address());
+            if (result.errno() == Errno.EAGAIN) {
                 return Optional.empty();
             }
-            Failures.check(outcome, Failures.SEE_KERNEL_LOG);
+            Failures.check(result, Failures.SEE_KERNEL_LOG);
             NativeFunction.ACK_ASYNC_EVENT.call(event.address());
             return Optional.of(new DeviceEvent(event, resources));
         }
     }
 
     void close() {
-        if (watch != null) {
-            watch.close();
+        if (registration != null) {
+            registration.close();
         }
-        woken.raise();
+        notifier.raise();
     }
 }

@@ -1,10 +1,11 @@
 package io.verbs4j;
 
-import io.verbs4j.internal.Errno;
-import io.verbs4j.internal.NativeFunction;
-import io.verbs4j.internal.NativeLibrary;
-import io.verbs4j.internal.Outcome;
-import io.verbs4j.internal.RawMemory;
+import io.verbs4j.internal.ffi.Errno;
+import io.verbs4j.internal.ffi.NativeFunction;
+import io.verbs4j.internal.ffi.NativeLibrary;
+import io.verbs4j.internal.ffi.NativeResult;
+import io.verbs4j.internal.ffi.RawMemory;
+import io.verbs4j.internal.runtime.SystemFiles;
 import java.util.ArrayList;
 import java.util.List;
 
@@ -18,11 +19,11 @@ final class DeviceList implements AutoCloseable {
                 NativeLibrary.VERBS,
                 "libibverbs.so.1 could not be loaded. Install libibverbs1 and ibverbs-providers (Debian, Ubuntu)"
                         + " or libibverbs (Red Hat).");
-        Outcome outcome = NativeFunction.GET_DEVICE_LIST.call(0);
+        NativeResult result = NativeFunction.GET_DEVICE_LIST.call(0);
         // ENOSYS is a kernel without RDMA support, which has no devices.
-        list = outcome.errno() == Errno.ENOSYS
+        list = result.errno() == Errno.ENOSYS
                 ? 0
-                : Failures.check(outcome, "Check that /sys/class/infiniband_verbs is readable.");
+                : Failures.check(result, "Check that /sys/class/infiniband_verbs is readable.");
         while (list != 0 && device(names.size()) != 0) {
             names.add(RawMemory.getString(
                     NativeFunction.GET_DEVICE_NAME.call(device(names.size())).value()));

@@ -1,7 +1,7 @@
 package io.verbs4j;
 
-import io.verbs4j.internal.Deadline;
 import io.verbs4j.internal.provider.WorkRequestBits;
+import io.verbs4j.internal.runtime.Deadline;
 import java.time.Duration;
 import java.util.concurrent.ThreadLocalRandom;
 import java.util.function.Consumer;

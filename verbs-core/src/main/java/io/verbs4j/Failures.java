@@ -1,8 +1,8 @@
 package io.verbs4j;
 
-import io.verbs4j.internal.Errno;
-import io.verbs4j.internal.NativeLibrary;
-import io.verbs4j.internal.Outcome;
+import io.verbs4j.internal.ffi.Errno;
+import io.verbs4j.internal.ffi.NativeLibrary;
+import io.verbs4j.internal.ffi.NativeResult;
 
 /** Turns failed native calls into exceptions. */
 final class Failures {
@@ -11,29 +11,29 @@ final class Failures {
     private Failures() {}
 
     /** Returns the call's value, or throws with the given cure. */
-    static long check(Outcome outcome, String cure) {
-        if (outcome.failed()) {
-            throw of(outcome, cure);
+    static long check(NativeResult result, String cure) {
+        if (result.failed()) {
+            throw of(result, cure);
         }
-        return outcome.value();
+        return result.value();
     }
 
-    static VerbsException of(Outcome outcome, String cure) {
-        String verb = outcome.function();
-        int errno = outcome.errno();
+    static VerbsException of(NativeResult result, String cure) {
+        String verb = result.function();
+        int errno = result.errno();
         if (errno == Errno.ENOSYS || errno == Errno.EOPNOTSUPP || errno == Errno.EPROTONOSUPPORT) {
-            return unsupported(outcome, "The device or the installed rdma-core lacks this feature.");
+            return unsupported(result, "The device or the installed rdma-core lacks this feature.");
         }
-        return new VerbsException(verb, errno, describe(outcome) + cure);
+        return new VerbsException(verb, errno, describe(result) + cure);
     }
 
-    static UnsupportedVerbException unsupported(Outcome outcome, String cure) {
+    static UnsupportedVerbException unsupported(NativeResult result, String cure) {
         return new UnsupportedVerbException(
-                outcome.function(),
-                outcome.errno(),
-                outcome.errno() == Errno.ENOSYS
-                        ? describe(outcome) + "The installed rdma-core or the kernel is too old for it: upgrade."
-                        : describe(outcome) + cure);
+                result.function(),
+                result.errno(),
+                result.errno() == Errno.ENOSYS
+                        ? describe(result) + "The installed rdma-core or the kernel is too old for it: upgrade."
+                        : describe(result) + cure);
     }
 
     /** For a feature that the device's attributes rule out. */
@@ -41,12 +41,12 @@ final class Failures {
         return new UnsupportedVerbException(verb, Errno.EOPNOTSUPP, device + " does not support " + feature + ".");
     }
 
-    static String describe(Outcome outcome) {
-        return outcome.function() + " failed: " + Errno.describe(outcome.errno()) + ". ";
+    static String describe(NativeResult result) {
+        return result.function() + " failed: " + Errno.describe(result.errno()) + ". ";
     }
 
-    static VerbsException ofDescriptor(Outcome outcome) {
-        return of(outcome, "Check the limit on open files with 'ulimit -n'.");
+    static VerbsException ofDescriptor(NativeResult result) {
+        return of(result, "Check the limit on open files with 'ulimit -n'.");
     }
 
     static void load(NativeLibrary library, String cure) {
@@ -64,14 +64,14 @@ final class Failures {
     }
 
     /** Checks a call that pins memory, whose usual failure is the locked-memory limit. */
-    static long checkPinning(Outcome outcome, String subject, String otherwise) {
-        int errno = outcome.errno();
+    static long checkPinning(NativeResult result, String subject, String otherwise) {
+        int errno = result.errno();
         if (errno == Errno.ENOMEM || errno == Errno.EPERM || errno == Errno.EAGAIN) {
             throw of(
-                    outcome,
+                    result,
                     "Could not pin " + subject + ". "
                             + LockedMemory.ofThisProcess().advice());
         }
-        return check(outcome, otherwise);
+        return check(result, otherwise);
     }
 }

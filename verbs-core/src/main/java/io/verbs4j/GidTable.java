@@ -2,9 +2,9 @@ package io.verbs4j;
 
 import static java.lang.foreign.ValueLayout.JAVA_BYTE;
 
-import io.verbs4j.internal.Errno;
-import io.verbs4j.internal.NativeFunction;
-import io.verbs4j.internal.Outcome;
+import io.verbs4j.internal.ffi.Errno;
+import io.verbs4j.internal.ffi.NativeFunction;
+import io.verbs4j.internal.ffi.NativeResult;
 import io.verbs4j.internal.ibverbs.ibv_gid_entry;
 import io.verbs4j.internal.ibverbs.ibverbs_h;
 import java.lang.foreign.Arena;
@@ -42,13 +42,14 @@ final class GidTable {
     static @Nullable GidEntry readSlot(long context, int port, int index) {
         try (Arena arena = Arena.ofConfined()) {
             MemorySegment entry = ibv_gid_entry.allocate(arena);
-            Outcome outcome = NativeFunction.QUERY_GID.call(context, port, index, entry.address(), 0, entry.byteSize());
+            NativeResult result =
+                    NativeFunction.QUERY_GID.call(context, port, index, entry.address(), 0, entry.byteSize());
             // Kernels differ in how they refuse a slot that is empty or belongs to another namespace.
-            int errno = outcome.errno();
+            int errno = result.errno();
             if (errno == Errno.ENODATA || errno == Errno.EINVAL || errno == Errno.ENODEV || errno == Errno.ENOENT) {
                 return null;
             }
-            Failures.check(outcome, Failures.SEE_KERNEL_LOG);
+            Failures.check(result, Failures.SEE_KERNEL_LOG);
             Gid gid = Gid.fromBytes(ibv_gid_entry.gid(entry).toArray(JAVA_BYTE));
             GidType type = typeOf(ibv_gid_entry.gid_type(entry));
             if (gid.isZero() || (type == GidType.INFINIBAND && gid.low() == 0)) {

@@ -2,8 +2,8 @@ package io.verbs4j;
 
 import static java.lang.foreign.ValueLayout.JAVA_INT;
 
-import io.verbs4j.internal.Cuda;
-import io.verbs4j.internal.Errno;
+import io.verbs4j.internal.ffi.Cuda;
+import io.verbs4j.internal.ffi.Errno;
 import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
 import java.util.HexFormat;

@@ -3,8 +3,9 @@ package io.verbs4j;
 import static java.lang.foreign.ValueLayout.JAVA_INT;
 import static java.lang.foreign.ValueLayout.JAVA_LONG;
 
-import io.verbs4j.internal.Cuda;
-import io.verbs4j.internal.Errno;
+import io.verbs4j.internal.ffi.Cuda;
+import io.verbs4j.internal.ffi.Errno;
+import io.verbs4j.internal.runtime.Arguments;
 import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
 import java.util.HashSet;

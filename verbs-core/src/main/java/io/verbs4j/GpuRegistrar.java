@@ -1,8 +1,8 @@
 package io.verbs4j;
 
-import io.verbs4j.internal.Errno;
-import io.verbs4j.internal.NativeFunction;
-import io.verbs4j.internal.Outcome;
+import io.verbs4j.internal.ffi.Errno;
+import io.verbs4j.internal.ffi.NativeFunction;
+import io.verbs4j.internal.ffi.NativeResult;
 import java.nio.file.Files;
 import java.nio.file.Path;
 
@@ -24,12 +24,12 @@ final class GpuRegistrar {
 
     private static long asDmaBuf(ProtectionDomain domain, GpuMemory memory, int flags) {
         int descriptor = memory.exportDmaBuf();
-        Outcome outcome =
+        NativeResult result =
                 NativeFunction.REG_DMABUF_MR.call(domain.handle, 0, memory.length(), memory.address, descriptor, flags);
         NativeFunction.CLOSE.call(descriptor);
         return check(
-                outcome,
-                switch (outcome.errno()) {
+                result,
+                switch (result.errno()) {
                     case Errno.ENOSYS, Errno.EOPNOTSUPP, Errno.EPROTONOSUPPORT ->
                         domain.device
                                 + " cannot register a dma-buf, which takes Linux 5.12, rdma-core 34 and a NIC driver for it.";
@@ -39,13 +39,13 @@ final class GpuRegistrar {
     }
 
     private static long asPeerMemory(ProtectionDomain domain, Mapping mapping, int flags) {
-        Outcome outcome = Registration.call(domain, mapping, flags);
-        if (!outcome.failed()) {
-            return outcome.value();
+        NativeResult result = Registration.call(domain, mapping, flags);
+        if (!result.failed()) {
+            return result.value();
         }
         boolean loaded =
                 Files.exists(Path.of("/sys/module/nvidia_peermem")) || Files.exists(Path.of("/sys/module/nv_peer_mem"));
-        return check(outcome, explainPeerMemory(outcome.errno(), loaded));
+        return check(result, explainPeerMemory(result.errno(), loaded));
     }
 
     static String explainPeerMemory(int errno, boolean moduleLoaded) {
@@ -58,10 +58,10 @@ final class GpuRegistrar {
                 : "No peer-memory module is loaded: run 'modprobe nvidia_peermem' on the host, or enable RDMA in the GPU Operator's driver.";
     }
 
-    private static long check(Outcome outcome, String cure) {
-        if (outcome.failed()) {
-            throw new GpuException(outcome.function(), outcome.errno(), Failures.describe(outcome) + cure);
+    private static long check(NativeResult result, String cure) {
+        if (result.failed()) {
+            throw new GpuException(result.function(), result.errno(), Failures.describe(result) + cure);
         }
-        return outcome.value();
+        return result.value();
     }
 }

@@ -1,5 +1,6 @@
 package io.verbs4j;
 
+import io.verbs4j.internal.runtime.SystemFiles;
 import java.nio.file.Path;
 import java.util.OptionalLong;
 import java.util.regex.Matcher;

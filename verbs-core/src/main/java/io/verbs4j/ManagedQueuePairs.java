@@ -1,18 +1,18 @@
 package io.verbs4j;
 
-import io.verbs4j.internal.CmBridge;
-import io.verbs4j.internal.NativeLibrary;
-import io.verbs4j.internal.Outcome;
-import io.verbs4j.internal.RawMemory;
+import io.verbs4j.internal.ffi.NativeLibrary;
+import io.verbs4j.internal.ffi.NativeResult;
+import io.verbs4j.internal.ffi.RawMemory;
 import io.verbs4j.internal.ibverbs.ibv_context;
 import io.verbs4j.internal.ibverbs.ibv_device;
 import io.verbs4j.internal.ibverbs.ibv_qp_attr;
+import io.verbs4j.internal.runtime.CmBridge;
 import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
 import java.util.function.LongToIntFunction;
 
 /** Lets verbs-cm connect our queue pairs, on our own device contexts, with the attributes that rdma_cm works out. */
-final class ManagedQueuePairs extends CmBridge {
+final class ManagedQueuePairs extends CmBridge<ProtectionDomain, QpOptions, RcQueuePair, QpState> {
     @Override
     public RcQueuePair createQueuePair(ProtectionDomain domain, QpOptions options) {
         return domain.createRcQueuePair(options.managed());
@@ -26,11 +26,11 @@ final class ManagedQueuePairs extends CmBridge {
 
     @Override
     public Terms terms(RcQueuePair queuePair) {
-        Transitions transitions = queuePair.transitions;
-        QpOptions options = transitions.options();
+        QpStateMachine stateMachine = queuePair.stateMachine;
+        QpOptions options = stateMachine.options();
         return new Terms(
-                transitions.incomingReads(),
-                transitions.outgoingReads(),
+                stateMachine.incomingReads(),
+                stateMachine.outgoingReads(),
                 options.retryCount,
                 options.receiverRetryCount,
                 options.sharedReceives != null);
@@ -43,13 +43,13 @@ final class ManagedQueuePairs extends CmBridge {
             ibv_qp_attr.qp_state(attributes, to.code);
             // Outside the device's lock, since it takes the connection manager's.
             int mask = describe.applyAsInt(attributes.address());
-            queuePair.step(to, () -> queuePair.transitions.asManaged(to, attributes, mask));
+            queuePair.step(to, () -> queuePair.stateMachine.asManaged(to, attributes, mask));
         }
     }
 
     @Override
-    public VerbsException failure(Outcome outcome, String cure) {
-        return Failures.of(outcome, cure);
+    public VerbsException failure(NativeResult result, String cure) {
+        return Failures.of(result, cure);
     }
 
     @Override

@@ -1,8 +1,9 @@
 package io.verbs4j;
 
-import io.verbs4j.internal.Errno;
-import io.verbs4j.internal.NativeFunction;
-import io.verbs4j.internal.Outcome;
+import io.verbs4j.internal.ffi.Errno;
+import io.verbs4j.internal.ffi.NativeFunction;
+import io.verbs4j.internal.ffi.NativeResult;
+import io.verbs4j.internal.runtime.SystemFiles;
 import java.io.IOException;
 import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
@@ -31,8 +32,8 @@ record Mapping(long address, long length, Runnable discardPages, Runnable unmap)
 
     /** Zeroed and page-aligned. With on-demand paging it may exceed what the system could back. */
     static Mapping anonymous(long length, boolean sparse) {
-        Outcome outcome = map(0, length, sparse ? MAP_NORESERVE : 0);
-        return owning(cannotProvide(outcome, length), 0, length, length);
+        NativeResult result = map(0, length, sparse ? MAP_NORESERVE : 0);
+        return owning(cannotProvide(result, length), 0, length, length);
     }
 
     static Mapping hugePages(long length) {
@@ -80,15 +81,15 @@ record Mapping(long address, long length, Runnable discardPages, Runnable unmap)
                 start + skipped, length, () -> replace(start, mapped), () -> NativeFunction.MUNMAP.call(start, mapped));
     }
 
-    private static long cannotProvide(Outcome outcome, long length) {
-        return Failures.check(outcome, "The system cannot provide " + length + " bytes: ask for less.");
+    private static long cannotProvide(NativeResult result, long length) {
+        return Failures.check(result, "The system cannot provide " + length + " bytes: ask for less.");
     }
 
     private static void replace(long start, long length) {
         map(start, length, MAP_FIXED | MAP_NORESERVE);
     }
 
-    private static Outcome map(long address, long length, int flags) {
+    private static NativeResult map(long address, long length, int flags) {
         return NativeFunction.MMAP.call(address, length, PROT_READ_WRITE, MAP_PRIVATE_ANONYMOUS | flags, -1, 0);
     }
 }

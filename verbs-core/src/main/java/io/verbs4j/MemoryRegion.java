@@ -1,10 +1,11 @@
 package io.verbs4j;
 
-import io.verbs4j.internal.NativeFunction;
-import io.verbs4j.internal.Outcome;
-import io.verbs4j.internal.RawMemory;
+import io.verbs4j.internal.ffi.NativeFunction;
+import io.verbs4j.internal.ffi.NativeResult;
+import io.verbs4j.internal.ffi.RawMemory;
 import io.verbs4j.internal.ibverbs.ibv_mr;
 import io.verbs4j.internal.provider.WorkRequestBits;
+import io.verbs4j.internal.runtime.ResourceNode;
 import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
 import java.util.Optional;
@@ -30,7 +31,7 @@ public final class MemoryRegion implements AutoCloseable {
     private final Arena arena;
     private final @Nullable MemorySegment segment;
     private final @Nullable GpuRegistration gpuRegistration;
-    private final Lifetime lifetime;
+    private final ResourceNode resource;
     private boolean registered = true;
 
     /** The view turns the plain segment over the mapping into what users get. */
@@ -56,7 +57,7 @@ public final class MemoryRegion implements AutoCloseable {
         arena = Arena.ofShared();
         segment = view.apply(MemorySegment.ofAddress(address).reinterpret(length, arena, null))
                 .orElse(null);
-        lifetime = new Lifetime(Lifetime.Kind.MEMORY_REGION, domain.lifetime, this::destroy);
+        resource = new ResourceNode(ResourceNode.Kind.MEMORY_REGION, domain.resource, this::destroy);
     }
 
     /**
@@ -101,7 +102,7 @@ public final class MemoryRegion implements AutoCloseable {
      */
     @Override
     public void close() {
-        lifetime.close();
+        resource.close();
     }
 
     /** Says why a command that shares a bit with {@link #refuses} cannot use this region. */
@@ -124,11 +125,11 @@ public final class MemoryRegion implements AutoCloseable {
         if (registered) {
             open = false;
             domain.awaitPostsInProgress();
-            Outcome outcome = NativeFunction.DEREG_MR.call(handle);
-            if (outcome.failed()) {
+            NativeResult result = NativeFunction.DEREG_MR.call(handle);
+            if (result.failed()) {
                 open = true;
                 throw Failures.of(
-                        outcome,
+                        result,
                         "The memory is kept, since the device may still use it: close any window that is bound to it,"
                                 + " then close it again.");
             }

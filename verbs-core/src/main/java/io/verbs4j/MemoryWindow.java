@@ -1,12 +1,14 @@
 package io.verbs4j;
 
-import io.verbs4j.internal.Outcome;
-import io.verbs4j.internal.RawMemory;
+import io.verbs4j.internal.ffi.NativeResult;
+import io.verbs4j.internal.ffi.RawMemory;
 import io.verbs4j.internal.ibverbs.ibv_mw;
 import io.verbs4j.internal.ibverbs.ibverbs_h;
 import io.verbs4j.internal.provider.ContextOps;
 import io.verbs4j.internal.provider.SendWrFields;
 import io.verbs4j.internal.provider.WorkRequestBits;
+import io.verbs4j.internal.runtime.Arguments;
+import io.verbs4j.internal.runtime.ResourceNode;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -22,7 +24,7 @@ public final class MemoryWindow implements AutoCloseable {
     private final ProtectionDomain domain;
     private final long handle;
     private final int firstKey;
-    private final Lifetime lifetime;
+    private final ResourceNode resource;
     private volatile boolean open = true;
     private volatile @Nullable RemoteRegion binding;
 
@@ -35,7 +37,7 @@ public final class MemoryWindow implements AutoCloseable {
                 ContextOps.allocateWindow(domain.device.context, domain.handle),
                 "The device allows no more memory windows: close some.");
         firstKey = RawMemory.getInt(handle + ibv_mw.rkey$offset());
-        lifetime = new Lifetime(Lifetime.Kind.MEMORY_WINDOW, domain.lifetime, this::destroy);
+        resource = new ResourceNode(ResourceNode.Kind.MEMORY_WINDOW, domain.resource, this::destroy);
     }
 
     /**
@@ -111,16 +113,16 @@ public final class MemoryWindow implements AutoCloseable {
     /** Destroys the window, revoking its key. */
     @Override
     public void close() {
-        lifetime.close();
+        resource.close();
     }
 
     private void destroy() {
         open = false;
         domain.awaitPostsInProgress();
-        Outcome outcome = ContextOps.deallocateWindow(domain.device.context, handle);
-        if (outcome.failed()) {
+        NativeResult result = ContextOps.deallocateWindow(domain.device.context, handle);
+        if (result.failed()) {
             open = true;
-            throw Failures.of(outcome, Failures.SEE_KERNEL_LOG);
+            throw Failures.of(result, Failures.SEE_KERNEL_LOG);
         }
     }
 }

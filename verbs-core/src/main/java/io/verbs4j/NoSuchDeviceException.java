@@ -1,6 +1,6 @@
 package io.verbs4j;
 
-import io.verbs4j.internal.Errno;
+import io.verbs4j.internal.ffi.Errno;
 
 /** The device that was asked for is not there, or there is none at all. */
 public final class NoSuchDeviceException extends VerbsException {

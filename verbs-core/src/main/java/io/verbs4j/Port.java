@@ -30,7 +30,7 @@ public final class Port {
 
     /** {@return the port's state now} */
     public PortAttributes attributes() {
-        return device.lifetime.get(() -> {
+        return device.resource.get(() -> {
             try (Arena arena = Arena.ofConfined()) {
                 MemorySegment answer = ibv_port_attr.allocate(arena);
                 Failures.check(ContextOps.queryPort(device.context, number, answer), Failures.SEE_KERNEL_LOG);
@@ -41,7 +41,7 @@ public final class Port {
 
     /** {@return the occupied slots of the GID table, in order, without its holes} */
     public List<GidEntry> gids() {
-        return device.lifetime.get(() -> GidTable.read(device.context, number, attributes().gidTableLength));
+        return device.resource.get(() -> GidTable.read(device.context, number, attributes().gidTableLength));
     }
 
     /**
@@ -72,7 +72,7 @@ public final class Port {
      * @throws IllegalArgumentException if the slot is empty; the message lists the occupied ones
      */
     public GidEntry gid(int index) {
-        return device.lifetime.get(() -> {
+        return device.resource.get(() -> {
             GidEntry entry = index < 0 ? null : GidTable.readSlot(device.context, number, index);
             if (entry == null) {
                 throw new IllegalArgumentException(

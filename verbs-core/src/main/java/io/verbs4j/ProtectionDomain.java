@@ -1,9 +1,13 @@
 package io.verbs4j;
 
-import io.verbs4j.internal.NativeFunction;
+import io.verbs4j.internal.ffi.NativeFunction;
 import io.verbs4j.internal.ibverbs.ibverbs_h;
 import io.verbs4j.internal.provider.WorkRequestBits;
+import io.verbs4j.internal.runtime.Arguments;
+import io.verbs4j.internal.runtime.DeferredUnmapper;
+import io.verbs4j.internal.runtime.InFlightCounter;
 import io.verbs4j.internal.runtime.QueueLock;
+import io.verbs4j.internal.runtime.ResourceNode;
 import java.io.IOException;
 import java.lang.foreign.MemorySegment;
 import java.nio.channels.FileChannel;
@@ -21,20 +25,20 @@ public final class ProtectionDomain implements AutoCloseable {
 
     final Device device;
     final long handle;
-    final Lifetime lifetime;
+    final ResourceNode resource;
 
     /** Changes whenever something that requests name starts to close, so that a batch posted again need not check. */
     private volatile long epoch;
 
     private final Set<WorkQueue> queues = new LinkedHashSet<>();
-    private final RetiredMappings retired = new RetiredMappings();
+    private final DeferredUnmapper unmapper = new DeferredUnmapper();
 
     ProtectionDomain(Device device) {
         this.device = device;
         handle = Failures.check(
                 NativeFunction.ALLOC_PD.call(device.context),
                 "The device, or this container's rdma cgroup, allows no more protection domains: close some.");
-        lifetime = new Lifetime(Lifetime.Kind.PROTECTION_DOMAIN, device.lifetime, this::destroy);
+        resource = new ResourceNode(ResourceNode.Kind.PROTECTION_DOMAIN, device.resource, this::destroy);
     }
 
     /** {@return the device that this domain belongs to} */
@@ -214,8 +218,8 @@ public final class ProtectionDomain implements AutoCloseable {
 
     private MemoryRegion adopt(Mapping mapping, Supplier<MemoryRegion> registration) {
         try {
-            return lifetime.get(() -> {
-                retired.unmapSettled();
+            return resource.get(() -> {
+                unmapper.unmapSettled();
                 return registration.get();
             });
         } catch (RuntimeException failure) {
@@ -230,7 +234,7 @@ public final class ProtectionDomain implements AutoCloseable {
      * @throws UnsupportedVerbException if the device has none
      */
     public MemoryWindow createWindow() {
-        return lifetime.get(() -> new MemoryWindow(this));
+        return resource.get(() -> new MemoryWindow(this));
     }
 
     /**
@@ -240,7 +244,7 @@ public final class ProtectionDomain implements AutoCloseable {
      * @return the queue pair, not yet connected
      */
     public RcQueuePair createRcQueuePair(QpOptions options) {
-        return lifetime.get(() -> new RcQueuePair(this, options));
+        return resource.get(() -> new RcQueuePair(this, options));
     }
 
     /**
@@ -250,7 +254,7 @@ public final class ProtectionDomain implements AutoCloseable {
      * @return the queue pair, not yet connected
      */
     public UcQueuePair createUcQueuePair(QpOptions options) {
-        return lifetime.get(() -> new UcQueuePair(this, options));
+        return resource.get(() -> new UcQueuePair(this, options));
     }
 
     /**
@@ -260,9 +264,9 @@ public final class ProtectionDomain implements AutoCloseable {
      * @return the queue pair, ready to send and receive
      */
     public UdQueuePair createUdQueuePair(QpOptions options) {
-        return lifetime.get(() -> {
+        return resource.get(() -> {
             UdQueuePair queuePair = new UdQueuePair(this, options);
-            queuePair.lifetime.closeIfFails(queuePair::activate);
+            queuePair.resource.closeIfFails(queuePair::activate);
             return queuePair;
         });
     }
@@ -276,13 +280,13 @@ public final class ProtectionDomain implements AutoCloseable {
      * @throws UnsupportedVerbException if the device has none
      */
     public SharedReceiveQueue createSharedReceiveQueue(int depth, int maxElements) {
-        return lifetime.get(() -> new SharedReceiveQueue(this, depth, maxElements));
+        return resource.get(() -> new SharedReceiveQueue(this, depth, maxElements));
     }
 
     /** Closes everything created from the domain, in dependency order, then the domain. */
     @Override
     public void close() {
-        lifetime.close();
+        resource.close();
     }
 
     long epoch() {
@@ -297,13 +301,13 @@ public final class ProtectionDomain implements AutoCloseable {
     }
 
     void retire(MemoryRegion region, Mapping mapping) {
-        List<Tally> tallies = new ArrayList<>();
+        List<InFlightCounter> counters = new ArrayList<>();
         for (WorkQueue queue : queues) {
             if (queue.forget(region)) {
-                tallies.add(queue.tally);
+                counters.add(queue.inFlight);
             }
         }
-        retired.retire(mapping, tallies);
+        unmapper.retire(mapping.discardPages(), mapping.unmap(), counters);
     }
 
     void remember(WorkQueue queue) {
@@ -313,8 +317,8 @@ public final class ProtectionDomain implements AutoCloseable {
     /** For a queue that is destroyed, once no poll can be copying its data. */
     void forget(WorkQueue queue) {
         queues.remove(queue);
-        queue.tally.abandon();
-        retired.unmapSettled();
+        queue.inFlight.abandon();
+        unmapper.unmapSettled();
     }
 
     private void destroy() {

@@ -1,5 +1,7 @@
 package io.verbs4j;
 
+import io.verbs4j.internal.runtime.Arguments;
+import io.verbs4j.internal.runtime.Encoding;
 import java.nio.ByteBuffer;
 import java.util.Objects;
 import java.util.Optional;

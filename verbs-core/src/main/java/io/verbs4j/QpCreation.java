@@ -1,7 +1,7 @@
 package io.verbs4j;
 
-import io.verbs4j.internal.Errno;
-import io.verbs4j.internal.Outcome;
+import io.verbs4j.internal.ffi.Errno;
+import io.verbs4j.internal.ffi.NativeResult;
 import io.verbs4j.internal.ibverbs.ibv_qp_cap;
 import io.verbs4j.internal.ibverbs.ibv_qp_init_attr_ex;
 import io.verbs4j.internal.provider.QpFactory;
@@ -48,17 +48,17 @@ record QpCreation(
             int operations = options.operations & transport.operations;
             int possible = device.attributes().supportsAtomics() ? ~0 : ~WorkRequestBits.ATOMIC_OPERATIONS;
             boolean named = options.operations != QpOptions.UNSET;
-            Outcome outcome = named
+            NativeResult result = named
                     ? QpFactory.forOperations(device.context, request, operations & possible)
                     : QpFactory.forEveryOperation(request);
-            if (!named && outcome.errno() == Errno.EINVAL) {
+            if (!named && result.errno() == Errno.EINVAL) {
                 // The ring may be too large only because each slot has room to bind a window.
                 operations &= ~WorkRequestBits.WINDOW_OPERATIONS;
-                outcome = QpFactory.forOperations(device.context, request, operations & possible);
+                result = QpFactory.forOperations(device.context, request, operations & possible);
             }
             String queue = "a " + transport + " queue pair of " + options.sendDepth + " requests and "
                     + options.receiveDepth + " receives with " + options.maxInline + " inline bytes";
-            long handle = Failures.checkPinning(outcome, queue, "The device refused " + queue + ": ask for less.");
+            long handle = Failures.checkPinning(result, queue, "The device refused " + queue + ": ask for less.");
             MemorySegment granted = ibv_qp_init_attr_ex.cap(request);
             return new QpCreation(
                     handle,
@@ -98,14 +98,14 @@ record QpCreation(
                 throw new IllegalArgumentException("A queue pair's port, completion queues and protection domain must"
                         + " come from the same Device object.");
             }
-            queue.lifetime.requireOpen();
+            queue.resource.requireOpen();
         }
         if (options.sharedReceives != null) {
             if (options.sharedReceives.domain != domain) {
                 throw new IllegalArgumentException(
                         "A queue pair and its shared receive queue must belong to the same protection domain.");
             }
-            options.sharedReceives.lifetime.requireOpen();
+            options.sharedReceives.resource.requireOpen();
         }
         return sends;
     }

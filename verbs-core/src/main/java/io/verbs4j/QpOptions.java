@@ -1,5 +1,6 @@
 package io.verbs4j;
 
+import io.verbs4j.internal.runtime.Arguments;
 import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 

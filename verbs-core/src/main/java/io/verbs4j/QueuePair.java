@@ -1,8 +1,7 @@
 package io.verbs4j;
 
-import io.verbs4j.internal.Deadline;
-import io.verbs4j.internal.NativeFunction;
-import io.verbs4j.internal.RawMemory;
+import io.verbs4j.internal.ffi.NativeFunction;
+import io.verbs4j.internal.ffi.RawMemory;
 import io.verbs4j.internal.ibverbs.ibv_qp;
 import io.verbs4j.internal.ibverbs.ibv_qp_attr;
 import io.verbs4j.internal.ibverbs.ibv_qp_init_attr;
@@ -10,6 +9,9 @@ import io.verbs4j.internal.provider.ContextOps;
 import io.verbs4j.internal.provider.Quirks;
 import io.verbs4j.internal.provider.ThreadDomain;
 import io.verbs4j.internal.provider.WorkRequestBits;
+import io.verbs4j.internal.runtime.Deadline;
+import io.verbs4j.internal.runtime.QpCounters;
+import io.verbs4j.internal.runtime.ResourceNode;
 import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
 import java.time.Duration;
@@ -30,8 +32,8 @@ import org.jspecify.annotations.Nullable;
 public abstract sealed class QueuePair implements Receiver, AutoCloseable permits ConnectedQueuePair, UdQueuePair {
     final ProtectionDomain domain;
     final WorkQueue sends;
-    final Transitions transitions;
-    final Lifetime lifetime;
+    final QpStateMachine stateMachine;
+    final ResourceNode resource;
 
     private final long handle;
     private final WorkQueue receives;
@@ -39,7 +41,7 @@ public abstract sealed class QueuePair implements Receiver, AutoCloseable permit
     private final CompletionQueue receiveCompletions;
     private final @Nullable SharedReceiveQueue shared;
     private final @Nullable ThreadDomain threadDomain;
-    private final Ledger ledger;
+    private final QpCounters counters;
     private final long sendExcess;
     private final long receiveExcess;
     private volatile QpAddress localAddress;
@@ -64,10 +66,10 @@ public abstract sealed class QueuePair implements Receiver, AutoCloseable permit
         QpCreation created = QpCreation.of(domain, transport, options, sendCompletions, receiveCompletions);
         handle = created.handle();
         threadDomain = created.threadDomain();
-        transitions = new Transitions(handle, transport, options, addressing);
+        stateMachine = new QpStateMachine(handle, transport, options, addressing);
         int number = RawMemory.getInt(handle + ibv_qp.qp_num$offset());
         localAddress = new QpAddress(
-                port.lid(), addressing.sourceGid(), number, randomPsn(), mtu, transitions.incomingReads());
+                port.lid(), addressing.sourceGid(), number, randomPsn(), mtu, stateMachine.incomingReads());
         sends = WorkQueue.forSends(
                 domain,
                 handle,
@@ -77,9 +79,9 @@ public abstract sealed class QueuePair implements Receiver, AutoCloseable permit
         MemorySegment postReceive = ContextOps.postReceive(domain.device.context);
         receives = WorkQueue.forReceives(
                 domain, handle, postReceive, created.receiveDepth(), options.maxElements, this::cannotReceive);
-        ledger = new Ledger(number, receives.tally);
+        counters = new QpCounters(number, receives.inFlight);
         for (CompletionQueue queue : completionQueues()) {
-            queue.attach(ledger);
+            queue.attach(counters);
         }
         sendExcess = excess(options.sendDepth, created.sendDepth());
         receiveExcess = excess(options.receiveDepth, created.receiveDepth());
@@ -89,7 +91,7 @@ public abstract sealed class QueuePair implements Receiver, AutoCloseable permit
             shared.users++;
         }
         domain.device.events.remember(handle, this);
-        lifetime = new Lifetime(Lifetime.Kind.QUEUE_PAIR, domain.lifetime, this::destroy);
+        resource = new ResourceNode(ResourceNode.Kind.QUEUE_PAIR, domain.resource, this::destroy);
     }
 
     /** How much deeper a queue is than every completion queue allows for. */
@@ -129,7 +131,7 @@ public abstract sealed class QueuePair implements Receiver, AutoCloseable permit
 
     /** {@return what the device holds for this queue pair now} */
     public QpAttributes query() {
-        return lifetime.get(() -> {
+        return resource.get(() -> {
             try (Arena arena = Arena.ofConfined()) {
                 MemorySegment answer = ibv_qp_attr.allocate(arena);
                 long unused = ibv_qp_init_attr.allocate(arena).address();
@@ -166,7 +168,7 @@ public abstract sealed class QueuePair implements Receiver, AutoCloseable permit
      */
     public void confineTo(Thread thread) {
         Objects.requireNonNull(thread, "thread");
-        lifetime.run(() -> {
+        resource.run(() -> {
             sends.confineTo(thread);
             receives.confineTo(thread);
         });
@@ -182,7 +184,7 @@ public abstract sealed class QueuePair implements Receiver, AutoCloseable permit
         if (shared != null) {
             throw cannotReceive();
         }
-        return lifetime.get(() -> new ReceiveBatch(receives, capacity));
+        return resource.get(() -> new ReceiveBatch(receives, capacity));
     }
 
     /**
@@ -190,9 +192,9 @@ public abstract sealed class QueuePair implements Receiver, AutoCloseable permit
      * except receives on Soft-RoCE.
      */
     public void moveToError() {
-        lifetime.run(() -> {
+        resource.run(() -> {
             if (reached != QpState.RESET) {
-                transitions.to(QpState.ERROR);
+                stateMachine.to(QpState.ERROR);
                 stopped = true;
             }
         });
@@ -210,7 +212,7 @@ public abstract sealed class QueuePair implements Receiver, AutoCloseable permit
      */
     public void drain(Duration timeout, Consumer<Completions> each) throws InterruptedException {
         Drain drain = new Drain(Deadline.after(timeout), each, this::moveToError);
-        QpState last = lifetime.get(() -> {
+        QpState last = resource.get(() -> {
             moveToError();
             return reached;
         });
@@ -229,11 +231,11 @@ public abstract sealed class QueuePair implements Receiver, AutoCloseable permit
      * #localAddress()}. Outstanding requests are abandoned; {@link #drain} first to get their completions.
      */
     public void reset() {
-        lifetime.run(() -> {
-            whileShut(() -> transitions.to(QpState.RESET));
+        resource.run(() -> {
+            whileShut(() -> stateMachine.to(QpState.RESET));
             reached = QpState.RESET;
             stopped = false;
-            receiveCompletions.betweenPolls(receives.tally::abandon);
+            receiveCompletions.betweenPolls(receives.inFlight::abandon);
             // Packets of the old connection may still be on their way.
             QpAddress old = localAddress;
             localAddress =
@@ -244,7 +246,7 @@ public abstract sealed class QueuePair implements Receiver, AutoCloseable permit
     /** Destroys the queue pair. Outstanding requests are abandoned, and may never complete. */
     @Override
     public void close() {
-        lifetime.close();
+        resource.close();
     }
 
     /** Runs the transition into one of the three states that follow RESET, if it comes next. */
@@ -254,7 +256,7 @@ public abstract sealed class QueuePair implements Receiver, AutoCloseable permit
             case READY_TO_RECEIVE -> QpState.INIT;
             default -> QpState.READY_TO_RECEIVE;
         };
-        lifetime.run(() -> {
+        resource.run(() -> {
             if (reached != from || stopped) {
                 throw new IllegalStateException("A queue pair enters " + to + " from " + from + ", but this one is in "
                         + (stopped ? QpState.ERROR : reached) + ". To start again, reset it.");
@@ -272,17 +274,17 @@ public abstract sealed class QueuePair implements Receiver, AutoCloseable permit
     /** The caller holds the device's lock. */
     final void initIfReset() {
         if (reached == QpState.RESET) {
-            step(QpState.INIT, transitions::toInit);
+            step(QpState.INIT, stateMachine::toInit);
         }
     }
 
     private IllegalStateException cannotSend() {
-        return lifetime.get(() -> new IllegalStateException("The queue pair is in " + reached
+        return resource.get(() -> new IllegalStateException("The queue pair is in " + reached
                 + ": call connect with the peer's address, or activate, before posting."));
     }
 
     private IllegalStateException cannotReceive() {
-        return lifetime.get(() -> new IllegalStateException(
+        return resource.get(() -> new IllegalStateException(
                 shared == null
                         ? "The queue pair is in RESET: call moveToInit, connect or activate before posting receives."
                         : "The queue pair uses a shared receive queue: post receives there."));
@@ -309,7 +311,7 @@ public abstract sealed class QueuePair implements Receiver, AutoCloseable permit
         whileShut(() -> Failures.check(NativeFunction.DESTROY_QP.call(handle), Failures.SEE_KERNEL_LOG));
         // Detaching waits for a poll in progress, the last thing that could copy data for this queue pair.
         for (CompletionQueue queue : completionQueues()) {
-            queue.detach(ledger);
+            queue.detach(counters);
         }
         sendCompletions.reserve(-sendExcess);
         receiveCompletions.reserve(-receiveExcess);

@@ -106,6 +106,6 @@ public final class RcQueuePair extends ConnectedQueuePair {
 
     @Override
     public SendBatch newSendBatch(int capacity) {
-        return lifetime.get(() -> new SendBatch(sends, capacity));
+        return resource.get(() -> new SendBatch(sends, capacity));
     }
 }

@@ -1,8 +1,8 @@
 package io.verbs4j;
 
-import io.verbs4j.internal.Errno;
-import io.verbs4j.internal.NativeFunction;
-import io.verbs4j.internal.Outcome;
+import io.verbs4j.internal.ffi.Errno;
+import io.verbs4j.internal.ffi.NativeFunction;
+import io.verbs4j.internal.ffi.NativeResult;
 import io.verbs4j.internal.provider.WorkRequestBits;
 
 /** The calls that register memory, and what their failures mean. */
@@ -10,7 +10,7 @@ final class Registration {
 
     private Registration() {}
 
-    static Outcome call(ProtectionDomain domain, Mapping mapping, int flags) {
+    static NativeResult call(ProtectionDomain domain, Mapping mapping, int flags) {
         long address = mapping.address();
         // Only the newer entry point drops optional flags that the kernel does not know.
         return (flags & Access.RELAXED_ORDERING.flag) == 0
@@ -20,14 +20,14 @@ final class Registration {
 
     static long ofHostMemory(ProtectionDomain domain, Mapping mapping, int flags) {
         long length = mapping.length();
-        Outcome outcome = call(domain, mapping, flags);
-        int errno = outcome.errno();
+        NativeResult result = call(domain, mapping, flags);
+        int errno = result.errno();
         // Older kernels say EINVAL.
         if ((flags & Access.ON_DEMAND.flag) != 0 && (errno == Errno.EOPNOTSUPP || errno == Errno.EINVAL)) {
-            throw Failures.unsupported(outcome, domain.device + " has no on-demand paging: use pinned memory.");
+            throw Failures.unsupported(result, domain.device + " has no on-demand paging: use pinned memory.");
         }
         return Failures.checkPinning(
-                outcome,
+                result,
                 length + " bytes",
                 errno == Errno.EFAULT
                         ? "The kernel cannot pin these pages. It pins a file for writing only on tmpfs or hugetlbfs:"
@@ -36,14 +36,14 @@ final class Registration {
     }
 
     static long ofDmaBuf(ProtectionDomain domain, int descriptor, long offset, Mapping addresses, int flags) {
-        Outcome outcome = NativeFunction.REG_DMABUF_MR.call(
+        NativeResult result = NativeFunction.REG_DMABUF_MR.call(
                 domain.handle, offset, addresses.length(), addresses.address(), descriptor, flags);
-        if (outcome.errno() == Errno.EOPNOTSUPP || outcome.errno() == Errno.EPROTONOSUPPORT) {
+        if (result.errno() == Errno.EOPNOTSUPP || result.errno() == Errno.EPROTONOSUPPORT) {
             throw Failures.unsupported(
-                    outcome, domain.device + " cannot register a dma-buf, which takes Linux 5.12 and a driver for it.");
+                    result, domain.device + " cannot register a dma-buf, which takes Linux 5.12 and a driver for it.");
         }
         return Failures.check(
-                outcome, "Check that descriptor " + descriptor + " is an open dma-buf that covers the whole range.");
+                result, "Check that descriptor " + descriptor + " is an open dma-buf that covers the whole range.");
     }
 
     /** The bits of a command that may rule out memory which the CPU cannot touch. */

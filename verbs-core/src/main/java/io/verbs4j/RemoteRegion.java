@@ -1,5 +1,6 @@
 package io.verbs4j;
 
+import io.verbs4j.internal.runtime.Encoding;
 import java.nio.ByteBuffer;
 
 /**

@@ -1,11 +1,13 @@
 package io.verbs4j;
 
-import io.verbs4j.internal.NativeFunction;
-import io.verbs4j.internal.Outcome;
+import io.verbs4j.internal.ffi.NativeFunction;
+import io.verbs4j.internal.ffi.NativeResult;
 import io.verbs4j.internal.ibverbs.ibv_srq_attr;
 import io.verbs4j.internal.ibverbs.ibv_srq_init_attr;
 import io.verbs4j.internal.ibverbs.ibverbs_h;
 import io.verbs4j.internal.provider.ContextOps;
+import io.verbs4j.internal.runtime.Arguments;
+import io.verbs4j.internal.runtime.ResourceNode;
 import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
 
@@ -17,7 +19,7 @@ import java.lang.foreign.MemorySegment;
 public final class SharedReceiveQueue implements Receiver, AutoCloseable {
     final ProtectionDomain domain;
     final long handle;
-    final Lifetime lifetime;
+    final ResourceNode resource;
     /** How many queue pairs use it. Guarded by the device's lock. */
     int users;
 
@@ -45,9 +47,9 @@ public final class SharedReceiveQueue implements Receiver, AutoCloseable {
                     "The device refused " + queue + ": ask for less of either.");
             granted = ibv_srq_attr.max_wr(size);
         }
-        lifetime = new Lifetime(Lifetime.Kind.SHARED_RECEIVE_QUEUE, domain.lifetime, this::destroy);
+        resource = new ResourceNode(ResourceNode.Kind.SHARED_RECEIVE_QUEUE, domain.resource, this::destroy);
         MemorySegment post = ContextOps.postSharedReceive(device.context);
-        receives = WorkQueue.forReceives(domain, handle, post, granted, maxElements, lifetime::closedError);
+        receives = WorkQueue.forReceives(domain, handle, post, granted, maxElements, resource::closedError);
         receives.open();
         device.events.remember(handle, this);
     }
@@ -59,7 +61,7 @@ public final class SharedReceiveQueue implements Receiver, AutoCloseable {
 
     @Override
     public ReceiveBatch newReceiveBatch(int capacity) {
-        return lifetime.get(() -> new ReceiveBatch(receives, capacity));
+        return resource.get(() -> new ReceiveBatch(receives, capacity));
     }
 
     @Override
@@ -74,7 +76,7 @@ public final class SharedReceiveQueue implements Receiver, AutoCloseable {
      */
     public void notifyBelow(int receives) {
         Arguments.inRange("The shared receive queue's limit", receives, 1, receiveDepth());
-        lifetime.run(() -> {
+        resource.run(() -> {
             try (Arena arena = Arena.ofConfined()) {
                 MemorySegment change = ibv_srq_attr.allocate(arena);
                 ibv_srq_attr.srq_limit(change, receives);
@@ -92,7 +94,7 @@ public final class SharedReceiveQueue implements Receiver, AutoCloseable {
      */
     @Override
     public void close() {
-        lifetime.close();
+        resource.close();
     }
 
     private void destroy() {
@@ -101,10 +103,10 @@ public final class SharedReceiveQueue implements Receiver, AutoCloseable {
                     "The shared receive queue is still used by " + users + " queue pair(s): close those first.");
         }
         receives.shut();
-        Outcome outcome = NativeFunction.DESTROY_SRQ.call(handle);
-        if (outcome.failed()) {
+        NativeResult result = NativeFunction.DESTROY_SRQ.call(handle);
+        if (result.failed()) {
             receives.open();
-            throw Failures.of(outcome, Failures.SEE_KERNEL_LOG);
+            throw Failures.of(result, Failures.SEE_KERNEL_LOG);
         }
         domain.device.events.forget(handle);
         domain.forget(receives);

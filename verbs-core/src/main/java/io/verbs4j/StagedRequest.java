@@ -3,6 +3,7 @@ package io.verbs4j;
 import io.verbs4j.internal.provider.SendWrFields;
 import io.verbs4j.internal.provider.WorkRequestBits;
 import io.verbs4j.internal.provider.WorkRequests;
+import io.verbs4j.internal.runtime.Arguments;
 import java.lang.ref.Reference;
 import org.jspecify.annotations.Nullable;
 

@@ -11,6 +11,6 @@ public final class UcQueuePair extends ConnectedQueuePair {
 
     @Override
     public ConnectedSendBatch newSendBatch(int capacity) {
-        return lifetime.get(() -> new ConnectedSendBatch(sends, capacity));
+        return resource.get(() -> new ConnectedSendBatch(sends, capacity));
     }
 }

@@ -1,7 +1,7 @@
 package io.verbs4j;
 
-import io.verbs4j.internal.NativeFunction;
-import io.verbs4j.internal.Outcome;
+import io.verbs4j.internal.ffi.NativeFunction;
+import io.verbs4j.internal.ffi.NativeResult;
 import io.verbs4j.internal.ibverbs.ibv_ah_attr;
 import io.verbs4j.internal.provider.WorkCompletions;
 import io.verbs4j.internal.provider.WorkRequestBits;
@@ -22,12 +22,12 @@ public final class UdQueuePair extends QueuePair {
 
     /** Makes the queue pair ready again after a {@link #reset()}. A new one is ready already. */
     public void activate() {
-        lifetime.run(() -> {
+        resource.run(() -> {
             initIfReset();
-            step(QpState.READY_TO_RECEIVE, () -> transitions.to(QpState.READY_TO_RECEIVE));
+            step(QpState.READY_TO_RECEIVE, () -> stateMachine.to(QpState.READY_TO_RECEIVE));
             step(
                     QpState.READY_TO_SEND,
-                    () -> transitions.toReadyToSend(localAddress().firstPsn(), 0));
+                    () -> stateMachine.toReadyToSend(localAddress().firstPsn(), 0));
         });
     }
 
@@ -38,16 +38,16 @@ public final class UdQueuePair extends QueuePair {
      * @return the handle, which closes with the protection domain
      */
     public AddressHandle createAddressHandle(QpAddress peer) {
-        Addressing addressing = transitions.addressing();
+        Addressing addressing = stateMachine.addressing();
         try (Arena arena = Arena.ofConfined()) {
             MemorySegment path = ibv_ah_attr.allocate(arena);
             addressing.describe(path, peer);
-            return lifetime.get(() -> {
-                Outcome outcome = NativeFunction.CREATE_AH.call(domain.handle, path.address());
-                if (outcome.failed()) {
-                    throw Failures.of(outcome, addressing.explain(outcome.errno(), peer));
+            return resource.get(() -> {
+                NativeResult result = NativeFunction.CREATE_AH.call(domain.handle, path.address());
+                if (result.failed()) {
+                    throw Failures.of(result, addressing.explain(result.errno(), peer));
                 }
-                return new AddressHandle(domain, outcome.value(), peer.number(), transitions.options().queueKey);
+                return new AddressHandle(domain, result.value(), peer.number(), stateMachine.options().queueKey);
             });
         }
     }
@@ -61,13 +61,13 @@ public final class UdQueuePair extends QueuePair {
      * @return the handle, which closes with the protection domain
      */
     public AddressHandle createReplyHandle(Completions received, MemoryRegion buffer, long offset) {
-        QpOptions options = transitions.options();
+        QpOptions options = stateMachine.options();
         try (Arena arena = Arena.ofConfined()) {
             MemorySegment header = arena.allocate(HEADER_BYTES, Long.BYTES)
                     .copyFrom(buffer.segment().asSlice(offset, HEADER_BYTES));
             MemorySegment completion =
                     WorkCompletions.ofReceive(arena, received.receiveFlags(), received.receivePath());
-            return lifetime.get(() -> {
+            return resource.get(() -> {
                 long handle = Failures.check(
                         NativeFunction.CREATE_AH_FROM_WC.call(
                                 domain.handle, completion.address(), header.address(), options.port.number()),
@@ -128,7 +128,7 @@ public final class UdQueuePair extends QueuePair {
      * @return the empty batch
      */
     public UdSendBatch newSendBatch(int capacity) {
-        return lifetime.get(() -> new UdSendBatch(sends, capacity));
+        return resource.get(() -> new UdSendBatch(sends, capacity));
     }
 
     @Override

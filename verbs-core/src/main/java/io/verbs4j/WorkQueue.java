@@ -1,12 +1,14 @@
 package io.verbs4j;
 
-import io.verbs4j.internal.DataCall;
-import io.verbs4j.internal.Errno;
-import io.verbs4j.internal.Outcome;
+import io.verbs4j.internal.ffi.DataCall;
+import io.verbs4j.internal.ffi.Errno;
+import io.verbs4j.internal.ffi.NativeResult;
 import io.verbs4j.internal.provider.ContextOps;
 import io.verbs4j.internal.provider.SendWrFields;
 import io.verbs4j.internal.provider.WorkRequestBits;
 import io.verbs4j.internal.provider.WorkRequests;
+import io.verbs4j.internal.runtime.Arguments;
+import io.verbs4j.internal.runtime.InFlightCounter;
 import io.verbs4j.internal.runtime.LockWord;
 import io.verbs4j.internal.runtime.QueueLock;
 import java.lang.foreign.MemorySegment;
@@ -29,7 +31,7 @@ final class WorkQueue extends QueueLock {
     record Limits(int depth, int elements, int inline, int message, int operations) {}
 
     final ProtectionDomain domain;
-    final Tally tally = new Tally();
+    final InFlightCounter inFlight = new InFlightCounter();
     final Limits limits;
 
     private final long handle;
@@ -148,7 +150,7 @@ final class WorkQueue extends QueueLock {
                     singleAddress, id, WorkRequestBits.RECEIVE, local.address + offset, length, local.localKey, 0, 0);
             boolean posted = submit(singleAddress);
             if (posted) {
-                tally.notePosted(1);
+                inFlight.notePosted(1);
             }
             return posted;
         } finally {
@@ -309,7 +311,7 @@ final class WorkQueue extends QueueLock {
         int errno = Math.abs(status);
         if (errno != Errno.ENOMEM) {
             throw Failures.of(
-                    new Outcome(targets == null ? "ibv_post_send" : "ibv_post_recv", status, errno),
+                    new NativeResult(targets == null ? "ibv_post_send" : "ibv_post_recv", status, errno),
                     "The device took " + taken + " requests and refused the next: poll for a failed completion.");
         }
     }

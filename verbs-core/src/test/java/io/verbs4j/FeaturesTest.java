@@ -5,10 +5,10 @@ import static org.assertj.core.api.Assertions.assertThatExceptionOfType;
 import static org.assertj.core.api.Assertions.assertThatIllegalStateException;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
-import io.verbs4j.internal.NativeLibrary;
-import io.verbs4j.internal.Outcome;
-import io.verbs4j.internal.Returns;
-import io.verbs4j.internal.Symbol;
+import io.verbs4j.internal.ffi.ErrorConvention;
+import io.verbs4j.internal.ffi.NativeLibrary;
+import io.verbs4j.internal.ffi.NativeResult;
+import io.verbs4j.internal.ffi.Symbol;
 import io.verbs4j.testing.Footprint;
 import io.verbs4j.testing.Project;
 import io.verbs4j.testing.StandIn;
@@ -74,7 +74,7 @@ class FeaturesTest {
 
     @Test
     void functionThatAnOlderLibraryLacksIsUnsupported() {
-        Outcome absent = new Symbol(NativeLibrary.VERBS, "ibv_of_the_future", 0, Returns.STATUS).call();
+        NativeResult absent = new Symbol(NativeLibrary.VERBS, "ibv_of_the_future", 0, ErrorConvention.STATUS).call();
         assertThat(Failures.of(absent, ""))
                 .isInstanceOf(UnsupportedVerbException.class)
                 .hasMessageContaining("too old");

@@ -3,6 +3,7 @@ package io.verbs4j.bench;
 import io.verbs4j.VerbsException;
 import io.verbs4j.bench.compare.CompareCommand;
 import io.verbs4j.bench.micro.JmhCommand;
+import io.verbs4j.bench.support.BenchException;
 import io.verbs4j.bench.versus.VersusCommand;
 import java.util.Arrays;
 import picocli.CommandLine;

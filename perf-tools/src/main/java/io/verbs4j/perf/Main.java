@@ -6,12 +6,12 @@ import io.verbs4j.VerbsException;
 import io.verbs4j.perf.cli.Manual;
 import io.verbs4j.perf.cli.Subcommand;
 import io.verbs4j.perf.cli.ToolCommand;
-import io.verbs4j.perf.connect.Version;
 import io.verbs4j.perf.plan.Plan;
 import io.verbs4j.perf.plan.Tool;
-import io.verbs4j.perf.plan.ToolException;
-import io.verbs4j.perf.report.Advice;
+import io.verbs4j.perf.protocol.Version;
 import io.verbs4j.perf.session.Sessions;
+import io.verbs4j.perf.support.Diagnostics;
+import io.verbs4j.perf.support.ToolException;
 import java.io.PrintStream;
 import java.util.List;
 import java.util.Objects;
@@ -41,8 +41,8 @@ public final class Main {
         }
         Subcommand other = Subcommand.named(first);
         if (other != null) {
-            Advice advice = new Advice("verbs4j " + first, err);
-            return guarded(() -> other.run(rest, out, advice), out, advice);
+            Diagnostics diagnostics = new Diagnostics("verbs4j " + first, err);
+            return guarded(() -> other.run(rest, out, diagnostics), out, diagnostics);
         }
         if (first.equals("-h") || first.equals("--help")) {
             listCommands(out);
@@ -58,7 +58,7 @@ public final class Main {
     }
 
     private static int run(Tool tool, List<String> words, PrintStream out, PrintStream err) {
-        Advice advice = new Advice(tool.command(), err);
+        Diagnostics diagnostics = new Diagnostics(tool.command(), err);
         return guarded(
                 () -> {
                     ToolCommand command = new ToolCommand(tool, words);
@@ -66,26 +66,27 @@ public final class Main {
                         Manual.printHelp(tool, out);
                     } else if (command.asksForVersion()) {
                         out.println("Version: " + Version.NEWEST);
-                        advice.note("This is verbs4j " + release() + ", which speaks the protocol of that perftest.");
+                        diagnostics.note(
+                                "This is verbs4j " + release() + ", which speaks the protocol of that perftest.");
                     } else {
                         Plan plan = command.plan();
-                        command.warnings().forEach(advice::warn);
-                        Sessions.run(command, plan, out, advice);
+                        command.warnings().forEach(diagnostics::warn);
+                        Sessions.run(command, plan, out, diagnostics);
                     }
                     return 0;
                 },
                 out,
-                advice);
+                diagnostics);
     }
 
-    private static int guarded(IntSupplier work, PrintStream out, Advice advice) {
+    private static int guarded(IntSupplier work, PrintStream out, Diagnostics diagnostics) {
         try {
             return work.getAsInt();
         } catch (LibraryUnavailableException | NoSuchDeviceException failure) {
-            advice.error(failure.getMessage()
+            diagnostics.error(failure.getMessage()
                     + " To try verbs4j without RDMA hardware, run scripts/demo in its source tree.");
         } catch (ToolException | VerbsException | IllegalArgumentException failure) {
-            advice.error(String.valueOf(failure.getMessage()));
+            diagnostics.error(String.valueOf(failure.getMessage()));
         } finally {
             out.flush();
         }

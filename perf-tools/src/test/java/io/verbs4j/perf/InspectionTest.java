@@ -3,7 +3,7 @@ package io.verbs4j.perf;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
-import io.verbs4j.perf.report.Json;
+import io.verbs4j.perf.support.Json;
 import io.verbs4j.testing.Output;
 import io.verbs4j.testing.StandIn;
 import java.io.IOException;

@@ -64,7 +64,7 @@ class TranscriptTest {
         assertThat(heard.subList(1, FIRST_KEYS)).isEqualTo(expected.subList(1, FIRST_KEYS));
         for (int index = FIRST_KEYS; index < expected.size(); index++) {
             if (expected.get(index).length() == 108) {
-                assertThat(shape(heard.get(index))).isEqualTo(shape(expected.get(index)));
+                assertThat(spec(heard.get(index))).isEqualTo(spec(expected.get(index)));
             } else if (expected.get(index).length() == 320) {
                 assertThat(heard.get(index)).startsWith(expected.get(index).substring(0, 80));
             }
@@ -151,7 +151,7 @@ class TranscriptTest {
 
         Output output = play(script, played, "ib-write-bw -s 1024 -n 20").requireSuccess();
 
-        assertThat(shape(heard.get(FIRST_KEYS))).isEqualTo(shape(captured));
+        assertThat(spec(heard.get(FIRST_KEYS))).isEqualTo(spec(captured));
         assertThat(heard.get(FIRST_KEYS)).startsWith("0007:0001:");
         StandIn.Call rtr = standIn.callsToPeer("rtr").getFirst();
         assertThat(rtr.fields()).containsEntry("dlid", "42").containsEntry("global", "0");
@@ -244,7 +244,7 @@ class TranscriptTest {
         return messages;
     }
 
-    private static String shape(String keys) {
+    private static String spec(String keys) {
         return keys.replaceAll("[0-9a-f]", "x");
     }
 }

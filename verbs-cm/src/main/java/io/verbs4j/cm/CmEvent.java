@@ -5,7 +5,7 @@ import static java.lang.foreign.ValueLayout.JAVA_BYTE;
 import io.verbs4j.cm.rdmacm.rdma_cm_event;
 import io.verbs4j.cm.rdmacm.rdma_conn_param;
 import io.verbs4j.cm.rdmacm.rdmacm_h;
-import io.verbs4j.internal.RawMemory;
+import io.verbs4j.internal.ffi.RawMemory;
 import java.lang.foreign.MemorySegment;
 
 /** A copy of an {@code rdma_cm_event}, which outlives its acknowledgement. */

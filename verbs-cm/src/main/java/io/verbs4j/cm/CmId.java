@@ -7,12 +7,11 @@ import io.verbs4j.cm.rdmacm.rdma_addr;
 import io.verbs4j.cm.rdmacm.rdma_cm_id;
 import io.verbs4j.cm.rdmacm.rdma_route;
 import io.verbs4j.cm.rdmacm.rdmacm_h;
-import io.verbs4j.internal.CmBridge;
-import io.verbs4j.internal.Deadline;
-import io.verbs4j.internal.Errno;
-import io.verbs4j.internal.Outcome;
-import io.verbs4j.internal.RawMemory;
-import io.verbs4j.internal.Signal;
+import io.verbs4j.internal.ffi.Errno;
+import io.verbs4j.internal.ffi.NativeResult;
+import io.verbs4j.internal.ffi.RawMemory;
+import io.verbs4j.internal.runtime.Deadline;
+import io.verbs4j.internal.runtime.Notifier;
 import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
 import java.net.InetSocketAddress;
@@ -40,7 +39,7 @@ final class CmId {
     private final EventChannel channel;
     private final long handle;
     private final String peer;
-    private final Signal woken = new Signal();
+    private final Notifier notifier = new Notifier();
     private final Map<Integer, CmEvent> seen = new HashMap<>();
     private final Queue<CmId> requests = new ArrayDeque<>();
     private int backlog;
@@ -67,14 +66,14 @@ final class CmId {
         return whileOpen(() -> {
             // The context is librdmacm's: we take only its name, and open the device ourselves.
             MemorySegment id = RawMemory.slice(handle, rdma_cm_id.sizeof());
-            String device = CmBridge.get().deviceName(rdma_cm_id.verbs(id).address());
+            String device = Core.BRIDGE.deviceName(rdma_cm_id.verbs(id).address());
             return new Binding(
                     device, Byte.toUnsignedInt(rdma_cm_id.port_num(id)), localAddress(), peerAddressOf(handle));
         });
     }
 
     /** Calls a function whose first argument is the identifier. A failure event, if there was one, is thrown. */
-    Outcome call(CmFunction function, long... rest) {
+    NativeResult call(CmFunction function, long... rest) {
         long[] arguments = new long[rest.length + 1];
         arguments[0] = handle;
         System.arraycopy(rest, 0, arguments, 1, rest.length);
@@ -98,7 +97,7 @@ final class CmId {
 
     /** Waits for the event that a call leads to. */
     CmEvent expect(int type, CmFunction step, Deadline deadline) throws InterruptedException {
-        return woken.await(
+        return notifier.await(
                         deadline,
                         () -> whileOpen(() -> {
                             CmEvent event = seen.get(type);
@@ -127,7 +126,7 @@ final class CmId {
             }
             announceEnd();
         }
-        woken.raise();
+        notifier.raise();
     }
 
     /** The action gets a thread of its own, since it may wait for a device's lock. */
@@ -149,7 +148,7 @@ final class CmId {
     }
 
     boolean awaitEnd(Deadline deadline) throws InterruptedException {
-        return woken.await(deadline, () -> hasEnded() ? Optional.of(this) : Optional.empty())
+        return notifier.await(deadline, () -> hasEnded() ? Optional.of(this) : Optional.empty())
                 .isPresent();
     }
 
@@ -161,7 +160,7 @@ final class CmId {
         });
     }
 
-    Outcome listen(int backlog) {
+    NativeResult listen(int backlog) {
         return whileOpen(() -> {
             this.backlog = backlog;
             return call(CmFunction.LISTEN, backlog);
@@ -177,12 +176,12 @@ final class CmId {
             return false;
         }
         requests.add(request);
-        woken.raise();
+        notifier.raise();
         return true;
     }
 
     Optional<CmId> awaitRequest(Deadline deadline) throws InterruptedException {
-        return woken.await(
+        return notifier.await(
                 deadline,
                 () -> whileOpen(() -> {
                     requireNotEnded(CmFunction.LISTEN.symbol.name);
@@ -211,8 +210,8 @@ final class CmId {
             MemorySegment attributes = arena.allocate(JAVA_INT, QP_ATTRIBUTE_INTS);
             attributes.set(JAVA_INT, 0, IBV_QPS_INIT);
             long mask = arena.allocate(JAVA_INT).address();
-            Outcome outcome = CmFunction.INIT_QP_ATTRIBUTES.call(handle, attributes.address(), mask);
-            return outcome.failed() && outcome.errno() == Errno.EINVAL;
+            NativeResult result = CmFunction.INIT_QP_ATTRIBUTES.call(handle, attributes.address(), mask);
+            return result.failed() && result.errno() == Errno.EINVAL;
         }
     }
 
@@ -235,7 +234,7 @@ final class CmId {
                 requests.clear();
                 channel.forget(handle);
                 CmFunction.DESTROY_ID.call(handle);
-                woken.raise();
+                notifier.raise();
             }
         });
     }

@@ -10,10 +10,10 @@ import io.verbs4j.QpOptions;
 import io.verbs4j.QpState;
 import io.verbs4j.RcQueuePair;
 import io.verbs4j.cm.rdmacm.rdma_conn_param;
-import io.verbs4j.internal.CmBridge;
-import io.verbs4j.internal.Deadline;
-import io.verbs4j.internal.Errno;
-import io.verbs4j.internal.Outcome;
+import io.verbs4j.internal.ffi.Errno;
+import io.verbs4j.internal.ffi.NativeResult;
+import io.verbs4j.internal.runtime.CmBridge;
+import io.verbs4j.internal.runtime.Deadline;
 import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
 import java.net.InetSocketAddress;
@@ -180,7 +180,7 @@ public abstract sealed class Connection implements AutoCloseable permits Outgoin
     }
 
     private void advance(RcQueuePair queuePair, QpState to) {
-        CmBridge.get().advance(queuePair, to, attributes -> {
+        Core.BRIDGE.advance(queuePair, to, attributes -> {
             try (Arena arena = Arena.ofConfined()) {
                 MemorySegment mask = arena.allocate(JAVA_INT);
                 step(CmFunction.INIT_QP_ATTRIBUTES, attributes, mask.address());
@@ -191,7 +191,7 @@ public abstract sealed class Connection implements AutoCloseable permits Outgoin
 
     /** Sends a request or an acceptance, offering no more reads than the limits given. */
     final void offer(CmFunction function, RcQueuePair queuePair, byte[] privateData, int incoming, int outgoing) {
-        CmBridge.Terms terms = CmBridge.get().terms(queuePair);
+        CmBridge.Terms terms = Core.BRIDGE.terms(queuePair);
         try (Arena arena = Arena.ofConfined()) {
             MemorySegment offer = rdma_conn_param.allocate(arena);
             rdma_conn_param.private_data(offer, arena.allocateFrom(JAVA_BYTE, privateData));
@@ -209,12 +209,12 @@ public abstract sealed class Connection implements AutoCloseable permits Outgoin
 
     /** A step fails at once if the peer has withdrawn. That event is still on its way to a client; a server gets none. */
     final void step(CmFunction function, long... arguments) {
-        Outcome outcome = id.call(function, arguments);
-        if (outcome.failed()) {
+        NativeResult result = id.call(function, arguments);
+        if (result.failed()) {
             String peer = SocketAddresses.text(peerAddress());
-            throw this instanceof IncomingConnection && outcome.errno() == Errno.EINVAL
-                    ? new ConnectionException.Aborted(outcome.function(), peer)
-                    : new ConnectionException.Aborted(outcome.function(), outcome.errno(), peer);
+            throw this instanceof IncomingConnection && result.errno() == Errno.EINVAL
+                    ? new ConnectionException.Aborted(result.function(), peer)
+                    : new ConnectionException.Aborted(result.function(), result.errno(), peer);
         }
     }
 

@@ -1,7 +1,7 @@
 package io.verbs4j.cm;
 
 import io.verbs4j.VerbsException;
-import io.verbs4j.internal.Errno;
+import io.verbs4j.internal.ffi.Errno;
 import java.time.Duration;
 import java.util.concurrent.TimeUnit;
 

@@ -2,9 +2,9 @@ package io.verbs4j.cm;
 
 import io.verbs4j.Device;
 import io.verbs4j.cm.rdmacm.rdmacm_h;
-import io.verbs4j.internal.Deadline;
-import io.verbs4j.internal.Errno;
-import io.verbs4j.internal.Outcome;
+import io.verbs4j.internal.ffi.Errno;
+import io.verbs4j.internal.ffi.NativeResult;
+import io.verbs4j.internal.runtime.Deadline;
 import java.lang.foreign.Arena;
 import java.net.InetSocketAddress;
 import java.time.Duration;
@@ -101,12 +101,12 @@ public final class ConnectionManager implements AutoCloseable {
                     : SocketAddresses.toNative(arena, new InetSocketAddress(options.source, 0))
                             .address();
             id.setTypeOfService(options.typeOfService);
-            Outcome address = id.call(CmFunction.RESOLVE_ADDRESS, source, target, millisLeft(deadline));
+            NativeResult address = id.call(CmFunction.RESOLVE_ADDRESS, source, target, millisLeft(deadline));
             if (address.failed()) {
                 throw new ConnectionException.NoAddress(address.function(), address.errno(), name);
             }
             id.expect(rdmacm_h.RDMA_CM_EVENT_ADDR_RESOLVED(), CmFunction.RESOLVE_ADDRESS, deadline);
-            Outcome route = id.call(CmFunction.RESOLVE_ROUTE, millisLeft(deadline));
+            NativeResult route = id.call(CmFunction.RESOLVE_ROUTE, millisLeft(deadline));
             if (route.failed()) {
                 throw new ConnectionException.NoRoute(route.function(), route.errno(), name);
             }
@@ -145,11 +145,11 @@ public final class ConnectionManager implements AutoCloseable {
         try (Arena arena = Arena.ofConfined()) {
             id.setTypeOfService(options.typeOfService);
             long local = SocketAddresses.toNative(arena, address).address();
-            Outcome bound = id.call(CmFunction.BIND_ADDRESS, local);
-            Outcome outcome = bound.failed() ? bound : id.listen(options.backlog);
+            NativeResult bound = id.call(CmFunction.BIND_ADDRESS, local);
+            NativeResult result = bound.failed() ? bound : id.listen(options.backlog);
             CmFunction.check(
-                    outcome,
-                    outcome.failed() && portIsTaken(outcome.errno(), address)
+                    result,
+                    result.failed() && portIsTaken(result.errno(), address)
                             ? "Something listens at " + name + " already: stop it, or choose another port."
                             : "Could not listen at " + name + ": give the address of an RDMA interface of this host.");
             return new Listener(this, id);

@@ -4,9 +4,8 @@ import static java.lang.foreign.ValueLayout.JAVA_LONG;
 
 import io.verbs4j.cm.rdmacm.rdma_event_channel;
 import io.verbs4j.cm.rdmacm.rdmacm_h;
-import io.verbs4j.internal.CmBridge;
-import io.verbs4j.internal.RawMemory;
-import io.verbs4j.internal.Watch;
+import io.verbs4j.internal.ffi.RawMemory;
+import io.verbs4j.internal.runtime.EpollRegistration;
 import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
 import java.util.HashMap;
@@ -21,7 +20,7 @@ import java.util.function.Supplier;
  */
 final class EventChannel {
     private final long handle;
-    private final Watch watch;
+    private final EpollRegistration registration;
     private final ReentrantLock lock = new ReentrantLock();
     private final Map<Long, CmId> ids = new HashMap<>();
     private boolean closed;
@@ -33,10 +32,10 @@ final class EventChannel {
                 "rdma_cm needs an RDMA device and /dev/infiniband/rdma_cm: run 'modprobe rdma_ucm' on the host, and"
                         + " give a container that node.");
         try {
-            watch = new Watch(
+            registration = new EpollRegistration(
                     RawMemory.getInt(handle + rdma_event_channel.fd$offset()),
                     () -> run(this::takeEvents),
-                    outcome -> CmBridge.get().failure(outcome, "Check the limit on open files with 'ulimit -n'."));
+                    result -> Core.BRIDGE.failure(result, "Check the limit on open files with 'ulimit -n'."));
         } catch (RuntimeException failure) {
             CmFunction.DESTROY_EVENT_CHANNEL.call(handle);
             throw failure;
@@ -111,7 +110,7 @@ final class EventChannel {
             if (!closed) {
                 closed = true;
                 List.copyOf(ids.values()).forEach(CmId::close);
-                watch.close();
+                registration.close();
                 CmFunction.DESTROY_EVENT_CHANNEL.call(handle);
             }
         });

@@ -4,7 +4,7 @@ import static java.lang.foreign.ValueLayout.JAVA_BYTE;
 
 import io.verbs4j.RcQueuePair;
 import io.verbs4j.cm.rdmacm.rdmacm_h;
-import io.verbs4j.internal.Deadline;
+import io.verbs4j.internal.runtime.Deadline;
 import java.lang.foreign.Arena;
 import java.time.Duration;
 

@@ -1,6 +1,6 @@
 package io.verbs4j.cm;
 
-import io.verbs4j.internal.Deadline;
+import io.verbs4j.internal.runtime.Deadline;
 import java.net.InetSocketAddress;
 import java.time.Duration;
 import java.util.Optional;

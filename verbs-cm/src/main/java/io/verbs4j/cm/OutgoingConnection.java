@@ -2,7 +2,7 @@ package io.verbs4j.cm;
 
 import io.verbs4j.RcQueuePair;
 import io.verbs4j.cm.rdmacm.rdmacm_h;
-import io.verbs4j.internal.Deadline;
+import io.verbs4j.internal.runtime.Deadline;
 import java.time.Duration;
 
 /** A client's connection, whose path is known. */

@@ -7,7 +7,6 @@ import io.verbs4j.ProtectionDomain;
 import io.verbs4j.QpOptions;
 import io.verbs4j.RcQueuePair;
 import io.verbs4j.VerbsException;
-import io.verbs4j.internal.CmBridge;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.locks.ReentrantLock;
@@ -47,12 +46,12 @@ final class Resources {
             CompletionQueue queue = channel.createCompletionQueue(options.sendDepth() + options.receiveDepth());
             ProtectionDomain domain = port.device().createProtectionDomain();
             closers.addFirst(domain::close);
-            return CmBridge.get().createQueuePair(domain, options.completions(queue));
+            return Core.BRIDGE.createQueuePair(domain, options.completions(queue));
         });
     }
 
     RcQueuePair createFrom(ProtectionDomain domain, QpOptions options) {
-        return create(options, () -> CmBridge.get().createQueuePair(domain, options));
+        return create(options, () -> Core.BRIDGE.createQueuePair(domain, options));
     }
 
     private RcQueuePair create(QpOptions options, Supplier<RcQueuePair> creation) {

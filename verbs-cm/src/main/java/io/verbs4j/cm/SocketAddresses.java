@@ -6,7 +6,7 @@ import static java.lang.foreign.ValueLayout.JAVA_SHORT;
 import io.verbs4j.cm.rdmacm.rdmacm_h;
 import io.verbs4j.cm.rdmacm.sockaddr_in;
 import io.verbs4j.cm.rdmacm.sockaddr_in6;
-import io.verbs4j.internal.RawMemory;
+import io.verbs4j.internal.ffi.RawMemory;
 import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
 import java.lang.foreign.ValueLayout;

@@ -30,6 +30,6 @@ class BindingsTest {
                 .toString());
         Object descriptor =
                 rdmacm_h.class.getMethod(function.symbol.name + "$descriptor").invoke(null);
-        Bindings.assertShape((FunctionDescriptor) descriptor, function.symbol.arity, function.symbol.returns.name());
+        Bindings.assertShape((FunctionDescriptor) descriptor, function.symbol.arity, function.symbol.convention.name());
     }
 }

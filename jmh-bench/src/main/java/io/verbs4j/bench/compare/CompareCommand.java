@@ -1,6 +1,6 @@
 package io.verbs4j.bench.compare;
 
-import io.verbs4j.bench.BenchException;
+import io.verbs4j.bench.support.BenchException;
 import java.nio.file.Path;
 import java.util.Collections;
 import java.util.Locale;

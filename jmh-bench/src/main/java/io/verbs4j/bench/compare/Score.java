@@ -4,7 +4,7 @@ import com.fasterxml.jackson.core.JacksonException;
 import com.fasterxml.jackson.databind.DeserializationFeature;
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.ObjectMapper;
-import io.verbs4j.bench.BenchException;
+import io.verbs4j.bench.support.BenchException;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.util.LinkedHashMap;

@@ -1,8 +1,8 @@
 package io.verbs4j.bench.micro;
 
 import io.verbs4j.Device;
-import io.verbs4j.bench.BenchException;
-import io.verbs4j.bench.Built;
+import io.verbs4j.bench.support.BenchException;
+import io.verbs4j.bench.support.Built;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.util.List;

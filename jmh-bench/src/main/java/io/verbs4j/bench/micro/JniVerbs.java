@@ -1,6 +1,6 @@
 package io.verbs4j.bench.micro;
 
-import io.verbs4j.bench.Built;
+import io.verbs4j.bench.support.Built;
 import java.nio.ByteBuffer;
 
 /** The native half of the JNI baseline, which build-baselines builds beside the jar. */

@@ -1,6 +1,6 @@
 package io.verbs4j.bench.versus;
 
-import io.verbs4j.bench.BenchException;
+import io.verbs4j.bench.support.BenchException;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;

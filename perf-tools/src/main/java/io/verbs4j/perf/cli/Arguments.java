@@ -1,6 +1,6 @@
 package io.verbs4j.perf.cli;
 
-import io.verbs4j.perf.plan.ToolException;
+import io.verbs4j.perf.support.ToolException;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;

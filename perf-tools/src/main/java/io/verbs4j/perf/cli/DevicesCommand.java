@@ -1,10 +1,10 @@
 package io.verbs4j.perf.cli;
 
+import io.verbs4j.perf.host.Inventory;
 import io.verbs4j.perf.inspect.DeviceReport;
-import io.verbs4j.perf.inspect.Inventory;
-import io.verbs4j.perf.plan.ToolException;
-import io.verbs4j.perf.report.Advice;
-import io.verbs4j.perf.report.Json;
+import io.verbs4j.perf.support.Diagnostics;
+import io.verbs4j.perf.support.Json;
+import io.verbs4j.perf.support.ToolException;
 import java.io.PrintStream;
 import java.nio.file.Path;
 import picocli.CommandLine.Option;
@@ -15,7 +15,7 @@ final class DevicesCommand implements Subcommand.Action {
     boolean json;
 
     @Override
-    public int run(PrintStream out, Advice advice) {
+    public int run(PrintStream out, Diagnostics diagnostics) {
         Inventory inventory = Inventory.take(Path.of("/sys"));
         if (json) {
             out.writeBytes(Json.write(DeviceReport.json(inventory)));

@@ -2,8 +2,8 @@ package io.verbs4j.perf.cli;
 
 import io.verbs4j.perf.inspect.Doctor;
 import io.verbs4j.perf.inspect.Finding;
-import io.verbs4j.perf.report.Advice;
-import io.verbs4j.perf.report.Json;
+import io.verbs4j.perf.support.Diagnostics;
+import io.verbs4j.perf.support.Json;
 import java.io.PrintStream;
 import java.nio.file.Path;
 import java.util.Map;
@@ -18,7 +18,7 @@ final class DoctorCommand implements Subcommand.Action {
     boolean json;
 
     @Override
-    public int run(PrintStream out, Advice advice) {
+    public int run(PrintStream out, Diagnostics diagnostics) {
         Doctor doctor = new Doctor(Path.of("/sys"), needsGpu);
         boolean passed = !Finding.anyFailed(doctor.findings());
         Map<String, String> nccl = doctor.ncclSettings();

@@ -5,8 +5,8 @@ import io.verbs4j.perf.fabric.Leader;
 import io.verbs4j.perf.fabric.Node;
 import io.verbs4j.perf.fabric.Peer;
 import io.verbs4j.perf.fabric.Rank;
-import io.verbs4j.perf.plan.ToolException;
-import io.verbs4j.perf.report.Advice;
+import io.verbs4j.perf.support.Diagnostics;
+import io.verbs4j.perf.support.ToolException;
 import io.verbs4j.perf.verify.Verifier;
 import java.io.PrintStream;
 import java.nio.file.Path;
@@ -52,7 +52,7 @@ final class FabricCommand implements Subcommand.Action {
     PairOptions pair = new PairOptions();
 
     @Override
-    public int run(PrintStream out, Advice advice) {
+    public int run(PrintStream out, Diagnostics diagnostics) {
         PairOptions.require(rounds >= 1, "--rounds", "a number from 1");
         PairOptions.require(waitSeconds >= 0, "--wait", "a number of seconds");
         List<Peer> all = Peer.parse(peers, pair.port());
@@ -62,8 +62,8 @@ final class FabricCommand implements Subcommand.Action {
         Duration patience = Duration.ofSeconds(waitSeconds);
         try (Node node = new Node(all, ours, verifier)) {
             boolean passed = ours == 0
-                    ? new Leader(node, rounds, json, advice).run(patience, out)
-                    : new Follower(node, patience).run(advice);
+                    ? new Leader(node, rounds, json, diagnostics).run(patience, out)
+                    : new Follower(node, patience).run(diagnostics);
             return passed ? 0 : 1;
         } catch (InterruptedException interrupted) {
             Thread.currentThread().interrupt();

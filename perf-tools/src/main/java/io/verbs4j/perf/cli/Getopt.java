@@ -1,6 +1,6 @@
 package io.verbs4j.perf.cli;
 
-import io.verbs4j.perf.plan.ToolException;
+import io.verbs4j.perf.support.ToolException;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.EnumMap;

@@ -1,16 +1,16 @@
 package io.verbs4j.perf.cli;
 
 import io.verbs4j.Mtu;
+import io.verbs4j.perf.host.CpuList;
+import io.verbs4j.perf.net.ConnectionPlan;
 import io.verbs4j.perf.plan.Cores;
-import io.verbs4j.perf.plan.CpuList;
 import io.verbs4j.perf.plan.Link;
 import io.verbs4j.perf.plan.Load;
-import io.verbs4j.perf.plan.Meeting;
 import io.verbs4j.perf.plan.Memory;
 import io.verbs4j.perf.plan.Mode;
 import io.verbs4j.perf.plan.Tool;
-import io.verbs4j.perf.plan.ToolException;
 import io.verbs4j.perf.plan.Verb;
+import io.verbs4j.perf.support.ToolException;
 import java.time.Duration;
 import java.util.List;
 import java.util.Set;
@@ -23,19 +23,21 @@ final class HostOptions {
 
     private HostOptions() {}
 
-    static Meeting meeting(Arguments arguments) {
+    static ConnectionPlan connectionPlan(Arguments arguments) {
         String host = host(arguments.operands());
         if (host != null && arguments.has(Flag.KEEP_SERVING)) {
             throw new ToolException("--keep-serving is for the server. Drop it, or the host.");
         }
         arguments.requireWith(Flag.MEMORY_LIMIT, Flag.KEEP_SERVING);
         Integer timeout = arguments.optional(Flag.TIMEOUT, 1, 86_400);
-        return new Meeting(
+        return new ConnectionPlan(
                 host,
                 arguments.integer(Flag.TCP_PORT, 1, 65535, DEFAULT_PORT),
                 arguments.has(Flag.CM_ALL)
-                        ? Meeting.Carrier.CM_ALL
-                        : arguments.has(Flag.CM_CONTROL) ? Meeting.Carrier.CM_CONTROL : Meeting.Carrier.TCP,
+                        ? ConnectionPlan.Carrier.CM_ALL
+                        : arguments.has(Flag.CM_CONTROL)
+                                ? ConnectionPlan.Carrier.CM_CONTROL
+                                : ConnectionPlan.Carrier.TCP,
                 arguments.text(Flag.SOURCE),
                 arguments.has(Flag.IPV6_ADDRESS),
                 timeout == null ? null : Duration.ofSeconds(timeout),

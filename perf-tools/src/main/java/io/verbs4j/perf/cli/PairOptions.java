@@ -1,6 +1,6 @@
 package io.verbs4j.perf.cli;
 
-import io.verbs4j.perf.plan.ToolException;
+import io.verbs4j.perf.support.ToolException;
 import io.verbs4j.perf.verify.Criteria;
 import io.verbs4j.perf.verify.Verifier;
 import java.nio.file.Path;

@@ -5,9 +5,9 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import io.verbs4j.perf.page.HeatMap;
 import io.verbs4j.perf.page.HtmlPage;
 import io.verbs4j.perf.page.StoredRun;
-import io.verbs4j.perf.plan.ToolException;
-import io.verbs4j.perf.report.Advice;
-import io.verbs4j.perf.report.OutputFile;
+import io.verbs4j.perf.support.Diagnostics;
+import io.verbs4j.perf.support.OutputFile;
+import io.verbs4j.perf.support.ToolException;
 import java.io.PrintStream;
 import java.nio.file.Path;
 import java.util.ArrayList;
@@ -32,7 +32,7 @@ final class ReportCommand implements Subcommand.Action {
     Path output = Path.of("report.html");
 
     @Override
-    public int run(PrintStream out, Advice advice) {
+    public int run(PrintStream out, Diagnostics diagnostics) {
         OutputFile page = new OutputFile(output);
         for (Path input : inputs) {
             if (page.isSameAs(input)) {
@@ -47,7 +47,7 @@ final class ReportCommand implements Subcommand.Action {
                 .map(StoredRun::read)
                 .toList();
         page.replace(HtmlPage.of(maps, runs).getBytes(UTF_8));
-        advice.note("Wrote " + output + ".");
+        diagnostics.note("Wrote " + output + ".");
         return 0;
     }
 }

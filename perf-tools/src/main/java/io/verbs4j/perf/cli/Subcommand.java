@@ -1,7 +1,7 @@
 package io.verbs4j.perf.cli;
 
-import io.verbs4j.perf.plan.ToolException;
-import io.verbs4j.perf.report.Advice;
+import io.verbs4j.perf.support.Diagnostics;
+import io.verbs4j.perf.support.ToolException;
 import java.io.PrintStream;
 import java.util.Arrays;
 import java.util.List;
@@ -20,7 +20,7 @@ public enum Subcommand {
     /** A command whose fields picocli fills. */
     interface Action {
         /** Returns the exit status. */
-        int run(PrintStream out, Advice advice);
+        int run(PrintStream out, Diagnostics diagnostics);
     }
 
     private final String command;
@@ -67,7 +67,7 @@ public enum Subcommand {
     }
 
     /** Returns the exit status. */
-    public int run(List<String> words, PrintStream out, Advice advice) {
+    public int run(List<String> words, PrintStream out, Diagnostics diagnostics) {
         CommandLine parser = new CommandLine(spec());
         try {
             if (parser.parseArgs(words.toArray(new String[0])).isUsageHelpRequested()) {
@@ -78,6 +78,6 @@ public enum Subcommand {
             throw new ToolException(
                     mistake.getMessage() + ". 'verbs4j " + command + " --help' lists the options.", mistake);
         }
-        return parser.<Action>getCommand().run(out, advice);
+        return parser.<Action>getCommand().run(out, diagnostics);
     }
 }

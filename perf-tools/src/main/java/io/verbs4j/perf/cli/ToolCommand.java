@@ -5,9 +5,9 @@ import io.verbs4j.perf.plan.Mode;
 import io.verbs4j.perf.plan.Plan;
 import io.verbs4j.perf.plan.Planner;
 import io.verbs4j.perf.plan.Tool;
-import io.verbs4j.perf.plan.ToolException;
 import io.verbs4j.perf.plan.Transport;
 import io.verbs4j.perf.plan.Verb;
+import io.verbs4j.perf.support.ToolException;
 import java.util.ArrayList;
 import java.util.EnumSet;
 import java.util.List;
@@ -38,7 +38,7 @@ public final class ToolCommand implements Planner {
         return new Plan(
                 tool,
                 mode,
-                HostOptions.meeting(arguments),
+                HostOptions.connectionPlan(arguments),
                 HostOptions.link(arguments),
                 load,
                 HostOptions.memory(tool, mode, arguments),

@@ -1,13 +1,13 @@
 package io.verbs4j.perf.cli;
 
 import io.verbs4j.VerbsException;
-import io.verbs4j.perf.connect.ControlChannel;
-import io.verbs4j.perf.connect.Door;
-import io.verbs4j.perf.connect.Version;
 import io.verbs4j.perf.inspect.Finding;
-import io.verbs4j.perf.plan.ToolException;
-import io.verbs4j.perf.report.Advice;
-import io.verbs4j.perf.report.Json;
+import io.verbs4j.perf.net.ControlChannel;
+import io.verbs4j.perf.net.Rendezvous;
+import io.verbs4j.perf.protocol.Version;
+import io.verbs4j.perf.support.Diagnostics;
+import io.verbs4j.perf.support.Json;
+import io.verbs4j.perf.support.ToolException;
 import io.verbs4j.perf.verify.RailResult;
 import io.verbs4j.perf.verify.Verdict;
 import io.verbs4j.perf.verify.Verifier;
@@ -38,12 +38,12 @@ final class VerifyCommand implements Subcommand.Action {
     boolean json;
 
     @Override
-    public int run(PrintStream out, Advice advice) {
+    public int run(PrintStream out, Diagnostics diagnostics) {
         PairOptions.require(waitSeconds >= 0, "--wait", "a number of seconds");
         Verifier verifier = pair.verifier();
         int port = pair.port();
         Verdict verdict;
-        try (ControlChannel channel = meet(verifier, port, advice)) {
+        try (ControlChannel channel = meet(verifier, port, diagnostics)) {
             Version.requireVerbs4j(channel, "verify");
             verdict = verifier.run(channel, json ? rail -> {} : rail -> rail.print(out));
         } catch (ToolException | VerbsException failure) {
@@ -65,14 +65,14 @@ final class VerifyCommand implements Subcommand.Action {
         return verdict.passed() ? 0 : 1;
     }
 
-    private ControlChannel meet(Verifier verifier, int port, Advice advice) {
+    private ControlChannel meet(Verifier verifier, int port, Diagnostics diagnostics) {
         verifier.check();
         if (host != null) {
-            return Door.dial(host, port, Duration.ofSeconds(waitSeconds));
+            return Rendezvous.dial(host, port, Duration.ofSeconds(waitSeconds));
         }
-        try (Door door = Door.listening(port)) {
-            advice.note("Waiting on port " + port + " for 'verbs4j verify THIS_HOST'.");
-            return door.meet(advice::warn);
+        try (Rendezvous rendezvous = Rendezvous.listening(port)) {
+            diagnostics.note("Waiting on port " + port + " for 'verbs4j verify THIS_HOST'.");
+            return rendezvous.meet(diagnostics::warn);
         }
     }
 }

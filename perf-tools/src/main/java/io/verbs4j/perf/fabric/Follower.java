@@ -1,11 +1,11 @@
 package io.verbs4j.perf.fabric;
 
-import io.verbs4j.perf.connect.ControlChannel;
-import io.verbs4j.perf.connect.Door;
-import io.verbs4j.perf.connect.PeerException;
-import io.verbs4j.perf.connect.Words;
-import io.verbs4j.perf.plan.ToolException;
-import io.verbs4j.perf.report.Advice;
+import io.verbs4j.perf.net.ControlChannel;
+import io.verbs4j.perf.net.MessageReader;
+import io.verbs4j.perf.net.PeerException;
+import io.verbs4j.perf.net.Rendezvous;
+import io.verbs4j.perf.support.Diagnostics;
+import io.verbs4j.perf.support.ToolException;
 import java.time.Duration;
 
 /** Any rank but 0: joins it, plays the pairs that it hands out, and takes its verdict. */
@@ -16,14 +16,14 @@ public record Follower(Node node, Duration patience) {
     static final String END = "end";
 
     /** Returns whether the whole run passed. */
-    public boolean run(Advice advice) throws InterruptedException {
+    public boolean run(Diagnostics diagnostics) throws InterruptedException {
         try (ControlChannel leader = join()) {
             while (true) {
-                Words order = new Words(leader.receiveWords(ControlChannel.WHILE_PEER_LIVES));
+                MessageReader order = new MessageReader(leader.receiveWords(ControlChannel.WHILE_PEER_LIVES));
                 if (!order.text().equals(PLAY)) {
                     boolean passed = order.flag();
                     if (!passed) {
-                        advice.error("The fabric failed; rank 0's output says where.");
+                        diagnostics.error("The fabric failed; rank 0's output says where.");
                     }
                     return passed;
                 }
@@ -50,7 +50,7 @@ public record Follower(Node node, Duration patience) {
                         Node.JOIN,
                         node.fingerprint(),
                         Duration.ofSeconds(Math.ceilDiv(end - System.nanoTime(), 1_000_000_000)));
-                Words answer = new Words(channel.receiveWords(ControlChannel.WHILE_PEER_LIVES));
+                MessageReader answer = new MessageReader(channel.receiveWords(ControlChannel.WHILE_PEER_LIVES));
                 if (answer.text().equals(WELCOME)) {
                     return channel;
                 }
@@ -64,7 +64,7 @@ public record Follower(Node node, Duration patience) {
                 if (System.nanoTime() - end >= 0) {
                     throw dropped;
                 }
-                Thread.sleep(Door.PAUSE);
+                Thread.sleep(Rendezvous.PAUSE);
             }
         }
     }

@@ -1,9 +1,9 @@
 package io.verbs4j.perf.fabric;
 
-import io.verbs4j.perf.connect.ControlChannel;
-import io.verbs4j.perf.connect.PeerException;
-import io.verbs4j.perf.plan.ToolException;
-import io.verbs4j.perf.report.Advice;
+import io.verbs4j.perf.net.ControlChannel;
+import io.verbs4j.perf.net.PeerException;
+import io.verbs4j.perf.support.Diagnostics;
+import io.verbs4j.perf.support.ToolException;
 import java.io.PrintStream;
 import java.nio.file.Path;
 import java.time.Duration;
@@ -23,18 +23,18 @@ import org.jspecify.annotations.Nullable;
 public final class Leader {
     private final Node node;
     private final Rounds rounds;
-    private final Advice advice;
-    private final Tally tally;
-    private final @Nullable Journal journal;
+    private final Diagnostics diagnostics;
+    private final FabricSummary fabricSummary;
+    private final @Nullable FabricJsonWriter jsonWriter;
     private final Map<Integer, ControlChannel> followers = new HashMap<>();
 
-    public Leader(Node node, int wantedRounds, @Nullable Path json, Advice advice) {
+    public Leader(Node node, int wantedRounds, @Nullable Path json, Diagnostics diagnostics) {
         this.node = node;
-        this.advice = advice;
+        this.diagnostics = diagnostics;
         rounds = Rounds.of(node.peers.size(), wantedRounds);
         List<String> hosts = Peer.labels(node.peers);
-        tally = new Tally(hosts, rounds.pairs());
-        journal = json == null ? null : new Journal(json, hosts, rounds.pairs());
+        fabricSummary = new FabricSummary(hosts, rounds.pairs());
+        jsonWriter = json == null ? null : new FabricJsonWriter(json, hosts, rounds.pairs());
     }
 
     /** Returns whether every planned pair ran and passed. */
@@ -45,25 +45,26 @@ public final class Leader {
             gather(patience);
             for (int round = 0; round < rounds.count(); round++) {
                 List<PairOutcome> outcomes = play(round, listeners);
-                outcomes.forEach(tally::add);
-                if (journal != null) {
-                    journal.add(round, outcomes);
+                outcomes.forEach(fabricSummary::add);
+                if (jsonWriter != null) {
+                    jsonWriter.add(round, outcomes);
                 }
-                advice.note("Round " + (round + 1) + " of " + rounds.count() + ": " + tally.counts() + " so far.");
+                diagnostics.note(
+                        "Round " + (round + 1) + " of " + rounds.count() + ": " + fabricSummary.counts() + " so far.");
             }
-            Tally.Summary summary = tally.summarise();
+            FabricSummary.Summary summary = fabricSummary.summarise();
             // Before anyone exits, since a launcher may then stop us.
             summary.lines().forEach(out::println);
             out.flush();
-            if (journal != null) {
-                journal.finish(summary, tally.allPassed());
+            if (jsonWriter != null) {
+                jsonWriter.finish(summary, fabricSummary.allPassed());
             }
-            List.copyOf(followers.keySet()).forEach(rank -> tell(rank, Follower.END, tally.allPassed()));
+            List.copyOf(followers.keySet()).forEach(rank -> tell(rank, Follower.END, fabricSummary.allPassed()));
             refuseLatecomers();
-            return tally.allPassed();
+            return fabricSummary.allPassed();
         } catch (ToolException failure) {
             followers.values().parallelStream()
-                    .forEach(channel -> channel.confess(String.valueOf(failure.getMessage())));
+                    .forEach(channel -> channel.sendFailure(String.valueOf(failure.getMessage())));
             throw failure;
         } finally {
             listeners.shutdownNow();
@@ -78,14 +79,15 @@ public final class Leader {
             Node.Caller caller = node.joiners.poll(
                     Math.min(end - System.nanoTime(), TimeUnit.SECONDS.toNanos(15)), TimeUnit.NANOSECONDS);
             if (caller == null) {
-                advice.note("Waiting: " + (followers.size() + 1) + " of " + node.peers.size() + " ranks are here.");
+                diagnostics.note(
+                        "Waiting: " + (followers.size() + 1) + " of " + node.peers.size() + " ranks are here.");
             } else {
                 welcome(caller);
             }
         }
         for (int rank = 1; rank <= wanted; rank++) {
             if (!followers.containsKey(rank)) {
-                tally.noteAbsent(
+                fabricSummary.noteAbsent(
                         rank,
                         "never joined within " + patience.toSeconds()
                                 + " s. Check that it was started, and can reach rank 0.");
@@ -118,7 +120,7 @@ public final class Leader {
     }
 
     private void refuse(Node.Caller caller, String reason) {
-        advice.warn(reason);
+        diagnostics.warn(reason);
         try (ControlChannel channel = caller.channel()) {
             channel.sendWords(List.of(Follower.REFUSED, reason));
         } catch (PeerException gone) {
@@ -185,7 +187,7 @@ public final class Leader {
     private void lose(int rank, Throwable cause) {
         channelOf(rank).close();
         followers.remove(rank);
-        tally.noteAbsent(rank, "was lost. " + cause.getMessage());
-        advice.warn("Rank " + rank + " was lost; the rest go on. " + cause.getMessage());
+        fabricSummary.noteAbsent(rank, "was lost. " + cause.getMessage());
+        diagnostics.warn("Rank " + rank + " was lost; the rest go on. " + cause.getMessage());
     }
 }

@@ -1,12 +1,12 @@
 package io.verbs4j.perf.fabric;
 
 import io.verbs4j.VerbsException;
-import io.verbs4j.perf.connect.ControlChannel;
-import io.verbs4j.perf.connect.Door;
-import io.verbs4j.perf.connect.PeerException;
-import io.verbs4j.perf.connect.Version;
-import io.verbs4j.perf.connect.Words;
-import io.verbs4j.perf.plan.ToolException;
+import io.verbs4j.perf.net.ControlChannel;
+import io.verbs4j.perf.net.MessageReader;
+import io.verbs4j.perf.net.PeerException;
+import io.verbs4j.perf.net.Rendezvous;
+import io.verbs4j.perf.protocol.Version;
+import io.verbs4j.perf.support.ToolException;
 import io.verbs4j.perf.verify.Verifier;
 import java.time.Duration;
 import java.util.List;
@@ -20,7 +20,7 @@ public final class Node implements AutoCloseable {
     static final String JOIN = "fabric 1 join";
     private static final String PAIR = "fabric 1 pair";
     private static final Duration DIALLING = Duration.ofSeconds(30);
-    private static final Duration AWAITING = DIALLING.plus(Door.GREETING_TIMEOUT);
+    private static final Duration AWAITING = DIALLING.plus(Rendezvous.GREETING_TIMEOUT);
 
     /** A connection, with the rank and the detail that it opened with. */
     record Caller(ControlChannel channel, int rank, String detail) {}
@@ -31,7 +31,7 @@ public final class Node implements AutoCloseable {
 
     private final BlockingQueue<Caller> partners = new LinkedBlockingQueue<>(16);
     private final Verifier verifier;
-    private final Door door;
+    private final Rendezvous rendezvous;
     private final Thread doorman;
 
     public Node(List<Peer> peers, int rank, Verifier verifier) {
@@ -39,14 +39,14 @@ public final class Node implements AutoCloseable {
         this.rank = rank;
         this.verifier = verifier;
         joiners = new LinkedBlockingQueue<>(peers.size());
-        door = Door.listening(peers.get(rank).port());
+        rendezvous = Rendezvous.listening(peers.get(rank).port());
         doorman = Thread.ofPlatform().daemon().name("verbs4j-door").start(this::admitAll);
     }
 
     private void admitAll() {
-        try (door) {
+        try (rendezvous) {
             while (true) {
-                ControlChannel channel = door.meet(dropped -> {});
+                ControlChannel channel = rendezvous.meet(dropped -> {});
                 Thread.ofPlatform().daemon().name("verbs4j-caller").start(() -> admit(channel));
             }
         } catch (ToolException closed) {
@@ -57,7 +57,7 @@ public final class Node implements AutoCloseable {
     private void admit(ControlChannel channel) {
         try {
             Version.requireVerbs4j(channel, "fabric");
-            Words words = new Words(channel.receiveWords(Door.GREETING_TIMEOUT));
+            MessageReader words = new MessageReader(channel.receiveWords(Rendezvous.GREETING_TIMEOUT));
             String purpose = words.text();
             if (!purpose.equals(PAIR) && !(purpose.equals(JOIN) && rank == 0)) {
                 throw new PeerException("This is rank " + rank
@@ -68,7 +68,7 @@ public final class Node implements AutoCloseable {
                 throw new PeerException("Rank " + rank + " has too many callers.");
             }
         } catch (PeerException stranger) {
-            channel.confess(String.valueOf(stranger.getMessage()));
+            channel.sendFailure(String.valueOf(stranger.getMessage()));
             channel.close();
         }
     }
@@ -76,7 +76,7 @@ public final class Node implements AutoCloseable {
     /** Connects to a rank, and says who we are. */
     ControlChannel call(int other, String purpose, String detail, Duration patience) {
         ControlChannel channel =
-                Door.dial(peers.get(other).host(), peers.get(other).port(), patience);
+                Rendezvous.dial(peers.get(other).host(), peers.get(other).port(), patience);
         try {
             Version.requireVerbs4j(channel, "fabric");
             channel.sendWords(List.of(purpose, Integer.toString(rank), detail));

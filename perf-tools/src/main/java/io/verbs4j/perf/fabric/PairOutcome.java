@@ -1,9 +1,9 @@
 package io.verbs4j.perf.fabric;
 
-import io.verbs4j.perf.connect.ControlChannel;
-import io.verbs4j.perf.connect.Words;
 import io.verbs4j.perf.inspect.Finding;
-import io.verbs4j.perf.report.Json;
+import io.verbs4j.perf.net.ControlChannel;
+import io.verbs4j.perf.net.MessageReader;
+import io.verbs4j.perf.support.Json;
 import io.verbs4j.perf.verify.Check;
 import io.verbs4j.perf.verify.Verdict;
 import java.util.ArrayList;
@@ -55,21 +55,21 @@ public record PairOutcome(Rounds.Pair pair, boolean ran, String problem, List<On
     }
 
     void send(ControlChannel channel) {
-        channel.sendWords(List.of(Words.cut(problem, MAX_TEXT), Integer.toString(rails.size())));
+        channel.sendWords(List.of(MessageReader.cut(problem, MAX_TEXT), Integer.toString(rails.size())));
         for (OnRail rail : rails) {
             List<String> words = new ArrayList<>(
-                    List.of(rail.rail, rail.lowDevice, rail.highDevice, Words.cut(rail.problem, MAX_TEXT)));
+                    List.of(rail.rail, rail.lowDevice, rail.highDevice, MessageReader.cut(rail.problem, MAX_TEXT)));
             rail.figures.forEach(figure -> words.add(figure.toString()));
             channel.sendWords(words);
         }
     }
 
     static PairOutcome receive(Rounds.Pair pair, ControlChannel channel) {
-        Words head = new Words(channel.receiveWords(ControlChannel.WHILE_PEER_LIVES));
+        MessageReader head = new MessageReader(channel.receiveWords(ControlChannel.WHILE_PEER_LIVES));
         String problem = head.text();
         List<OnRail> rails = new ArrayList<>();
         for (int left = (int) head.number(MAX_RAILS); left > 0; left--) {
-            Words words = new Words(channel.receiveWords(channel.stepTimeout()));
+            MessageReader words = new MessageReader(channel.receiveWords(channel.stepTimeout()));
             List<String> texts = List.of(words.text(), words.text(), words.text(), words.text());
             rails.add(new OnRail(
                     texts.get(0),

@@ -2,8 +2,8 @@ package io.verbs4j.perf.fabric;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
-import io.verbs4j.perf.connect.Words;
-import io.verbs4j.perf.plan.ToolException;
+import io.verbs4j.perf.net.MessageReader;
+import io.verbs4j.perf.support.ToolException;
 import java.io.IOException;
 import java.io.InputStream;
 import java.nio.file.Files;
@@ -108,7 +108,7 @@ public record Peer(String host, int port) {
     }
 
     private static ToolException malformed(String entry, String where) {
-        return new ToolException(where + ": '" + Words.cut(entry, 60).replaceAll("[^ -~]", "?")
+        return new ToolException(where + ": '" + MessageReader.cut(entry, 60).replaceAll("[^ -~]", "?")
                 + "' is not a host. Write HOST, HOST:PORT or a range such as node[1-8], in UTF-8.");
     }
 

@@ -1,6 +1,6 @@
 package io.verbs4j.perf.fabric;
 
-import io.verbs4j.perf.plan.ToolException;
+import io.verbs4j.perf.support.ToolException;
 import java.util.List;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;

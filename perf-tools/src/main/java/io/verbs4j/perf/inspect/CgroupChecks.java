@@ -1,6 +1,6 @@
 package io.verbs4j.perf.inspect;
 
-import io.verbs4j.perf.run.Linux;
+import io.verbs4j.perf.host.Linux;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;

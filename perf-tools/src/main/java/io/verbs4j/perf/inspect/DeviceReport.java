@@ -1,7 +1,9 @@
 package io.verbs4j.perf.inspect;
 
 import io.verbs4j.GidEntry;
-import io.verbs4j.perf.report.Json;
+import io.verbs4j.perf.host.Inventory;
+import io.verbs4j.perf.host.PortView;
+import io.verbs4j.perf.support.Json;
 import java.io.PrintStream;
 import java.util.HexFormat;
 import java.util.Locale;

@@ -1,6 +1,6 @@
 package io.verbs4j.perf.inspect;
 
-import io.verbs4j.perf.report.Json;
+import io.verbs4j.perf.support.Json;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;

@@ -5,10 +5,10 @@ import io.verbs4j.GpuMemory;
 import io.verbs4j.GpuRegistration;
 import io.verbs4j.MemoryRegion;
 import io.verbs4j.ProtectionDomain;
+import io.verbs4j.perf.host.Linux;
 import io.verbs4j.perf.plan.Memory;
-import io.verbs4j.perf.plan.ToolException;
 import io.verbs4j.perf.plan.Verb;
-import io.verbs4j.perf.run.Linux;
+import io.verbs4j.perf.support.ToolException;
 import java.io.IOException;
 import java.nio.channels.FileChannel;
 import java.nio.file.Files;
@@ -23,23 +23,23 @@ public final class Buffers {
     private static final int PAYLOAD_BLOCK = 1 << 16;
 
     private final ProtectionDomain domain;
-    private final Shape shape;
+    private final EndpointSpec spec;
     private final List<Slot> locals;
     private final List<Slot> targets;
     private final List<GpuMemory> gpuMemories = new ArrayList<>();
     private long fileOffset;
 
-    Buffers(ProtectionDomain domain, Shape shape) {
+    Buffers(ProtectionDomain domain, EndpointSpec spec) {
         this.domain = domain;
-        this.shape = shape;
-        List<Access> granted = shape.mode().verb().access();
+        this.spec = spec;
+        List<Access> granted = spec.mode().verb().access();
         try {
             // A side with one part has one set of slots.
-            locals = allocate(shape.posts() ? List.of() : granted);
-            targets = shape.posts() && shape.isTarget() ? allocate(granted) : locals;
+            locals = allocate(spec.posts() ? List.of() : granted);
+            targets = spec.posts() && spec.isTarget() ? allocate(granted) : locals;
             // A ping-pong counts in its last byte from zero; other payloads should not look compressible.
-            if (!shape.watchesMemory() && shape.memory().file() == null) {
-                scramble(shape.mode().verb() == Verb.READ ? targets : locals);
+            if (!spec.watchesMemory() && spec.memory().file() == null) {
+                scramble(spec.mode().verb() == Verb.READ ? targets : locals);
             }
         } catch (RuntimeException failure) {
             domain.close();
@@ -50,27 +50,27 @@ public final class Buffers {
 
     private List<Slot> allocate(List<Access> granted) {
         List<Access> access = new ArrayList<>(granted);
-        if (shape.relaxedOrdering()) {
+        if (spec.relaxedOrdering()) {
             access.add(Access.RELAXED_ORDERING);
         }
-        if (shape.memory().onDemand()) {
+        if (spec.memory().onDemand()) {
             access.add(Access.ON_DEMAND);
         }
-        int count = shape.load().queuePairs();
-        int perRegion = shape.memory().regionPerQueuePair() ? 1 : count;
+        int count = spec.load().queuePairs();
+        int perRegion = spec.memory().regionPerQueuePair() ? 1 : count;
         List<Slot> slots = new ArrayList<>();
         while (slots.size() < count) {
-            MemoryRegion region = region(shape.stride() * perRegion, access.toArray(new Access[0]));
+            MemoryRegion region = region(spec.stride() * perRegion, access.toArray(new Access[0]));
             for (int index = 0; index < perRegion; index++) {
                 slots.add(
-                        new Slot(region, index * shape.stride(), region.isHostMemory() ? null : gpuMemories.getLast()));
+                        new Slot(region, index * spec.stride(), region.isHostMemory() ? null : gpuMemories.getLast()));
             }
         }
         return slots;
     }
 
     private MemoryRegion region(long length, Access[] access) {
-        Memory.OnGpu onGpu = shape.memory().gpu();
+        Memory.OnGpu onGpu = spec.memory().gpu();
         if (onGpu != null) {
             GpuMemory memory = onGpu.managed()
                     ? onGpu.find().allocateManaged(length)
@@ -80,9 +80,9 @@ public final class Buffers {
                     ? domain.register(memory, GpuRegistration.DMA_BUF, access)
                     : domain.register(memory, access);
         }
-        Path path = shape.memory().file();
+        Path path = spec.memory().file();
         if (path == null) {
-            return shape.memory().hugePages()
+            return spec.memory().hugePages()
                     ? domain.allocateHugePages(length, access)
                     : domain.allocate(length, access);
         }
@@ -117,11 +117,11 @@ public final class Buffers {
     }
 
     private void scramble(List<Slot> slots) {
-        byte[] block = new byte[Math.min(PAYLOAD_BLOCK, shape.slot())];
+        byte[] block = new byte[Math.min(PAYLOAD_BLOCK, spec.slot())];
         ThreadLocalRandom.current().nextBytes(block);
         for (Slot slot : slots) {
-            for (long at = 0; at < shape.slot(); at += block.length) {
-                slot.write(at, block, (int) Math.min(block.length, shape.slot() - at));
+            for (long at = 0; at < spec.slot(); at += block.length) {
+                slot.write(at, block, (int) Math.min(block.length, spec.slot() - at));
             }
         }
     }

@@ -20,8 +20,8 @@ import io.verbs4j.SharedReceiveQueue;
 import io.verbs4j.UdQueuePair;
 import io.verbs4j.VerbsException;
 import io.verbs4j.cm.Connection;
-import io.verbs4j.perf.connect.Keys;
 import io.verbs4j.perf.plan.Load;
+import io.verbs4j.perf.protocol.Keys;
 import io.verbs4j.perf.result.Settings;
 import java.util.ArrayList;
 import java.util.List;
@@ -39,7 +39,7 @@ public final class Endpoint implements AutoCloseable {
     }
 
     private final Route route;
-    private final Shape shape;
+    private final EndpointSpec spec;
     private final ProtectionDomain domain;
     private final Buffers buffers;
     private final List<CompletionQueue> completionQueues = new ArrayList<>();
@@ -50,18 +50,18 @@ public final class Endpoint implements AutoCloseable {
     private @Nullable CompletionChannel channel;
     private int inline;
 
-    public Endpoint(Route route, Shape shape, @Nullable Joiner joiner) {
+    public Endpoint(Route route, EndpointSpec spec, @Nullable Joiner joiner) {
         this.route = route;
-        this.shape = shape;
-        inline = shape.inline();
+        this.spec = spec;
+        inline = spec.inline();
         Device device = route.port().device();
         domain = device.createProtectionDomain();
-        buffers = new Buffers(domain, shape);
-        receiveDepth = shape.receives() ? receiveDepth(device.attributes()) : 0;
+        buffers = new Buffers(domain, spec);
+        receiveDepth = spec.receives() ? receiveDepth(device.attributes()) : 0;
         try {
-            channel = shape.mode().sleeps() ? device.createCompletionChannel() : null;
-            for (int thread = 0; thread < shape.threads(); thread++) {
-                createShare(firstOf(thread + 1) - firstOf(thread), joiner);
+            channel = spec.mode().sleeps() ? device.createCompletionChannel() : null;
+            for (int thread = 0; thread < spec.threads(); thread++) {
+                createWorkerResources(firstOf(thread + 1) - firstOf(thread), joiner);
             }
         } catch (RuntimeException failure) {
             close();
@@ -70,13 +70,13 @@ public final class Endpoint implements AutoCloseable {
     }
 
     private int sendDepth() {
-        return shape.posts() ? shape.load().depth() : 1;
+        return spec.posts() ? spec.load().depth() : 1;
     }
 
     /** For each queue pair: whole lists, within the device's limits. */
     private int receiveDepth(DeviceAttributes device) {
-        Load.Receiving wish = shape.load().receiving();
-        int together = Math.ceilDiv(shape.load().queuePairs(), shape.threads());
+        Load.Receiving wish = spec.load().receiving();
+        int together = Math.ceilDiv(spec.load().queuePairs(), spec.threads());
         int depth = wish.shared()
                 ? Math.min(wish.depth(), device.maxSharedReceiveDepth()) / together
                 : Math.min(wish.depth(), device.maxQueueDepth());
@@ -84,7 +84,7 @@ public final class Endpoint implements AutoCloseable {
         return Math.max(1, depth / wish.postList()) * wish.postList();
     }
 
-    private void createShare(int count, @Nullable Joiner joiner) {
+    private void createWorkerResources(int count, @Nullable Joiner joiner) {
         // Room for every request, since a failure flushes even the unsignaled ones.
         int entries = (int) Math.min((long) count * (sendDepth() + receiveDepth), Integer.MAX_VALUE);
         CompletionQueue queue = channel == null
@@ -94,11 +94,11 @@ public final class Endpoint implements AutoCloseable {
         QpOptions options = route.options()
                 .completions(queue)
                 .sendDepth(sendDepth())
-                .operations(shape.mode().verb().operation())
+                .operations(spec.mode().verb().operation())
                 .receiveDepth(Math.max(1, receiveDepth))
-                .remoteAccess(shape.isTarget() ? shape.mode().verb().access().toArray(new Access[0]) : new Access[0]);
+                .remoteAccess(spec.isTarget() ? spec.mode().verb().access().toArray(new Access[0]) : new Access[0]);
         SharedReceiveQueue shared = null;
-        if (shape.receives() && shape.load().receiving().shared()) {
+        if (spec.receives() && spec.load().receiving().shared()) {
             shared = domain.createSharedReceiveQueue(count * receiveDepth, 1);
             options = options.sharedReceives(shared);
         }
@@ -113,7 +113,7 @@ public final class Endpoint implements AutoCloseable {
     private QueuePair create(QpOptions options) {
         while (true) {
             try {
-                return switch (shape.mode().transport()) {
+                return switch (spec.mode().transport()) {
                     case RC -> domain.createRcQueuePair(options.maxInline(inline));
                     case UC -> domain.createUcQueuePair(options.maxInline(inline));
                     case UD -> domain.createUdQueuePair(options.maxInline(inline));
@@ -136,11 +136,11 @@ public final class Endpoint implements AutoCloseable {
     }
 
     private int firstOf(int thread) {
-        return thread * shape.load().queuePairs() / shape.threads();
+        return thread * spec.load().queuePairs() / spec.threads();
     }
 
-    public Shape shape() {
-        return shape;
+    public EndpointSpec spec() {
+        return spec;
     }
 
     public Buffers buffers() {
@@ -162,7 +162,7 @@ public final class Endpoint implements AutoCloseable {
             mtu = path.mtu().orElse(mtu);
             gidIndex = path.gidIndex();
         }
-        int together = shape.load().receiving().shared() ? firstOf(1) : 1;
+        int together = spec.load().receiving().shared() ? firstOf(1) : 1;
         return new Settings(
                 domain.device().name(),
                 route.port().attributes().linkLayer(),
@@ -171,7 +171,7 @@ public final class Endpoint implements AutoCloseable {
                 inline,
                 route.outstandingReads(),
                 receiveDepth * together,
-                shape.relaxedOrdering());
+                spec.relaxedOrdering());
     }
 
     public List<Keys> keys() {
@@ -193,19 +193,19 @@ public final class Endpoint implements AutoCloseable {
     }
 
     /** Connects each queue pair to its counterpart, unless rdma_cm has, and returns each thread's share of them. */
-    public List<Share> connect(List<Keys> remote) {
-        List<Share> shares = new ArrayList<>();
-        for (int thread = 0; thread < shape.threads(); thread++) {
-            List<Share.Pairing> pairings = new ArrayList<>();
+    public List<WorkerResources> connect(List<Keys> remote) {
+        List<WorkerResources> perWorker = new ArrayList<>();
+        for (int thread = 0; thread < spec.threads(); thread++) {
+            List<WorkerResources.Pairing> pairings = new ArrayList<>();
             for (int index = firstOf(thread); index < firstOf(thread + 1); index++) {
                 pairings.add(connect(index, remote.get(index)));
             }
-            shares.add(new Share(shape, completionQueues.get(thread), List.copyOf(pairings), receiveDepth));
+            perWorker.add(new WorkerResources(spec, completionQueues.get(thread), List.copyOf(pairings), receiveDepth));
         }
-        return List.copyOf(shares);
+        return List.copyOf(perWorker);
     }
 
-    private Share.Pairing connect(int index, Keys keys) {
+    private WorkerResources.Pairing connect(int index, Keys keys) {
         QueuePair queuePair = queuePairs.get(index);
         AddressHandle destination = null;
         if (connections.isEmpty()) {
@@ -222,12 +222,12 @@ public final class Endpoint implements AutoCloseable {
                 ((ConnectedQueuePair) queuePair).connect(peer);
             }
         }
-        return new Share.Pairing(
+        return new WorkerResources.Pairing(
                 queuePair,
                 receivers.get(index),
                 buffers.locals().get(index),
                 buffers.targets().get(index),
-                new RemoteRegion(keys.address(), shape.slot(), keys.key()),
+                new RemoteRegion(keys.address(), spec.slot(), keys.key()),
                 destination);
     }
 

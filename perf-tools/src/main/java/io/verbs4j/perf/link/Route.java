@@ -6,12 +6,12 @@ import io.verbs4j.GidType;
 import io.verbs4j.Mtu;
 import io.verbs4j.Port;
 import io.verbs4j.QpOptions;
+import io.verbs4j.perf.net.ConnectionPlan;
 import io.verbs4j.perf.plan.Link;
-import io.verbs4j.perf.plan.Meeting;
 import io.verbs4j.perf.plan.Plan;
-import io.verbs4j.perf.plan.ToolException;
 import io.verbs4j.perf.plan.Transport;
-import io.verbs4j.perf.report.Advice;
+import io.verbs4j.perf.support.Diagnostics;
+import io.verbs4j.perf.support.ToolException;
 import java.net.InetAddress;
 import java.util.Comparator;
 import java.util.Set;
@@ -24,7 +24,7 @@ public record Route(Port port, @Nullable GidEntry gid, Mtu mtu, int outstandingR
     private static final long LINK_LOCAL = 0xfe80;
 
     /** Settles what needs no peer, so that a mistake shows before a server starts to wait. */
-    public static Route propose(Port port, Plan plan, Advice advice) {
+    public static Route propose(Port port, Plan plan, Diagnostics diagnostics) {
         long limit = port.attributes().maxMessageSize();
         if (plan.mode().verb().isAtomic() && !port.device().attributes().supportsAtomics()) {
             throw new ToolException(
@@ -37,12 +37,12 @@ public record Route(Port port, @Nullable GidEntry gid, Mtu mtu, int outstandingR
         return new Route(
                 port,
                 gidIndex == null ? null : port.gid(gidIndex),
-                mtu(port, plan.link().mtu(), advice),
-                reads(port, plan, advice),
+                mtu(port, plan.link().mtu(), diagnostics),
+                reads(port, plan, diagnostics),
                 plan.link().tuning());
     }
 
-    private static Mtu mtu(Port port, @Nullable Mtu wanted, Advice advice) {
+    private static Mtu mtu(Port port, @Nullable Mtu wanted, Diagnostics diagnostics) {
         Mtu active = port.attributes().activeMtu();
         if (wanted == null) {
             DeviceAttributes device = port.device().attributes();
@@ -50,28 +50,28 @@ public record Route(Port port, @Nullable GidEntry gid, Mtu mtu, int outstandingR
             return faultyAt4096 ? active.min(Mtu.MTU_2048) : active;
         }
         if (wanted.bytes() > active.bytes()) {
-            advice.warn(
+            diagnostics.warn(
                     "-m " + wanted.bytes() + " is above the active MTU of " + port + "; using " + active.bytes() + ".");
         }
         return wanted.min(active);
     }
 
-    private static int reads(Port port, Plan plan, Advice advice) {
+    private static int reads(Port port, Plan plan, Diagnostics diagnostics) {
         if (!plan.mode().verb().fetches()) {
             return 1;
         }
         int limit = Math.max(1, port.device().attributes().maxIncomingReads());
         Integer wanted = plan.link().outstandingReads();
         if (wanted != null && wanted > limit) {
-            advice.warn("-o " + wanted + " is above the limit of " + port.device() + "; using " + limit + ".");
+            diagnostics.warn("-o " + wanted + " is above the limit of " + port.device() + "; using " + limit + ".");
         }
         return wanted == null ? limit : Math.min(wanted, limit);
     }
 
     /** Settles the rest, given our end of the control connection and the peer's MTU. */
-    public Route toward(Plan plan, InetAddress localAddress, Mtu peerMtu, Advice advice) {
+    public Route toward(Plan plan, InetAddress localAddress, Mtu peerMtu, Diagnostics diagnostics) {
         if (peerMtu != mtu) {
-            advice.warn(
+            diagnostics.warn(
                     "The MTU is " + mtu.bytes() + " here and " + peerMtu.bytes() + " at the peer; using the smaller.");
         }
         GidEntry chosen = gid;
@@ -80,13 +80,14 @@ public record Route(Port port, @Nullable GidEntry gid, Mtu mtu, int outstandingR
             if (plan.link().ipv6Gid() && (chosen == null || chosen.gid().isIpv4())) {
                 chosen = ipv6Gid();
             }
-            if (chosen != null && plan.meeting().carrier() != Meeting.Carrier.CM_ALL) {
-                advice.note("Using " + chosen + " of " + port + "; -x chooses another.");
+            if (chosen != null && plan.connectionPlan().carrier() != ConnectionPlan.Carrier.CM_ALL) {
+                diagnostics.note("Using " + chosen + " of " + port + "; -x chooses another.");
             }
         }
         if (chosen != null && !chosen.usable()) {
-            advice.warn(chosen + " is not usable in this network namespace, so connecting may fail. Attach an interface"
-                    + " on " + port + " with macvlan, host-device or SR-IOV.");
+            diagnostics.warn(
+                    chosen + " is not usable in this network namespace, so connecting may fail. Attach an interface"
+                            + " on " + port + " with macvlan, host-device or SR-IOV.");
         }
         return new Route(port, chosen, mtu.min(peerMtu), outstandingReads, tuning);
     }

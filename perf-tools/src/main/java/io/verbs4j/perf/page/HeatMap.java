@@ -2,8 +2,8 @@ package io.verbs4j.perf.page;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
-import io.verbs4j.perf.plan.ToolException;
-import io.verbs4j.perf.report.Json;
+import io.verbs4j.perf.support.Json;
+import io.verbs4j.perf.support.ToolException;
 import java.io.IOException;
 import java.io.InputStream;
 import java.nio.file.Files;

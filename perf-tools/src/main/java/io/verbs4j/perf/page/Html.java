@@ -1,6 +1,6 @@
 package io.verbs4j.perf.page;
 
-import io.verbs4j.perf.report.Json;
+import io.verbs4j.perf.support.Json;
 
 /** Text and numbers for a page. */
 final class Html {

@@ -1,15 +1,24 @@
 package io.verbs4j.perf.plan;
 
 import io.verbs4j.Mtu;
+import io.verbs4j.perf.net.ConnectionPlan;
+import io.verbs4j.perf.support.ToolException;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 
 /** Everything that the command line decided, checked for consistency. */
 public record Plan(
-        Tool tool, Mode mode, Meeting meeting, Link link, Load load, Memory memory, Cores cores, Reporting reporting) {
+        Tool tool,
+        Mode mode,
+        ConnectionPlan connectionPlan,
+        Link link,
+        Load load,
+        Memory memory,
+        Cores cores,
+        Reporting reporting) {
     public boolean listens() {
-        return meeting.host() == null;
+        return connectionPlan.host() == null;
     }
 
     /** Whether this side has the server's part in the test, which --reversed gives to the side that connects. */
@@ -55,7 +64,7 @@ public record Plan(
                         .filter(size -> size <= mtu.bytes())
                         .toList()
                 : List.of(mtu.bytes());
-        return new Plan(tool, mode, meeting, link, load.withSizes(sizes), memory, cores, reporting);
+        return new Plan(tool, mode, connectionPlan, link, load.withSizes(sizes), memory, cores, reporting);
     }
 
     /** What both sides must agree on, by the name of its option. */
@@ -70,7 +79,7 @@ public record Plan(
         terms.put("-q", Integer.toString(load.queuePairs()));
         terms.put("-b", onOrOff(mode.bidirectional()));
         terms.put("-A", mode.verb().isAtomic() ? mode.verb().name() : "unset");
-        terms.put("-R", onOrOff(meeting.carrier() == Meeting.Carrier.CM_ALL));
+        terms.put("-R", onOrOff(connectionPlan.carrier() == ConnectionPlan.Carrier.CM_ALL));
         terms.put("--write_with_imm", onOrOff(mode.verb() == Verb.WRITE_WITH_IMMEDIATE));
         terms.put("--reversed", onOrOff(mode.reversed()));
         terms.put("--run_infinitely", onOrOff(bound.endless()));

@@ -1,7 +1,7 @@
 package io.verbs4j.perf.report;
 
-import io.verbs4j.perf.plan.ToolException;
-import io.verbs4j.perf.run.Linux;
+import io.verbs4j.perf.host.Linux;
+import io.verbs4j.perf.support.ToolException;
 import java.nio.file.Path;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;

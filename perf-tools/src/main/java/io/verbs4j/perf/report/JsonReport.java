@@ -1,7 +1,7 @@
 package io.verbs4j.perf.report;
 
+import io.verbs4j.perf.net.ConnectionPlan;
 import io.verbs4j.perf.plan.Load;
-import io.verbs4j.perf.plan.Meeting;
 import io.verbs4j.perf.plan.Memory;
 import io.verbs4j.perf.plan.Plan;
 import io.verbs4j.perf.plan.Unit;
@@ -11,6 +11,7 @@ import io.verbs4j.perf.result.Latency;
 import io.verbs4j.perf.result.LatencyRow;
 import io.verbs4j.perf.result.Row;
 import io.verbs4j.perf.result.Settings;
+import io.verbs4j.perf.support.Json;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
@@ -79,7 +80,7 @@ public final class JsonReport {
         } else {
             info.put("Max_inline_data", settings.inline());
         }
-        info.put("rdma_cm_QPs", TextReport.onOrOff(plan.meeting().carrier() == Meeting.Carrier.CM_ALL));
+        info.put("rdma_cm_QPs", TextReport.onOrOff(plan.connectionPlan().carrier() == ConnectionPlan.Carrier.CM_ALL));
         Memory.OnGpu onGpu = plan.memory().gpu();
         if (onGpu != null) {
             info.put("cuda_device", onGpu.find().index());

@@ -1,11 +1,13 @@
 package io.verbs4j.perf.report;
 
+import io.verbs4j.perf.host.Linux;
 import io.verbs4j.perf.plan.Load;
 import java.io.PrintStream;
 import org.jspecify.annotations.Nullable;
 
 /** One line that says how far a run has come. It is rewritten each second, and erased at the end. */
 public final class Progress implements AutoCloseable {
+    private static final int STANDARD_ERROR = 2;
     private static final String ERASE = "\r\033[K";
 
     private final @Nullable PrintStream terminal;
@@ -13,8 +15,9 @@ public final class Progress implements AutoCloseable {
     private final int size;
     private volatile long secondsShown;
 
-    Progress(@Nullable PrintStream terminal, Load load, int size) {
-        this.terminal = terminal;
+    /** It shows nothing unless the stream is standard error and a terminal. An endless run's rows are its progress. */
+    public Progress(PrintStream err, Load load, int size) {
+        terminal = err.equals(System.err) && !load.bound().endless() && Linux.isTerminal(STANDARD_ERROR) ? err : null;
         this.load = load;
         this.size = size;
     }

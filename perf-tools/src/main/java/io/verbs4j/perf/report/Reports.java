@@ -2,11 +2,13 @@ package io.verbs4j.perf.report;
 
 import io.verbs4j.perf.plan.Plan;
 import io.verbs4j.perf.plan.Reporting;
-import io.verbs4j.perf.plan.ToolException;
 import io.verbs4j.perf.result.Bandwidth;
 import io.verbs4j.perf.result.BandwidthRow;
 import io.verbs4j.perf.result.Row;
 import io.verbs4j.perf.result.Settings;
+import io.verbs4j.perf.support.Diagnostics;
+import io.verbs4j.perf.support.OutputFile;
+import io.verbs4j.perf.support.ToolException;
 import java.io.PrintStream;
 import java.math.BigDecimal;
 import java.nio.file.Path;
@@ -20,13 +22,13 @@ import org.jspecify.annotations.Nullable;
 public final class Reports {
     private final Plan plan;
     private final TextReport text;
-    private final Advice advice;
+    private final Diagnostics diagnostics;
     private final List<Row> rows = new ArrayList<>();
     private @Nullable Settings settings;
 
-    public Reports(Plan plan, PrintStream out, Advice advice) {
+    public Reports(Plan plan, PrintStream out, Diagnostics diagnostics) {
         this.plan = plan;
-        this.advice = advice;
+        this.diagnostics = diagnostics;
         text = new TextReport(plan, out);
     }
 
@@ -72,7 +74,7 @@ public final class Reports {
     public void finish() {
         if (rows.isEmpty()) {
             if (plan.reporting().json() != null || plan.reporting().histogramLog() != null) {
-                advice.warn(
+                diagnostics.warn(
                         "This side measures nothing in this test, so it writes no file. Ask the other side for one.");
             }
             return;
@@ -108,7 +110,7 @@ public final class Reports {
         if (figure < least) {
             throw new ToolException(verdict);
         }
-        advice.note(verdict);
+        diagnostics.note(verdict);
     }
 
     private void writeFiles() {

@@ -3,13 +3,13 @@ package io.verbs4j.perf.report;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import io.verbs4j.LinkLayer;
-import io.verbs4j.perf.connect.Keys;
+import io.verbs4j.perf.net.ConnectionPlan;
 import io.verbs4j.perf.plan.Load;
-import io.verbs4j.perf.plan.Meeting;
 import io.verbs4j.perf.plan.Plan;
 import io.verbs4j.perf.plan.Reporting;
 import io.verbs4j.perf.plan.Unit;
 import io.verbs4j.perf.plan.Verb;
+import io.verbs4j.perf.protocol.Keys;
 import io.verbs4j.perf.result.Bandwidth;
 import io.verbs4j.perf.result.BandwidthRow;
 import io.verbs4j.perf.result.Latency;
@@ -63,7 +63,7 @@ public final class TextReport {
     }
 
     static String exchangeMethod(Plan plan) {
-        return plan.meeting().carrier() == Meeting.Carrier.TCP ? "Ethernet" : "rdma_cm";
+        return plan.connectionPlan().carrier() == ConnectionPlan.Carrier.TCP ? "Ethernet" : "rdma_cm";
     }
 
     static boolean needsMoreDecimals(Unit unit, double average) {
@@ -110,7 +110,7 @@ public final class TextReport {
                 plan.mode().verb().fetches()
                         ? " Outstand reads  : " + settings.outstandingReads()
                         : " Max inline data : " + settings.inline() + "[B]");
-        full.println(" rdma_cm QPs\t : " + onOrOff(plan.meeting().carrier() == Meeting.Carrier.CM_ALL));
+        full.println(" rdma_cm QPs\t : " + onOrOff(plan.connectionPlan().carrier() == ConnectionPlan.Carrier.CM_ALL));
         Integer typeOfService = plan.link().tuning().typeOfService();
         full.println(" Data ex. method : " + exchangeMethod(plan)
                 + (typeOfService == null ? "" : " \tTOS    : " + typeOfService));

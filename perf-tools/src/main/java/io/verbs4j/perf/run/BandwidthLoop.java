@@ -1,10 +1,10 @@
 package io.verbs4j.perf.run;
 
-import io.verbs4j.perf.connect.Opening;
-import io.verbs4j.perf.link.Share;
+import io.verbs4j.perf.link.WorkerResources;
 import io.verbs4j.perf.plan.Load;
-import io.verbs4j.perf.plan.ToolException;
+import io.verbs4j.perf.protocol.Handshake;
 import io.verbs4j.perf.result.Bandwidth;
+import io.verbs4j.perf.support.ToolException;
 import java.util.ArrayList;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
@@ -14,13 +14,13 @@ public final class BandwidthLoop extends Loop {
     /** Longer runs mark less often, so that memory stays bounded. */
     private static final int MAX_MARKS = 1 << 15;
 
-    private static final int REHEARSED_LISTS = 12;
-    private static final int REHEARSED_STEPS = 70;
+    private static final int WARM_UP_LISTS = 12;
+    private static final int WARM_UP_STEPS = 70;
 
-    private final Lane[] lanes;
-    private final Inbox inbox;
+    private final SendPipeline[] pipelines;
+    private final ReceiveRefiller receives;
     private final Load load;
-    private final Opening opening;
+    private final Handshake handshake;
     private final @Nullable Pacer pacer;
     private final boolean posts;
     private final Timeline timeline = new Timeline(MAX_MARKS + 2);
@@ -32,37 +32,39 @@ public final class BandwidthLoop extends Loop {
     private long awaited;
 
     /** A side that only receives is timed by its arrivals. Its rehearsal posts too, but untimed. */
-    public BandwidthLoop(Share share, Opening opening, boolean posts) {
-        super(share);
-        this.opening = opening;
+    public BandwidthLoop(WorkerResources resources, Handshake handshake, boolean posts) {
+        super(resources);
+        this.handshake = handshake;
         this.posts = posts;
-        load = share.shape().load();
-        lanes = new Lane[share.shape().posts() ? share.pairings().size() : 0];
-        for (int index = 0; index < lanes.length; index++) {
-            lanes[index] = Lane.of(
+        load = resources.spec().load();
+        pipelines =
+                new SendPipeline[resources.spec().posts() ? resources.pairings().size() : 0];
+        for (int index = 0; index < pipelines.length; index++) {
+            pipelines[index] = SendPipeline.of(
                     index,
                     Requests.of(
-                            share.pairings().get(index), share.shape().mode().verb()),
+                            resources.pairings().get(index),
+                            resources.spec().mode().verb()),
                     load,
                     probe);
         }
-        inbox = new Inbox(share, opening);
+        receives = new ReceiveRefiller(resources, handshake);
         Load.Pace pace = load.pace();
-        pacer = pace == null ? null : new Pacer(pace, (double) lanes.length / load.queuePairs());
+        pacer = pace == null ? null : new Pacer(pace, (double) pipelines.length / load.queuePairs());
     }
 
     @Override
     public void prepare(int size, long messages, boolean inline) {
         this.size = size;
-        int step = opening.step(size);
-        for (Lane lane : lanes) {
-            lane.prepare(size, messages, inline, step, opening.lastOffset(step));
+        int step = handshake.step(size);
+        for (SendPipeline pipeline : pipelines) {
+            pipeline.prepare(size, messages, inline, step, handshake.lastOffset(step));
         }
-        total = messages * lanes.length;
+        total = messages * pipelines.length;
         messagesPerMark = load.peak() ? Math.ceilDiv(total, MAX_MARKS) : total;
         completedInAll = 0;
-        arrivedBefore = inbox.arrived;
-        awaited = arrivedBefore + messages * inbox.width();
+        arrivedBefore = receives.arrived;
+        awaited = arrivedBefore + messages * receives.width();
         timeline.clear();
     }
 
@@ -89,8 +91,8 @@ public final class BandwidthLoop extends Loop {
         while (completed < total && running) {
             probe.note(probe.signalingNan * 1f);
             if (pace == null) {
-                for (Lane lane : lanes) {
-                    posted += lane.fill(Long.MAX_VALUE);
+                for (SendPipeline pipeline : pipelines) {
+                    posted += pipeline.fill(Long.MAX_VALUE);
                 }
                 poll();
             } else {
@@ -109,9 +111,9 @@ public final class BandwidthLoop extends Loop {
 
     private long fillAtPace(long allowed, long posted) {
         long filled = 0;
-        int first = Math.floorMod(Long.hashCode(posted * 0x9e3779b97f4a7c15L), lanes.length);
-        for (int turn = 0; turn < lanes.length; turn++) {
-            filled += lanes[(first + turn) % lanes.length].fill(allowed - filled);
+        int first = Math.floorMod(Long.hashCode(posted * 0x9e3779b97f4a7c15L), pipelines.length);
+        for (int turn = 0; turn < pipelines.length; turn++) {
+            filled += pipelines[(first + turn) % pipelines.length].fill(allowed - filled);
         }
         return filled;
     }
@@ -120,20 +122,20 @@ public final class BandwidthLoop extends Loop {
     private void receive() {
         long started = System.nanoTime();
         awaitArrivals(arrivedBefore + 1);
-        long first = inbox.arrived - arrivedBefore;
-        if (inbox.arrived < awaited) {
+        long first = receives.arrived - arrivedBefore;
+        if (receives.arrived < awaited) {
             timeline.mark(System.nanoTime(), first, first);
         } else {
             timeline.mark(started, 0, 0);
         }
         long last = System.nanoTime();
-        while (inbox.arrived < awaited && running) {
+        while (receives.arrived < awaited && running) {
             probe.note(probe.signalingNan * 1f);
-            long before = inbox.arrived;
+            long before = receives.arrived;
             poll();
             collect();
             // If some are lost, the wait for them is not part of the run.
-            if (inbox.arrived > before) {
+            if (receives.arrived > before) {
                 last = System.nanoTime();
             }
         }
@@ -141,7 +143,7 @@ public final class BandwidthLoop extends Loop {
     }
 
     private void awaitArrivals(long count) {
-        while (inbox.arrived < count && running) {
+        while (receives.arrived < count && running) {
             poll();
             collect();
         }
@@ -153,41 +155,41 @@ public final class BandwidthLoop extends Loop {
         while (done.next()) {
             done.requireSuccess();
             long id = done.id();
-            if (Inbox.isReceive(id)) {
-                inbox.take(id);
-                publishArrivals(inbox.arrived);
+            if (ReceiveRefiller.isReceive(id)) {
+                receives.take(id);
+                publishArrivals(receives.arrived);
             } else {
-                lanes[Lane.laneOf(id)].settle(Lane.settledBy(id));
-                settled += Lane.settledBy(id);
+                pipelines[SendPipeline.pipelineOf(id)].settle(SendPipeline.settledBy(id));
+                settled += SendPipeline.settledBy(id);
             }
         }
         return settled;
     }
 
     @Override
-    void rehearse(int round, int size, boolean inline) {
+    void warmUpRound(int round, int size, boolean inline) {
         if (posts) {
             // Enough to fill the queue, wrap round the cycle buffer and end on a short group of requests.
-            int singles = Math.max(load.depth() + load.signalEvery() / 2 + 1, REHEARSED_STEPS);
-            prepare(size, load.postList() == 1 ? singles : (long) load.postList() * REHEARSED_LISTS, inline);
+            int singles = Math.max(load.depth() + load.signalEvery() / 2 + 1, WARM_UP_STEPS);
+            prepare(size, load.postList() == 1 ? singles : (long) load.postList() * WARM_UP_LISTS, inline);
             // A poll that earns no mark, and one that is empty, must both be familiar.
             messagesPerMark = round % 4 == 0 ? total : messagesPerMark;
             run();
         } else {
-            rehearseReceiving(size, inline);
+            warmUpReceiving(size, inline);
         }
         queue.poll(done);
         collect();
     }
 
-    private void rehearseReceiving(int size, boolean inline) {
+    private void warmUpReceiving(int size, boolean inline) {
         prepare(size, (long) load.depth() / load.postList() * load.postList(), inline);
-        for (Lane lane : lanes) {
-            lane.fill(Long.MAX_VALUE);
+        for (SendPipeline pipeline : pipelines) {
+            pipeline.fill(Long.MAX_VALUE);
         }
         run();
-        for (Lane lane : lanes) {
-            while (lane.isBusy() && running) {
+        for (SendPipeline pipeline : pipelines) {
+            while (pipeline.isBusy() && running) {
                 poll();
                 collect();
             }
@@ -195,13 +197,13 @@ public final class BandwidthLoop extends Loop {
     }
 
     private long arrivals() {
-        return inbox.arrived - arrivedBefore;
+        return receives.arrived - arrivedBefore;
     }
 
     /** How many of the peer's messages these loops waited for in vain. */
     public static long missing(List<BandwidthLoop> loops) {
         return loops.stream()
-                .mapToLong(loop -> Math.max(0, loop.awaited - loop.inbox.arrived))
+                .mapToLong(loop -> Math.max(0, loop.awaited - loop.receives.arrived))
                 .sum();
     }
 

@@ -1,11 +1,11 @@
 package io.verbs4j.perf.run;
 
-import io.verbs4j.perf.link.Share;
+import io.verbs4j.perf.link.WorkerResources;
 
 /** Posts a read or an atomic, waits for the completion, and repeats. */
 public final class FetchLatencyLoop extends LatencyLoop {
-    public FetchLatencyLoop(Share share, int listed) {
-        super(share, listed);
+    public FetchLatencyLoop(WorkerResources resources, int listed) {
+        super(resources, listed);
     }
 
     @Override

@@ -2,7 +2,7 @@ package io.verbs4j.perf.run;
 
 import io.verbs4j.Batch;
 import io.verbs4j.SendRequest;
-import io.verbs4j.perf.link.Share;
+import io.verbs4j.perf.link.WorkerResources;
 import java.util.Arrays;
 import java.util.concurrent.TimeUnit;
 import org.HdrHistogram.Histogram;
@@ -14,7 +14,7 @@ import org.HdrHistogram.Histogram;
 public abstract class LatencyLoop extends Loop {
     private static final long LONGEST_SAMPLE = TimeUnit.HOURS.toNanos(1);
     private static final int SIGNIFICANT_DIGITS = 3;
-    private static final int REHEARSED_MESSAGES = 12;
+    private static final int WARM_UP_MESSAGES = 12;
 
     long messages;
     int size;
@@ -30,9 +30,10 @@ public abstract class LatencyLoop extends Loop {
     private int filed;
 
     /** It keeps so many samples in order. */
-    LatencyLoop(Share share, int listed) {
-        super(share);
-        requests = Requests.of(share.pairings().getFirst(), share.shape().mode().verb());
+    LatencyLoop(WorkerResources resources, int listed) {
+        super(resources);
+        requests = Requests.of(
+                resources.pairings().getFirst(), resources.spec().mode().verb());
         batch = requests.newBatch(1);
         inOrder = new long[listed + 1];
     }
@@ -51,8 +52,8 @@ public abstract class LatencyLoop extends Loop {
     }
 
     @Override
-    final void rehearse(int round, int size, boolean inline) {
-        prepare(size, REHEARSED_MESSAGES, inline);
+    final void warmUpRound(int round, int size, boolean inline) {
+        prepare(size, WARM_UP_MESSAGES, inline);
         run();
         queue.poll(done);
     }

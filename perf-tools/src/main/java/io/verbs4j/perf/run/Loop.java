@@ -3,8 +3,8 @@ package io.verbs4j.perf.run;
 import io.verbs4j.CompletionQueue;
 import io.verbs4j.CompletionTimeoutException;
 import io.verbs4j.Completions;
-import io.verbs4j.perf.link.Share;
-import io.verbs4j.perf.plan.ToolException;
+import io.verbs4j.perf.link.WorkerResources;
+import io.verbs4j.perf.support.ToolException;
 import java.time.Duration;
 import java.util.List;
 import java.util.concurrent.atomic.AtomicLongArray;
@@ -30,13 +30,13 @@ public abstract class Loop {
     private final AtomicLongArray progress = new AtomicLongArray(2 * PROGRESS);
 
     private final boolean sleeps;
-    private final List<Share.Pairing> pairings;
+    private final List<WorkerResources.Pairing> pairings;
     private final OffCpuTimer offCpu = new OffCpuTimer();
 
-    Loop(Share share) {
-        queue = share.completions();
-        pairings = share.pairings();
-        sleeps = share.shape().mode().sleeps();
+    Loop(WorkerResources resources) {
+        queue = resources.completions();
+        pairings = resources.pairings();
+        sleeps = resources.spec().mode().sleeps();
         done = queue.newBuffer(COMPLETIONS_PER_POLL);
     }
 
@@ -47,11 +47,11 @@ public abstract class Loop {
     public abstract void run();
 
     /** Runs one short round of the warm-up. */
-    abstract void rehearse(int round, int size, boolean inline);
+    abstract void warmUpRound(int round, int size, boolean inline);
 
     final void confineToThisThread() {
         queue.confineTo(Thread.currentThread());
-        for (Share.Pairing pairing : pairings) {
+        for (WorkerResources.Pairing pairing : pairings) {
             pairing.queuePair().confineTo(Thread.currentThread());
         }
     }

@@ -1,19 +1,19 @@
 package io.verbs4j.perf.run;
 
-import io.verbs4j.perf.connect.Opening;
-import io.verbs4j.perf.link.Share;
+import io.verbs4j.perf.link.WorkerResources;
+import io.verbs4j.perf.protocol.Handshake;
 
 /** A ping-pong of sends, or of writes with immediate data: each message completes a receive. */
 public final class MessageLatencyLoop extends PingPongLoop {
     private static final long ONLY_QUEUE_PAIR = ~0L;
 
-    private final Inbox inbox;
+    private final ReceiveRefiller receives;
     private long unanswered;
     private long unreplaced;
 
-    public MessageLatencyLoop(Share share, Opening opening, int listed, boolean leads) {
-        super(share, listed, leads);
-        inbox = new Inbox(share, opening);
+    public MessageLatencyLoop(WorkerResources resources, Handshake handshake, int listed, boolean leads) {
+        super(resources, listed, leads);
+        receives = new ReceiveRefiller(resources, handshake);
     }
 
     @Override
@@ -37,7 +37,7 @@ public final class MessageLatencyLoop extends PingPongLoop {
     @Override
     void tidy() {
         for (; unreplaced > 0; unreplaced--) {
-            inbox.take(ONLY_QUEUE_PAIR);
+            receives.take(ONLY_QUEUE_PAIR);
         }
     }
 }

@@ -1,7 +1,7 @@
 package io.verbs4j.perf.run;
 
 import io.verbs4j.CompletionStatus;
-import io.verbs4j.perf.link.Share;
+import io.verbs4j.perf.link.WorkerResources;
 
 /**
  * perftest's ping-pong: one side leads, the other answers message n with n, and the leader answers n with n + 1.
@@ -11,8 +11,8 @@ abstract class PingPongLoop extends LatencyLoop {
     private final int lead;
     private long unacknowledged;
 
-    PingPongLoop(Share share, int listed, boolean leads) {
-        super(share, listed);
+    PingPongLoop(WorkerResources resources, int listed, boolean leads) {
+        super(resources, listed);
         lead = leads ? 1 : 0;
     }
 
@@ -58,7 +58,7 @@ abstract class PingPongLoop extends LatencyLoop {
         probe.note(probe.signalingNan * 1f);
         poll();
         while (done.next()) {
-            boolean receive = Inbox.isReceive(done.id());
+            boolean receive = ReceiveRefiller.isReceive(done.id());
             // Under -R a peer that is done disconnects at once. The watchdog judges whether it left too soon.
             if (done.status() != CompletionStatus.FLUSHED) {
                 done.requireSuccess();

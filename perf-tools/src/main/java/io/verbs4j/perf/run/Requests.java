@@ -12,7 +12,7 @@ import io.verbs4j.SendFlags;
 import io.verbs4j.SendRequest;
 import io.verbs4j.UdQueuePair;
 import io.verbs4j.UdSendBatch;
-import io.verbs4j.perf.link.Share;
+import io.verbs4j.perf.link.WorkerResources;
 import io.verbs4j.perf.plan.Verb;
 import java.util.Objects;
 
@@ -22,7 +22,7 @@ abstract class Requests {
     final long base;
     final RemoteRegion remote;
 
-    private Requests(Share.Pairing pairing) {
+    private Requests(WorkerResources.Pairing pairing) {
         local = pairing.local().region();
         base = pairing.local().offset();
         remote = pairing.remote();
@@ -36,7 +36,7 @@ abstract class Requests {
     /** Stages the same in a batch from {@link #newBatch}. */
     abstract SendRequest stage(Batch batch, long id, int at, int size);
 
-    static Requests of(Share.Pairing pairing, Verb verb) {
+    static Requests of(WorkerResources.Pairing pairing, Verb verb) {
         if (pairing.queuePair() instanceof UdQueuePair) {
             return new Datagrams(pairing);
         }
@@ -53,7 +53,7 @@ abstract class Requests {
     private abstract static class Pushes extends Requests {
         final ConnectedQueuePair queuePair;
 
-        Pushes(Share.Pairing pairing) {
+        Pushes(WorkerResources.Pairing pairing) {
             super(pairing);
             queuePair = (ConnectedQueuePair) pairing.queuePair();
         }
@@ -67,7 +67,7 @@ abstract class Requests {
     private abstract static class Fetches extends Requests {
         final RcQueuePair queuePair;
 
-        Fetches(Share.Pairing pairing) {
+        Fetches(WorkerResources.Pairing pairing) {
             super(pairing);
             queuePair = (RcQueuePair) pairing.queuePair();
         }
@@ -79,7 +79,7 @@ abstract class Requests {
     }
 
     private static final class Sends extends Pushes {
-        Sends(Share.Pairing pairing) {
+        Sends(WorkerResources.Pairing pairing) {
             super(pairing);
         }
 
@@ -95,7 +95,7 @@ abstract class Requests {
     }
 
     private static final class Writes extends Pushes {
-        Writes(Share.Pairing pairing) {
+        Writes(WorkerResources.Pairing pairing) {
             super(pairing);
         }
 
@@ -111,7 +111,7 @@ abstract class Requests {
     }
 
     private static final class WritesWithImmediate extends Pushes {
-        WritesWithImmediate(Share.Pairing pairing) {
+        WritesWithImmediate(WorkerResources.Pairing pairing) {
             super(pairing);
         }
 
@@ -127,7 +127,7 @@ abstract class Requests {
     }
 
     private static final class Reads extends Fetches {
-        Reads(Share.Pairing pairing) {
+        Reads(WorkerResources.Pairing pairing) {
             super(pairing);
         }
 
@@ -143,7 +143,7 @@ abstract class Requests {
     }
 
     private static final class Swaps extends Fetches {
-        Swaps(Share.Pairing pairing) {
+        Swaps(WorkerResources.Pairing pairing) {
             super(pairing);
         }
 
@@ -159,7 +159,7 @@ abstract class Requests {
     }
 
     private static final class Additions extends Fetches {
-        Additions(Share.Pairing pairing) {
+        Additions(WorkerResources.Pairing pairing) {
             super(pairing);
         }
 
@@ -178,7 +178,7 @@ abstract class Requests {
         private final UdQueuePair queuePair;
         private final AddressHandle destination;
 
-        Datagrams(Share.Pairing pairing) {
+        Datagrams(WorkerResources.Pairing pairing) {
             super(pairing);
             queuePair = (UdQueuePair) pairing.queuePair();
             destination = Objects.requireNonNull(pairing.destination());

@@ -2,7 +2,7 @@ package io.verbs4j.perf.run;
 
 import static java.lang.foreign.ValueLayout.JAVA_BYTE;
 
-import io.verbs4j.perf.link.Share;
+import io.verbs4j.perf.link.WorkerResources;
 import java.lang.foreign.MemorySegment;
 import java.lang.invoke.VarHandle;
 
@@ -16,10 +16,10 @@ public final class WriteLatencyLoop extends PingPongLoop {
     private final MemorySegment source;
     private final MemorySegment target;
 
-    public WriteLatencyLoop(Share share, int listed, boolean leads) {
-        super(share, listed, leads);
-        source = share.pairings().getFirst().local().region().segment();
-        target = share.pairings().getFirst().target().region().segment();
+    public WriteLatencyLoop(WorkerResources resources, int listed, boolean leads) {
+        super(resources, listed, leads);
+        source = resources.pairings().getFirst().local().region().segment();
+        target = resources.pairings().getFirst().target().region().segment();
     }
 
     @Override

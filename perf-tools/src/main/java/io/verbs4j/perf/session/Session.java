@@ -3,41 +3,46 @@ package io.verbs4j.perf.session;
 import io.verbs4j.Device;
 import io.verbs4j.Port;
 import io.verbs4j.VerbsException;
-import io.verbs4j.perf.connect.Agreement;
-import io.verbs4j.perf.connect.CmDoor;
-import io.verbs4j.perf.connect.ControlChannel;
-import io.verbs4j.perf.connect.Door;
-import io.verbs4j.perf.connect.KeyExchange;
-import io.verbs4j.perf.connect.Opening;
-import io.verbs4j.perf.connect.Version;
+import io.verbs4j.perf.host.PortChoice;
+import io.verbs4j.perf.host.Rails;
 import io.verbs4j.perf.link.Buffers;
 import io.verbs4j.perf.link.Endpoint;
-import io.verbs4j.perf.link.PortChoice;
-import io.verbs4j.perf.link.Rails;
 import io.verbs4j.perf.link.Route;
+import io.verbs4j.perf.net.ConnectionPlan;
+import io.verbs4j.perf.net.ControlChannel;
+import io.verbs4j.perf.net.RdmaCmRendezvous;
+import io.verbs4j.perf.net.Rendezvous;
 import io.verbs4j.perf.plan.Link;
-import io.verbs4j.perf.plan.Meeting;
 import io.verbs4j.perf.plan.Plan;
 import io.verbs4j.perf.plan.Planner;
-import io.verbs4j.perf.plan.ToolException;
-import io.verbs4j.perf.report.Advice;
+import io.verbs4j.perf.protocol.Handshake;
+import io.verbs4j.perf.protocol.KeyExchange;
+import io.verbs4j.perf.protocol.OptionNegotiation;
+import io.verbs4j.perf.protocol.Version;
 import io.verbs4j.perf.report.Reports;
 import io.verbs4j.perf.result.Row;
 import io.verbs4j.perf.run.Placement;
 import io.verbs4j.perf.run.Watchdog;
+import io.verbs4j.perf.support.Diagnostics;
+import io.verbs4j.perf.support.ToolException;
 import java.io.PrintStream;
 import java.util.List;
 import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
 /** One test with a peer that has just been met: agrees on it, finds the port, and hands over to the tool's schedule. */
-record Session(Planner planner, @Nullable Door door, ControlChannel channel, PrintStream out, Advice advice) {
+record Session(
+        Planner planner,
+        @Nullable Rendezvous rendezvous,
+        ControlChannel channel,
+        PrintStream out,
+        Diagnostics diagnostics) {
     /** Finds what is wrong on this side before there is a peer to keep waiting. */
-    static void check(Plan plan, Advice advice) {
+    static void check(Plan plan, Diagnostics diagnostics) {
         Buffers.prepareFor(plan.memory());
         Port port = PortChoice.open(plan.link());
         try (Device device = port.device()) {
-            plan.within(Route.propose(port, plan, advice.silenced()).mtu());
+            plan.within(Route.propose(port, plan, diagnostics.silenced()).mtu());
             new Placement(plan.cores(), device.attributes().numaNode(), warning -> {}).close();
         }
     }
@@ -46,9 +51,9 @@ record Session(Planner planner, @Nullable Door door, ControlChannel channel, Pri
         Reports reports;
         try {
             Version peer = Version.trade(channel);
-            reports = measure(Agreement.reach(channel, planner, wished), peer);
+            reports = measure(OptionNegotiation.reach(channel, planner, wished), peer);
         } catch (ToolException | VerbsException | IllegalArgumentException failure) {
-            channel.confess(String.valueOf(failure.getMessage()));
+            channel.sendFailure(String.valueOf(failure.getMessage()));
             throw failure;
         }
         reports.finish();
@@ -61,34 +66,35 @@ record Session(Planner planner, @Nullable Door door, ControlChannel channel, Pri
         try (Device device = port.device();
                 Watchdog watchdog = new Watchdog(channel);
                 Placement placement =
-                        new Placement(agreed.cores(), device.attributes().numaNode(), advice::warn)) {
-            Route proposed = Route.propose(port, agreed, advice);
+                        new Placement(agreed.cores(), device.attributes().numaNode(), diagnostics::warn)) {
+            Route proposed = Route.propose(port, agreed, diagnostics);
             placement.enter(0);
-            Opening opening = Opening.negotiate(channel, peer, agreed, proposed.mtu(), proposed.outstandingReads());
-            Route route = proposed.toward(agreed, channel.localAddress(), opening.peerMtu(), advice);
+            Handshake handshake =
+                    Handshake.negotiate(channel, peer, agreed, proposed.mtu(), proposed.outstandingReads());
+            Route route = proposed.toward(agreed, channel.localAddress(), handshake.peerMtu(), diagnostics);
             Plan plan = agreed.within(route.mtu());
-            Endpoint.Joiner joiner = plan.meeting().carrier() == Meeting.Carrier.CM_ALL
-                    ? (domain, options) -> cmDoor().join(channel, domain, options)
+            Endpoint.Joiner joiner = plan.connectionPlan().carrier() == ConnectionPlan.Carrier.CM_ALL
+                    ? (domain, options) -> cmRendezvous().join(channel, domain, options)
                     : null;
-            Reports reports = new Reports(plan, out, advice);
-            Stage stage = new Stage(
+            Reports reports = new Reports(plan, out, diagnostics);
+            TestContext context = new TestContext(
                     plan,
                     route,
-                    opening,
+                    handshake,
                     channel,
                     new KeyExchange(channel, peer),
                     joiner,
                     watchdog,
                     placement,
                     reports,
-                    advice);
-            (plan.tool().measuresBandwidth() ? new BandwidthSchedule(stage) : new LatencySchedule(stage)).run();
+                    diagnostics);
+            (plan.tool().measuresBandwidth() ? new BandwidthDriver(context) : new LatencyDriver(context)).run();
             return reports;
         }
     }
 
-    private CmDoor cmDoor() {
-        if (door instanceof CmDoor cm) {
+    private RdmaCmRendezvous cmRendezvous() {
+        if (rendezvous instanceof RdmaCmRendezvous cm) {
             return cm;
         }
         throw new ToolException("The client asks for -R, and this server listens on TCP. Pass -R to both sides.");
@@ -97,11 +103,11 @@ record Session(Planner planner, @Nullable Door door, ControlChannel channel, Pri
     private Port openPort(Plan plan) {
         Link link = plan.link();
         Optional<Port> routed = channel.cmPort();
-        if (routed.isPresent() && plan.meeting().carrier() == Meeting.Carrier.CM_ALL) {
+        if (routed.isPresent() && plan.connectionPlan().carrier() == ConnectionPlan.Carrier.CM_ALL) {
             String device = routed.get().device().name();
             if (link.device() != null && !device.equals(link.device())) {
-                advice.warn("Under -R the address chooses the device: using " + routed.get() + ", not " + link.device()
-                        + ". To test that one, connect to or from its address.");
+                diagnostics.warn("Under -R the address chooses the device: using " + routed.get() + ", not "
+                        + link.device() + ". To test that one, connect to or from its address.");
             }
             return PortChoice.open(link.on(device, routed.get().number()));
         }
@@ -116,13 +122,13 @@ record Session(Planner planner, @Nullable Door door, ControlChannel channel, Pri
                 .orElse(null);
         String address = channel.localAddress().getHostAddress();
         if (owner == null) {
-            advice.note("Using " + PortChoice.label(usual) + "; -d and -i choose another.");
+            diagnostics.note("Using " + PortChoice.label(usual) + "; -d and -i choose another.");
         } else if (channel.peerIsVerbs4j()) {
             usual.device().close();
-            advice.note("Using " + owner + ", which has our address " + address + "; -d and -i choose another.");
+            diagnostics.note("Using " + owner + ", which has our address " + address + "; -d and -i choose another.");
             return PortChoice.open(link.on(owner.device(), owner.port()));
         } else {
-            advice.warn("Our address " + address + " is on " + owner + ", but this tests " + usual
+            diagnostics.warn("Our address " + address + " is on " + owner + ", but this tests " + usual
                     + ", since a C peer would not follow. Pass -d to both sides to choose the rail.");
         }
         return usual;

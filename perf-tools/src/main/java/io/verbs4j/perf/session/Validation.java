@@ -4,9 +4,9 @@ import io.verbs4j.perf.link.Buffers;
 import io.verbs4j.perf.link.Endpoint;
 import io.verbs4j.perf.link.Slot;
 import io.verbs4j.perf.plan.Plan;
-import io.verbs4j.perf.plan.ToolException;
 import io.verbs4j.perf.plan.Transport;
 import io.verbs4j.perf.plan.Verb;
+import io.verbs4j.perf.support.ToolException;
 import java.time.Duration;
 import java.util.List;
 import java.util.Random;
@@ -23,17 +23,17 @@ final class Validation {
     /** An unreliable write may still be on its way when its sender says that it is done. */
     private static final Duration STRAGGLERS = Duration.ofSeconds(1);
 
-    private final Stage stage;
+    private final TestContext context;
     private final Plan plan;
     private final List<Slot> sources;
     private final List<Slot> destinations;
     private final int header;
 
-    Validation(Stage stage, Endpoint endpoint) {
-        this.stage = stage;
-        plan = stage.plan();
+    Validation(TestContext context, Endpoint endpoint) {
+        this.context = context;
+        plan = context.plan();
         Buffers buffers = endpoint.buffers();
-        header = endpoint.shape().header();
+        header = endpoint.spec().header();
         List<Slot> locals = plan.posts() ? buffers.locals() : List.of();
         List<Slot> targets = plan.isTarget() ? buffers.targets() : List.of();
         boolean reads = plan.mode().verb() == Verb.READ;
@@ -51,11 +51,11 @@ final class Validation {
                 slot.write(size - 1L, new byte[1], 1);
             }
         }
-        stage.keys().barrier();
+        context.keys().barrier();
     }
 
     void after(int size) {
-        stage.keys().barrierAfterPeersRun();
+        context.keys().barrierAfterPeersRun();
         if (plan.mode().transport() != Transport.RC
                 && destinations.stream().anyMatch(slot -> !fault(slot, size).isEmpty())) {
             LockSupport.parkNanos(STRAGGLERS.toNanos());
@@ -68,7 +68,7 @@ final class Validation {
                                 + fault + ". Do not trust this link or its memory path; see both hosts' kernel logs.");
             }
         }
-        stage.keys().barrier();
+        context.keys().barrier();
     }
 
     private String fault(Slot slot, int size) {

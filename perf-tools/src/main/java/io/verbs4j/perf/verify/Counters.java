@@ -1,6 +1,6 @@
 package io.verbs4j.perf.verify;
 
-import io.verbs4j.perf.run.Linux;
+import io.verbs4j.perf.host.Linux;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.Map;

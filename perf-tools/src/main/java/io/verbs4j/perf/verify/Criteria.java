@@ -1,6 +1,6 @@
 package io.verbs4j.perf.verify;
 
-import io.verbs4j.perf.connect.Words;
+import io.verbs4j.perf.net.MessageReader;
 import java.util.List;
 import java.util.stream.Stream;
 
@@ -48,7 +48,7 @@ public record Criteria(double percent, double gigabits, int seconds, int rails, 
                 .toList();
     }
 
-    static Criteria parse(Words words) {
+    static Criteria parse(MessageReader words) {
         return new Criteria(
                 words.number(100),
                 words.number(1e6),

@@ -2,8 +2,8 @@ package io.verbs4j.perf.verify;
 
 import io.verbs4j.GidEntry;
 import io.verbs4j.GidType;
-import io.verbs4j.perf.connect.PeerException;
-import io.verbs4j.perf.inspect.PortView;
+import io.verbs4j.perf.host.PortView;
+import io.verbs4j.perf.net.PeerException;
 import java.net.InetAddress;
 import java.net.NetworkInterface;
 import java.net.SocketException;

@@ -1,7 +1,7 @@
 package io.verbs4j.perf.verify;
 
 import io.verbs4j.perf.inspect.Finding;
-import io.verbs4j.perf.report.Json;
+import io.verbs4j.perf.support.Json;
 import java.io.PrintStream;
 import java.util.List;
 import java.util.Map;

@@ -5,26 +5,26 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import io.verbs4j.Device;
 import io.verbs4j.Gpu;
 import io.verbs4j.VerbsException;
-import io.verbs4j.perf.connect.ControlChannel;
-import io.verbs4j.perf.connect.PeerException;
-import io.verbs4j.perf.connect.Words;
+import io.verbs4j.perf.host.Inventory;
+import io.verbs4j.perf.host.PciePlacement;
+import io.verbs4j.perf.host.PortChoice;
+import io.verbs4j.perf.host.PortView;
 import io.verbs4j.perf.inspect.Finding;
-import io.verbs4j.perf.inspect.Inventory;
-import io.verbs4j.perf.inspect.PortView;
 import io.verbs4j.perf.link.Buffers;
-import io.verbs4j.perf.link.PciePlacement;
-import io.verbs4j.perf.link.PortChoice;
+import io.verbs4j.perf.net.ControlChannel;
+import io.verbs4j.perf.net.MessageReader;
+import io.verbs4j.perf.net.PeerException;
 import io.verbs4j.perf.plan.Memory;
 import io.verbs4j.perf.plan.Planner;
 import io.verbs4j.perf.plan.Tool;
-import io.verbs4j.perf.plan.ToolException;
 import io.verbs4j.perf.plan.Unit;
-import io.verbs4j.perf.report.Advice;
-import io.verbs4j.perf.report.Json;
 import io.verbs4j.perf.result.BandwidthRow;
 import io.verbs4j.perf.result.LatencyRow;
 import io.verbs4j.perf.result.Row;
 import io.verbs4j.perf.session.Sessions;
+import io.verbs4j.perf.support.Diagnostics;
+import io.verbs4j.perf.support.Json;
+import io.verbs4j.perf.support.ToolException;
 import java.io.ByteArrayOutputStream;
 import java.io.PrintStream;
 import java.nio.file.Path;
@@ -97,7 +97,7 @@ public record Verifier(
                 throw new PeerException("The peer at " + channel.peer()
                         + " is not running this release's 'verbs4j verify'. Run that on both sides.");
             }
-            Criteria agreed = criteria.and(Criteria.parse(new Words(channel.exchangeWords(criteria.words()))));
+            Criteria agreed = criteria.and(Criteria.parse(new MessageReader(channel.exchangeWords(criteria.words()))));
             for (Rail.Shared rail : findRails(channel, agreed, findings)) {
                 results.add(test(channel, agreed, rail));
                 eachRail.accept(results.getLast());
@@ -119,7 +119,7 @@ public record Verifier(
                 .limit(Rail.MAX_RAILS)
                 .toList();
         List<String> words =
-                new ArrayList<>(List.of(ours.isEmpty() ? Words.cut(whyNone(inventory, ports), MAX_TEXT) : ""));
+                new ArrayList<>(List.of(ours.isEmpty() ? MessageReader.cut(whyNone(inventory, ports), MAX_TEXT) : ""));
         ours.forEach(rail -> words.add(rail.word()));
         List<String> answer = channel.exchangeWords(words);
         List<Rail> theirs =
@@ -195,7 +195,7 @@ public record Verifier(
         Map<Check, Double> figures = new EnumMap<>(Check.class);
         for (Check check : Check.values()) {
             Account ours = perform(channel, agreed, rail.ours(), check);
-            Words answer = new Words(
+            MessageReader answer = new MessageReader(
                     channel.exchangeWords(List.of(ours.failure, Double.toString(ours.figure), ours.warnings)));
             Account theirs = new Account(answer.text(), answer.number(1e12), answer.text());
             Stream.concat(ours.warnings.lines(), theirs.warnings.lines().map(line -> "At the peer: " + line))
@@ -223,19 +223,21 @@ public record Verifier(
         try (ControlChannel tunnel = channel.tunnel(limit)) {
             try {
                 Planner planner = tools.apply(check.tool, options(channel, agreed, rail, check));
-                List<Row> rows = Sessions.runOver(tunnel, planner, new Advice("", new PrintStream(said, true, UTF_8)));
+                List<Row> rows =
+                        Sessions.runOver(tunnel, planner, new Diagnostics("", new PrintStream(said, true, UTF_8)));
                 String warning = said.toString(UTF_8)
                         .lines()
                         .filter(line -> line.startsWith(": warning: "))
                         .map(line -> line.substring(": warning: ".length()))
                         .findFirst()
                         .orElse("");
-                return new Account("", rows.isEmpty() ? 0 : figureOf(rows.getLast()), Words.cut(warning, MAX_TEXT));
+                return new Account(
+                        "", rows.isEmpty() ? 0 : figureOf(rows.getLast()), MessageReader.cut(warning, MAX_TEXT));
             } catch (ToolException | VerbsException | IllegalArgumentException failure) {
                 String cause = System.nanoTime() - start >= limit.toNanos()
                         ? "It did not finish within " + limit.toSeconds() + " s. Look for packet loss on this rail."
                         : String.valueOf(failure.getMessage());
-                return new Account(Words.cut(cause, MAX_TEXT), 0, "");
+                return new Account(MessageReader.cut(cause, MAX_TEXT), 0, "");
             }
         }
     }

@@ -3,7 +3,7 @@ package io.verbs4j.perf.fabric;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.verbs4j.perf.page.HeatMap;
-import io.verbs4j.perf.report.Json;
+import io.verbs4j.perf.support.Json;
 import java.io.IOException;
 import java.lang.management.ManagementFactory;
 import java.nio.file.Files;
@@ -46,14 +46,14 @@ class SimulationTest {
         return outcomes;
     }
 
-    private static Tally.Summary simulate(int hosts, int wantedRounds, Fault fault) {
+    private static FabricSummary.Summary simulate(int hosts, int wantedRounds, Fault fault) {
         Rounds rounds = Rounds.of(hosts, wantedRounds);
-        Tally tally =
-                new Tally(IntStream.range(0, hosts).mapToObj(host -> "n" + host).toList(), rounds.pairs());
+        FabricSummary fabricSummary = new FabricSummary(
+                IntStream.range(0, hosts).mapToObj(host -> "n" + host).toList(), rounds.pairs());
         for (int index = 0; index < rounds.count(); index++) {
-            round(rounds, index, fault).forEach(tally::add);
+            round(rounds, index, fault).forEach(fabricSummary::add);
         }
-        return tally.summarise();
+        return fabricSummary.summarise();
     }
 
     @ParameterizedTest
@@ -77,7 +77,7 @@ class SimulationTest {
     @ParameterizedTest
     @ValueSource(ints = {10, Integer.MAX_VALUE})
     void findsAHostANicAndARailAmongAThousandHosts(int rounds) {
-        Tally.Summary summary = simulate(
+        FabricSummary.Summary summary = simulate(
                 1000,
                 rounds,
                 (low, high, rail) ->
@@ -92,7 +92,8 @@ class SimulationTest {
     @Test
     void blamesNobodyForScatteredFailuresAndStillFitsAScreen() {
         Random random = new Random(1);
-        Tally.Summary summary = simulate(1000, Integer.MAX_VALUE, (low, high, rail) -> random.nextInt(1000) == 0);
+        FabricSummary.Summary summary =
+                simulate(1000, Integer.MAX_VALUE, (low, high, rail) -> random.nextInt(1000) == 0);
 
         assertThat(summary.suspects()).isEmpty();
         assertThat(summary.strayCount()).isGreaterThan(3000);
@@ -121,9 +122,9 @@ class SimulationTest {
     void aRunThatIsCutShortKeepsItsRoundsAndItsNamesStayText(@TempDir Path directory) throws IOException {
         Path file = directory.resolve("run.json");
         Rounds rounds = Rounds.of(4, 3);
-        Journal journal = new Journal(file, List.of("<b>\"", "b", "c", "d"), rounds.pairs());
+        FabricJsonWriter jsonWriter = new FabricJsonWriter(file, List.of("<b>\"", "b", "c", "d"), rounds.pairs());
         for (int index = 0; index < 2; index++) {
-            journal.add(index, round(rounds, index, (low, high, rail) -> false));
+            jsonWriter.add(index, round(rounds, index, (low, high, rail) -> false));
             Map<?, ?> json = (Map<?, ?>) Json.read(Files.readAllBytes(file));
 
             assertThat((List<?>) json.get("rounds")).hasSize(index + 1);

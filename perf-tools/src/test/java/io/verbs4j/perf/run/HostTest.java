@@ -2,6 +2,8 @@ package io.verbs4j.perf.run;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import io.verbs4j.perf.host.HostConditions;
+import io.verbs4j.perf.host.Linux;
 import io.verbs4j.perf.plan.Cores;
 import java.io.IOException;
 import java.nio.file.Files;

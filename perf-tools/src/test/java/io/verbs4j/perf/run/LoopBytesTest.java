@@ -6,16 +6,16 @@ import io.verbs4j.Device;
 import io.verbs4j.Mtu;
 import io.verbs4j.Port;
 import io.verbs4j.perf.cli.ToolCommand;
-import io.verbs4j.perf.connect.Opening;
 import io.verbs4j.perf.link.Buffers;
 import io.verbs4j.perf.link.Endpoint;
+import io.verbs4j.perf.link.EndpointSpec;
 import io.verbs4j.perf.link.Route;
-import io.verbs4j.perf.link.Shape;
-import io.verbs4j.perf.link.Share;
 import io.verbs4j.perf.link.Slot;
+import io.verbs4j.perf.link.WorkerResources;
 import io.verbs4j.perf.plan.Plan;
 import io.verbs4j.perf.plan.Tool;
 import io.verbs4j.perf.plan.Verb;
+import io.verbs4j.perf.protocol.Handshake;
 import io.verbs4j.testing.Rdma;
 import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
@@ -30,7 +30,7 @@ import org.junit.jupiter.params.provider.CsvSource;
 /** The timed loops move the bytes that they claim to, and to the offsets that perftest uses. */
 @Rdma.Required
 class LoopBytesTest {
-    private static final Opening OPENING = new Opening(4096, 64, true, Mtu.MTU_1024, null);
+    private static final Handshake HANDSHAKE = new Handshake(4096, 64, true, Mtu.MTU_1024, null);
     private static final int MESSAGES = 132;
 
     @AfterEach
@@ -46,8 +46,8 @@ class LoopBytesTest {
         int size = plan.load().largestSize();
         try (Device device = Device.open(Rdma.device())) {
             Port port = device.port(1);
-            Shape oneWay = Shape.of(plan, OPENING);
-            Shape shape = new Shape(
+            EndpointSpec oneWay = EndpointSpec.of(plan, HANDSHAKE);
+            EndpointSpec spec = new EndpointSpec(
                     plan.mode(),
                     plan.load(),
                     plan.memory(),
@@ -65,13 +65,13 @@ class LoopBytesTest {
                             Mtu.MTU_1024,
                             4,
                             plan.link().tuning()),
-                    shape,
+                    spec,
                     null);
-            Share share = endpoint.connect(endpoint.keys()).getFirst();
+            WorkerResources resources = endpoint.connect(endpoint.keys()).getFirst();
             before.accept(endpoint.buffers());
             Loop loop = tool.measuresBandwidth()
-                    ? new BandwidthLoop(share, OPENING, true)
-                    : tool.pingPongs() ? new WriteLatencyLoop(share, 0, true) : new FetchLatencyLoop(share, 0);
+                    ? new BandwidthLoop(resources, HANDSHAKE, true)
+                    : tool.pingPongs() ? new WriteLatencyLoop(resources, 0, true) : new FetchLatencyLoop(resources, 0);
             loop.prepare(size, MESSAGES, size <= endpoint.inline());
             loop.run();
 
@@ -96,7 +96,7 @@ class LoopBytesTest {
     })
     void fillsExactlyTheExpectedPlaces(Tool tool, int size, String flags, int step, int places) {
         boolean reads = tool.defaultVerb() == Verb.READ;
-        byte[] payload = new byte[OPENING.slot(size)];
+        byte[] payload = new byte[HANDSHAKE.slot(size)];
         new Random(size).nextBytes(payload);
         byte[] expected = new byte[payload.length];
         for (int place = 0; place < places; place++) {

@@ -1,11 +1,11 @@
 package io.verbs4j.internal.provider;
 
-import io.verbs4j.internal.ControlCall;
-import io.verbs4j.internal.Errno;
-import io.verbs4j.internal.NativeFunction;
-import io.verbs4j.internal.Outcome;
-import io.verbs4j.internal.RawMemory;
-import io.verbs4j.internal.Returns;
+import io.verbs4j.internal.ffi.ControlCall;
+import io.verbs4j.internal.ffi.Errno;
+import io.verbs4j.internal.ffi.ErrorConvention;
+import io.verbs4j.internal.ffi.NativeFunction;
+import io.verbs4j.internal.ffi.NativeResult;
+import io.verbs4j.internal.ffi.RawMemory;
 import io.verbs4j.internal.ibverbs.ibv_context;
 import io.verbs4j.internal.ibverbs.ibv_context_ops;
 import io.verbs4j.internal.ibverbs.ibverbs_h;
@@ -35,55 +35,61 @@ public final class ContextOps {
     }
 
     /** Asks for an event at the queue's next completion. */
-    public static Outcome requestNotification(long context, long queue) {
-        return call("ibv_req_notify_cq", context, ibv_context_ops.req_notify_cq$offset(), Returns.STATUS, queue, 0);
+    public static NativeResult requestNotification(long context, long queue) {
+        return call(
+                "ibv_req_notify_cq", context, ibv_context_ops.req_notify_cq$offset(), ErrorConvention.STATUS, queue, 0);
     }
 
-    public static Outcome allocateWindow(long context, long domain) {
+    public static NativeResult allocateWindow(long context, long domain) {
         long type = ibverbs_h.IBV_MW_TYPE_2();
-        return call("ibv_alloc_mw", context, ibv_context_ops.alloc_mw$offset(), Returns.POINTER, domain, type);
+        return call("ibv_alloc_mw", context, ibv_context_ops.alloc_mw$offset(), ErrorConvention.POINTER, domain, type);
     }
 
-    public static Outcome deallocateWindow(long context, long window) {
-        return call("ibv_dealloc_mw", context, ibv_context_ops.dealloc_mw$offset(), Returns.STATUS, window);
+    public static NativeResult deallocateWindow(long context, long window) {
+        return call("ibv_dealloc_mw", context, ibv_context_ops.dealloc_mw$offset(), ErrorConvention.STATUS, window);
     }
 
     /** Takes an {@code ibv_qp_init_attr_ex}, and leaves in it what the device granted. */
-    static Outcome createQueuePair(long context, MemorySegment request) {
+    static NativeResult createQueuePair(long context, MemorySegment request) {
         long offset = verbs_context.create_qp_ex$offset();
-        return callExtended("ibv_create_qp_ex", context, offset, Returns.POINTER, context, request.address());
+        return callExtended("ibv_create_qp_ex", context, offset, ErrorConvention.POINTER, context, request.address());
     }
 
-    static Outcome allocateThreadDomain(long context, MemorySegment request) {
+    static NativeResult allocateThreadDomain(long context, MemorySegment request) {
         long offset = verbs_context.alloc_td$offset();
-        return callExtended("ibv_alloc_td", context, offset, Returns.POINTER, context, request.address());
+        return callExtended("ibv_alloc_td", context, offset, ErrorConvention.POINTER, context, request.address());
     }
 
-    static Outcome deallocateThreadDomain(long context, long domain) {
-        return callExtended("ibv_dealloc_td", context, verbs_context.dealloc_td$offset(), Returns.STATUS, domain);
+    static NativeResult deallocateThreadDomain(long context, long domain) {
+        return callExtended(
+                "ibv_dealloc_td", context, verbs_context.dealloc_td$offset(), ErrorConvention.STATUS, domain);
     }
 
-    static Outcome allocateParentDomain(long context, MemorySegment request) {
+    static NativeResult allocateParentDomain(long context, MemorySegment request) {
         long offset = verbs_context.alloc_parent_domain$offset();
-        return callExtended("ibv_alloc_parent_domain", context, offset, Returns.POINTER, context, request.address());
+        return callExtended(
+                "ibv_alloc_parent_domain", context, offset, ErrorConvention.POINTER, context, request.address());
     }
 
-    private static Outcome callExtended(String name, long context, long offset, Returns returns, long... arguments) {
-        return callIfPresent(name, MemorySegment.ofAddress(extendedOperation(context, offset)), returns, arguments);
+    private static NativeResult callExtended(
+            String name, long context, long offset, ErrorConvention convention, long... arguments) {
+        return callIfPresent(name, MemorySegment.ofAddress(extendedOperation(context, offset)), convention, arguments);
     }
 
-    private static Outcome call(String name, long context, long offset, Returns returns, long... arguments) {
-        return callIfPresent(name, operation(context, offset), returns, arguments);
+    private static NativeResult call(
+            String name, long context, long offset, ErrorConvention convention, long... arguments) {
+        return callIfPresent(name, operation(context, offset), convention, arguments);
     }
 
-    private static Outcome callIfPresent(String name, MemorySegment function, Returns returns, long... arguments) {
+    private static NativeResult callIfPresent(
+            String name, MemorySegment function, ErrorConvention convention, long... arguments) {
         return function.address() == 0
-                ? new Outcome(name, 0, Errno.EOPNOTSUPP)
-                : ControlCall.call(name, function, returns, arguments);
+                ? new NativeResult(name, 0, Errno.EOPNOTSUPP)
+                : ControlCall.call(name, function, convention, arguments);
     }
 
     /** Fills a zeroed {@code ibv_port_attr}. The exported function predates the struct's newer fields. */
-    public static Outcome queryPort(long context, int port, MemorySegment attributes) {
+    public static NativeResult queryPort(long context, int port, MemorySegment attributes) {
         long function = extendedOperation(context, verbs_context.query_port$offset());
         if (function == 0) {
             return NativeFunction.QUERY_PORT.call(context, port, attributes.address());
@@ -91,7 +97,7 @@ public final class ContextOps {
         return ControlCall.call(
                 "ibv_query_port",
                 MemorySegment.ofAddress(function),
-                Returns.STATUS,
+                ErrorConvention.STATUS,
                 context,
                 port,
                 attributes.address(),

@@ -1,8 +1,8 @@
 package io.verbs4j.internal.provider;
 
-import io.verbs4j.internal.Errno;
-import io.verbs4j.internal.NativeFunction;
-import io.verbs4j.internal.Outcome;
+import io.verbs4j.internal.ffi.Errno;
+import io.verbs4j.internal.ffi.NativeFunction;
+import io.verbs4j.internal.ffi.NativeResult;
 import io.verbs4j.internal.ibverbs.ibv_qp_init_attr_ex;
 import io.verbs4j.internal.ibverbs.ibverbs_h;
 import java.lang.foreign.MemorySegment;
@@ -21,19 +21,19 @@ public final class QpFactory {
      * @param request an {@code ibv_qp_init_attr_ex} with its domain set, which gets the capacities granted
      * @param operations bits of {@link WorkRequestBits#OPERATIONS}
      */
-    public static Outcome forOperations(long context, MemorySegment request, int operations) {
+    public static NativeResult forOperations(long context, MemorySegment request, int operations) {
         ibv_qp_init_attr_ex.comp_mask(
                 request, ibverbs_h.IBV_QP_INIT_ATTR_PD() | ibverbs_h.IBV_QP_INIT_ATTR_SEND_OPS_FLAGS());
         boolean datagrams = ibv_qp_init_attr_ex.qp_type(request) == ibverbs_h.IBV_QPT_UD();
         ibv_qp_init_attr_ex.send_ops_flags(request, sendOpsFlags(operations, datagrams));
-        Outcome outcome = ContextOps.createQueuePair(context, request);
+        NativeResult result = ContextOps.createQueuePair(context, request);
         // Providers that do not know the flags answer with either error.
-        boolean mayLackFlags = outcome.errno() == Errno.EOPNOTSUPP || outcome.errno() == Errno.EINVAL;
-        return mayLackFlags ? forEveryOperation(request) : outcome;
+        boolean mayLackFlags = result.errno() == Errno.EOPNOTSUPP || result.errno() == Errno.EINVAL;
+        return mayLackFlags ? forEveryOperation(request) : result;
     }
 
     /** Takes the same request, whose first fields are an {@code ibv_qp_init_attr}. */
-    public static Outcome forEveryOperation(MemorySegment request) {
+    public static NativeResult forEveryOperation(MemorySegment request) {
         return NativeFunction.CREATE_QP.call(ibv_qp_init_attr_ex.pd(request).address(), request.address());
     }
 

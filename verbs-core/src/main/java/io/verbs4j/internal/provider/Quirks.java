@@ -1,8 +1,8 @@
 package io.verbs4j.internal.provider;
 
-import io.verbs4j.internal.NativeFunction;
-import io.verbs4j.internal.Outcome;
-import io.verbs4j.internal.RawMemory;
+import io.verbs4j.internal.ffi.NativeFunction;
+import io.verbs4j.internal.ffi.NativeResult;
+import io.verbs4j.internal.ffi.RawMemory;
 import java.lang.foreign.Arena;
 import java.util.Set;
 
@@ -33,7 +33,7 @@ public record Quirks(int vendorId) {
         }
         try (Arena arena = Arena.ofConfined()) {
             // The provider reads the process's own environment, of which System.getenv is an old copy.
-            Outcome setting = NativeFunction.GETENV.call(
+            NativeResult setting = NativeFunction.GETENV.call(
                     arena.allocateFrom("MLX5_SCATTER_TO_CQE").address());
             return setting.failed() || !RawMemory.getString(setting.value()).equals("0");
         }

@@ -1,6 +1,6 @@
 package io.verbs4j.internal.provider;
 
-import io.verbs4j.internal.RawMemory;
+import io.verbs4j.internal.ffi.RawMemory;
 import io.verbs4j.internal.ibverbs.ibv_mw_bind_info;
 import io.verbs4j.internal.ibverbs.ibv_send_wr;
 

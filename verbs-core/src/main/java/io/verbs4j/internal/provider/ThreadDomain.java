@@ -1,7 +1,7 @@
 package io.verbs4j.internal.provider;
 
-import io.verbs4j.internal.NativeFunction;
-import io.verbs4j.internal.Outcome;
+import io.verbs4j.internal.ffi.NativeFunction;
+import io.verbs4j.internal.ffi.NativeResult;
 import io.verbs4j.internal.ibverbs.ibv_parent_domain_init_attr;
 import io.verbs4j.internal.ibverbs.ibv_td_init_attr;
 import java.lang.foreign.Arena;
@@ -17,14 +17,14 @@ public record ThreadDomain(long context, long threadDomain, long parentDomain) {
     /** Returns null if the device has none to give, which only costs speed. */
     public static @Nullable ThreadDomain tryCreate(long context, long protectionDomain) {
         try (Arena arena = Arena.ofConfined()) {
-            Outcome thread = ContextOps.allocateThreadDomain(context, ibv_td_init_attr.allocate(arena));
+            NativeResult thread = ContextOps.allocateThreadDomain(context, ibv_td_init_attr.allocate(arena));
             if (thread.failed()) {
                 return null;
             }
             MemorySegment request = ibv_parent_domain_init_attr.allocate(arena);
             ibv_parent_domain_init_attr.pd(request, MemorySegment.ofAddress(protectionDomain));
             ibv_parent_domain_init_attr.td(request, MemorySegment.ofAddress(thread.value()));
-            Outcome parent = ContextOps.allocateParentDomain(context, request);
+            NativeResult parent = ContextOps.allocateParentDomain(context, request);
             if (parent.failed()) {
                 ContextOps.deallocateThreadDomain(context, thread.value());
                 return null;

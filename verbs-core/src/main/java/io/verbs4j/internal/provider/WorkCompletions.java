@@ -2,7 +2,7 @@ package io.verbs4j.internal.provider;
 
 import static java.lang.foreign.ValueLayout.JAVA_INT_UNALIGNED;
 
-import io.verbs4j.internal.RawMemory;
+import io.verbs4j.internal.ffi.RawMemory;
 import io.verbs4j.internal.ibverbs.ibv_wc;
 import io.verbs4j.internal.ibverbs.ibverbs_h;
 import java.lang.foreign.Arena;

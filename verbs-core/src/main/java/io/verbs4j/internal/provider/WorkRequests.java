@@ -1,16 +1,16 @@
 package io.verbs4j.internal.provider;
 
-import java.nio.ByteOrder;
-import static io.verbs4j.internal.RawMemory.ALL;
+import static io.verbs4j.internal.ffi.RawMemory.ALL;
 import static java.lang.foreign.ValueLayout.JAVA_INT_UNALIGNED;
 import static java.lang.foreign.ValueLayout.JAVA_LONG;
 import static java.lang.foreign.ValueLayout.JAVA_LONG_UNALIGNED;
 
-import io.verbs4j.internal.RawMemory;
+import io.verbs4j.internal.ffi.RawMemory;
 import io.verbs4j.internal.ibverbs.ibv_send_wr;
 import io.verbs4j.internal.ibverbs.ibv_sge;
 import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
+import java.nio.ByteOrder;
 
 /**
  * A native list of {@code ibv_send_wr}, each followed by its {@code ibv_sge} elements. An {@code ibv_recv_wr} is a
@@ -78,7 +78,10 @@ public final class WorkRequests {
         ALL.set(JAVA_LONG_UNALIGNED, request + SGE_COUNT, count << FIRST_HALF | opcode << SECOND_HALF);
         ALL.set(JAVA_INT_UNALIGNED, request + FLAGS, command & WorkRequestBits.FLAGS);
         ALL.set(JAVA_LONG_UNALIGNED, request + LOCAL_ADDRESS, address);
-        ALL.set(JAVA_LONG_UNALIGNED, request + LENGTH, (length & LOW_BITS) << FIRST_HALF | (key & LOW_BITS) << SECOND_HALF);
+        ALL.set(
+                JAVA_LONG_UNALIGNED,
+                request + LENGTH,
+                (length & LOW_BITS) << FIRST_HALF | (key & LOW_BITS) << SECOND_HALF);
         ALL.set(JAVA_LONG_UNALIGNED, request + REMOTE_ADDRESS, remoteAddress);
         ALL.set(JAVA_INT_UNALIGNED, request + REMOTE_KEY, remoteKey);
     }

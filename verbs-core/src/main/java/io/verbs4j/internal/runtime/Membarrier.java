@@ -1,6 +1,6 @@
 package io.verbs4j.internal.runtime;
 
-import io.verbs4j.internal.NativeFunction;
+import io.verbs4j.internal.ffi.NativeFunction;
 
 /**
  * Linux's {@code membarrier}, which makes every running thread of this process execute a full memory fence. A thread

@@ -1,4 +1,4 @@
-/** Locking for the data path. Nothing here names a type of the API. */
+/** Locks, the tree of resources, epoll, deadlines and system files. Nothing here names a type of the API. */
 @NullMarked
 package io.verbs4j.internal.runtime;
 

@@ -1,0 +1,38 @@
+package io.verbs4j.bench.support;
+
+import java.net.URISyntaxException;
+import java.nio.file.Path;
+
+/** Finds what was built beside benchmarks.jar. */
+public final class Built {
+    private Built() {}
+
+    public static Path benchmarksJar() {
+        try {
+            return Path.of(Built.class
+                    .getProtectionDomain()
+                    .getCodeSource()
+                    .getLocation()
+                    .toURI());
+        } catch (URISyntaxException impossible) {
+            throw new IllegalStateException(impossible);
+        }
+    }
+
+    public static Path baseline(String name) {
+        return benchmarksJar().resolveSibling("baselines").resolve(name);
+    }
+
+    /** The library that steps the mlx5 rig's NIC on the caller's core, and times the host between two steps. */
+    public static Path rigShim() {
+        return benchmarksJar()
+                .resolveSibling("../../test-support/target/mlx5rig/libshim.so")
+                .normalize();
+    }
+
+    public static Path toolJar(String tool) {
+        return benchmarksJar()
+                .resolveSibling("../../perf-tools/target/" + tool + ".jar")
+                .normalize();
+    }
+}

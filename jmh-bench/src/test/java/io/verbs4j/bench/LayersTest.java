@@ -1,0 +1,16 @@
+package io.verbs4j.bench;
+
+import io.verbs4j.testing.Layers;
+import org.junit.jupiter.api.Test;
+
+class LayersTest {
+    @Test
+    void eachPackageUsesOnlyThoseBelowIt() {
+        Layers.assertOrder(
+                "jmh-bench",
+                ". bench.support",
+                "bench.compare bench.micro",
+                "bench.versus bench.micro.jmh_generated",
+                "bench");
+    }
+}

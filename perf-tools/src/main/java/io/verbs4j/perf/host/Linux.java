@@ -1,0 +1,100 @@
+package io.verbs4j.perf.host;
+
+import static java.lang.foreign.ValueLayout.JAVA_LONG;
+
+import java.io.IOException;
+import java.lang.foreign.Arena;
+import java.lang.foreign.FunctionDescriptor;
+import java.lang.foreign.Linker;
+import java.lang.foreign.MemorySegment;
+import java.lang.foreign.ValueLayout;
+import java.lang.invoke.MethodHandle;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.BitSet;
+import java.util.List;
+import java.util.stream.Stream;
+
+/** What the tools need from the kernel that Java does not offer. */
+public final class Linux {
+    private static final int CLOCK_THREAD_CPUTIME = 3;
+    private static final int MASK_WORDS = CpuList.MAX_CORES / Long.SIZE;
+
+    /** Each function here takes up to three integers or pointers, so one linked shape serves all. */
+    private static final MethodHandle CALL = Linker.nativeLinker()
+            .downcallHandle(FunctionDescriptor.of(ValueLayout.JAVA_INT, JAVA_LONG, JAVA_LONG, JAVA_LONG));
+
+    /** It is looked up once, since it is called right before each run. */
+    private static final MemorySegment CLOCK_GETTIME = find("clock_gettime");
+
+    private Linux() {}
+
+    /** Stores the CPU time that the calling thread has used in a {@code timespec}. */
+    public static void readThreadCpuTime(long timespec) {
+        call(CLOCK_GETTIME, CLOCK_THREAD_CPUTIME, timespec, 0);
+    }
+
+    /** The cores that the calling thread may run on. */
+    public static BitSet affinity() {
+        try (Arena arena = Arena.ofConfined()) {
+            MemorySegment mask = arena.allocate(JAVA_LONG, MASK_WORDS);
+            call("sched_getaffinity", 0, mask.byteSize(), mask.address());
+            return BitSet.valueOf(mask.toArray(JAVA_LONG));
+        }
+    }
+
+    /** Confines the calling thread, and returns whether the kernel agreed. */
+    public static boolean setAffinity(BitSet cores) {
+        try (Arena arena = Arena.ofConfined()) {
+            MemorySegment mask =
+                    arena.allocate(JAVA_LONG, MASK_WORDS).copyFrom(MemorySegment.ofArray(cores.toLongArray()));
+            return call("sched_setaffinity", 0, mask.byteSize(), mask.address()) == 0;
+        }
+    }
+
+    /** A file of /sys or /proc; empty if it is absent or hidden. */
+    public static String read(Path file) {
+        try {
+            return Files.readString(file).strip();
+        } catch (IOException absent) {
+            return "";
+        }
+    }
+
+    /** The names in a directory of /sys, sorted; none if it is absent or hidden. */
+    public static List<String> list(Path directory) {
+        String[] names = directory.toFile().list();
+        return names == null ? List.of() : Stream.of(names).sorted().toList();
+    }
+
+    /** Sets a variable for native libraries. Java's own copy of the environment stays as it was. */
+    public static void setEnvironment(String name, String value) {
+        try (Arena arena = Arena.ofConfined()) {
+            call(
+                    "setenv",
+                    arena.allocateFrom(name).address(),
+                    arena.allocateFrom(value).address(),
+                    1);
+        }
+    }
+
+    public static boolean isTerminal(int descriptor) {
+        return call("isatty", descriptor, 0, 0) == 1;
+    }
+
+    private static MemorySegment find(String function) {
+        return Linker.nativeLinker().defaultLookup().find(function).orElseThrow();
+    }
+
+    private static int call(String function, long first, long second, long third) {
+        return call(find(function), first, second, third);
+    }
+
+    private static int call(MemorySegment function, long first, long second, long third) {
+        try {
+            return (int) CALL.invokeExact(function, first, second, third);
+        } catch (Throwable failure) {
+            throw new IllegalStateException("Cannot call the C library", failure);
+        }
+    }
+}

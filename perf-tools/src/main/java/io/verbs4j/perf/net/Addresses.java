@@ -1,0 +1,59 @@
+package io.verbs4j.perf.net;
+
+import io.verbs4j.perf.support.ToolException;
+import java.net.Inet6Address;
+import java.net.InetAddress;
+import java.net.InetSocketAddress;
+import java.net.UnknownHostException;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Objects;
+import org.jspecify.annotations.Nullable;
+
+/** Resolves the addresses of a meeting. */
+final class Addresses {
+    private Addresses() {}
+
+    /** The server's, in the order to try them. */
+    static List<InetSocketAddress> ofHost(ConnectionPlan connectionPlan) {
+        InetAddress source = source(connectionPlan);
+        boolean six = source == null ? connectionPlan.prefersIpv6() : source instanceof Inet6Address;
+        List<InetSocketAddress> preferred = new ArrayList<>();
+        List<InetSocketAddress> others = new ArrayList<>();
+        for (InetAddress address : resolve(Objects.requireNonNull(connectionPlan.host()))) {
+            (address instanceof Inet6Address == six ? preferred : others)
+                    .add(new InetSocketAddress(address, connectionPlan.port()));
+        }
+        preferred.addAll(others);
+        return preferred;
+    }
+
+    static @Nullable InetAddress source(ConnectionPlan connectionPlan) {
+        String source = connectionPlan.source();
+        return source == null ? null : resolve(source)[0];
+    }
+
+    static InetAddress[] resolve(String host) {
+        try {
+            return InetAddress.getAllByName(host);
+        } catch (UnknownHostException unknown) {
+            throw new ToolException(
+                    "The host '" + host
+                            + "' is unknown. Check its spelling, or give its IP address; the port goes in -p.",
+                    unknown);
+        }
+    }
+
+    static ToolException unreachable(ConnectionPlan connectionPlan, String carrier, Duration patience, Exception last) {
+        return new ToolException(
+                "Cannot connect to " + connectionPlan.host() + " on " + carrier + " port " + connectionPlan.port()
+                        + " within "
+                        + patience.toSeconds() + " s (" + last.getMessage()
+                        + "). Start the server there (the same command"
+                        + " without the host), and check -p" + (carrier.equals("TCP") ? "" : ", -R, -z")
+                        + (connectionPlan.source() == null ? "" : ", --bind_source_ip")
+                        + " and any firewall.",
+                last);
+    }
+}

@@ -1,0 +1,59 @@
+package io.verbs4j.perf.protocol;
+
+import static java.nio.charset.StandardCharsets.US_ASCII;
+
+import io.verbs4j.Gid;
+import io.verbs4j.perf.net.PeerException;
+import java.util.HexFormat;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+import org.jspecify.annotations.Nullable;
+
+/** perftest's key message: how to reach one queue pair and its slot. Without a GID it addresses by LID. */
+public record Keys(
+        int lid,
+        int reads,
+        int queuePair,
+        int psn,
+        int key,
+        long address,
+        @Nullable Gid gid) {
+    static final int LID_FORM_BYTES = 59;
+    static final int GID_FORM_BYTES = 108;
+
+    private static final HexFormat HEX = HexFormat.of();
+    private static final HexFormat GID_HEX = HexFormat.ofDelimiter(":");
+    private static final String NO_SHARED_QUEUE = "00000000";
+    private static final Pattern FORMAT = Pattern.compile(
+            "(#{4}):(#{4}):(#{6}):(#{6}):(#{8}):(#{16}):(?:#{8}|(#{2}(?::#{2}){15}):#{8}:)\0".replace("#", "[0-9a-f]"));
+
+    byte[] encode() {
+        String common = String.join(
+                ":",
+                HEX.toHexDigits(lid, 4),
+                HEX.toHexDigits(reads, 4),
+                HEX.toHexDigits(queuePair, 6),
+                HEX.toHexDigits(psn, 6),
+                HEX.toHexDigits(key),
+                HEX.toHexDigits(address));
+        String rest = gid == null ? NO_SHARED_QUEUE : GID_HEX.formatHex(gid.toBytes()) + ":" + NO_SHARED_QUEUE + ":";
+        return (common + ":" + rest + "\0").getBytes(US_ASCII);
+    }
+
+    static Keys decode(byte[] message) {
+        Matcher fields = FORMAT.matcher(new String(message, US_ASCII));
+        if (!fields.matches()) {
+            throw new PeerException("The peer sent " + PeerException.printable(message) + " where its keys were due. "
+                    + PeerException.SAME_OPTIONS);
+        }
+        String gid = fields.group(7);
+        return new Keys(
+                HexFormat.fromHexDigits(fields.group(1)),
+                HexFormat.fromHexDigits(fields.group(2)),
+                HexFormat.fromHexDigits(fields.group(3)),
+                HexFormat.fromHexDigits(fields.group(4)),
+                HexFormat.fromHexDigits(fields.group(5)),
+                HexFormat.fromHexDigitsToLong(fields.group(6)),
+                gid == null ? null : Gid.fromBytes(GID_HEX.parseHex(gid)));
+    }
+}

@@ -1,0 +1,129 @@
+package io.verbs4j.perf.session;
+
+import io.verbs4j.perf.link.WorkerResources;
+import io.verbs4j.perf.net.PeerException;
+import io.verbs4j.perf.plan.Unit;
+import io.verbs4j.perf.plan.Verb;
+import io.verbs4j.perf.protocol.Handshake;
+import io.verbs4j.perf.protocol.ResultExchange;
+import io.verbs4j.perf.result.Bandwidth;
+import io.verbs4j.perf.result.BandwidthRow;
+import io.verbs4j.perf.run.BandwidthLoop;
+import io.verbs4j.perf.run.Reading;
+import java.util.List;
+import java.util.Objects;
+import java.util.OptionalDouble;
+import org.jspecify.annotations.Nullable;
+
+/** A side that posts or receives prints its own rows; a passive one waits, then prints the peer's last. */
+final class BandwidthDriver extends TestDriver<BandwidthLoop> {
+    private @Nullable Bandwidth lastRow;
+    private boolean unitNoted;
+
+    BandwidthDriver(TestContext context) {
+        super(context);
+    }
+
+    @Override
+    BandwidthLoop newLoop(WorkerResources resources, Handshake handshake, boolean warmUp) {
+        return new BandwidthLoop(resources, handshake, plan.posts());
+    }
+
+    @Override
+    boolean meetsBeforeSize() {
+        return plan.mode().verb().needsReceives()
+                || (plan.mode().bidirectional() && !load.bound().endless());
+    }
+
+    @Override
+    void conclude(List<BandwidthLoop> loops, int size, @Nullable Reading counted) {
+        // Under -a, perftest's send test has its barrier after the results, and the others before.
+        boolean barrier = lockstep && load.sizes().all();
+        boolean sends = plan.mode().verb() == Verb.SEND;
+        if (barrier && !sends) {
+            keys.barrierAfterPeersRun();
+        }
+        BandwidthRow row = counted == null ? countedRow(loops, size) : timedRow(size, counted);
+        if (plan.mode().bidirectional() && row.remote() == null) {
+            Bandwidth remote = checked(ResultExchange.trade(context.channel(), row.local(), unitOfPeer()), size);
+            row = new BandwidthRow(row.local(), remote, row.cpuPercent());
+        }
+        context.reports().row(row);
+        lastRow = row.local();
+        if (barrier && sends) {
+            keys.barrierAfterPeersRun();
+        }
+    }
+
+    private BandwidthRow countedRow(List<BandwidthLoop> loops, int size) {
+        Bandwidth own = BandwidthLoop.result(loops, size);
+        long missing = BandwidthLoop.missing(loops);
+        if (missing > 0) {
+            context.diagnostics()
+                    .warn(missing + " of the peer's messages of " + size
+                            + " bytes were lost. If the link is sound, raise -r here or" + " use --rate_limit there.");
+        }
+        return new BandwidthRow(own, null, OptionalDouble.empty());
+    }
+
+    /** Sides that both post and receive count both directions themselves, and trade no results. */
+    private BandwidthRow timedRow(int size, Reading counted) {
+        Bandwidth posted = new Bandwidth(size, counted.completed(), 0, counted.perSecond(counted.completed()));
+        Bandwidth arrived = new Bandwidth(size, counted.arrived(), 0, counted.perSecond(counted.arrived()));
+        return new BandwidthRow(
+                plan.posts() ? posted : arrived,
+                plan.posts() && plan.receives() ? arrived : null,
+                counted.cpuPercent());
+    }
+
+    @Override
+    void reportPeriod(Reading period) {
+        context.reports().row(timedRow(load.largestSize(), period));
+    }
+
+    @Override
+    void finish() {
+        if (plan.isTarget()) {
+            keys.barrierAfterPeersRun();
+        } else {
+            keys.barrier();
+        }
+        if (lockstep) {
+            return;
+        }
+        if (lastRow == null) {
+            Bandwidth peers = checked(ResultExchange.receive(context.channel()), load.largestSize());
+            context.reports().row(new BandwidthRow(peers, null, OptionalDouble.empty()));
+        } else {
+            ResultExchange.send(context.channel(), lastRow, unitOfPeer());
+        }
+        keys.barrier();
+    }
+
+    /** A C peer takes our figures to be in its own unit. */
+    private Unit unitOfPeer() {
+        return Objects.requireNonNullElse(
+                context.handshake().peerUnit(), plan.reporting().unit());
+    }
+
+    private Bandwidth checked(ResultExchange.Answer answer, int size) {
+        if (answer.row().size() != size) {
+            String difference =
+                    "-s is " + size + " here, and the peer ran " + answer.row().size();
+            if (plan.mode().bidirectional()) {
+                throw new PeerException("The two sides differ: " + difference + ". Give both the same options.");
+            }
+            context.diagnostics().warn(difference + "; the row is the peer's.");
+        }
+        if (!context.channel().peerIsVerbs4j() && answer.unit() != unitOfPeer() && !unitNoted) {
+            unitNoted = true;
+            context.diagnostics()
+                    .warn("The peer's message rate shows that its figures are in "
+                            + answer.unit().label() + "; we converted them."
+                            + (plan.mode().bidirectional()
+                                    ? " It cannot convert ours, so its sum is wrong: pass --report_gbits to both sides or neither."
+                                    : ""));
+        }
+        return answer.row();
+    }
+}

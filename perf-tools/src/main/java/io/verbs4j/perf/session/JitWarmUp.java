@@ -1,0 +1,95 @@
+package io.verbs4j.perf.session;
+
+import io.verbs4j.VerbsException;
+import io.verbs4j.perf.link.Endpoint;
+import io.verbs4j.perf.link.EndpointSpec;
+import io.verbs4j.perf.net.PeerException;
+import io.verbs4j.perf.run.Loop;
+import io.verbs4j.perf.run.WarmUpRounds;
+import io.verbs4j.perf.run.Watchdog;
+import io.verbs4j.perf.support.ToolException;
+import java.time.Duration;
+import java.util.concurrent.atomic.AtomicBoolean;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * The warm-up, on queue pairs connected to themselves. Its failure only costs accuracy: some virtual functions cannot
+ * loop back, yet reach their peer. Close it after the run, since closing would stir the compiler just before.
+ */
+final class JitWarmUp implements AutoCloseable {
+    /** Compiling takes about a second of CPU time, which a pod with a small CPU limit gets only slowly. */
+    private static final Duration LIMIT = Duration.ofSeconds(10);
+    /** Where each post is a system call, our own cost hardly shows. */
+    private static final Duration SOFTWARE_LIMIT = Duration.ofMillis(300);
+
+    private static final Duration REPEAT_LIMIT = Duration.ofSeconds(2);
+    private static final Duration STALL_LIMIT = Duration.ofSeconds(3);
+
+    private final TestContext context;
+    private @Nullable Endpoint loopback;
+    private @Nullable WarmUpRounds warmUp;
+
+    JitWarmUp(TestContext context) {
+        this.context = context;
+    }
+
+    void warmUp(TestDriver<?> driver, Endpoint real) {
+        EndpointSpec spec =
+                real.spec().loopback(WarmUpRounds.miniature(context.plan().load()), real.inline());
+        boolean hardware = context.route().port().device().attributes().kernelBypass();
+        forgivingly(() -> {
+            Endpoint endpoint = new Endpoint(context.route(), spec, null);
+            loopback = endpoint;
+            Loop loop = driver.newLoop(
+                    endpoint.connect(endpoint.keys()).getFirst(),
+                    context.handshake().withOwnSizes(),
+                    true);
+            WarmUpRounds rounds = new WarmUpRounds(loop, context.plan().load(), endpoint.inline());
+            if (settle(rounds, hardware ? LIMIT : SOFTWARE_LIMIT)) {
+                warmUp = rounds;
+            } else if (hardware) {
+                context.diagnostics()
+                        .warn(
+                                "The JVM did not finish optimising the timed loop during the warm-up, so a short run may read"
+                                        + " low. Give the process more CPU time, or use -D.");
+            }
+        });
+    }
+
+    private void forgivingly(Runnable step) {
+        try {
+            step.run();
+        } catch (PeerException departed) {
+            throw departed;
+        } catch (VerbsException | ToolException failure) {
+            context.diagnostics()
+                    .warn("The warm-up on a loopback queue pair failed, so a short run will read far too low; use"
+                            + " -D. The cause: " + failure.getMessage());
+        }
+    }
+
+    /** Waits out whatever the compiler has taken up or discarded since the warm-up. */
+    void finishCompiling() {
+        WarmUpRounds rounds = warmUp;
+        if (rounds != null) {
+            forgivingly(() -> settle(rounds, REPEAT_LIMIT));
+        }
+    }
+
+    private boolean settle(WarmUpRounds rounds, Duration limit) {
+        AtomicBoolean settled = new AtomicBoolean();
+        context.watchdog()
+                .supervise(
+                        new Loop[] {rounds.loop()},
+                        Watchdog.Orders.within(STALL_LIMIT),
+                        () -> settled.set(rounds.settle(limit)));
+        return settled.get();
+    }
+
+    @Override
+    public void close() {
+        if (loopback != null) {
+            loopback.close();
+        }
+    }
+}

@@ -1,0 +1,26 @@
+package io.verbs4j.perf.session;
+
+import io.verbs4j.perf.link.Endpoint;
+import io.verbs4j.perf.link.Route;
+import io.verbs4j.perf.net.ControlChannel;
+import io.verbs4j.perf.plan.Plan;
+import io.verbs4j.perf.protocol.Handshake;
+import io.verbs4j.perf.protocol.KeyExchange;
+import io.verbs4j.perf.report.Reports;
+import io.verbs4j.perf.run.Placement;
+import io.verbs4j.perf.run.Watchdog;
+import io.verbs4j.perf.support.Diagnostics;
+import org.jspecify.annotations.Nullable;
+
+/** What is in place once the two sides have agreed. The joiner is there under -R. */
+record TestContext(
+        Plan plan,
+        Route route,
+        Handshake handshake,
+        ControlChannel channel,
+        KeyExchange keys,
+        Endpoint.@Nullable Joiner joiner,
+        Watchdog watchdog,
+        Placement placement,
+        Reports reports,
+        Diagnostics diagnostics) {}

@@ -1,0 +1,5 @@
+/** The {@code verify} command, which tests every rail between two hosts. */
+@NullMarked
+package io.verbs4j.perf.verify;
+
+import org.jspecify.annotations.NullMarked;

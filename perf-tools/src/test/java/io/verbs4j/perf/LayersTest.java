@@ -1,0 +1,24 @@
+package io.verbs4j.perf;
+
+import io.verbs4j.testing.Layers;
+import org.junit.jupiter.api.Test;
+
+class LayersTest {
+    @Test
+    void eachPackageUsesOnlyThoseBelowIt() {
+        Layers.assertOrder(
+                "perf-tools",
+                ". cm",
+                "perf.result perf.support",
+                "perf.net perf.host",
+                "perf.plan",
+                "perf.protocol",
+                "perf.report perf.link",
+                "perf.run perf.page",
+                "perf.session",
+                "perf.inspect perf.verify",
+                "perf.fabric",
+                "perf.cli",
+                "perf perf.launcher");
+    }
+}

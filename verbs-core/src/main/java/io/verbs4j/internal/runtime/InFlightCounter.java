@@ -1,0 +1,34 @@
+package io.verbs4j.internal.runtime;
+
+import java.util.concurrent.atomic.AtomicLong;
+
+/**
+ * Counts a queue's receives. They complete in order, so two counts tell which are
+ * outstanding. Failures are not counted, which errs on the safe side. Each count has one writer at a time: the holder
+ * of the work queue's or the completion queue's lock.
+ */
+public final class InFlightCounter {
+    private final AtomicLong posted = new AtomicLong();
+    private final AtomicLong polled = new AtomicLong();
+
+    public void notePosted(int count) {
+        posted.setRelease(posted.getPlain() + count);
+    }
+
+    public void notePolled() {
+        polled.setRelease(polled.getPlain() + 1);
+    }
+
+    /** The queue is reset or gone, and no poll is in progress: nothing outstanding will bring data. */
+    public void abandon() {
+        polled.set(posted.get());
+    }
+
+    public long posted() {
+        return posted.get();
+    }
+
+    public boolean settledUpTo(long count) {
+        return polled.get() >= count;
+    }
+}
