@@ -19,7 +19,7 @@
     </dependency>
     <dependency>
       <groupId>com.fasterxml.jackson.core</groupId>
-      <artifactId>jackson-core</artifactId>
+      <artifactId>jackson-databind</artifactId>
       <version>2.22.4</version>
     </dependency>
     <dependency>

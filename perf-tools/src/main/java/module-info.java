@@ -5,7 +5,7 @@ import org.jspecify.annotations.NullMarked;
 module io.verbs4j.perf {
     requires static org.jspecify;
     requires io.verbs4j.cm;
-    requires com.fasterxml.jackson.core;
+    requires com.fasterxml.jackson.databind;
     requires info.picocli;
     requires jdk.net;
     requires HdrHistogram;

@@ -1,6 +1,7 @@
 package io.verbs4j.perf.fabric;
 
 import io.verbs4j.perf.net.MessageReader;
+import io.verbs4j.perf.support.Decimals;
 import io.verbs4j.perf.support.Json;
 import java.util.ArrayList;
 import java.util.DoubleSummaryStatistics;
@@ -57,8 +58,8 @@ public final class FabricSummary {
                         + counts() + ", " + (planned - passed - failed) + " did not run."
                         + (gigabits.getCount() == 0
                                 ? ""
-                                : " Writes: " + Json.plain(gigabits.getMin()) + " to " + Json.plain(gigabits.getMax())
-                                        + " Gb/s."),
+                                : " Writes: " + Decimals.plain(gigabits.getMin()) + " to "
+                                        + Decimals.plain(gigabits.getMax()) + " Gb/s."),
                 absent.entrySet().stream()
                         .map(each ->
                                 Json.object("rank", each.getKey(), "text", name(each.getKey()) + " " + each.getValue()))

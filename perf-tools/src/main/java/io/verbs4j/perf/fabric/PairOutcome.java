@@ -3,6 +3,7 @@ package io.verbs4j.perf.fabric;
 import io.verbs4j.perf.inspect.Finding;
 import io.verbs4j.perf.net.ControlChannel;
 import io.verbs4j.perf.net.MessageReader;
+import io.verbs4j.perf.support.Decimals;
 import io.verbs4j.perf.support.Json;
 import io.verbs4j.perf.verify.Check;
 import io.verbs4j.perf.verify.Verdict;
@@ -100,7 +101,7 @@ public record PairOutcome(Rounds.Pair pair, boolean ran, String problem, List<On
                                     "problem",
                                     rail.problem);
                             for (int index = 0; index < rail.figures.size(); index++) {
-                                json.put(Check.MEASURED.get(index).key(), Json.rounded(rail.figures.get(index), 4));
+                                json.put(Check.MEASURED.get(index).key(), Decimals.rounded(rail.figures.get(index), 4));
                             }
                             return json;
                         })

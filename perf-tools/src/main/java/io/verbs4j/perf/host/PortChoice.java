@@ -7,7 +7,6 @@ import io.verbs4j.Port;
 import io.verbs4j.PortAttributes;
 import io.verbs4j.PortState;
 import io.verbs4j.VerbsException;
-import io.verbs4j.perf.plan.Link;
 import io.verbs4j.perf.support.ToolException;
 import java.util.ArrayList;
 import java.util.List;
@@ -33,12 +32,12 @@ public final class PortChoice {
     private PortChoice() {}
 
     /** The caller closes the port's device. */
-    public static Port open(Link link) {
-        List<String> names = link.device() == null ? Device.names() : List.of(link.device());
+    public static Port open(@Nullable String device, @Nullable Integer portNumber) {
+        List<String> names = device == null ? Device.names() : List.of(device);
         if (names.isEmpty()) {
             Device.openFirst().close(); // throws the reason why there is none
         }
-        List<Candidate> candidates = survey(names, link.port(), link.device() != null);
+        List<Candidate> candidates = survey(names, portNumber, device != null);
         Candidate best = null;
         for (Candidate candidate : candidates) {
             if (candidate.active() && (best == null || candidate.beats(best))) {

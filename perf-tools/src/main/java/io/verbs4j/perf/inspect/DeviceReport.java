@@ -3,6 +3,7 @@ package io.verbs4j.perf.inspect;
 import io.verbs4j.GidEntry;
 import io.verbs4j.perf.host.Inventory;
 import io.verbs4j.perf.host.PortView;
+import io.verbs4j.perf.support.Decimals;
 import io.verbs4j.perf.support.Json;
 import java.io.PrintStream;
 import java.util.HexFormat;
@@ -17,7 +18,7 @@ public final class DeviceReport {
     public static void print(Inventory inventory, PrintStream out) {
         for (PortView port : inventory.ports()) {
             out.println(port.name() + ": " + state(port) + ", " + (port.isEthernet() ? "Ethernet" : "InfiniBand") + ", "
-                    + Json.plain(port.link().gigabitsPerSecond()) + " Gb/s, MTU "
+                    + Decimals.plain(port.link().gigabitsPerSecond()) + " Gb/s, MTU "
                     + port.link().activeMtu().bytes()
                     + (port.isEthernet() ? "" : ", LID " + port.link().lid()));
             OptionalInt node = port.card().numaNode();

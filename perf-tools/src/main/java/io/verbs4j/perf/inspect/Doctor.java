@@ -11,7 +11,7 @@ import io.verbs4j.perf.host.Inventory;
 import io.verbs4j.perf.host.PciePlacement;
 import io.verbs4j.perf.host.PortChoice;
 import io.verbs4j.perf.host.PortView;
-import io.verbs4j.perf.support.Json;
+import io.verbs4j.perf.support.Decimals;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.Comparator;
@@ -103,7 +103,7 @@ public final class Doctor {
         }
         findings.add(Finding.pass(
                 "port",
-                port.name() + " is active at " + Json.plain(port.link().gigabitsPerSecond()) + " Gb/s, with MTU "
+                port.name() + " is active at " + Decimals.plain(port.link().gigabitsPerSecond()) + " Gb/s, with MTU "
                         + port.link().activeMtu().bytes() + "."));
         if (!port.isEthernet()) {
             findings.add(Finding.pass(

@@ -1,8 +1,8 @@
 package io.verbs4j.perf.net;
 
-import io.verbs4j.perf.plan.Plan;
 import java.time.Duration;
 import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
 
 /** How this side meets its peers: by listening or by dialling, over TCP or rdma_cm. */
 public interface Rendezvous extends AutoCloseable {
@@ -15,12 +15,13 @@ public interface Rendezvous extends AutoCloseable {
     Duration GREETING_TIMEOUT = Duration.ofSeconds(10);
 
     /** A server starts to listen here. */
-    static Rendezvous open(Plan plan) {
-        ConnectionPlan connectionPlan = plan.connectionPlan();
+    static Rendezvous open(ConnectionPlan connectionPlan, @Nullable Integer typeOfService) {
         if (connectionPlan.carrier() != ConnectionPlan.Carrier.TCP) {
-            return new RdmaCmRendezvous(connectionPlan, plan.link().tuning().typeOfService());
+            return new RdmaCmRendezvous(connectionPlan, typeOfService);
         }
-        return plan.listens() ? new TcpListener(connectionPlan) : new TcpDialer(connectionPlan, PATIENCE, false);
+        return connectionPlan.host() == null
+                ? new TcpListener(connectionPlan)
+                : new TcpDialer(connectionPlan, PATIENCE, false);
     }
 
     /** Listens on every address, over TCP. */

@@ -1,6 +1,6 @@
 package io.verbs4j.perf.page;
 
-import io.verbs4j.perf.support.Json;
+import io.verbs4j.perf.support.Decimals;
 
 /** Text and numbers for a page. */
 final class Html {
@@ -14,7 +14,7 @@ final class Html {
     }
 
     static String number(double value) {
-        return Json.plain(value);
+        return Decimals.plain(value);
     }
 
     static String bytes(long size) {

@@ -11,6 +11,7 @@ import io.verbs4j.perf.result.Latency;
 import io.verbs4j.perf.result.LatencyRow;
 import io.verbs4j.perf.result.Row;
 import io.verbs4j.perf.result.Settings;
+import io.verbs4j.perf.support.Decimals;
 import io.verbs4j.perf.support.Json;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -35,7 +36,7 @@ public final class JsonReport {
         Map<String, Object> last = rows.getLast() instanceof BandwidthRow row
                 ? perftests(row.total(), plan.reporting().unit())
                 : perftests((LatencyRow) rows.getLast(), TextReport.latencyScale(plan));
-        rows.getLast().cpuPercent().ifPresent(percent -> last.put("CPU_util", Json.rounded(percent, 2)));
+        rows.getLast().cpuPercent().ifPresent(percent -> last.put("CPU_util", Decimals.rounded(percent, 2)));
         root.put("results", last);
         root.put(
                 "sizes",
@@ -97,16 +98,16 @@ public final class JsonReport {
         Map<String, Object> keys = new LinkedHashMap<>();
         keys.put("MsgSize", row.size());
         keys.put("n_iterations", row.messages());
-        keys.put("BW_peak", Json.rounded(unit.of(row.peakBytesPerSecond()), decimals));
-        keys.put("BW_average", Json.rounded(average, decimals));
-        keys.put("MsgRate", Json.rounded(row.averageRate() / 1e6, 6));
+        keys.put("BW_peak", Decimals.rounded(unit.of(row.peakBytesPerSecond()), decimals));
+        keys.put("BW_average", Decimals.rounded(average, decimals));
+        keys.put("MsgRate", Decimals.rounded(row.averageRate() / 1e6, 6));
         return keys;
     }
 
     private static Map<String, Object> perftests(LatencyRow row, double scale) {
         Latency summary = row.summary();
         Map<String, Object> keys = new LinkedHashMap<>();
-        BiConsumer<String, Double> time = (key, micros) -> keys.put(key, Json.rounded(micros * scale, 2));
+        BiConsumer<String, Double> time = (key, micros) -> keys.put(key, Decimals.rounded(micros * scale, 2));
         keys.put("MsgSize", row.size());
         keys.put("n_iterations", row.iterations());
         time.accept("t_min", summary.min());
@@ -116,7 +117,7 @@ public final class JsonReport {
         time.accept("t_stdev", summary.deviation());
         time.accept("percentile_99", summary.p99());
         time.accept("percentile_99.9", summary.p999());
-        row.perSecond().ifPresent(rate -> keys.put("tps_average", Json.rounded(rate, 2)));
+        row.perSecond().ifPresent(rate -> keys.put("tps_average", Decimals.rounded(rate, 2)));
         return keys;
     }
 
@@ -134,23 +135,23 @@ public final class JsonReport {
         Map<String, Object> keys = new LinkedHashMap<>();
         keys.put("bytes", row.size());
         keys.put("messages", row.messages());
-        keys.put("peak_gbps", Json.rounded(Unit.GIGABITS.of(row.peakBytesPerSecond()), 9));
-        keys.put("average_gbps", Json.rounded(Unit.GIGABITS.of(row.averageBytesPerSecond()), 9));
-        keys.put("mpps", Json.rounded(row.averageRate() / 1e6, 9));
+        keys.put("peak_gbps", Decimals.rounded(Unit.GIGABITS.of(row.peakBytesPerSecond()), 9));
+        keys.put("average_gbps", Decimals.rounded(Unit.GIGABITS.of(row.averageBytesPerSecond()), 9));
+        keys.put("mpps", Decimals.rounded(row.averageRate() / 1e6, 9));
         return keys;
     }
 
     private static Map<String, Object> ours(LatencyRow row) {
         Map<String, Object> percentiles = new LinkedHashMap<>();
-        percentiles.put("0", Json.rounded(row.summary().min(), 3));
+        percentiles.put("0", Decimals.rounded(row.summary().min(), 3));
         for (String percent : PERCENTILES) {
-            percentiles.put(percent, Json.rounded(row.microsAt(Double.parseDouble(percent)), 3));
+            percentiles.put(percent, Decimals.rounded(row.microsAt(Double.parseDouble(percent)), 3));
         }
-        percentiles.put("100", Json.rounded(row.summary().max(), 3));
+        percentiles.put("100", Decimals.rounded(row.summary().max(), 3));
         Map<String, Object> keys = new LinkedHashMap<>();
         keys.put("bytes", row.size());
         keys.put("messages", row.iterations());
-        keys.put("mean_usec", Json.rounded(row.meanMicros(), 3));
+        keys.put("mean_usec", Decimals.rounded(row.meanMicros(), 3));
         keys.put("percentiles_usec", percentiles);
         return keys;
     }

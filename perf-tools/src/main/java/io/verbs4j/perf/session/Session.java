@@ -40,7 +40,7 @@ record Session(
     /** Finds what is wrong on this side before there is a peer to keep waiting. */
     static void check(Plan plan, Diagnostics diagnostics) {
         Buffers.prepareFor(plan.memory());
-        Port port = PortChoice.open(plan.link());
+        Port port = PortChoice.open(plan.link().device(), plan.link().port());
         try (Device device = port.device()) {
             plan.within(Route.propose(port, plan, diagnostics.silenced()).mtu());
             new Placement(plan.cores(), device.attributes().numaNode(), warning -> {}).close();
@@ -109,9 +109,9 @@ record Session(
                 diagnostics.warn("Under -R the address chooses the device: using " + routed.get() + ", not "
                         + link.device() + ". To test that one, connect to or from its address.");
             }
-            return PortChoice.open(link.on(device, routed.get().number()));
+            return PortChoice.open(device, routed.get().number());
         }
-        Port usual = PortChoice.open(link);
+        Port usual = PortChoice.open(link.device(), link.port());
         boolean noChoice =
                 usual.device().attributes().portCount() == 1 && Device.names().size() == 1;
         if (link.device() != null || link.port() != null || noChoice) {
@@ -126,7 +126,7 @@ record Session(
         } else if (channel.peerIsVerbs4j()) {
             usual.device().close();
             diagnostics.note("Using " + owner + ", which has our address " + address + "; -d and -i choose another.");
-            return PortChoice.open(link.on(owner.device(), owner.port()));
+            return PortChoice.open(owner.device(), owner.port());
         } else {
             diagnostics.warn("Our address " + address + " is on " + owner + ", but this tests " + usual
                     + ", since a C peer would not follow. Pass -d to both sides to choose the rail.");

@@ -19,7 +19,8 @@ public final class Sessions {
 
     public static void run(Planner planner, Plan plan, PrintStream out, Diagnostics diagnostics) {
         // Listen before anything slow: C clients do not retry.
-        try (Rendezvous rendezvous = Rendezvous.open(plan)) {
+        try (Rendezvous rendezvous =
+                Rendezvous.open(plan.connectionPlan(), plan.link().tuning().typeOfService())) {
             Reports.check(plan.reporting());
             Session.check(plan, diagnostics);
             do {

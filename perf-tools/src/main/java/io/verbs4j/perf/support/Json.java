@@ -14,9 +14,6 @@ import java.io.IOException;
 import java.io.InputStream;
 import java.io.StringWriter;
 import java.io.UncheckedIOException;
-import java.math.BigDecimal;
-import java.math.MathContext;
-import java.math.RoundingMode;
 import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -50,14 +47,6 @@ public final class Json {
         return document;
     }
 
-    /** Four significant digits, without an exponent. */
-    public static String plain(double value) {
-        return new BigDecimal(value)
-                .round(new MathContext(4))
-                .stripTrailingZeros()
-                .toPlainString();
-    }
-
     /** On one line, without spaces. */
     public static String line(Object value) {
         StringWriter text = new StringWriter();
@@ -67,11 +56,6 @@ public final class Json {
             throw new UncheckedIOException(impossible);
         }
         return text.toString();
-    }
-
-    /** A number with so many decimals, rounded as the printed rows are. */
-    public static BigDecimal rounded(double value, int decimals) {
-        return BigDecimal.valueOf(value).setScale(decimals, RoundingMode.HALF_UP);
     }
 
     /** One key a line, with the colon where perftest has it: scripts read these files with awk. */

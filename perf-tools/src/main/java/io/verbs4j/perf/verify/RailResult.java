@@ -1,6 +1,7 @@
 package io.verbs4j.perf.verify;
 
 import io.verbs4j.perf.inspect.Finding;
+import io.verbs4j.perf.support.Decimals;
 import io.verbs4j.perf.support.Json;
 import java.io.PrintStream;
 import java.util.List;
@@ -55,7 +56,7 @@ public record RailResult(
                 "remote",
                 Json.object(
                         "device", rail.theirs().device(), "port", rail.theirs().port(), "counters", theirCounters));
-        figures.forEach((check, figure) -> json.put(check.key(), Json.rounded(figure, 6)));
+        figures.forEach((check, figure) -> json.put(check.key(), Decimals.rounded(figure, 6)));
         json.put("findings", findings.stream().map(Finding::json).toList());
         return json;
     }

@@ -22,8 +22,8 @@ import io.verbs4j.perf.result.BandwidthRow;
 import io.verbs4j.perf.result.LatencyRow;
 import io.verbs4j.perf.result.Row;
 import io.verbs4j.perf.session.Sessions;
+import io.verbs4j.perf.support.Decimals;
 import io.verbs4j.perf.support.Diagnostics;
-import io.verbs4j.perf.support.Json;
 import io.verbs4j.perf.support.ToolException;
 import java.io.ByteArrayOutputStream;
 import java.io.PrintStream;
@@ -282,7 +282,7 @@ public record Verifier(
             return Finding.pass(
                     check.label,
                     Check.MEASURED.contains(check)
-                            ? Json.plain(figure) + " usec"
+                            ? Decimals.plain(figure) + " usec"
                             : check == Check.PING ? "answered" : "intact both ways");
         }
         double link = Math.min(rail.ours().gigabits(), rail.theirs().gigabits());
@@ -290,10 +290,10 @@ public record Verifier(
                 agreed.least(link, Math.min(rail.ours().mtu(), rail.theirs().mtu()));
         if (least == 0) {
             return Finding.fail(
-                    check.label, Json.plain(figure) + " Gb/s, but the link's rate is unknown. Pass --min-gbps.");
+                    check.label, Decimals.plain(figure) + " Gb/s, but the link's rate is unknown. Pass --min-gbps.");
         }
-        String text = Json.plain(figure) + " Gb/s on a link of " + Json.plain(link) + "; the pass mark is "
-                + Json.plain(least);
+        String text = Decimals.plain(figure) + " Gb/s on a link of " + Decimals.plain(link) + "; the pass mark is "
+                + Decimals.plain(least);
         return figure >= least
                 ? Finding.pass(check.label, text)
                 : Finding.fail(
