@@ -20,6 +20,10 @@ jobs:
       - name: Install what the actions below need
         run: apt-get update && apt-get install -y --no-install-recommends ca-certificates curl git bzip2
       - uses: actions/checkout@v4
+        with:
+          # The tests build the last release, to check that it still works with today's code.
+          fetch-depth: 0
+      - run: git config --global --add safe.directory "$PWD"
       # Debian 12 has no JDK 22 or later; scripts/test takes them from conda-forge.
       - uses: mamba-org/setup-micromamba@v2
         with:

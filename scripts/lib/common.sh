@@ -4,6 +4,9 @@
 root=$(cd "$(dirname "${BASH_SOURCE[0]}")/../.." && pwd)
 cache=${VERBS4J_CACHE:-${XDG_CACHE_HOME:-$HOME/.cache}/verbs4j}
 pinned_rdma_core=65
+# The commit of the last release, which today's code must stay compatible with.
+# shellcheck disable=SC2034 # scripts/test reads it
+released=dc8ce8c
 export root cache PATH=$PATH:/usr/sbin:/sbin
 
 say() { printf '==> %s\n' "$*" >&2; }

@@ -57,3 +57,18 @@ build() {
   MAVEN_OPTS="-XX:TieredStopAtLevel=1 ${MAVEN_OPTS:-}" quietly maven --quiet package -DskipTests -Dmaven.test.skip \
     --projects "$1" --also-make || die "The build failed."
 }
+
+# Prints a directory that holds an earlier commit with its jars, building it on first use.
+built_commit() {
+  local commit tree
+  commit=$(git -C "$root" rev-parse --verify --quiet "$1^{commit}") ||
+    die "'$1' is not a commit here. Fetch it, with 'git fetch --unshallow' if the clone is shallow."
+  tree=$cache/commits/$commit
+  if [[ ! -f $tree/.complete ]]; then
+    rm -rf "$tree" && mkdir -p "$tree"
+    git -C "$root" archive "$commit" | tar -x -C "$tree"
+    root=$tree build perf-tools
+    touch "$tree/.complete"
+  fi
+  echo "$tree"
+}

@@ -7,7 +7,7 @@ import io.verbs4j.internal.runtime.ResourceNode;
 
 /**
  * Where a datagram goes: one queue pair of one peer. Any {@link UdQueuePair} on the same protection domain and port may
- * use it. Keep it open until the sends that name it complete. Thread-safe.
+ * use it. Keep it open until the sends that name it complete. Thread-safe. In C this is {@code ibv_ah}.
  */
 public final class AddressHandle implements AutoCloseable {
     final ProtectionDomain domain;
@@ -34,7 +34,7 @@ public final class AddressHandle implements AutoCloseable {
         SendWrFields.datagram(request, handle, number, queueKey);
     }
 
-    /** Destroys the handle. */
+    /** Destroys the handle. In C this is {@code ibv_destroy_ah}. */
     @Override
     public void close() {
         resource.close();
@@ -42,7 +42,7 @@ public final class AddressHandle implements AutoCloseable {
 
     private void destroy() {
         open = false;
-        domain.awaitPostsInProgress();
+        domain.queues.awaitPostsInProgress();
         NativeResult result = NativeFunction.DESTROY_AH.call(handle);
         if (result.failed()) {
             open = true;

@@ -11,8 +11,9 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * A reusable list of requests that reach the device in one call. Staging and posting allocate nothing, and a batch
- * needs no closing. Staging throws {@link IllegalStateException} if the batch is full, and {@link
- * IndexOutOfBoundsException} if a range is outside its region.
+ * needs no closing. Staging throws {@link IllegalStateException} if the batch is full, and
+ * {@link IndexOutOfBoundsException} if a range is outside its region. In C it is a chain of {@code ibv_send_wr} or
+ * {@code ibv_recv_wr}.
  *
  * <p>Use a batch from one thread at a time. Threads that race on one garble its requests, but cannot reach memory
  * outside an open region.
@@ -26,6 +27,7 @@ public abstract sealed class Batch permits ConnectedSendBatch, UdSendBatch, Rece
     /** Whether a request names a region that its place in the list did not name when the list was last prepared. */
     boolean namesOtherRegions;
 
+    private final DomainQueues domainQueues;
     private final StagedRequest[] requests;
     private int count;
     private int posted;
@@ -52,6 +54,7 @@ public abstract sealed class Batch permits ConnectedSendBatch, UdSendBatch, Rece
     Batch(WorkQueue queue, int capacity, int traits) {
         this.queue = queue;
         this.traits = traits;
+        domainQueues = queue.domain.queues;
         requests = new StagedRequest[Arguments.inRange("A batch's capacity", capacity, 1, queue.limits.depth())];
         staged = new WorkRequests(capacity, queue.limits.elements());
         checked = new WorkRequests(capacity, queue.limits.elements());
@@ -105,7 +108,8 @@ public abstract sealed class Batch permits ConnectedSendBatch, UdSendBatch, Rece
 
     /**
      * Hands the pending requests to the device, in order. If its queue fills, the rest stay pending: poll for
-     * completions, then post again. Once none is pending, the next request staged starts a new list.
+     * completions, then post again. Once none is pending, the next request staged starts a new list. In C this is
+     * {@code ibv_post_send} or {@code ibv_post_recv}.
      *
      * @return how many requests the device took
      * @throws IllegalStateException if the queue is not ready, or it or something that a request names is closed;
@@ -115,7 +119,7 @@ public abstract sealed class Batch permits ConnectedSendBatch, UdSendBatch, Rece
         LockWord held = queue.enterOrThrow();
         try {
             int from = posted;
-            long epoch = queue.domain.epoch();
+            long epoch = domainQueues.epoch();
             if (changed || count != preparedTo || epoch != preparedEpoch || from < preparedFrom) {
                 prepare(from, epoch);
             }

@@ -24,7 +24,7 @@ import java.util.concurrent.locks.ReentrantLock;
 
 /**
  * Carries the device's interrupts for any number of completion queues, so that waiting costs no CPU. Waking takes an
- * interrupt and two thread switches, where polling takes none. Thread-safe.
+ * interrupt and two thread switches, where polling takes none. Thread-safe. In C this is {@code ibv_comp_channel}.
  *
  * <p>Wait on one queue with {@link CompletionQueue#await}, or on all with {@link #await}:
  *
@@ -70,7 +70,8 @@ public final class CompletionChannel implements AutoCloseable {
     }
 
     /**
-     * Creates a completion queue, as {@link Device#createCompletionQueue} does, that reports to this channel.
+     * Creates a completion queue, as {@link Device#createCompletionQueue} does, that reports to this channel. In C this
+     * is {@code ibv_create_cq}.
      *
      * @param capacity from 1 to {@link DeviceAttributes#maxCompletions()}
      * @return the queue, which closes with the channel
@@ -87,7 +88,8 @@ public final class CompletionChannel implements AutoCloseable {
     /**
      * Waits until one of the channel's queues has got a completion. Poll that queue until it is empty, which it may be
      * already: it is returned again only for a later completion. The wait holds no virtual thread's carrier, and
-     * closing the channel ends it with {@link IllegalStateException}.
+     * closing the channel ends it with {@link IllegalStateException}. In C this is {@code ibv_req_notify_cq} and
+     * {@code ibv_get_cq_event}.
      *
      * @param timeout how long to wait
      * @return the queue
@@ -153,7 +155,7 @@ public final class CompletionChannel implements AutoCloseable {
     }
 
     /**
-     * Closes the channel's queues, then the channel.
+     * Closes the channel's queues, then the channel. In C this is {@code ibv_destroy_comp_channel}.
      *
      * @throws IllegalStateException if a queue pair still uses one of them; that queue and the channel then stay open
      */

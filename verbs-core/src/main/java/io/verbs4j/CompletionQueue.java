@@ -25,7 +25,10 @@ import java.util.concurrent.TimeUnit;
 import java.util.concurrent.locks.LockSupport;
 import org.jspecify.annotations.Nullable;
 
-/** Where the device reports finished requests. Thread-safe; polls from several threads take turns, unless it is {@linkplain #confineTo confined}. */
+/**
+ * Where the device reports finished requests. Thread-safe; polls from several threads take turns, unless it is
+ * {@linkplain #confineTo confined}. In C this is {@code ibv_cq}.
+ */
 public final class CompletionQueue implements AutoCloseable {
     private static final int MAX_PER_POLL = 256;
     private static final long SPIN_NANOS = 50_000;
@@ -73,7 +76,7 @@ public final class CompletionQueue implements AutoCloseable {
         lock.open();
     }
 
-    /** {@return how many completions the queue holds: at least what was asked for} */
+    /** {@return how many completions the queue holds: at least what was asked for} In C this is {@code ibv_cq.cqe}. */
     public int capacity() {
         return capacity;
     }
@@ -101,7 +104,7 @@ public final class CompletionQueue implements AutoCloseable {
     }
 
     /**
-     * Takes the completions that are ready, without waiting or allocating.
+     * Takes the completions that are ready, without waiting or allocating. In C this is {@code ibv_poll_cq}.
      *
      * @param into the buffer to fill, whose earlier contents are dropped
      * @return how many were taken, perhaps 0
@@ -236,7 +239,7 @@ public final class CompletionQueue implements AutoCloseable {
     }
 
     /**
-     * Destroys the queue.
+     * Destroys the queue. In C this is {@code ibv_destroy_cq}.
      *
      * @throws IllegalStateException if a queue pair still uses it; the queue then stays open
      */

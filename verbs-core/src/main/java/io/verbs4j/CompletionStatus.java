@@ -1,43 +1,50 @@
 package io.verbs4j;
 
-/** How a request ended. Later releases may name statuses that are {@link #OTHER} today. */
+/**
+ * How a request ended. Later releases may name statuses that are {@link #OTHER} today. In C this is
+ * {@code ibv_wc_status}.
+ */
 public enum CompletionStatus {
-    /** The request succeeded. */
+    /** The request succeeded. In C this is {@code IBV_WC_SUCCESS}. */
     SUCCESS(0, ""),
-    /** The message was too long for the port or the local buffer. */
+    /** The message was too long for the port or the local buffer. In C this is {@code IBV_WC_LOC_LEN_ERR}. */
     LOCAL_LENGTH_ERROR(
             1,
             "The message is too long for the port or the local buffer: send less at a time, or post larger receives."),
-    /** The request was inconsistent with its queue pair. */
+    /** The request was inconsistent with its queue pair. In C this is {@code IBV_WC_LOC_QP_OP_ERR}. */
     LOCAL_QUEUE_PAIR_ERROR(2, "The device found the request inconsistent with its queue pair: see the kernel log."),
-    /** The local region was not registered when the device reached it. */
+    /** The local region was not registered when the device reached it. In C this is {@code IBV_WC_LOC_PROT_ERR}. */
     LOCAL_PROTECTION_ERROR(4, "The local region is no longer registered: keep it open until its requests complete."),
-    /** The queue pair had already failed, so the request was not carried out. */
+    /**
+     * The queue pair had already failed, so the request was not carried out. In C this is {@code IBV_WC_WR_FLUSH_ERR}.
+     */
     FLUSHED(5, "The queue pair had already failed: the first failed completion names the cause."),
-    /** A memory window could not be bound. */
+    /** A memory window could not be bound. In C this is {@code IBV_WC_MW_BIND_ERR}. */
     WINDOW_BIND_ERROR(6, "The window could not be bound: invalidate it first, and check the region's access."),
-    /** The peer's answer made no sense. */
+    /** The peer's answer made no sense. In C this is {@code IBV_WC_BAD_RESP_ERR}. */
     BAD_RESPONSE(7, "The peer's answer made no sense: check that both sides use the same MTU."),
-    /** The peer's queue pair refused the operation. */
+    /** The peer's queue pair refused the operation. In C this is {@code IBV_WC_REM_INV_REQ_ERR}. */
     REMOTE_INVALID_REQUEST(
             9,
             "The peer refused the operation: check that its queue pair allows this verb and this many outstanding"
                     + " reads, that its receive is large enough, and that both sides use the same MTU."),
-    /** The key, the range or the access did not match a region of the peer. */
+    /**
+     * The key, the range or the access did not match a region of the peer. In C this is {@code IBV_WC_REM_ACCESS_ERR}.
+     */
     REMOTE_ACCESS_ERROR(
             10,
             "The peer denied access: check that its region is still open, covers the whole range and grants this"
                     + " access."),
-    /** The peer could not carry out a valid request. */
+    /** The peer could not carry out a valid request. In C this is {@code IBV_WC_REM_OP_ERR}. */
     REMOTE_OPERATION_ERROR(11, "The peer could not carry out the request: see its kernel log."),
-    /** The peer did not acknowledge the request. */
+    /** The peer did not acknowledge the request. In C this is {@code IBV_WC_RETRY_EXC_ERR}. */
     RETRY_EXCEEDED(
             12,
             "The peer did not answer: check that it is still running, that the two GIDs or LIDs can reach each other"
                     + " (the same RoCE version, UDP port 4791 open), and that the whole path carries this MTU."),
-    /** The peer had no receive posted. */
+    /** The peer had no receive posted. In C this is {@code IBV_WC_RNR_RETRY_EXC_ERR}. */
     RECEIVER_NOT_READY(13, "The peer had no receive posted: post receives before it is sent to."),
-    /** The device has failed. */
+    /** The device has failed. In C this is {@code IBV_WC_FATAL_ERR}. */
     FATAL_ERROR(19, "The device has failed: see the kernel log."),
     /** Any other status; the message of {@link Completions#requireSuccess()} gives its number. */
     OTHER(-1, "See ibv_poll_cq(3) and the kernel log.");

@@ -5,8 +5,8 @@ import io.verbs4j.internal.provider.WorkRequestBits;
 import java.util.OptionalInt;
 
 /**
- * A reusable cursor over the completions of one poll. It holds copies, so it needs no closing and stays readable
- * after its queue is closed. Use it from one thread at a time.
+ * A reusable cursor over the completions of one poll. It holds copies, so it needs no closing and stays readable after
+ * its queue is closed. Use it from one thread at a time. In C each completion is an {@code ibv_wc}.
  *
  * {@snippet :
  * queue.poll(done);
@@ -63,17 +63,20 @@ public final class Completions {
         return current < count;
     }
 
-    /** {@return the identifier that the current completion's request was given} */
+    /** {@return the identifier that the current completion's request was given} In C this is {@code ibv_wc.wr_id}. */
     public long id() {
         return word(0);
     }
 
-    /** {@return how the current completion's request ended} */
+    /** {@return how the current completion's request ended} In C this is {@code ibv_wc.status}. */
     public CompletionStatus status() {
         return CompletionStatus.of(statusCode());
     }
 
-    /** {@return the {@linkplain QpAddress#number() number} of the queue pair that the current request was posted to} */
+    /**
+     * {@return the {@linkplain QpAddress#number() number} of the queue pair that the current request was posted to} In
+     * C this is {@code ibv_wc.qp_num}.
+     */
     public int queuePairNumber() {
         return (int) word(1) >>> STATUS_BITS;
     }
@@ -90,7 +93,7 @@ public final class Completions {
     }
 
     /**
-     * {@return what the current request did}
+     * {@return what the current request did} In C this is {@code ibv_wc.opcode}.
      *
      * @throws FailedCompletionException if it failed: the device then reports only its identifier
      */
@@ -100,7 +103,7 @@ public final class Completions {
     }
 
     /**
-     * {@return whether the current request was a receive}
+     * {@return whether the current request was a receive} In C this is {@code IBV_WC_RECV}.
      *
      * @throws FailedCompletionException if it failed
      */
@@ -111,7 +114,7 @@ public final class Completions {
 
     /**
      * {@return how many bytes the current receive got, or the peer wrote with its immediate data} A datagram's count
-     * includes its {@linkplain UdQueuePair#HEADER_BYTES header}.
+     * includes its {@linkplain UdQueuePair#HEADER_BYTES header}. In C this is {@code ibv_wc.byte_len}.
      *
      * @throws IllegalStateException if the completion is not a receive's, as do the methods below
      */
@@ -119,13 +122,13 @@ public final class Completions {
         return (int) receiveWord(2);
     }
 
-    /** {@return whether the current receive has immediate data} */
+    /** {@return whether the current receive has immediate data} In C this is {@code IBV_WC_WITH_IMM}. */
     public boolean hasImmediate() {
         return (receiveFlags() & WorkCompletions.WITH_IMMEDIATE) != 0;
     }
 
     /**
-     * {@return the number that the peer sent with the current receive}
+     * {@return the number that the peer sent with the current receive} In C this is {@code ibv_wc.imm_data}.
      *
      * @throws IllegalStateException if it sent none
      */
@@ -136,14 +139,20 @@ public final class Completions {
         return WorkRequestBits.swapToOrFromWire((int) (word(2) >>> 32));
     }
 
-    /** {@return the key of the window that the current receive's sender invalidated; Soft-RoCE never tells} */
+    /**
+     * {@return the key of the window that the current receive's sender invalidated; Soft-RoCE never tells} In C this is
+     * {@code ibv_wc.invalidated_rkey}.
+     */
     public OptionalInt invalidatedKey() {
         return (receiveFlags() & WorkCompletions.WITH_INVALIDATE) == 0
                 ? OptionalInt.empty()
                 : OptionalInt.of((int) (word(2) >>> 32));
     }
 
-    /** {@return the number of the queue pair that sent the current datagram; meaningless on a connection} */
+    /**
+     * {@return the number of the queue pair that sent the current datagram; meaningless on a connection} In C this is
+     * {@code ibv_wc.src_qp}.
+     */
     public int senderNumber() {
         return (int) receiveWord(3) >>> Byte.SIZE;
     }

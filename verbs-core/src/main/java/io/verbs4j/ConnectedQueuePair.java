@@ -15,7 +15,7 @@ public abstract sealed class ConnectedQueuePair extends QueuePair permits RcQueu
 
     /**
      * Takes the queue pair to {@link QpState#READY_TO_SEND}, from {@code RESET} or {@code INIT}. Post only once the
-     * peer has connected too.
+     * peer has connected too. In C this is {@code ibv_modify_qp}.
      *
      * @param peer the peer's {@link #localAddress()}
      */
@@ -27,13 +27,17 @@ public abstract sealed class ConnectedQueuePair extends QueuePair permits RcQueu
         });
     }
 
-    /** Takes the first step of {@link #connect}, after which receives can be posted. */
+    /**
+     * Takes the first step of {@link #connect}, after which receives can be posted. In C this is {@code ibv_modify_qp}
+     * with {@code IBV_QPS_INIT}.
+     */
     public void moveToInit() {
         step(QpState.INIT, stateMachine::toInit);
     }
 
     /**
-     * Takes the second step of {@link #connect}, after which the peer can send, read and write.
+     * Takes the second step of {@link #connect}, after which the peer can send, read and write. In C this is
+     * {@code ibv_modify_qp} with {@code IBV_QPS_RTR}.
      *
      * @param peer the peer's {@link #localAddress()}
      */
@@ -44,7 +48,10 @@ public abstract sealed class ConnectedQueuePair extends QueuePair permits RcQueu
         });
     }
 
-    /** Takes the last step of {@link #connect}, after which requests can be posted. */
+    /**
+     * Takes the last step of {@link #connect}, after which requests can be posted. In C this is {@code ibv_modify_qp}
+     * with {@code IBV_QPS_RTS}.
+     */
     public void moveToReadyToSend() {
         step(
                 QpState.READY_TO_SEND,
@@ -52,7 +59,8 @@ public abstract sealed class ConnectedQueuePair extends QueuePair permits RcQueu
     }
 
     /**
-     * Posts an RDMA write. Unless it is inline, leave the local bytes alone until it completes.
+     * Posts an RDMA write. Unless it is inline, leave the local bytes alone until it completes. In C this is
+     * {@code ibv_post_send} with {@code IBV_WR_RDMA_WRITE}.
      *
      * @param id any number; the completion returns it
      * @param local the source, a region of the queue pair's protection domain
@@ -77,7 +85,8 @@ public abstract sealed class ConnectedQueuePair extends QueuePair permits RcQueu
     }
 
     /**
-     * Posts a {@linkplain #write write} that also completes one of the peer's receives, once the bytes are in place.
+     * Posts a {@linkplain #write write} that also completes one of the peer's receives, once the bytes are in place. In
+     * C this is {@code ibv_post_send} with {@code IBV_WR_RDMA_WRITE_WITH_IMM}.
      *
      * @param id any number; the completion returns it
      * @param local the source, a region of the queue pair's protection domain
@@ -106,6 +115,7 @@ public abstract sealed class ConnectedQueuePair extends QueuePair permits RcQueu
 
     /**
      * Posts a message for the peer's next receive. Unless it is inline, leave the local bytes alone until it completes.
+     * In C this is {@code ibv_post_send} with {@code IBV_WR_SEND}.
      *
      * @param id any number; the completion returns it
      * @param local the source, a region of the queue pair's protection domain
@@ -119,7 +129,8 @@ public abstract sealed class ConnectedQueuePair extends QueuePair permits RcQueu
     }
 
     /**
-     * Posts a {@linkplain #send send} with a number beside its bytes.
+     * Posts a {@linkplain #send send} with a number beside its bytes. In C this is {@code ibv_post_send} with
+     * {@code IBV_WR_SEND_WITH_IMM}.
      *
      * @param id any number; the completion returns it
      * @param local the source, a region of the queue pair's protection domain
@@ -137,7 +148,8 @@ public abstract sealed class ConnectedQueuePair extends QueuePair permits RcQueu
     }
 
     /**
-     * Posts the binding of a window to part of a region, under a new key that only this connection's peer can use.
+     * Posts the binding of a window to part of a region, under a new key that only this connection's peer can use. In C
+     * this is {@code ibv_post_send} with {@code IBV_WR_BIND_MW}.
      *
      * @param id any number; the completion returns it
      * @param window a new or invalidated window of the queue pair's protection domain
@@ -160,7 +172,7 @@ public abstract sealed class ConnectedQueuePair extends QueuePair permits RcQueu
     }
 
     /**
-     * Posts the revoking of a window's key.
+     * Posts the revoking of a window's key. In C this is {@code ibv_post_send} with {@code IBV_WR_LOCAL_INV}.
      *
      * @param id any number; the completion returns it
      * @param window a window that is bound through this queue pair

@@ -9,7 +9,7 @@ public sealed class ConnectedSendBatch extends Batch permits SendBatch {
     }
 
     /**
-     * Stages a {@linkplain ConnectedQueuePair#write write}.
+     * Stages a {@linkplain ConnectedQueuePair#write write}. In C this is {@code IBV_WR_RDMA_WRITE}.
      *
      * @param id any number; the completion returns it
      * @param local the source, a region of the queue pair's protection domain
@@ -25,7 +25,8 @@ public sealed class ConnectedSendBatch extends Batch permits SendBatch {
     }
 
     /**
-     * Stages a {@linkplain ConnectedQueuePair#writeWithImmediate write with immediate data}.
+     * Stages a {@linkplain ConnectedQueuePair#writeWithImmediate write with immediate data}. In C this is
+     * {@code IBV_WR_RDMA_WRITE_WITH_IMM}.
      *
      * @param id any number; the completion returns it
      * @param local the source, a region of the queue pair's protection domain
@@ -51,7 +52,7 @@ public sealed class ConnectedSendBatch extends Batch permits SendBatch {
     }
 
     /**
-     * Stages a {@linkplain ConnectedQueuePair#send send}.
+     * Stages a {@linkplain ConnectedQueuePair#send send}. In C this is {@code IBV_WR_SEND}.
      *
      * @param id any number; the completion returns it
      * @param local the source, a region of the queue pair's protection domain
@@ -64,7 +65,8 @@ public sealed class ConnectedSendBatch extends Batch permits SendBatch {
     }
 
     /**
-     * Stages a {@linkplain ConnectedQueuePair#sendWithImmediate send with immediate data}.
+     * Stages a {@linkplain ConnectedQueuePair#sendWithImmediate send with immediate data}. In C this is
+     * {@code IBV_WR_SEND_WITH_IMM}.
      *
      * @param id any number; the completion returns it
      * @param local the source, a region of the queue pair's protection domain

@@ -17,7 +17,7 @@ import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
 /**
- * An open RDMA device, and the root of everything created from it. Thread-safe.
+ * An open RDMA device, and the root of everything created from it. Thread-safe. In C this is {@code ibv_context}.
  *
  * <p>Posting and polling use the JVM's critical downcalls on devices that {@linkplain DeviceAttributes#kernelBypass()
  * bypass the kernel}. The system property {@code verbs4j.criticalCalls}, read when a device is opened, overrides
@@ -52,7 +52,7 @@ public final class Device implements AutoCloseable {
     }
 
     /**
-     * Lists the devices that libibverbs can use.
+     * Lists the devices that libibverbs can use. In C this is {@code ibv_get_device_list}.
      *
      * @return their names, in the library's order; empty if there is none
      * @throws LibraryUnavailableException if libibverbs cannot be loaded
@@ -64,7 +64,7 @@ public final class Device implements AutoCloseable {
     }
 
     /**
-     * Opens the first of {@link #names()}.
+     * Opens the first of {@link #names()}. In C this is {@code ibv_open_device}.
      *
      * @return the device, which the caller closes
      * @throws NoSuchDeviceException if there is none, with the likely reason
@@ -79,7 +79,7 @@ public final class Device implements AutoCloseable {
     }
 
     /**
-     * Opens a device.
+     * Opens a device. In C this is {@code ibv_open_device}.
      *
      * @param name its name, such as {@code mlx5_0}
      * @return the device, which the caller closes
@@ -120,12 +120,12 @@ public final class Device implements AutoCloseable {
         };
     }
 
-    /** {@return the device's name} */
+    /** {@return the device's name} In C this is {@code ibv_get_device_name}. */
     public String name() {
         return name;
     }
 
-    /** {@return the device's identity and limits} */
+    /** {@return the device's identity and limits} In C this is {@code ibv_query_device}. */
     public DeviceAttributes attributes() {
         return attributes;
     }
@@ -141,7 +141,10 @@ public final class Device implements AutoCloseable {
         return new Port(this, number);
     }
 
-    /** {@return a new protection domain, within which memory regions and queue pairs may be used together} */
+    /**
+     * {@return a new protection domain, within which memory regions and queue pairs may be used together} In C this is
+     * {@code ibv_alloc_pd}.
+     */
     public ProtectionDomain createProtectionDomain() {
         return resource.get(() -> new ProtectionDomain(this));
     }
@@ -149,7 +152,7 @@ public final class Device implements AutoCloseable {
     /**
      * Creates a completion queue. It must hold every completion not yet polled: one too many fails its queue pairs. The
      * sum of the depths that you ask of those queue pairs is enough. Devices grant deeper queues than are asked for,
-     * and the completion queue gets room for that.
+     * and the completion queue gets room for that. In C this is {@code ibv_create_cq}.
      *
      * @param capacity from 1 to {@link DeviceAttributes#maxCompletions()}
      * @return the queue
@@ -158,14 +161,18 @@ public final class Device implements AutoCloseable {
         return resource.get(() -> new CompletionQueue(this, capacity, null));
     }
 
-    /** {@return a new channel, whose completion queues let a waiting thread sleep} */
+    /**
+     * {@return a new channel, whose completion queues let a waiting thread sleep} In C this is
+     * {@code ibv_create_comp_channel}.
+     */
     public CompletionChannel createCompletionChannel() {
         return resource.get(() -> new CompletionChannel(this));
     }
 
     /**
      * Takes the oldest event that no request's completion reports, such as a port going down. The wait holds no virtual
-     * thread's carrier, and closing the device ends it with {@link IllegalStateException}.
+     * thread's carrier, and closing the device ends it with {@link IllegalStateException}. In C this is
+     * {@code ibv_get_async_event}.
      *
      * @param timeout how long to wait; zero only looks
      * @return the event; empty if none came in time
@@ -175,7 +182,7 @@ public final class Device implements AutoCloseable {
         return events.await(timeout);
     }
 
-    /** Closes everything created from this device, then the device. */
+    /** Closes everything created from this device, then the device. In C this is {@code ibv_close_device}. */
     @Override
     public void close() {
         resource.close();

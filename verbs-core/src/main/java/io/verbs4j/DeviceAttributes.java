@@ -8,7 +8,7 @@ import java.lang.foreign.MemorySegment;
 import java.nio.file.Path;
 import java.util.OptionalInt;
 
-/** A device's identity and limits. Immutable. */
+/** A device's identity and limits. Immutable. In C this is {@code ibv_device_attr}. */
 public final class DeviceAttributes {
     final Quirks quirks;
 
@@ -46,67 +46,88 @@ public final class DeviceAttributes {
         supportsWindows = (ibv_device_attr.device_cap_flags(attributes) & typeTwo) != 0;
     }
 
-    /** {@return the firmware's version} */
+    /** {@return the firmware's version} In C this is {@code ibv_device_attr.fw_ver}. */
     public String firmwareVersion() {
         return firmwareVersion;
     }
 
-    /** {@return the node's globally unique identifier} */
+    /** {@return the node's globally unique identifier} In C this is {@code ibv_device_attr.node_guid}. */
     public long nodeGuid() {
         return nodeGuid;
     }
 
-    /** {@return the vendor's identifier, such as 0x02c9 for ConnectX} */
+    /**
+     * {@return the vendor's identifier, such as 0x02c9 for ConnectX} In C this is {@code ibv_device_attr.vendor_id}.
+     */
     public int vendorId() {
         return vendorId;
     }
 
-    /** {@return the vendor's number for this model} */
+    /** {@return the vendor's number for this model} In C this is {@code ibv_device_attr.vendor_part_id}. */
     public int partId() {
         return partId;
     }
 
-    /** {@return how many ports the device has; they are numbered from 1} */
+    /**
+     * {@return how many ports the device has; they are numbered from 1} In C this is
+     * {@code ibv_device_attr.phys_port_cnt}.
+     */
     public int portCount() {
         return portCount;
     }
 
-    /** {@return the most requests that one queue can hold} */
+    /** {@return the most requests that one queue can hold} In C this is {@code ibv_device_attr.max_qp_wr}. */
     public int maxQueueDepth() {
         return maxQueueDepth;
     }
 
-    /** {@return the most entries that one completion queue can hold} */
+    /** {@return the most entries that one completion queue can hold} In C this is {@code ibv_device_attr.max_cqe}. */
     public int maxCompletions() {
         return maxCompletions;
     }
 
-    /** {@return the most reads that a queue pair can serve at once} */
+    /**
+     * {@return the most reads that a queue pair can serve at once} In C this is {@code ibv_device_attr.max_qp_rd_atom}.
+     */
     public int maxIncomingReads() {
         return maxIncomingReads;
     }
 
-    /** {@return the most reads that a queue pair can have in flight} */
+    /**
+     * {@return the most reads that a queue pair can have in flight} In C this is
+     * {@code ibv_device_attr.max_qp_init_rd_atom}.
+     */
     public int maxOutgoingReads() {
         return maxOutgoingReads;
     }
 
-    /** {@return the most ranges of local memory that one request can name} */
+    /**
+     * {@return the most ranges of local memory that one request can name} In C this is {@code ibv_device_attr.max_sge}.
+     */
     public int maxElements() {
         return maxElements;
     }
 
-    /** {@return the most receives that a shared receive queue can hold; 0 if the device has no such queues} */
+    /**
+     * {@return the most receives that a shared receive queue can hold; 0 if the device has no such queues} In C this is
+     * {@code ibv_device_attr.max_srq_wr}.
+     */
     public int maxSharedReceiveDepth() {
         return maxSharedReceiveDepth;
     }
 
-    /** {@return whether the device can compare-and-swap and fetch-and-add} */
+    /**
+     * {@return whether the device can compare-and-swap and fetch-and-add} In C this is
+     * {@code ibv_device_attr.atomic_cap}.
+     */
     public boolean supportsAtomics() {
         return supportsAtomics;
     }
 
-    /** {@return whether the device has type 2 memory windows} */
+    /**
+     * {@return whether the device has type 2 memory windows} In C this is {@code IBV_DEVICE_MEM_WINDOW_TYPE_2A} and
+     * {@code IBV_DEVICE_MEM_WINDOW_TYPE_2B}.
+     */
     public boolean supportsWindows() {
         return supportsWindows;
     }

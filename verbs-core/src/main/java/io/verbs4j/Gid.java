@@ -5,7 +5,8 @@ import java.net.UnknownHostException;
 import java.nio.ByteBuffer;
 
 /**
- * A 128-bit global identifier. On RoCE it is an IPv6 address, or an IPv4 address mapped into one.
+ * A 128-bit global identifier. On RoCE it is an IPv6 address, or an IPv4 address mapped into one. In C this is
+ * {@code ibv_gid}.
  *
  * @param high the first eight bytes, the subnet prefix
  * @param low the last eight bytes

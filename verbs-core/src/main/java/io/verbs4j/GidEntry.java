@@ -3,7 +3,7 @@ package io.verbs4j;
 import java.util.Optional;
 import java.util.function.Supplier;
 
-/** One occupied slot of a port's GID table. Thread-safe. */
+/** One occupied slot of a port's GID table. Thread-safe. In C this is {@code ibv_gid_entry}. */
 public final class GidEntry {
     private final int index;
     private final Gid gid;
@@ -20,22 +20,28 @@ public final class GidEntry {
         this.findNetdev = findNetdev;
     }
 
-    /** {@return the slot's index, which differs between hosts and between pods} */
+    /**
+     * {@return the slot's index, which differs between hosts and between pods} In C this is
+     * {@code ibv_gid_entry.gid_index}.
+     */
     public int index() {
         return index;
     }
 
-    /** {@return the address} */
+    /** {@return the address} In C this is {@code ibv_gid_entry.gid}. */
     public Gid gid() {
         return gid;
     }
 
-    /** {@return the protocol that this slot selects} */
+    /** {@return the protocol that this slot selects} In C this is {@code ibv_gid_entry.gid_type}. */
     public GidType type() {
         return type;
     }
 
-    /** {@return the network interface behind a RoCE entry, if it is in this process's network namespace} */
+    /**
+     * {@return the network interface behind a RoCE entry, if it is in this process's network namespace} In C this is
+     * {@code ibv_gid_entry.ndev_ifindex}.
+     */
     public Optional<String> netdev() {
         if (!netdevKnown) {
             netdev = findNetdev.get();

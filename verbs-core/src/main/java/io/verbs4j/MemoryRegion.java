@@ -12,7 +12,10 @@ import java.util.Optional;
 import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
-/** Memory that the device can reach. The region keeps it valid, and only closing frees it. Thread-safe. */
+/**
+ * Memory that the device can reach. The region keeps it valid, and only closing frees it. Thread-safe. In C this is
+ * {@code ibv_mr}.
+ */
 public final class MemoryRegion implements AutoCloseable {
 
     final ProtectionDomain domain;
@@ -83,18 +86,22 @@ public final class MemoryRegion implements AutoCloseable {
         return Optional.ofNullable(gpuRegistration);
     }
 
-    /** {@return the size in bytes} */
+    /** {@return the size in bytes} In C this is {@code ibv_mr.length}. */
     public long length() {
         return length;
     }
 
-    /** {@return what a peer needs to reach this region, as far as its {@link Access} allows} */
+    /**
+     * {@return what a peer needs to reach this region, as far as its {@link Access} allows} In C this is
+     * {@code ibv_mr.addr} and {@code ibv_mr.rkey}.
+     */
     public RemoteRegion remoteView() {
         return remoteView;
     }
 
     /**
-     * Deregisters and frees the memory. Requests that name it and have not completed may fail.
+     * Deregisters and frees the memory. Requests that name it and have not completed may fail. In C this is
+     * {@code ibv_dereg_mr}.
      *
      * @throws VerbsException if the device refuses; the region then stays open and usable
      * @throws IllegalStateException if a native call or an I/O operation is using {@link #segment()}; the memory is
@@ -124,7 +131,7 @@ public final class MemoryRegion implements AutoCloseable {
     private void destroy() {
         if (registered) {
             open = false;
-            domain.awaitPostsInProgress();
+            domain.queues.awaitPostsInProgress();
             NativeResult result = NativeFunction.DEREG_MR.call(handle);
             if (result.failed()) {
                 open = true;
@@ -136,6 +143,6 @@ public final class MemoryRegion implements AutoCloseable {
             registered = false;
         }
         arena.close();
-        domain.retire(this, mapping);
+        domain.queues.retire(this, mapping);
     }
 }

@@ -13,9 +13,9 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * A key that grants one connection part of a region, and that can be issued and revoked at the speed of a post: a type
- * 2 memory window. {@linkplain ConnectedQueuePair#bind Bind} it, give the peer {@link #remoteView()}, and {@linkplain
- * ConnectedQueuePair#invalidate invalidate} it before binding it again, or closing its queue pair or
- * region. Thread-safe.
+ * 2 memory window. {@linkplain ConnectedQueuePair#bind Bind} it, give the peer {@link #remoteView()}, and
+ * {@linkplain ConnectedQueuePair#invalidate invalidate} it before binding it again, or closing its queue pair or
+ * region. Thread-safe. In C this is {@code ibv_mw}.
  */
 public final class MemoryWindow implements AutoCloseable {
     /** The part of a key that the user changes with each binding. */
@@ -110,7 +110,7 @@ public final class MemoryWindow implements AutoCloseable {
         return flags;
     }
 
-    /** Destroys the window, revoking its key. */
+    /** Destroys the window, revoking its key. In C this is {@code ibv_dealloc_mw}. */
     @Override
     public void close() {
         resource.close();
@@ -118,7 +118,7 @@ public final class MemoryWindow implements AutoCloseable {
 
     private void destroy() {
         open = false;
-        domain.awaitPostsInProgress();
+        domain.queues.awaitPostsInProgress();
         NativeResult result = ContextOps.deallocateWindow(domain.device.context, handle);
         if (result.failed()) {
             open = true;

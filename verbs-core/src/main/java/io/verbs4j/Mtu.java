@@ -1,16 +1,16 @@
 package io.verbs4j;
 
-/** The most payload bytes in one packet. */
+/** The most payload bytes in one packet. In C this is {@code ibv_mtu}. */
 public enum Mtu {
-    /** 256 bytes. */
+    /** 256 bytes. In C this is {@code IBV_MTU_256}. */
     MTU_256(1),
-    /** 512 bytes. */
+    /** 512 bytes. In C this is {@code IBV_MTU_512}. */
     MTU_512(2),
-    /** 1024 bytes, the most that fits a 1500-byte Ethernet frame. */
+    /** 1024 bytes, the most that fits a 1500-byte Ethernet frame. In C this is {@code IBV_MTU_1024}. */
     MTU_1024(3),
-    /** 2048 bytes. */
+    /** 2048 bytes. In C this is {@code IBV_MTU_2048}. */
     MTU_2048(4),
-    /** 4096 bytes. */
+    /** 4096 bytes. In C this is {@code IBV_MTU_4096}. */
     MTU_4096(5);
 
     final int code;

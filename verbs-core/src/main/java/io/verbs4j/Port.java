@@ -28,7 +28,7 @@ public final class Port {
         return number;
     }
 
-    /** {@return the port's state now} */
+    /** {@return the port's state now} In C this is {@code ibv_query_port}. */
     public PortAttributes attributes() {
         return device.resource.get(() -> {
             try (Arena arena = Arena.ofConfined()) {
@@ -39,7 +39,9 @@ public final class Port {
         });
     }
 
-    /** {@return the occupied slots of the GID table, in order, without its holes} */
+    /**
+     * {@return the occupied slots of the GID table, in order, without its holes} In C this is {@code ibv_query_gid_ex}.
+     */
     public List<GidEntry> gids() {
         return device.resource.get(() -> GidTable.read(device.context, number, attributes().gidTableLength));
     }
@@ -65,7 +67,7 @@ public final class Port {
     }
 
     /**
-     * Returns the entry in one slot of the GID table.
+     * Returns the entry in one slot of the GID table. In C this is {@code ibv_query_gid_ex}.
      *
      * @param index the slot
      * @return its entry

@@ -4,7 +4,7 @@ import io.verbs4j.internal.ibverbs.ibv_port_attr;
 import io.verbs4j.internal.ibverbs.ibverbs_h;
 import java.lang.foreign.MemorySegment;
 
-/** A port's state at one moment. Immutable. */
+/** A port's state at one moment. Immutable. In C this is {@code ibv_port_attr}. */
 public final class PortAttributes {
     private final PortState state;
     private final LinkLayer linkLayer;
@@ -64,37 +64,46 @@ public final class PortAttributes {
         };
     }
 
-    /** {@return the port's logical state} */
+    /** {@return the port's logical state} In C this is {@code ibv_port_attr.state}. */
     public PortState state() {
         return state;
     }
 
-    /** {@return InfiniBand or Ethernet} */
+    /** {@return InfiniBand or Ethernet} In C this is {@code ibv_port_attr.link_layer}. */
     public LinkLayer linkLayer() {
         return linkLayer;
     }
 
-    /** {@return the largest MTU that the link carries now} */
+    /** {@return the largest MTU that the link carries now} In C this is {@code ibv_port_attr.active_mtu}. */
     public Mtu activeMtu() {
         return activeMtu;
     }
 
-    /** {@return the port's InfiniBand local identifier; 0 on Ethernet, or before a subnet manager assigns one} */
+    /**
+     * {@return the port's InfiniBand local identifier; 0 on Ethernet, or before a subnet manager assigns one} In C this
+     * is {@code ibv_port_attr.lid}.
+     */
     public int lid() {
         return lid;
     }
 
-    /** {@return the most bytes that one request can carry} */
+    /** {@return the most bytes that one request can carry} In C this is {@code ibv_port_attr.max_msg_sz}. */
     public long maxMessageSize() {
         return maxMessageSize;
     }
 
-    /** {@return whether peers must be addressed by GID: on Ethernet, and on InfiniBand ports that demand a GRH} */
+    /**
+     * {@return whether peers must be addressed by GID: on Ethernet, and on InfiniBand ports that demand a GRH} In C
+     * this is {@code IBV_QPF_GRH_REQUIRED}.
+     */
     public boolean requiresGid() {
         return requiresGid;
     }
 
-    /** {@return the link's nominal rate in Gb/s, or 0 if it is unknown} */
+    /**
+     * {@return the link's nominal rate in Gb/s, or 0 if it is unknown} In C this is {@code ibv_port_attr.active_width}
+     * and {@code ibv_port_attr.active_speed}.
+     */
     public double gigabitsPerSecond() {
         return gigabitsPerSecond;
     }

@@ -1,37 +1,21 @@
 package io.verbs4j;
 
 import io.verbs4j.internal.ffi.NativeFunction;
-import io.verbs4j.internal.ibverbs.ibverbs_h;
-import io.verbs4j.internal.provider.WorkRequestBits;
-import io.verbs4j.internal.runtime.Arguments;
-import io.verbs4j.internal.runtime.DeferredUnmapper;
-import io.verbs4j.internal.runtime.InFlightCounter;
-import io.verbs4j.internal.runtime.QueueLock;
 import io.verbs4j.internal.runtime.ResourceNode;
 import java.io.IOException;
 import java.lang.foreign.MemorySegment;
 import java.nio.channels.FileChannel;
-import java.util.ArrayList;
-import java.util.LinkedHashSet;
-import java.util.List;
-import java.util.Optional;
-import java.util.Set;
-import java.util.function.Function;
-import java.util.function.Supplier;
 
-/** A group of memory regions and the queue pairs that may use them. Thread-safe. */
+/** A group of memory regions and the queue pairs that may use them. Thread-safe. In C this is {@code ibv_pd}. */
 public final class ProtectionDomain implements AutoCloseable {
-    private static final int LOCAL_WRITE = ibverbs_h.IBV_ACCESS_LOCAL_WRITE();
 
     final Device device;
     final long handle;
     final ResourceNode resource;
 
-    /** Changes whenever something that requests name starts to close, so that a batch posted again need not check. */
-    private volatile long epoch;
+    final DomainQueues queues = new DomainQueues();
 
-    private final Set<WorkQueue> queues = new LinkedHashSet<>();
-    private final DeferredUnmapper unmapper = new DeferredUnmapper();
+    private final RegionFactory regions = new RegionFactory(this);
 
     ProtectionDomain(Device device) {
         this.device = device;
@@ -47,7 +31,8 @@ public final class ProtectionDomain implements AutoCloseable {
     }
 
     /**
-     * Allocates zeroed, page-aligned memory outside the heap, pins it and registers it with the device.
+     * Allocates zeroed, page-aligned memory outside the heap, pins it and registers it with the device. In C this is
+     * {@code ibv_reg_mr}.
      *
      * @param length the size in bytes, at least 1
      * @param access what is allowed beyond local reads and writes
@@ -55,14 +40,12 @@ public final class ProtectionDomain implements AutoCloseable {
      * @throws VerbsException if the memory cannot be pinned; the message gives the limits in force
      */
     public MemoryRegion allocate(long length, Access... access) {
-        int flags = Access.flags(access) | LOCAL_WRITE;
-        boolean sparse = (flags & Access.ON_DEMAND.flag) != 0;
-        return register(Mapping.anonymous(positive(length), sparse), flags, 0, Optional::of);
+        return regions.allocate(length, access);
     }
 
     /**
      * Allocates as {@link #allocate} does, but from the system's reserved huge pages, which spare the device's address
-     * cache.
+     * cache. In C this is {@code ibv_reg_mr}.
      *
      * @param length the size in bytes, at least 1; whole pages are taken
      * @param access what is allowed beyond local reads and writes
@@ -70,13 +53,12 @@ public final class ProtectionDomain implements AutoCloseable {
      * @throws VerbsException if too few huge pages are free
      */
     public MemoryRegion allocateHugePages(long length, Access... access) {
-        int flags = Access.flags(access) | LOCAL_WRITE;
-        return register(Mapping.hugePages(positive(length)), flags, 0, Optional::of);
+        return regions.allocateHugePages(length, access);
     }
 
     /**
      * Maps part of a file and registers it. The region outlives the channel, and cannot be sent inline. Do not shorten
-     * the file meanwhile: as with any mapping, that makes the lost pages fault.
+     * the file meanwhile: as with any mapping, that makes the lost pages fault, which can crash the JVM. In C this is {@code ibv_reg_mr}.
      *
      * @param file open for reading, and for writing unless the mode is read-only
      * @param mode as for {@link FileChannel#map}; recent kernels pin a file for writing only on tmpfs and hugetlbfs
@@ -88,18 +70,13 @@ public final class ProtectionDomain implements AutoCloseable {
      */
     public MemoryRegion map(FileChannel file, FileChannel.MapMode mode, long offset, long length, Access... access)
             throws IOException {
-        boolean readOnly = mode.equals(FileChannel.MapMode.READ_ONLY);
-        int flags = flagsFor(readOnly, access);
-        return register(
-                Mapping.file(file, mode, offset, positive(length)),
-                flags,
-                WorkRequestBits.INLINE | (readOnly ? WorkRequestBits.FILLS : 0),
-                whole -> Optional.of(readOnly ? whole.asReadOnly() : whole));
+        return regions.map(file, mode, offset, length, access);
     }
 
     /**
      * Registers part of a dma-buf, such as a GPU's memory. The region has no segment, and cannot be sent inline. On
-     * ConnectX, receives into it need {@code MLX5_SCATTER_TO_CQE=0} in the environment.
+     * ConnectX, receives into it need {@code MLX5_SCATTER_TO_CQE=0} in the environment. In C this is
+     * {@code ibv_reg_dmabuf_mr}.
      *
      * @param descriptor the dma-buf, which may be closed once this returns
      * @param offset where the region starts in it
@@ -109,20 +86,13 @@ public final class ProtectionDomain implements AutoCloseable {
      * @throws UnsupportedVerbException if the device, the kernel or rdma-core cannot
      */
     public MemoryRegion registerDmaBuf(int descriptor, long offset, long length, Access... access) {
-        Arguments.requireWithin(offset, positive(length), Long.MAX_VALUE);
-        int flags = Access.flags(access) | LOCAL_WRITE;
-        int refuses = Registration.refusedByDeviceMemory(device);
-        // Should the provider touch the region's addresses after all, it finds blank pages of ours there.
-        Mapping addresses = Mapping.placeholder(offset, length);
-        return adopt(addresses, () -> {
-            long region = Registration.ofDmaBuf(this, descriptor, offset, addresses, flags);
-            return new MemoryRegion(this, addresses, region, flags, refuses, null, whole -> Optional.empty());
-        });
+        return regions.registerDmaBuf(descriptor, offset, length, access);
     }
 
     /**
      * Registers a GPU's memory for GPUDirect RDMA: as a dma-buf if that works, else as peer memory; managed memory on
-     * demand. The region has the limits of {@link #registerDmaBuf}'s, and keeps the memory from being closed.
+     * demand. The region has the limits of {@link #registerDmaBuf}'s, and keeps the memory from being closed. In C this
+     * is {@code ibv_reg_dmabuf_mr} or {@code ibv_reg_mr}.
      *
      * @param memory the memory, all of which is registered
      * @param access what is allowed beyond local reads and writes
@@ -130,26 +100,11 @@ public final class ProtectionDomain implements AutoCloseable {
      * @throws GpuException if neither way works; it says what each lacks
      */
     public MemoryRegion register(GpuMemory memory, Access... access) {
-        if (memory.managed) {
-            return register(memory, GpuRegistration.ON_DEMAND, access);
-        }
-        try {
-            return register(memory, GpuRegistration.DMA_BUF, access);
-        } catch (GpuException first) {
-            try {
-                return register(memory, GpuRegistration.PEER_MEMORY, access);
-            } catch (GpuException second) {
-                throw new GpuException(
-                        second.verb(),
-                        second.errno(),
-                        device + " cannot register the memory of " + memory.gpu() + " in either way. As a dma-buf: "
-                                + first.getMessage() + " As peer memory: " + second.getMessage());
-            }
-        }
+        return regions.register(memory, access);
     }
 
     /**
-     * Registers a GPU's memory in one way only.
+     * Registers a GPU's memory in one way only. In C this is {@code ibv_reg_dmabuf_mr} or {@code ibv_reg_mr}.
      *
      * @param memory the memory, all of which is registered
      * @param way on demand for managed memory, and either other way for device memory
@@ -158,78 +113,24 @@ public final class ProtectionDomain implements AutoCloseable {
      * @throws GpuException if that way does not work
      */
     public MemoryRegion register(GpuMemory memory, GpuRegistration way, Access... access) {
-        boolean onDemand = way == GpuRegistration.ON_DEMAND;
-        int flags = Access.flags(access) | LOCAL_WRITE | (onDemand ? Access.ON_DEMAND.flag : 0);
-        if (memory.managed != onDemand || (!onDemand && (flags & Access.ON_DEMAND.flag) != 0)) {
-            throw new IllegalArgumentException("Managed memory is registered on demand, and device memory never is.");
-        }
-        int refuses = Registration.refusedByDeviceMemory(device);
-        Mapping mapping = memory.lend();
-        return adopt(mapping, () -> {
-            long region = GpuRegistrar.register(this, memory, way, mapping, flags);
-            return new MemoryRegion(this, mapping, region, flags, refuses, way, whole -> Optional.empty());
-        });
+        return regions.register(memory, way, access);
     }
 
     /**
-     * Registers the caller's own memory. <b>This is the one way to crash the JVM or corrupt memory through this
-     * library.</b> Keep the memory allocated until the region is closed and every read, atomic and receive that names
-     * it has been polled, or its queue has been closed. Memory of an automatic arena is kept for you.
+     * Registers the caller's own memory. <b>Freeing it too early crashes the JVM or corrupts memory.</b> Keep the memory
+     * allocated until the region is closed and every receive that names it has been polled, or its queue has been
+     * closed. Memory of an automatic arena is kept for you. In C this is {@code ibv_reg_mr}.
      *
      * @param memory native memory, at least 1 byte; it is also the region's {@link MemoryRegion#segment()}
      * @param access what is allowed beyond local access
      * @return the region; closing it leaves the memory alone
      */
     public MemoryRegion unsafeRegister(MemorySegment memory, Access... access) {
-        if (!memory.isNative() || !memory.scope().isAlive()) {
-            throw new IllegalArgumentException("Only live memory outside the heap can be registered: use allocate.");
-        }
-        positive(memory.byteSize());
-        int flags = flagsFor(memory.isReadOnly(), access);
-        return register(
-                Mapping.borrowed(memory),
-                flags,
-                memory.isReadOnly() ? WorkRequestBits.FILLS : 0,
-                whole -> Optional.of(memory));
-    }
-
-    private static long positive(long length) {
-        if (length < 1) {
-            throw new IllegalArgumentException("A memory region's length must be at least 1, not " + length + ".");
-        }
-        return length;
-    }
-
-    private static int flagsFor(boolean readOnly, Access... access) {
-        int flags = Access.flags(access);
-        if (readOnly && (flags & Access.REMOTE_CHANGE) != 0) {
-            throw new IllegalArgumentException("Read-only memory cannot allow remote writes or atomics.");
-        }
-        return readOnly ? flags : flags | LOCAL_WRITE;
-    }
-
-    private MemoryRegion register(
-            Mapping mapping, int flags, int refuses, Function<MemorySegment, Optional<MemorySegment>> view) {
-        return adopt(
-                mapping,
-                () -> new MemoryRegion(
-                        this, mapping, Registration.ofHostMemory(this, mapping, flags), flags, refuses, null, view));
-    }
-
-    private MemoryRegion adopt(Mapping mapping, Supplier<MemoryRegion> registration) {
-        try {
-            return resource.get(() -> {
-                unmapper.unmapSettled();
-                return registration.get();
-            });
-        } catch (RuntimeException failure) {
-            mapping.unmap().run();
-            throw failure;
-        }
+        return regions.unsafeRegister(memory, access);
     }
 
     /**
-     * {@return a new type 2 memory window, not yet bound}
+     * {@return a new type 2 memory window, not yet bound} In C this is {@code ibv_alloc_mw} with {@code IBV_MW_TYPE_2}.
      *
      * @throws UnsupportedVerbException if the device has none
      */
@@ -238,7 +139,7 @@ public final class ProtectionDomain implements AutoCloseable {
     }
 
     /**
-     * Creates a reliable connected queue pair.
+     * Creates a reliable connected queue pair. In C this is {@code ibv_create_qp} with {@code IBV_QPT_RC}.
      *
      * @param options its port, completion queue and limits
      * @return the queue pair, not yet connected
@@ -248,7 +149,7 @@ public final class ProtectionDomain implements AutoCloseable {
     }
 
     /**
-     * Creates an unreliable connected queue pair.
+     * Creates an unreliable connected queue pair. In C this is {@code ibv_create_qp} with {@code IBV_QPT_UC}.
      *
      * @param options its port, completion queue and limits
      * @return the queue pair, not yet connected
@@ -258,7 +159,7 @@ public final class ProtectionDomain implements AutoCloseable {
     }
 
     /**
-     * Creates an unreliable datagram queue pair.
+     * Creates an unreliable datagram queue pair. In C this is {@code ibv_create_qp} with {@code IBV_QPT_UD}.
      *
      * @param options its port, completion queue and limits
      * @return the queue pair, ready to send and receive
@@ -272,7 +173,7 @@ public final class ProtectionDomain implements AutoCloseable {
     }
 
     /**
-     * Creates a queue of receives for several queue pairs to draw on.
+     * Creates a queue of receives for several queue pairs to draw on. In C this is {@code ibv_create_srq}.
      *
      * @param depth how many may be outstanding, from 1 to {@link DeviceAttributes#maxSharedReceiveDepth()}
      * @param maxElements how many ranges of memory each may scatter to, at least 1
@@ -283,42 +184,13 @@ public final class ProtectionDomain implements AutoCloseable {
         return resource.get(() -> new SharedReceiveQueue(this, depth, maxElements));
     }
 
-    /** Closes everything created from the domain, in dependency order, then the domain. */
+    /**
+     * Closes everything created from the domain, in dependency order, then the domain. In C this is
+     * {@code ibv_dealloc_pd}.
+     */
     @Override
     public void close() {
         resource.close();
-    }
-
-    long epoch() {
-        return epoch;
-    }
-
-    /** Called after a region, window or address handle is marked closed. On return no post can still be using it. */
-    @SuppressWarnings("NonAtomicVolatileUpdate") // written under the device's lock
-    void awaitPostsInProgress() {
-        epoch++;
-        QueueLock.awaitHolders(queues);
-    }
-
-    void retire(MemoryRegion region, Mapping mapping) {
-        List<InFlightCounter> counters = new ArrayList<>();
-        for (WorkQueue queue : queues) {
-            if (queue.forget(region)) {
-                counters.add(queue.inFlight);
-            }
-        }
-        unmapper.retire(mapping.discardPages(), mapping.unmap(), counters);
-    }
-
-    void remember(WorkQueue queue) {
-        queues.add(queue);
-    }
-
-    /** For a queue that is destroyed, once no poll can be copying its data. */
-    void forget(WorkQueue queue) {
-        queues.remove(queue);
-        queue.inFlight.abandon();
-        unmapper.unmapSettled();
     }
 
     private void destroy() {

@@ -7,7 +7,8 @@ import java.util.Objects;
 import java.util.Optional;
 
 /**
- * What a peer needs to connect to a queue pair.
+ * What a peer needs to connect to a queue pair. In C these values go into the {@code ibv_qp_attr} of the steps to RTR
+ * and RTS.
  *
  * @param lid the port's InfiniBand local identifier; 0 on Ethernet
  * @param gid the port's global identifier; empty when the LID alone addresses it

@@ -8,7 +8,10 @@ import java.lang.foreign.MemorySegment;
 import java.util.Optional;
 import java.util.OptionalInt;
 
-/** What the device holds for a queue pair at one moment. Values that its type or state lacks are 0. Immutable. */
+/**
+ * What the device holds for a queue pair at one moment. Values that its type or state lacks are 0. Immutable. In C this
+ * is {@code ibv_qp_attr}.
+ */
 public final class QpAttributes {
     /** What to ask the device for. */
     static final int MASK = ibverbs_h.IBV_QP_STATE()
@@ -46,52 +49,58 @@ public final class QpAttributes {
         gidIndex = ibv_ah_attr.is_global(path) == 0 ? -1 : Byte.toUnsignedInt(ibv_global_route.sgid_index(route));
     }
 
-    /** {@return the state, which shows failures too} */
+    /** {@return the state, which shows failures too} In C this is {@code ibv_qp_attr.qp_state}. */
     public QpState state() {
         return state;
     }
 
-    /** {@return the connection's MTU; empty if there is no connection} */
+    /** {@return the connection's MTU; empty if there is no connection} In C this is {@code ibv_qp_attr.path_mtu}. */
     public Optional<Mtu> mtu() {
         return mtu == 0 || peerNumber == 0 ? Optional.empty() : Optional.of(Mtu.ofCode(mtu));
     }
 
-    /** {@return the number of the peer's queue pair} */
+    /** {@return the number of the peer's queue pair} In C this is {@code ibv_qp_attr.dest_qp_num}. */
     public int peerNumber() {
         return peerNumber;
     }
 
-    /** {@return how many reads and atomics it may have in flight} */
+    /** {@return how many reads and atomics it may have in flight} In C this is {@code ibv_qp_attr.max_rd_atomic}. */
     public int outgoingReads() {
         return outgoingReads;
     }
 
-    /** {@return how many of the peer's reads and atomics it serves at once} */
+    /**
+     * {@return how many of the peer's reads and atomics it serves at once} In C this is
+     * {@code ibv_qp_attr.max_dest_rd_atomic}.
+     */
     public int incomingReads() {
         return incomingReads;
     }
 
-    /** {@return the exponent of {@link QpOptions#ackTimeout}} */
+    /** {@return the exponent of {@link QpOptions#ackTimeout}} In C this is {@code ibv_qp_attr.timeout}. */
     public int ackTimeout() {
         return ackTimeout;
     }
 
-    /** {@return the count of {@link QpOptions#retryCount}} */
+    /** {@return the count of {@link QpOptions#retryCount}} In C this is {@code ibv_qp_attr.retry_cnt}. */
     public int retryCount() {
         return retryCount;
     }
 
-    /** {@return the connection's service level} */
+    /** {@return the connection's service level} In C this is {@code ibv_qp_attr.ah_attr.sl}. */
     public int serviceLevel() {
         return serviceLevel;
     }
 
-    /** {@return the connection's traffic class} */
+    /** {@return the connection's traffic class} In C this is {@code ibv_qp_attr.ah_attr.grh.traffic_class}. */
     public int trafficClass() {
         return trafficClass;
     }
 
-    /** {@return the slot of the connection's source GID; empty if it is addressed by LID} */
+    /**
+     * {@return the slot of the connection's source GID; empty if it is addressed by LID} In C this is
+     * {@code ibv_qp_attr.ah_attr.grh.sgid_index}.
+     */
     public OptionalInt gidIndex() {
         return gidIndex < 0 ? OptionalInt.empty() : OptionalInt.of(gidIndex);
     }

@@ -6,7 +6,8 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * How to create and connect a queue pair. Immutable: each setter returns a changed copy, so one set of options can
- * serve many queue pairs. Only {@link #completions} has no default.
+ * serve many queue pairs. Only {@link #completions} has no default. In C this is {@code ibv_qp_init_attr} and
+ * {@code ibv_qp_attr}.
  */
 public final class QpOptions {
     static final int UNSET = -1;
@@ -58,7 +59,7 @@ public final class QpOptions {
     }
 
     /**
-     * Sets where requests complete.
+     * Sets where requests complete. In C this is {@code ibv_qp_init_attr.send_cq}.
      *
      * @param queue a completion queue of the same device
      * @return the changed copy
@@ -70,8 +71,8 @@ public final class QpOptions {
     }
 
     /**
-     * Sets how many requests may be outstanding; 128 by default. A request leaves the queue when it, or a later one,
-     * is signaled and polled.
+     * Sets how many requests may be outstanding; 128 by default. A request leaves the queue when it, or a later one, is
+     * signaled and polled. In C this is {@code ibv_qp_cap.max_send_wr}.
      *
      * @param requests from 1 to {@link DeviceAttributes#maxQueueDepth()}
      * @return the changed copy
@@ -105,7 +106,7 @@ public final class QpOptions {
 
     /**
      * Asks for room for {@linkplain SendRequest#inline() inline} data; none by default. Devices publish no limit, so
-     * too much shows as a failure to create the queue pair.
+     * too much shows as a failure to create the queue pair. In C this is {@code ibv_qp_cap.max_inline_data}.
      *
      * @param bytes the largest inline message
      * @return the changed copy
@@ -117,9 +118,10 @@ public final class QpOptions {
     }
 
     /**
-     * Sets the source GID, and so addresses the peer by GID. By default a port that {@linkplain
-     * PortAttributes#requiresGid() requires one} uses {@link Port#preferredGid()}, and any other uses LIDs. That
-     * default reads the whole table for each queue pair, so name the index when you create many.
+     * Sets the source GID, and so addresses the peer by GID. By default a port that
+     * {@linkplain PortAttributes#requiresGid() requires one} uses {@link Port#preferredGid()}, and any other uses LIDs.
+     * That default reads the whole table for each queue pair, so name the index when you create many. In C this is
+     * {@code ibv_qp_attr.ah_attr.grh.sgid_index}.
      *
      * @param index a slot of the port's GID table
      * @return the changed copy
@@ -131,7 +133,8 @@ public final class QpOptions {
     }
 
     /**
-     * Limits the MTU. A connection uses the smallest of this, the port's active MTU and the peer's.
+     * Limits the MTU. A connection uses the smallest of this, the port's active MTU and the peer's. In C this is
+     * {@code ibv_qp_attr.path_mtu}.
      *
      * @param limit the largest MTU to use
      * @return the changed copy
@@ -143,7 +146,8 @@ public final class QpOptions {
     }
 
     /**
-     * Limits the reads and atomics in flight in each direction. The device's and the peer's limits also apply, and are the default.
+     * Limits the reads and atomics in flight in each direction. The device's and the peer's limits also apply, and are
+     * the default. In C this is {@code ibv_qp_attr.max_rd_atomic} and {@code max_dest_rd_atomic}.
      *
      * @param reads from 1 to 255
      * @return the changed copy
@@ -155,7 +159,8 @@ public final class QpOptions {
     }
 
     /**
-     * Sets what the peer may do through this queue pair; by default, whatever each region allows.
+     * Sets what the peer may do through this queue pair; by default, whatever each region allows. In C this is
+     * {@code ibv_qp_attr.qp_access_flags}.
      *
      * @param access the remote operations to accept; none refuses all
      * @return the changed copy
@@ -167,7 +172,8 @@ public final class QpOptions {
     }
 
     /**
-     * Sets how long the device waits for an acknowledgement before it sends again; 14, or 67 ms, by default.
+     * Sets how long the device waits for an acknowledgement before it sends again; 14, or 67 ms, by default. In C this
+     * is {@code ibv_qp_attr.timeout}.
      *
      * @param exponent from 1 to 31, for 4.096 µs times 2 to that power; 0 waits for ever
      * @return the changed copy
@@ -180,6 +186,7 @@ public final class QpOptions {
 
     /**
      * Sets how often the device sends again before a request fails; 6 by default, since Soft-RoCE takes 7 as for ever.
+     * In C this is {@code ibv_qp_attr.retry_cnt}.
      *
      * @param retries from 0 to 7
      * @return the changed copy
@@ -191,7 +198,8 @@ public final class QpOptions {
     }
 
     /**
-     * Sends the completions of receives to a queue of their own; by default they go to {@link #completions}.
+     * Sends the completions of receives to a queue of their own; by default they go to {@link #completions}. In C this
+     * is {@code ibv_qp_init_attr.recv_cq}.
      *
      * @param queue a completion queue of the same device
      * @return the changed copy
@@ -203,7 +211,7 @@ public final class QpOptions {
     }
 
     /**
-     * Sets how many receives may be outstanding; 128 by default.
+     * Sets how many receives may be outstanding; 128 by default. In C this is {@code ibv_qp_cap.max_recv_wr}.
      *
      * @param receives from 1 to {@link DeviceAttributes#maxQueueDepth()}
      * @return the changed copy
@@ -216,7 +224,7 @@ public final class QpOptions {
     }
 
     /**
-     * Takes receives from a shared queue, in place of the queue pair's own.
+     * Takes receives from a shared queue, in place of the queue pair's own. In C this is {@code ibv_qp_init_attr.srq}.
      *
      * @param queue a queue of the same protection domain
      * @return the changed copy
@@ -228,8 +236,9 @@ public final class QpOptions {
     }
 
     /**
-     * Sets how many ranges of local memory one request may {@linkplain SendRequest#and gather} or {@linkplain
-     * ReceiveRequest#and scatter}; 1 by default.
+     * Sets how many ranges of local memory one request may {@linkplain SendRequest#and gather} or
+     * {@linkplain ReceiveRequest#and scatter}; 1 by default. In C this is {@code ibv_qp_cap.max_send_sge} and
+     * {@code max_recv_sge}.
      *
      * @param ranges from 1 to {@link DeviceAttributes#maxElements()}
      * @return the changed copy
@@ -242,7 +251,8 @@ public final class QpOptions {
     }
 
     /**
-     * Sets how often a send is repeated when the peer has no receive posted; for ever by default.
+     * Sets how often a send is repeated when the peer has no receive posted; for ever by default. In C this is
+     * {@code ibv_qp_attr.rnr_retry}.
      *
      * @param retries from 0 to 6, or 7 for ever
      * @return the changed copy
@@ -255,7 +265,7 @@ public final class QpOptions {
 
     /**
      * Sets the key that datagrams to and from a {@link UdQueuePair} carry; 0x11111111, as in rdma-core's tools, by
-     * default. Datagrams with another key are dropped.
+     * default. Datagrams with another key are dropped. In C this is {@code ibv_qp_attr.qkey}.
      *
      * @param key the same on both sides, and not negative, since those keys are privileged
      * @return the changed copy
@@ -267,7 +277,8 @@ public final class QpOptions {
     }
 
     /**
-     * Sets InfiniBand's service level, which is the VLAN priority on RoCE v1; 0 by default.
+     * Sets InfiniBand's service level, which is the VLAN priority on RoCE v1; 0 by default. In C this is
+     * {@code ibv_qp_attr.ah_attr.sl}.
      *
      * @param level from 0 to 15
      * @return the changed copy
@@ -279,7 +290,8 @@ public final class QpOptions {
     }
 
     /**
-     * Sets the traffic class of packets addressed by GID, which on RoCE v2 is their DSCP times 4; 0 by default.
+     * Sets the traffic class of packets addressed by GID, which on RoCE v2 is their DSCP times 4; 0 by default. In C
+     * this is {@code ibv_qp_attr.ah_attr.grh.traffic_class}.
      *
      * @param trafficClass from 0 to 255
      * @return the changed copy
@@ -291,7 +303,8 @@ public final class QpOptions {
     }
 
     /**
-     * Sets the flow label of packets addressed by GID, which on RoCE v2 picks their UDP source port; 0 by default.
+     * Sets the flow label of packets addressed by GID, which on RoCE v2 picks their UDP source port; 0 by default. In C
+     * this is {@code ibv_qp_attr.ah_attr.grh.flow_label}.
      *
      * @param label 20 bits
      * @return the changed copy
@@ -303,7 +316,7 @@ public final class QpOptions {
     }
 
     /**
-     * Sets the partition; index 0 by default.
+     * Sets the partition; index 0 by default. In C this is {@code ibv_qp_attr.pkey_index}.
      *
      * @param index a slot of the port's partition key table
      * @return the changed copy
@@ -319,12 +332,12 @@ public final class QpOptions {
         return port;
     }
 
-    /** {@return the send depth asked for} */
+    /** {@return the send depth asked for} In C this is {@code ibv_qp_cap.max_send_wr}. */
     public int sendDepth() {
         return sendDepth;
     }
 
-    /** {@return the receive depth asked for} */
+    /** {@return the receive depth asked for} In C this is {@code ibv_qp_cap.max_recv_wr}. */
     public int receiveDepth() {
         return receiveDepth;
     }

@@ -23,7 +23,8 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * A send queue and a receive queue. Each subclass has the requests that its transport allows, and no others.
- * Thread-safe; posts to one queue from several threads take turns, unless it is {@linkplain #confineTo confined}.
+ * Thread-safe; posts to one queue from several threads take turns, unless it is {@linkplain #confineTo confined}. In C
+ * this is {@code ibv_qp}.
  *
  * <p>A method that posts one request allocates nothing. It returns false, with nothing posted, if the queue is full:
  * poll for completions and try again. It throws {@link IndexOutOfBoundsException} if a range is outside its region, and
@@ -114,22 +115,25 @@ public abstract sealed class QueuePair implements Receiver, AutoCloseable permit
         return localAddress;
     }
 
-    /** {@return the domain that its requests' memory must come from} */
+    /** {@return the domain that its requests' memory must come from} In C this is {@code ibv_qp.pd}. */
     public ProtectionDomain domain() {
         return domain;
     }
 
-    /** {@return where its requests complete, and its receives unless they were given a queue of their own} */
+    /**
+     * {@return where its requests complete, and its receives unless they were given a queue of their own} In C this is
+     * {@code ibv_qp.send_cq}.
+     */
     public CompletionQueue completions() {
         return sendCompletions;
     }
 
-    /** {@return the state that the device reports now} */
+    /** {@return the state that the device reports now} In C this is {@code ibv_qp_attr.qp_state}. */
     public QpState state() {
         return query().state();
     }
 
-    /** {@return what the device holds for this queue pair now} */
+    /** {@return what the device holds for this queue pair now} In C this is {@code ibv_query_qp}. */
     public QpAttributes query() {
         return resource.get(() -> {
             try (Arena arena = Arena.ofConfined()) {
@@ -143,18 +147,27 @@ public abstract sealed class QueuePair implements Receiver, AutoCloseable permit
         });
     }
 
-    /** {@return how many requests the device lets be outstanding: at least what was asked for} */
+    /**
+     * {@return how many requests the device lets be outstanding: at least what was asked for} In C this is
+     * {@code ibv_qp_cap.max_send_wr}.
+     */
     public int sendDepth() {
         return sends.limits.depth();
     }
 
-    /** {@return how many receives the device lets be outstanding; 0 if it uses a shared queue} */
+    /**
+     * {@return how many receives the device lets be outstanding; 0 if it uses a shared queue} In C this is
+     * {@code ibv_qp_cap.max_recv_wr}.
+     */
     @Override
     public int receiveDepth() {
         return receives.limits.depth();
     }
 
-    /** {@return the largest inline message that the device allows: at least what was asked for} */
+    /**
+     * {@return the largest inline message that the device allows: at least what was asked for} In C this is
+     * {@code ibv_qp_cap.max_inline_data}.
+     */
     public int maxInline() {
         return sends.limits.inline();
     }
@@ -189,7 +202,7 @@ public abstract sealed class QueuePair implements Receiver, AutoCloseable permit
 
     /**
      * Stops all traffic. Outstanding requests complete as {@link CompletionStatus#FLUSHED}, and so do later ones,
-     * except receives on Soft-RoCE.
+     * except receives on Soft-RoCE. In C this is {@code ibv_modify_qp} with {@code IBV_QPS_ERR}.
      */
     public void moveToError() {
         resource.run(() -> {
@@ -227,8 +240,9 @@ public abstract sealed class QueuePair implements Receiver, AutoCloseable permit
     abstract void drainSends(Drain drain, CompletionQueue completions) throws InterruptedException;
 
     /**
-     * Returns the queue pair to {@link QpState#RESET}, from any state, to be used again under a new {@link
-     * #localAddress()}. Outstanding requests are abandoned; {@link #drain} first to get their completions.
+     * Returns the queue pair to {@link QpState#RESET}, from any state, to be used again under a new
+     * {@link #localAddress()}. Outstanding requests are abandoned; {@link #drain} first to get their completions. In C
+     * this is {@code ibv_modify_qp} with {@code IBV_QPS_RESET}.
      */
     public void reset() {
         resource.run(() -> {
@@ -243,7 +257,10 @@ public abstract sealed class QueuePair implements Receiver, AutoCloseable permit
         });
     }
 
-    /** Destroys the queue pair. Outstanding requests are abandoned, and may never complete. */
+    /**
+     * Destroys the queue pair. Outstanding requests are abandoned, and may never complete. In C this is
+     * {@code ibv_destroy_qp}.
+     */
     @Override
     public void close() {
         resource.close();
@@ -320,7 +337,7 @@ public abstract sealed class QueuePair implements Receiver, AutoCloseable permit
             shared.users--;
         }
         domain.device.events.forget(handle);
-        domain.forget(sends);
-        domain.forget(receives);
+        domain.queues.forget(sends);
+        domain.queues.forget(receives);
     }
 }

@@ -2,14 +2,18 @@ package io.verbs4j;
 
 import io.verbs4j.internal.provider.WorkRequestBits;
 
-/** One end of a reliable connection: every request arrives once and in order, or fails the queue pair. */
+/**
+ * One end of a reliable connection: every request arrives once and in order, or fails the queue pair. In C this is
+ * {@code IBV_QPT_RC}.
+ */
 public final class RcQueuePair extends ConnectedQueuePair {
     RcQueuePair(ProtectionDomain domain, QpOptions options) {
         super(domain, options, Transport.RC);
     }
 
     /**
-     * Posts an RDMA read. The local bytes are valid once it, or a later request, completes.
+     * Posts an RDMA read. The local bytes are valid once it, or a later request, completes. In C this is
+     * {@code ibv_post_send} with {@code IBV_WR_RDMA_READ}.
      *
      * @param id any number; the completion returns it
      * @param local the destination, a region of the queue pair's protection domain
@@ -34,7 +38,8 @@ public final class RcQueuePair extends ConnectedQueuePair {
     }
 
     /**
-     * Posts an atomic that replaces a number of the peer if it is as expected, and fetches what it was either way.
+     * Posts an atomic that replaces a number of the peer if it is as expected, and fetches what it was either way. In C
+     * this is {@code ibv_post_send} with {@code IBV_WR_ATOMIC_CMP_AND_SWP}.
      *
      * @param id any number; the completion returns it
      * @param local where the old value goes, a region of the queue pair's protection domain
@@ -62,7 +67,8 @@ public final class RcQueuePair extends ConnectedQueuePair {
     }
 
     /**
-     * Posts an atomic that adds to a number of the peer, and fetches what it was.
+     * Posts an atomic that adds to a number of the peer, and fetches what it was. In C this is {@code ibv_post_send}
+     * with {@code IBV_WR_ATOMIC_FETCH_AND_ADD}.
      *
      * @param id any number; the completion returns it
      * @param local where the old value goes, a region of the queue pair's protection domain
@@ -89,6 +95,7 @@ public final class RcQueuePair extends ConnectedQueuePair {
 
     /**
      * Posts a {@linkplain #send send} that also gives a window back: its key is revoked before the receive completes.
+     * In C this is {@code ibv_post_send} with {@code IBV_WR_SEND_WITH_INV}.
      *
      * @param id any number; the completion returns it
      * @param local the source, a region of the queue pair's protection domain

@@ -9,7 +9,7 @@ public final class ReceiveBatch extends Batch {
     }
 
     /**
-     * Stages a receive, as {@link Receiver#receive} posts one.
+     * Stages a receive, as {@link Receiver#receive} posts one. In C this is {@code ibv_recv_wr}.
      *
      * @param id any number; the completion returns it
      * @param local a region of the queue's protection domain

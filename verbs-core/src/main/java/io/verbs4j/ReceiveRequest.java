@@ -1,13 +1,16 @@
 package io.verbs4j;
 
-/** The receive just staged in a {@link ReceiveBatch}. The batch reuses this object, so use it at once and drop it. */
+/**
+ * The receive just staged in a {@link ReceiveBatch}. The batch reuses this object, so use it at once and drop it. In C
+ * this is {@code ibv_recv_wr}.
+ */
 public final class ReceiveRequest extends StagedRequest {
     ReceiveRequest(Batch batch, WorkQueue queue, long at) {
         super(batch, queue, at);
     }
 
     /**
-     * Adds a range of local memory, which the message fills after those before it.
+     * Adds a range of local memory, which the message fills after those before it. In C this is {@code ibv_sge}.
      *
      * @param local a region of the queue's protection domain
      * @param offset where the range starts in it

@@ -4,7 +4,7 @@ package io.verbs4j;
 public sealed interface Receiver permits QueuePair, SharedReceiveQueue {
     /**
      * Posts a buffer for one send, or one write with immediate data, of a peer. Every receive completes, and messages
-     * take them in order.
+     * take them in order. In C this is {@code ibv_post_recv} or {@code ibv_post_srq_recv}.
      *
      * @param id any number; the completion returns it
      * @param local a region of the queue's protection domain
@@ -25,6 +25,9 @@ public sealed interface Receiver permits QueuePair, SharedReceiveQueue {
      */
     ReceiveBatch newReceiveBatch(int capacity);
 
-    /** {@return how many receives the device lets be outstanding: at least what was asked for} */
+    /**
+     * {@return how many receives the device lets be outstanding: at least what was asked for} In C this is
+     * {@code ibv_qp_cap.max_recv_wr}.
+     */
     int receiveDepth();
 }

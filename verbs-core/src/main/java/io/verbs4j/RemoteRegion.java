@@ -4,7 +4,8 @@ import io.verbs4j.internal.runtime.Encoding;
 import java.nio.ByteBuffer;
 
 /**
- * A peer's memory, as requests name it. Whoever holds this and a connection has the access that the peer granted.
+ * A peer's memory, as requests name it. Whoever holds this and a connection has the access that the peer granted. In C
+ * this is {@code ibv_send_wr.wr.rdma}.
  *
  * @param address where it starts in the peer's address space
  * @param length its size in bytes

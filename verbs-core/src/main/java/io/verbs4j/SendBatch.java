@@ -19,7 +19,7 @@ public final class SendBatch extends ConnectedSendBatch {
     }
 
     /**
-     * Stages a {@linkplain RcQueuePair#read read}.
+     * Stages a {@linkplain RcQueuePair#read read}. In C this is {@code IBV_WR_RDMA_READ}.
      *
      * @param id any number; the completion returns it
      * @param local the destination, a region of the queue pair's protection domain
@@ -35,7 +35,8 @@ public final class SendBatch extends ConnectedSendBatch {
     }
 
     /**
-     * Stages a {@linkplain RcQueuePair#compareAndSwap compare-and-swap}.
+     * Stages a {@linkplain RcQueuePair#compareAndSwap compare-and-swap}. In C this is
+     * {@code IBV_WR_ATOMIC_CMP_AND_SWP}.
      *
      * @param id any number; the completion returns it
      * @param local where the old value goes, a region of the queue pair's protection domain
@@ -59,7 +60,7 @@ public final class SendBatch extends ConnectedSendBatch {
     }
 
     /**
-     * Stages a {@linkplain RcQueuePair#fetchAndAdd fetch-and-add}.
+     * Stages a {@linkplain RcQueuePair#fetchAndAdd fetch-and-add}. In C this is {@code IBV_WR_ATOMIC_FETCH_AND_ADD}.
      *
      * @param id any number; the completion returns it
      * @param local where the old value goes, a region of the queue pair's protection domain
@@ -75,7 +76,8 @@ public final class SendBatch extends ConnectedSendBatch {
     }
 
     /**
-     * Stages a {@linkplain RcQueuePair#sendWithInvalidate send that gives a window back}.
+     * Stages a {@linkplain RcQueuePair#sendWithInvalidate send that gives a window back}. In C this is
+     * {@code IBV_WR_SEND_WITH_INV}.
      *
      * @param id any number; the completion returns it
      * @param local the source, a region of the queue pair's protection domain

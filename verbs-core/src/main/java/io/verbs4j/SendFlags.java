@@ -2,23 +2,25 @@ package io.verbs4j;
 
 import io.verbs4j.internal.provider.WorkRequestBits;
 
-/** How a single request is posted. Immutable; combining flags allocates nothing. */
+/**
+ * How a single request is posted. Immutable; combining flags allocates nothing. In C this is {@code ibv_send_flags}.
+ */
 public final class SendFlags {
     private static final SendFlags[] EVERY = every();
 
     /** No completion on success, and the device fetches the data. */
     public static final SendFlags NONE = EVERY[0];
 
-    /** As {@link SendRequest#signaled()}. */
+    /** As {@link SendRequest#signaled()}. In C this is {@code IBV_SEND_SIGNALED}. */
     public static final SendFlags SIGNALED = EVERY[WorkRequestBits.SIGNALED];
 
-    /** As {@link SendRequest#inline()}. */
+    /** As {@link SendRequest#inline()}. In C this is {@code IBV_SEND_INLINE}. */
     public static final SendFlags INLINE = EVERY[WorkRequestBits.INLINE];
 
-    /** As {@link SendRequest#fenced()}. */
+    /** As {@link SendRequest#fenced()}. In C this is {@code IBV_SEND_FENCE}. */
     public static final SendFlags FENCED = EVERY[WorkRequestBits.FENCED];
 
-    /** As {@link SendRequest#solicited()}. */
+    /** As {@link SendRequest#solicited()}. In C this is {@code IBV_SEND_SOLICITED}. */
     public static final SendFlags SOLICITED = EVERY[WorkRequestBits.SOLICITED];
 
     final int bits;

@@ -3,14 +3,18 @@ package io.verbs4j;
 import io.verbs4j.internal.provider.WorkRequestBits;
 import java.util.Objects;
 
-/** The request just staged in a send batch. The batch reuses this object, so use it at once and drop it. */
+/**
+ * The request just staged in a send batch. The batch reuses this object, so use it at once and drop it. In C this is
+ * {@code ibv_send_wr}.
+ */
 public final class SendRequest extends StagedRequest {
     SendRequest(Batch batch, WorkQueue queue, long at) {
         super(batch, queue, at);
     }
 
     /**
-     * Adds a range of local memory to the message: a write or send gathers from it, and a read scatters to it.
+     * Adds a range of local memory to the message: a write or send gathers from it, and a read scatters to it. In C
+     * this is {@code ibv_sge}.
      *
      * @param local a region of the queue pair's protection domain
      * @param offset where the range starts in it
@@ -26,7 +30,8 @@ public final class SendRequest extends StagedRequest {
 
     /**
      * Asks for a completion on success; a failure always has one. Signal at least one request in every send depth,
-     * since only a polled completion frees the queue's slots, its own and all before it.
+     * since only a polled completion frees the queue's slots, its own and all before it. In C this is
+     * {@code IBV_SEND_SIGNALED}.
      *
      * @return this request
      */
@@ -37,7 +42,7 @@ public final class SendRequest extends StagedRequest {
 
     /**
      * Copies the data into the queue during the post. This saves the device a fetch, and the memory may be changed as
-     * soon as the post returns.
+     * soon as the post returns. In C this is {@code IBV_SEND_INLINE}.
      *
      * @return this request
      * @throws IllegalArgumentException if this is a read or an atomic, or is longer than {@link
@@ -59,6 +64,7 @@ public final class SendRequest extends StagedRequest {
 
     /**
      * Holds the request back until the reads and atomics before it have finished, so that it can send what they fetch.
+     * In C this is {@code IBV_SEND_FENCE}.
      *
      * @return this request
      */
@@ -68,7 +74,8 @@ public final class SendRequest extends StagedRequest {
     }
 
     /**
-     * Wakes a peer that waits for solicited events only, as some C programs do.
+     * Wakes a peer that waits for solicited events only, as some C programs do. In C this is
+     * {@code IBV_SEND_SOLICITED}.
      *
      * @return this request
      */

@@ -14,7 +14,7 @@ import java.lang.foreign.MemorySegment;
 /**
  * Receives that several queue pairs draw on, so that idle connections need no buffers. Each completes on the queue of
  * the queue pair that took it. Receive into regions that live long: one that closes gives its pages back at once, but
- * keeps its addresses until this queue closes. Thread-safe.
+ * keeps its addresses until this queue closes. Thread-safe. In C this is {@code ibv_srq}.
  */
 public final class SharedReceiveQueue implements Receiver, AutoCloseable {
     final ProtectionDomain domain;
@@ -70,7 +70,8 @@ public final class SharedReceiveQueue implements Receiver, AutoCloseable {
     }
 
     /**
-     * Asks for one {@link DeviceEvent.Type#SHARED_QUEUE_LOW} when fewer receives than this are left.
+     * Asks for one {@link DeviceEvent.Type#SHARED_QUEUE_LOW} when fewer receives than this are left. In C this is
+     * {@code ibv_modify_srq} with {@code IBV_SRQ_LIMIT}.
      *
      * @param receives from 1 to {@link #receiveDepth()}
      */
@@ -88,7 +89,7 @@ public final class SharedReceiveQueue implements Receiver, AutoCloseable {
     }
 
     /**
-     * Destroys the queue, abandoning its receives.
+     * Destroys the queue, abandoning its receives. In C this is {@code ibv_destroy_srq}.
      *
      * @throws IllegalStateException if a queue pair still uses it; the queue then stays open
      */
@@ -109,6 +110,6 @@ public final class SharedReceiveQueue implements Receiver, AutoCloseable {
             throw Failures.of(result, Failures.SEE_KERNEL_LOG);
         }
         domain.device.events.forget(handle);
-        domain.forget(receives);
+        domain.queues.forget(receives);
     }
 }

@@ -2,7 +2,7 @@ package io.verbs4j;
 
 /**
  * One end of an unreliable connection: it sends and writes, but a message that loses a packet, or finds no receive, is
- * dropped without notice. A request completes once it is on the wire.
+ * dropped without notice. A request completes once it is on the wire. In C this is {@code IBV_QPT_UC}.
  */
 public final class UcQueuePair extends ConnectedQueuePair {
     UcQueuePair(ProtectionDomain domain, QpOptions options) {

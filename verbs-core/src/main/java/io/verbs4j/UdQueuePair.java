@@ -10,17 +10,20 @@ import java.lang.foreign.MemorySegment;
 
 /**
  * Exchanges datagrams of one packet with any number of peers. A datagram may be lost or overtaken, and is dropped if no
- * receive is posted. Its send completes once it is on the wire.
+ * receive is posted. Its send completes once it is on the wire. In C this is {@code IBV_QPT_UD}.
  */
 public final class UdQueuePair extends QueuePair {
-    /** The room that each receive needs before the payload, for the sender's address. */
+    /** The room that each receive needs before the payload, for the sender's address. In C this is {@code ibv_grh}. */
     public static final int HEADER_BYTES = 40;
 
     UdQueuePair(ProtectionDomain domain, QpOptions options) {
         super(domain, options, Transport.UD);
     }
 
-    /** Makes the queue pair ready again after a {@link #reset()}. A new one is ready already. */
+    /**
+     * Makes the queue pair ready again after a {@link #reset()}. A new one is ready already. In C this is
+     * {@code ibv_modify_qp}.
+     */
     public void activate() {
         resource.run(() -> {
             initIfReset();
@@ -32,7 +35,7 @@ public final class UdQueuePair extends QueuePair {
     }
 
     /**
-     * Works out the path to a peer, from this queue pair's port and GID.
+     * Works out the path to a peer, from this queue pair's port and GID. In C this is {@code ibv_create_ah}.
      *
      * @param peer the peer's {@link #localAddress()}
      * @return the handle, which closes with the protection domain
@@ -53,7 +56,7 @@ public final class UdQueuePair extends QueuePair {
     }
 
     /**
-     * Works out the path back to a datagram's sender.
+     * Works out the path back to a datagram's sender. In C this is {@code ibv_create_ah_from_wc}.
      *
      * @param received the cursor, at the datagram's completion
      * @param buffer the region that it was received into
@@ -78,7 +81,8 @@ public final class UdQueuePair extends QueuePair {
     }
 
     /**
-     * Posts a datagram. Unless it is inline, leave the local bytes alone until it completes.
+     * Posts a datagram. Unless it is inline, leave the local bytes alone until it completes. In C this is
+     * {@code ibv_post_send} with {@code IBV_WR_SEND}.
      *
      * @param id any number; the completion returns it
      * @param local the source, a region of the queue pair's protection domain
@@ -96,7 +100,8 @@ public final class UdQueuePair extends QueuePair {
     }
 
     /**
-     * Posts a {@linkplain #send datagram} with a number beside its bytes.
+     * Posts a {@linkplain #send datagram} with a number beside its bytes. In C this is {@code ibv_post_send} with
+     * {@code IBV_WR_SEND_WITH_IMM}.
      *
      * @param id any number; the completion returns it
      * @param local the source, a region of the queue pair's protection domain

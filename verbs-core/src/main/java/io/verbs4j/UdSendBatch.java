@@ -9,7 +9,7 @@ public final class UdSendBatch extends Batch {
     }
 
     /**
-     * Stages a {@linkplain UdQueuePair#send datagram}.
+     * Stages a {@linkplain UdQueuePair#send datagram}. In C this is {@code IBV_WR_SEND}.
      *
      * @param id any number; the completion returns it
      * @param local the source, a region of the queue pair's protection domain
@@ -23,7 +23,8 @@ public final class UdSendBatch extends Batch {
     }
 
     /**
-     * Stages a {@linkplain UdQueuePair#sendWithImmediate datagram with immediate data}.
+     * Stages a {@linkplain UdQueuePair#sendWithImmediate datagram with immediate data}. In C this is
+     * {@code IBV_WR_SEND_WITH_IMM}.
      *
      * @param id any number; the completion returns it
      * @param local the source, a region of the queue pair's protection domain

@@ -70,7 +70,7 @@ final class WorkQueue extends QueueLock {
         targets = receives ? Collections.newSetFromMap(new IdentityHashMap<>(2)) : null;
         critical = domain.device.criticalCalls;
         usual = critical && !receives && DataCall.offerPost(function);
-        domain.remember(this);
+        domain.queues.remember(this);
     }
 
     static WorkQueue forSends(

@@ -35,7 +35,8 @@ public final class CmOptions {
     }
 
     /**
-     * Sets IP's type of service, which chooses the traffic class on RoCE and the quality of service on InfiniBand.
+     * Sets IP's type of service, which chooses the traffic class on RoCE and the quality of service on InfiniBand. In C
+     * this is {@code rdma_set_option} with {@code RDMA_OPTION_ID_TOS}.
      *
      * @param value from 0 to 255: the DSCP times 4
      * @return the changed copy

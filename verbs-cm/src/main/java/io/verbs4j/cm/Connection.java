@@ -24,8 +24,8 @@ import java.util.function.UnaryOperator;
 /**
  * One end of a reliable connection, and the owner of its queue pair. When either side disconnects, or the peer's
  * process ends, the queue pair {@linkplain RcQueuePair#moveToError() stops}, so outstanding receives are flushed and
- * threads that wait for them wake. A peer whose host or link dies sends no notice: then only a request that fails, or
- * a timeout, tells. Thread-safe.
+ * threads that wait for them wake. A peer whose host or link dies sends no notice: then only a request that fails, or a
+ * timeout, tells. Thread-safe. In C this is {@code rdma_cm_id}.
  */
 public abstract sealed class Connection implements AutoCloseable permits OutgoingConnection, IncomingConnection {
     final CmId id;
@@ -49,19 +49,19 @@ public abstract sealed class Connection implements AutoCloseable permits Outgoin
         return resources.port;
     }
 
-    /** {@return this end's address} */
+    /** {@return this end's address} In C this is {@code rdma_get_local_addr}. */
     public InetSocketAddress localAddress() {
         return binding.local();
     }
 
-    /** {@return the peer's address} */
+    /** {@return the peer's address} In C this is {@code rdma_get_peer_addr}. */
     public InetSocketAddress peerAddress() {
         return binding.peer();
     }
 
     /**
      * {@return what the peer sent with its request or its acceptance} It is padded with zeros, so a format of varying
-     * length must carry its own.
+     * length must carry its own. In C this is {@code rdma_conn_param.private_data}.
      */
     public byte[] privateData() {
         return peerData.clone();
@@ -69,7 +69,7 @@ public abstract sealed class Connection implements AutoCloseable permits Outgoin
 
     /**
      * Creates the queue pair, with a protection domain and a sleeping completion queue that only this connection uses
-     * and that close with it. Receives can be posted at once.
+     * and that close with it. Receives can be posted at once. In C this is {@code rdma_create_qp}.
      *
      * @param changes changes the default options; its path's settings, such as the MTU and the GID, are rdma_cm's
      * @return the queue pair
@@ -81,7 +81,7 @@ public abstract sealed class Connection implements AutoCloseable permits Outgoin
 
     /**
      * Creates the queue pair from the caller's resources, so that connections can share memory and queues. Only the
-     * queue pair closes with the connection.
+     * queue pair closes with the connection. In C this is {@code rdma_create_qp}.
      *
      * @param domain a domain of {@link #port()}'s device, or of another {@code Device} object of the same name
      * @param options on that device and that port's number, with a completion queue
@@ -113,7 +113,7 @@ public abstract sealed class Connection implements AutoCloseable permits Outgoin
     }
 
     /**
-     * Waits for the connection to end, from either side.
+     * Waits for the connection to end, from either side. In C this is {@code RDMA_CM_EVENT_DISCONNECTED}.
      *
      * @param timeout how long to wait
      * @return whether it has ended
@@ -129,6 +129,7 @@ public abstract sealed class Connection implements AutoCloseable permits Outgoin
 
     /**
      * Ends the connection, but keeps its memory and its flushed completions readable. Does nothing if it never began.
+     * In C this is {@code rdma_disconnect}.
      *
      * @param timeout how long to wait for the peer to confirm
      * @return whether the peer did, or had left already
@@ -143,7 +144,10 @@ public abstract sealed class Connection implements AutoCloseable permits Outgoin
         return awaitDisconnect(timeout);
     }
 
-    /** Disconnects, or rejects a request that was not answered, without waiting; then closes what it created. */
+    /**
+     * Disconnects, or rejects a request that was not answered, without waiting; then closes what it created. In C this
+     * is {@code rdma_destroy_id}.
+     */
     @Override
     public void close() {
         if (answered.compareAndSet(false, true) && this instanceof IncomingConnection) {

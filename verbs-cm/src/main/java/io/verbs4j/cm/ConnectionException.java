@@ -17,7 +17,7 @@ public abstract sealed class ConnectionException extends VerbsException {
         return errno == 0 ? ". " : ": " + Errno.describe(errno) + ". ";
     }
 
-    /** No RDMA device here leads to the peer's address. */
+    /** No RDMA device here leads to the peer's address. In C this is {@code RDMA_CM_EVENT_ADDR_ERROR}. */
     public static final class NoAddress extends ConnectionException {
         private static final long serialVersionUID = 1;
 
@@ -30,7 +30,7 @@ public abstract sealed class ConnectionException extends VerbsException {
         }
     }
 
-    /** The fabric has no path to the peer. */
+    /** The fabric has no path to the peer. In C this is {@code RDMA_CM_EVENT_ROUTE_ERROR}. */
     public static final class NoRoute extends ConnectionException {
         private static final long serialVersionUID = 1;
 
@@ -43,7 +43,7 @@ public abstract sealed class ConnectionException extends VerbsException {
         }
     }
 
-    /** The peer never answered. */
+    /** The peer never answered. In C this is {@code RDMA_CM_EVENT_UNREACHABLE}. */
     public static final class Unreachable extends ConnectionException {
         private static final long serialVersionUID = 1;
 
@@ -56,7 +56,7 @@ public abstract sealed class ConnectionException extends VerbsException {
         }
     }
 
-    /** The peer said no. */
+    /** The peer said no. In C this is {@code RDMA_CM_EVENT_REJECTED}. */
     public static final class Rejected extends ConnectionException {
         private static final long serialVersionUID = 1;
         private static final int INVALID_SERVICE = 8;
@@ -86,7 +86,10 @@ public abstract sealed class ConnectionException extends VerbsException {
             return reason == INVALID_SERVICE;
         }
 
-        /** {@return the InfiniBand connection manager's reason: 28 if the peer's program refused} */
+        /**
+         * {@return the InfiniBand connection manager's reason: 28 if the peer's program refused} In C this is
+         * {@code rdma_cm_event.status}.
+         */
         public int reason() {
             return reason;
         }
@@ -115,7 +118,7 @@ public abstract sealed class ConnectionException extends VerbsException {
         }
     }
 
-    /** The local device is gone. */
+    /** The local device is gone. In C this is {@code RDMA_CM_EVENT_DEVICE_REMOVAL}. */
     public static final class DeviceRemoved extends ConnectionException {
         private static final long serialVersionUID = 1;
 

@@ -21,6 +21,7 @@ import java.util.function.Supplier;
 /**
  * Makes connections by IP address and port, and owns them and the devices that they use. One serves any number.
  * Thread-safe; waits can be interrupted, end when the thing waited on is closed, and hold no virtual thread's carrier.
+ * In C this is {@code rdma_event_channel}.
  *
  * {@snippet :
  * try (ConnectionManager manager = ConnectionManager.open()) {
@@ -45,7 +46,7 @@ public final class ConnectionManager implements AutoCloseable {
     private ConnectionManager() {}
 
     /**
-     * {@return a new manager, which the caller closes}
+     * {@return a new manager, which the caller closes} In C this is {@code rdma_create_event_channel}.
      *
      * @throws io.verbs4j.LibraryUnavailableException if librdmacm cannot be loaded
      */
@@ -54,7 +55,7 @@ public final class ConnectionManager implements AutoCloseable {
     }
 
     /**
-     * Connects with the default queue pair, and no private data.
+     * Connects with the default queue pair, and no private data. In C this is {@code rdma_connect}.
      *
      * @param peer where the peer listens
      * @param timeout how long all steps may take together
@@ -76,7 +77,8 @@ public final class ConnectionManager implements AutoCloseable {
 
     /**
      * Finds the device and the path to a peer, without contacting it. Then shape the queue pair, post receives, and
-     * {@linkplain OutgoingConnection#connect connect}.
+     * {@linkplain OutgoingConnection#connect connect}. In C this is {@code rdma_resolve_addr} and
+     * {@code rdma_resolve_route}.
      *
      * @param peer where the peer listens
      * @param options the source address and the type of service
@@ -123,7 +125,7 @@ public final class ConnectionManager implements AutoCloseable {
     }
 
     /**
-     * Listens with the default options.
+     * Listens with the default options. In C this is {@code rdma_bind_addr} and {@code rdma_listen}.
      *
      * @param address an RDMA interface's address, or the wildcard for all; port 0 picks a free one
      * @return the listener
@@ -133,7 +135,8 @@ public final class ConnectionManager implements AutoCloseable {
     }
 
     /**
-     * Listens for connections. rdma_cm's ports are apart from TCP's, and anyone on the fabric may connect.
+     * Listens for connections. rdma_cm's ports are apart from TCP's, and anyone on the fabric may connect. In C this is
+     * {@code rdma_bind_addr} and {@code rdma_listen}.
      *
      * @param address an RDMA interface's address, or the wildcard for all; port 0 picks a free one
      * @param options the backlog and the type of service
@@ -205,7 +208,10 @@ public final class ConnectionManager implements AutoCloseable {
         }
     }
 
-    /** Closes the listeners and connections, then the devices that it opened, with everything created from those. */
+    /**
+     * Closes the listeners and connections, then the devices that it opened, with everything created from those. In C
+     * this is {@code rdma_destroy_event_channel}.
+     */
     @Override
     public void close() {
         List<Runnable> steps = new ArrayList<>();

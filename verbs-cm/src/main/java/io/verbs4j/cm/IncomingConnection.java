@@ -22,7 +22,7 @@ public final class IncomingConnection extends Connection {
     }
 
     /**
-     * Accepts without private data.
+     * Accepts without private data. In C this is {@code rdma_accept}.
      *
      * @param timeout how long to wait for the client to confirm
      * @throws ConnectionException if the client has given up, or does not confirm
@@ -33,7 +33,8 @@ public final class IncomingConnection extends Connection {
     }
 
     /**
-     * Accepts, and waits for the client to confirm. On return the queue pair is ready to send.
+     * Accepts, and waits for the client to confirm. On return the queue pair is ready to send. In C this is
+     * {@code rdma_accept}.
      *
      * @param privateData up to 196 bytes for the client
      * @param timeout how long to wait
@@ -51,7 +52,7 @@ public final class IncomingConnection extends Connection {
     }
 
     /**
-     * Refuses the client, and closes the connection.
+     * Refuses the client, and closes the connection. In C this is {@code rdma_reject}.
      *
      * @param privateData up to 148 bytes, which the client finds in {@link ConnectionException.Rejected}
      */

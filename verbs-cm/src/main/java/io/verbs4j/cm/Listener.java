@@ -5,7 +5,7 @@ import java.net.InetSocketAddress;
 import java.time.Duration;
 import java.util.Optional;
 
-/** Where clients' requests arrive. Thread-safe. */
+/** Where clients' requests arrive. Thread-safe. In C this is {@code rdma_cm_id}. */
 public final class Listener implements AutoCloseable {
     private final ConnectionManager manager;
     private final CmId id;
@@ -17,14 +17,14 @@ public final class Listener implements AutoCloseable {
         address = id.localAddress();
     }
 
-    /** {@return where it listens, with the port that was picked} */
+    /** {@return where it listens, with the port that was picked} In C this is {@code rdma_get_local_addr}. */
     public InetSocketAddress address() {
         return address;
     }
 
     /**
      * Waits for a client, however long that takes, and passes over those that have left. Closing the listener ends the
-     * wait with {@link IllegalStateException}.
+     * wait with {@link IllegalStateException}. In C this is {@code RDMA_CM_EVENT_CONNECT_REQUEST}.
      *
      * @return its request, to be accepted or rejected, and closed
      * @throws InterruptedException if the thread is interrupted while it waits
@@ -34,7 +34,7 @@ public final class Listener implements AutoCloseable {
     }
 
     /**
-     * Waits for a client, as {@link #next()} does, for a time.
+     * Waits for a client, as {@link #next()} does, for a time. In C this is {@code RDMA_CM_EVENT_CONNECT_REQUEST}.
      *
      * @param timeout how long to wait; zero only looks
      * @return its request; empty if none came
@@ -51,7 +51,10 @@ public final class Listener implements AutoCloseable {
         });
     }
 
-    /** Stops listening, and rejects the requests that wait. Connections already returned live on. */
+    /**
+     * Stops listening, and rejects the requests that wait. Connections already returned live on. In C this is
+     * {@code rdma_destroy_id}.
+     */
     @Override
     public void close() {
         id.close();

@@ -14,7 +14,8 @@ public final class OutgoingConnection extends Connection {
     }
 
     /**
-     * Asks the peer to connect, and waits for its answer. On return the queue pair is ready to send.
+     * Asks the peer to connect, and waits for its answer. On return the queue pair is ready to send. In C this is
+     * {@code rdma_connect}.
      *
      * @param privateData up to 56 bytes for the peer to decide by
      * @param timeout how long to wait

@@ -6,7 +6,7 @@ import java.util.concurrent.locks.Condition;
 import java.util.concurrent.locks.ReentrantLock;
 import java.util.function.Supplier;
 
-/** Wakes threads that wait for something to change. Waiting holds no virtual thread's carrier. */
+/** A condition variable that wakes threads which wait for something to change. Waiting holds no virtual thread's carrier. */
 public final class Notifier {
     private final ReentrantLock lock = new ReentrantLock();
     private final Condition raised = lock.newCondition();
