@@ -11,30 +11,31 @@ import java.util.List;
 import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 
-/** Resolves the addresses of a meeting. */
+/** Resolves the host names in a connection plan. */
 final class Addresses {
     private Addresses() {}
 
-    /** The server's, in the order to try them. */
-    static List<InetSocketAddress> ofHost(ConnectionPlan connectionPlan) {
+    /** Returns the server's addresses in the order in which to try them. */
+    static List<InetSocketAddress> ofServer(ConnectionPlan connectionPlan) {
         InetAddress source = source(connectionPlan);
-        boolean six = source == null ? connectionPlan.prefersIpv6() : source instanceof Inet6Address;
+        boolean prefersIpv6 = source == null ? connectionPlan.prefersIpv6() : source instanceof Inet6Address;
         List<InetSocketAddress> preferred = new ArrayList<>();
         List<InetSocketAddress> others = new ArrayList<>();
         for (InetAddress address : resolve(Objects.requireNonNull(connectionPlan.host()))) {
-            (address instanceof Inet6Address == six ? preferred : others)
+            (address instanceof Inet6Address == prefersIpv6 ? preferred : others)
                     .add(new InetSocketAddress(address, connectionPlan.port()));
         }
         preferred.addAll(others);
         return preferred;
     }
 
+    /** Returns the local address that the user chose, or null to leave the choice to the kernel. */
     static @Nullable InetAddress source(ConnectionPlan connectionPlan) {
         String source = connectionPlan.source();
         return source == null ? null : resolve(source)[0];
     }
 
-    static InetAddress[] resolve(String host) {
+    private static InetAddress[] resolve(String host) {
         try {
             return InetAddress.getAllByName(host);
         } catch (UnknownHostException unknown) {
@@ -45,15 +46,15 @@ final class Addresses {
         }
     }
 
-    static ToolException unreachable(ConnectionPlan connectionPlan, String carrier, Duration patience, Exception last) {
+    static ToolException unreachable(ConnectionPlan connectionPlan, String transport, Duration timeout, Exception lastFailure) {
         return new ToolException(
-                "Cannot connect to " + connectionPlan.host() + " on " + carrier + " port " + connectionPlan.port()
+                "Cannot connect to " + connectionPlan.host() + " on " + transport + " port " + connectionPlan.port()
                         + " within "
-                        + patience.toSeconds() + " s (" + last.getMessage()
+                        + timeout.toSeconds() + " s (" + lastFailure.getMessage()
                         + "). Start the server there (the same command"
-                        + " without the host), and check -p" + (carrier.equals("TCP") ? "" : ", -R, -z")
+                        + " without the host), and check -p" + (transport.equals("TCP") ? "" : ", -R, -z")
                         + (connectionPlan.source() == null ? "" : ", --bind_source_ip")
                         + " and any firewall.",
-                last);
+                lastFailure);
     }
 }

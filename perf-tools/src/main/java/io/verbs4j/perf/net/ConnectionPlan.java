@@ -4,11 +4,12 @@ import java.time.Duration;
 import org.jspecify.annotations.Nullable;
 
 /**
- * How the two sides find each other. The side without a host listens.
+ * How the two sides connect to each other.
  *
+ * @param host the server to connect to, or null on the side that listens
  * @param source the local address to listen on or to connect from
- * @param timeout the user's limit for each step and each stall
- * @param memoryLimit the most bytes that a client may make a server that keeps serving allocate
+ * @param timeout the value of --timeout, which limits each step of the set-up and each stall of a run
+ * @param memoryLimit the most bytes that a server under --keep-serving allocates for one client
  */
 public record ConnectionPlan(
         @Nullable String host,
@@ -19,18 +20,21 @@ public record ConnectionPlan(
         @Nullable Duration timeout,
         boolean keepsServing,
         long memoryLimit) {
-    /** What rdma_cm connects: nothing, the control connection (-z), or that and the test's queue pairs (-R). */
+    /** Which connections are made through rdma_cm. */
     public enum Carrier {
+        /** None is: the control connection uses TCP. */
         TCP,
+        /** The control connection is, as -z asks. */
         CM_CONTROL,
+        /** The control connection and the test's queue pairs are, as -R asks. */
         CM_ALL
     }
 
-    public static ConnectionPlan overTcp(@Nullable String host, int port) {
+    static ConnectionPlan overTcp(@Nullable String host, int port) {
         return new ConnectionPlan(host, port, Carrier.TCP, null, false, null, false, 0);
     }
 
-    /** The default is long enough for a peer to pin many gigabytes. */
+    /** Returns the limit for each step of the set-up. The default lets a peer pin many gigabytes of memory. */
     public Duration stepTimeout() {
         return timeout == null ? Duration.ofMinutes(2) : timeout;
     }

@@ -3,39 +3,39 @@ package io.verbs4j.perf.net;
 import java.util.Iterator;
 import java.util.List;
 
-/** Reads a verbs4j peer's words in order, checking each. */
+/** Reads the fields of a verbs4j peer's message in order. A missing or invalid field throws {@link PeerException}. */
 public final class MessageReader {
-    private final Iterator<String> rest;
+    private final Iterator<String> remaining;
 
-    public MessageReader(List<String> words) {
-        rest = words.iterator();
+    public MessageReader(List<String> fields) {
+        remaining = fields.iterator();
     }
 
-    /** Shortens a text, so that a few fit one message. */
+    /** Truncates a text and marks the cut with "...", for example so that several texts fit in one message. */
     public static String cut(String text, int characters) {
         return text.length() <= characters ? text : text.substring(0, characters) + "...";
     }
 
     public String text() {
-        if (!rest.hasNext()) {
+        if (!remaining.hasNext()) {
             throw PeerException.garbled();
         }
-        return rest.next();
+        return remaining.next();
     }
 
     public boolean flag() {
         return text().equals("true");
     }
 
-    /** A number from 0 to this. */
-    public double number(double most) {
+    /** Reads a number from 0 to the given maximum. */
+    public double number(double max) {
         try {
             double value = Double.parseDouble(text());
-            if (value >= 0 && value <= most) {
+            if (value >= 0 && value <= max) {
                 return value;
             }
         } catch (NumberFormatException notANumber) {
-            // It is as garbled as one out of range.
+            // This is reported below, like a number that is out of range.
         }
         throw PeerException.garbled();
     }

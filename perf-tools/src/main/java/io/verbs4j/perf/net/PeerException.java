@@ -2,7 +2,7 @@ package io.verbs4j.perf.net;
 
 import io.verbs4j.perf.support.ToolException;
 
-/** The peer left, fell silent or sent something that does not belong. */
+/** The peer disconnected, did not answer in time, or sent something that the protocol does not allow. */
 public final class PeerException extends ToolException {
     private static final long serialVersionUID = 1;
 
@@ -18,12 +18,12 @@ public final class PeerException extends ToolException {
                 "The peer sent a message that makes no sense. Check that both sides have the same release of verbs4j.");
     }
 
-    /** Keeps a verbs4j peer's text from driving the terminal. */
+    /** Replaces the control characters in a peer's text, so that it cannot send escape sequences to the terminal. */
     public static String harmless(String text) {
         return text.replaceAll("\\p{C}", "?");
     }
 
-    /** Shows a peer's bytes without letting them drive the terminal. */
+    /** Quotes the first of a peer's bytes for a message, with a question mark for each that is not printable ASCII. */
     public static String printable(byte[] bytes) {
         StringBuilder text = new StringBuilder("'");
         for (int index = 0; index < Math.min(bytes.length, 24); index++) {

@@ -12,7 +12,7 @@ import io.verbs4j.cm.ConnectionManager;
 import io.verbs4j.cm.IncomingConnection;
 import io.verbs4j.cm.Listener;
 import io.verbs4j.cm.OutgoingConnection;
-import io.verbs4j.perf.protocol.Version;
+import io.verbs4j.perf.support.Deadline;
 import io.verbs4j.perf.support.ToolException;
 import java.net.InetAddress;
 import java.net.InetSocketAddress;
@@ -23,27 +23,30 @@ import java.util.concurrent.locks.LockSupport;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
-/** Meets the peer through rdma_cm, and under -R connects the test's queue pairs the same way, on the same port. */
+/** Makes the control connection through rdma_cm. Under -R it also connects the test's queue pairs, on the same port. */
 public final class RdmaCmRendezvous implements Rendezvous {
-    /** Lets a busy server tell our next client from the present one's queue pairs. C tools ignore private data. */
+    /**
+     * The private data of a verbs4j client's control connection. It lets a busy server tell a new client from one of
+     * the current client's queue pairs. C perftest ignores private data.
+     */
     private static final byte[] NEW_CLIENT = "verbs4j".getBytes(US_ASCII);
 
-    /** A wait that is never interrupted in a tool, though it may be in a test. */
-    private interface Step<T> {
+    /** A step that waits. Only tests interrupt one, when they run a tool in their own JVM. */
+    private interface BlockingStep<T> {
         T run() throws InterruptedException;
     }
 
     private final ConnectionPlan connectionPlan;
-    private final CmOptions control;
-    private final CmOptions data;
+    private final CmOptions controlOptions;
+    private final CmOptions dataOptions;
     private final ConnectionManager manager;
     private final @Nullable Listener listener;
 
     RdmaCmRendezvous(ConnectionPlan connectionPlan, @Nullable Integer typeOfService) {
         this.connectionPlan = connectionPlan;
         InetAddress source = Addresses.source(connectionPlan);
-        control = source == null ? CmOptions.defaults() : CmOptions.defaults().source(source);
-        data = typeOfService == null ? control : control.typeOfService(typeOfService);
+        controlOptions = source == null ? CmOptions.defaults() : CmOptions.defaults().source(source);
+        dataOptions = typeOfService == null ? controlOptions : controlOptions.typeOfService(typeOfService);
         manager = ConnectionManager.open();
         try {
             listener = connectionPlan.host() == null ? listen(source) : null;
@@ -54,12 +57,13 @@ public final class RdmaCmRendezvous implements Rendezvous {
     }
 
     private Listener listen(@Nullable InetAddress source) {
-        CmOptions options = data.backlog(1 << 15);
+        CmOptions options = dataOptions.backlog(1 << 15);
         if (source != null) {
             return manager.listen(new InetSocketAddress(source, connectionPlan.port()), options);
         }
         try {
-            return manager.listen(new InetSocketAddress("::", connectionPlan.port()), options); // takes IPv4 too
+            // The IPv6 wildcard accepts IPv4 clients too.
+            return manager.listen(new InetSocketAddress("::", connectionPlan.port()), options);
         } catch (VerbsException noIpv6) {
             return manager.listen(new InetSocketAddress("0.0.0.0", connectionPlan.port()), options);
         }
@@ -67,27 +71,27 @@ public final class RdmaCmRendezvous implements Rendezvous {
 
     @Override
     public ControlChannel meet(Consumer<String> onDropped) {
-        return uninterrupted(() -> listener == null ? dial() : accept(listener, onDropped));
+        return failIfInterrupted(() -> listener == null ? connect() : accept(listener, onDropped));
     }
 
-    private ControlChannel dial() throws InterruptedException {
-        List<InetSocketAddress> addresses = Addresses.ofHost(connectionPlan);
-        long start = System.nanoTime();
+    private ControlChannel connect() throws InterruptedException {
+        List<InetSocketAddress> addresses = Addresses.ofServer(connectionPlan);
+        Deadline deadline = Deadline.after(CONNECT_TIMEOUT);
         for (int attempt = 0; ; attempt++) {
             try {
                 OutgoingConnection connection =
-                        manager.resolve(addresses.get(attempt % addresses.size()), control, PATIENCE);
-                ControlTransport transport = wireOn(connection);
+                        manager.resolve(addresses.get(attempt % addresses.size()), controlOptions, CONNECT_TIMEOUT);
+                ControlTransport transport = openTransport(connection);
                 try {
-                    connection.connect(NEW_CLIENT, PATIENCE);
+                    connection.connect(NEW_CLIENT, CONNECT_TIMEOUT);
                     return new ControlChannel(transport, true, connectionPlan.stepTimeout());
                 } catch (RuntimeException failure) {
                     transport.close();
                     throw failure;
                 }
             } catch (ConnectionException failure) {
-                if (System.nanoTime() - start >= PATIENCE.toNanos()) {
-                    throw Addresses.unreachable(connectionPlan, "rdma_cm", PATIENCE, failure);
+                if (deadline.hasPassed()) {
+                    throw Addresses.unreachable(connectionPlan, "rdma_cm", CONNECT_TIMEOUT, failure);
                 }
                 Thread.sleep(PAUSE);
             }
@@ -100,22 +104,22 @@ public final class RdmaCmRendezvous implements Rendezvous {
             String peer = request.peerAddress().getHostString();
             ControlChannel channel = null;
             try {
-                channel = new ControlChannel(wireOn(request), false, connectionPlan.stepTimeout());
+                channel = new ControlChannel(openTransport(request), false, connectionPlan.stepTimeout());
                 request.accept(GREETING_TIMEOUT);
-                if (Version.opens(channel.peek(Version.BYTES, GREETING_TIMEOUT))) {
+                if (VersionField.isWellFormed(channel.peek(VersionField.BYTES, GREETING_TIMEOUT))) {
                     return channel;
                 }
-            } catch (ConnectionException | PeerException stranger) {
-                // It is dropped like one that said something else.
+            } catch (ConnectionException | PeerException notAClient) {
+                // It is dropped below, like a connection that sent something other than a version.
             }
             if (channel != null) {
                 channel.close();
             }
-            onDropped.accept(Rendezvous.dropped(peer));
+            onDropped.accept(Rendezvous.droppedWarning(peer));
         }
     }
 
-    private static ControlTransport wireOn(Connection connection) {
+    private static ControlTransport openTransport(Connection connection) {
         try {
             return new RdmaCmTransport(connection);
         } catch (RuntimeException failure) {
@@ -124,18 +128,18 @@ public final class RdmaCmRendezvous implements Rendezvous {
         }
     }
 
-    /** Creates one of the test's queue pairs and connects it to the peer's next. The caller closes the connection. */
+    /** Creates one of the test's queue pairs and connects it to the peer's next one. The caller closes the connection. */
     public Connection join(ControlChannel channel, ProtectionDomain domain, QpOptions options) {
-        long start = System.nanoTime();
+        Deadline deadline = Deadline.after(connectionPlan.stepTimeout());
         String cause = "it asked for none";
-        while (System.nanoTime() - start < connectionPlan.stepTimeout().toNanos()) {
+        while (!deadline.hasPassed()) {
             if (channel.peerHasLeft()) {
                 throw channel.departure();
             }
             try {
-                Optional<Connection> joined = uninterrupted(() -> tryToJoin(channel, domain, options));
-                if (joined.isPresent()) {
-                    return joined.get();
+                Optional<Connection> connected = failIfInterrupted(() -> tryConnectQueuePair(channel, domain, options));
+                if (connected.isPresent()) {
+                    return connected.get();
                 }
             } catch (ConnectionException.Rejected notListeningYet) {
                 cause = String.valueOf(notListeningYet.getMessage());
@@ -146,38 +150,38 @@ public final class RdmaCmRendezvous implements Rendezvous {
                 + cause + ". Pass -R and the same -q to both sides.");
     }
 
-    private Optional<Connection> tryToJoin(ControlChannel channel, ProtectionDomain domain, QpOptions options)
+    private Optional<Connection> tryConnectQueuePair(ControlChannel channel, ProtectionDomain domain, QpOptions options)
             throws InterruptedException {
         Connection connection = listener == null
                 ? manager.resolve(
                         new InetSocketAddress(channel.peerAddress(), connectionPlan.port()),
-                        data.source(channel.localAddress()),
-                        PATIENCE)
+                        dataOptions.source(channel.localAddress()),
+                        CONNECT_TIMEOUT)
                 : listener.next(PAUSE).orElse(null);
         if (connection == null) {
             return Optional.empty();
         }
-        boolean joined = false;
+        boolean connected = false;
         try {
-            byte[] mark = Arrays.copyOf(connection.privateData(), NEW_CLIENT.length);
+            byte[] privateData = Arrays.copyOf(connection.privateData(), NEW_CLIENT.length);
             if (connection.peerAddress().getAddress().equals(channel.peerAddress())
-                    && !Arrays.equals(mark, NEW_CLIENT)) {
+                    && !Arrays.equals(privateData, NEW_CLIENT)) {
                 connection.createQueuePair(domain, options);
                 switch (connection) {
                     case OutgoingConnection outgoing -> outgoing.connect(new byte[0], connectionPlan.stepTimeout());
                     case IncomingConnection incoming -> incoming.accept(connectionPlan.stepTimeout());
                 }
-                joined = true;
+                connected = true;
             }
-            return joined ? Optional.of(connection) : Optional.empty();
+            return connected ? Optional.of(connection) : Optional.empty();
         } finally {
-            if (!joined) {
+            if (!connected) {
                 connection.close();
             }
         }
     }
 
-    private static <T> T uninterrupted(Step<T> step) {
+    private static <T> T failIfInterrupted(BlockingStep<T> step) {
         try {
             return step.run();
         } catch (InterruptedException interrupted) {

@@ -18,37 +18,37 @@ import java.net.InetAddress;
 import java.nio.ByteBuffer;
 import java.time.Duration;
 
-/** A control connection over rdma_cm, as under -z and -R: each message is one send. */
+/** A control connection over rdma_cm, as -z and -R ask for. Each message is one send work request. */
 final class RdmaCmTransport implements ControlTransport {
-    private static final int RECEIVES = 16;
+    private static final int RECEIVE_DEPTH = 16;
 
     private final Connection connection;
-    private final CompletionQueue sent;
+    private final CompletionQueue sendCq;
     private final CompletionChannel channel;
-    private final CompletionQueue arrivals;
-    private final Completions sendDone;
-    private final Completions arrival;
-    private final MemoryRegion outgoing;
-    private final MemoryRegion incoming;
+    private final CompletionQueue receiveCq;
+    private final Completions sendCompletion;
+    private final Completions receiveCompletion;
+    private final MemoryRegion sendBuffer;
+    private final MemoryRegion receiveBuffers;
 
-    /** For a connection that is not yet made, so that the first message finds a receive. */
+    /** Takes a connection that is not established yet, so that receives are posted before the first message arrives. */
     RdmaCmTransport(Connection connection) {
         this.connection = connection;
         channel = connection.port().device().createCompletionChannel();
         try {
-            arrivals = channel.createCompletionQueue(RECEIVES);
+            receiveCq = channel.createCompletionQueue(RECEIVE_DEPTH);
             connection.createQueuePair(options -> options.sendDepth(1)
-                    .receiveDepth(RECEIVES)
-                    .receiveCompletions(arrivals)
+                    .receiveDepth(RECEIVE_DEPTH)
+                    .receiveCompletions(receiveCq)
                     .retryCount(7)
                     .remoteAccess());
-            sent = connection.completions();
-            sendDone = sent.newBuffer(1);
-            arrival = arrivals.newBuffer(1);
-            outgoing = connection.domain().allocate(MAX_MESSAGE);
-            incoming = connection.domain().allocate((long) MAX_MESSAGE * RECEIVES);
-            for (long slot = 0; slot < RECEIVES; slot++) {
-                expect(slot);
+            sendCq = connection.completions();
+            sendCompletion = sendCq.newBuffer(1);
+            receiveCompletion = receiveCq.newBuffer(1);
+            sendBuffer = connection.domain().allocate(MAX_MESSAGE);
+            receiveBuffers = connection.domain().allocate((long) MAX_MESSAGE * RECEIVE_DEPTH);
+            for (long slot = 0; slot < RECEIVE_DEPTH; slot++) {
+                postReceive(slot);
             }
         } catch (RuntimeException failure) {
             close();
@@ -60,8 +60,8 @@ final class RdmaCmTransport implements ControlTransport {
         return connection.port();
     }
 
-    private void expect(long slot) {
-        connection.queuePair().receive(slot, incoming, slot * MAX_MESSAGE, MAX_MESSAGE);
+    private void postReceive(long slot) {
+        connection.queuePair().receive(slot, receiveBuffers, slot * MAX_MESSAGE, MAX_MESSAGE);
     }
 
     @Override
@@ -77,12 +77,13 @@ final class RdmaCmTransport implements ControlTransport {
     @Override
     public void send(byte[] message, Duration timeout) throws IOException {
         try {
-            outgoing.segment().copyFrom(MemorySegment.ofArray(message));
-            connection.queuePair().send(0, outgoing, 0, message.length, SendFlags.SIGNALED);
-            sent.await(sendDone, timeout);
-            // The peer may leave on getting our last message; if it left before, the next read tells.
-            if (sendDone.next() && sendDone.status() != CompletionStatus.FLUSHED) {
-                sendDone.requireSuccess();
+            sendBuffer.segment().copyFrom(MemorySegment.ofArray(message));
+            connection.queuePair().send(0, sendBuffer, 0, message.length, SendFlags.SIGNALED);
+            sendCq.await(sendCompletion, timeout);
+            // A peer may disconnect as soon as it has our last message, which flushes the send. If it left
+            // earlier than that, the next read reports it.
+            if (sendCompletion.next() && sendCompletion.status() != CompletionStatus.FLUSHED) {
+                sendCompletion.requireSuccess();
             }
         } catch (VerbsException | IllegalStateException failure) {
             throw new IOException(failure.getMessage(), failure);
@@ -93,26 +94,26 @@ final class RdmaCmTransport implements ControlTransport {
     }
 
     @Override
-    public boolean read(ByteBuffer into, long waitNanos) throws IOException {
+    public boolean read(ByteBuffer into, Duration timeout) throws IOException {
         boolean connected = connection.isConnected();
         try {
-            if (waitNanos > 0 && connected) {
-                arrivals.await(arrival, Duration.ofNanos(waitNanos));
+            if (timeout.isPositive() && connected) {
+                receiveCq.await(receiveCompletion, timeout);
             } else {
-                arrivals.poll(arrival);
+                receiveCq.poll(receiveCompletion);
             }
-            if (!arrival.next()) {
+            if (!receiveCompletion.next()) {
                 return connected;
             }
-            if (arrival.status() == CompletionStatus.FLUSHED) {
+            if (receiveCompletion.status() == CompletionStatus.FLUSHED) {
                 return false;
             }
-            into.put(incoming.segment()
-                    .asSlice(arrival.id() * MAX_MESSAGE, arrival.length())
+            into.put(receiveBuffers.segment()
+                    .asSlice(receiveCompletion.id() * MAX_MESSAGE, receiveCompletion.length())
                     .toArray(JAVA_BYTE));
-            expect(arrival.id());
+            postReceive(receiveCompletion.id());
         } catch (CompletionTimeoutException nothingYet) {
-            // The caller keeps the time.
+            // A timeout is not an error; the caller has its own deadline.
         } catch (VerbsException failure) {
             throw new IOException(failure.getMessage(), failure);
         } catch (InterruptedException interrupted) {

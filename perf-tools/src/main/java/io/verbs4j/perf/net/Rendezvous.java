@@ -4,24 +4,25 @@ import java.time.Duration;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
-/** How this side meets its peers: by listening or by dialling, over TCP or rdma_cm. */
+/** Makes control connections, as a server that listens or as a client that connects, over TCP or rdma_cm. */
 public interface Rendezvous extends AutoCloseable {
-    /** How long a client tries, since its server may still be starting. */
-    Duration PATIENCE = Duration.ofSeconds(10);
+    /** How long a client keeps trying to connect, since its server may still be starting. */
+    Duration CONNECT_TIMEOUT = Duration.ofSeconds(10);
 
+    /** The pause between two attempts to connect. */
     Duration PAUSE = Duration.ofMillis(100);
 
-    /** C clients sleep for a second before they speak. */
+    /** How long a server waits for the version of a new connection. A C client sleeps for a second before it sends. */
     Duration GREETING_TIMEOUT = Duration.ofSeconds(10);
 
-    /** A server starts to listen here. */
+    /** Prepares to connect as the plan says. A server is listening by the time this returns. */
     static Rendezvous open(ConnectionPlan connectionPlan, @Nullable Integer typeOfService) {
         if (connectionPlan.carrier() != ConnectionPlan.Carrier.TCP) {
             return new RdmaCmRendezvous(connectionPlan, typeOfService);
         }
         return connectionPlan.host() == null
                 ? new TcpListener(connectionPlan)
-                : new TcpDialer(connectionPlan, PATIENCE, false);
+                : new TcpDialer(connectionPlan, CONNECT_TIMEOUT, false);
     }
 
     /** Listens on every address, over TCP. */
@@ -29,21 +30,24 @@ public interface Rendezvous extends AutoCloseable {
         return new TcpListener(ConnectionPlan.overTcp(null, port));
     }
 
-    /** Dials over TCP, and waits for the host's name to resolve too, as a pod's does only once it runs. */
-    static ControlChannel dial(String host, int port, Duration patience) {
-        return new TcpDialer(ConnectionPlan.overTcp(host, port), patience, true).meet(dropped -> {});
+    /** Connects over TCP. It also retries a name that does not resolve, since a Kubernetes pod's name appears late. */
+    static ControlChannel dial(String host, int port, Duration timeout) {
+        return new TcpDialer(ConnectionPlan.overTcp(host, port), timeout, true).meet(dropped -> {});
     }
 
-    /** A server waits for a client that opens with a version, and drops anything else, such as a health probe. */
+    /**
+     * Returns a connection to the next peer. A server waits for a client that starts with a {@link VersionField}. It
+     * drops any other connection, such as a health probe, and passes a warning about it to {@code onDropped}.
+     */
     ControlChannel meet(Consumer<String> onDropped);
 
-    /** Turns further clients away, unless this test's queue pairs must still come through here. */
+    /** Refuses further clients. It does nothing over rdma_cm, where the test's queue pairs may need the same listener. */
     default void stopListening() {}
 
     @Override
     void close();
 
-    static String dropped(String peer) {
+    static String droppedWarning(String peer) {
         return "Dropped a connection from " + peer
                 + " that did not open with a version of perftest's protocol; still listening.";
     }

@@ -1,5 +1,6 @@
 package io.verbs4j.perf.net;
 
+import io.verbs4j.perf.support.Deadline;
 import io.verbs4j.perf.support.ToolException;
 import java.io.IOException;
 import java.net.InetAddress;
@@ -12,23 +13,27 @@ import java.util.concurrent.locks.LockSupport;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
-/** Connects a client to its server. */
-public record TcpDialer(ConnectionPlan connectionPlan, Duration patience, boolean awaitsName) implements Rendezvous {
-    private static final int ATTEMPT_MILLIS = 3000;
+/**
+ * Connects a client to its server over TCP, and retries until the timeout has passed.
+ *
+ * @param retriesUnknownHost whether a name that does not resolve is retried too, or is an error at once
+ */
+record TcpDialer(ConnectionPlan connectionPlan, Duration timeout, boolean retriesUnknownHost) implements Rendezvous {
+    private static final int ATTEMPT_TIMEOUT_MILLIS = 3000;
 
     @Override
     public ControlChannel meet(Consumer<String> onDropped) {
         InetAddress source = Addresses.source(connectionPlan);
-        long start = System.nanoTime();
+        Deadline deadline = Deadline.after(timeout);
         for (int attempt = 0; ; attempt++) {
             try {
                 List<InetSocketAddress> addresses = resolve();
                 return new ControlChannel(
                         connect(source, addresses.get(attempt % addresses.size())), true, connectionPlan.stepTimeout());
             } catch (IOException failure) {
-                if (System.nanoTime() - start >= patience.toNanos()
+                if (deadline.hasPassed()
                         || Thread.currentThread().isInterrupted()) {
-                    throw Addresses.unreachable(connectionPlan, "TCP", patience, failure);
+                    throw Addresses.unreachable(connectionPlan, "TCP", timeout, failure);
                 }
                 LockSupport.parkNanos(PAUSE.toNanos());
             }
@@ -37,9 +42,9 @@ public record TcpDialer(ConnectionPlan connectionPlan, Duration patience, boolea
 
     private List<InetSocketAddress> resolve() throws IOException {
         try {
-            return Addresses.ofHost(connectionPlan);
+            return Addresses.ofServer(connectionPlan);
         } catch (ToolException unknown) {
-            if (awaitsName) {
+            if (retriesUnknownHost) {
                 throw new IOException("the name does not resolve", unknown);
             }
             throw unknown;
@@ -53,8 +58,8 @@ public record TcpDialer(ConnectionPlan connectionPlan, Duration patience, boolea
             if (source != null) {
                 socket.bind(new InetSocketAddress(source, 0));
             }
-            socket.socket().connect(address, ATTEMPT_MILLIS);
-            // Dialling an unused port of this host can connect the socket to itself.
+            socket.socket().connect(address, ATTEMPT_TIMEOUT_MILLIS);
+            // Connecting to an unused port of this host can connect the socket to itself, by TCP's simultaneous open.
             if (socket.getLocalAddress().equals(socket.getRemoteAddress())) {
                 throw new IOException("Connection refused");
             }

@@ -9,12 +9,12 @@ import java.nio.ByteBuffer;
 import org.jspecify.annotations.Nullable;
 
 /**
- * What the two sides settle before they create anything.
+ * What the two sides agree on before they create their queue pairs, and the layout of the buffers that follows from it.
  *
- * @param cycleBuffer small messages step through this many bytes
- * @param cacheLine each step is a multiple of this
- * @param steps false when messages must all go to one place, to be validated there
- * @param peerUnit the unit of a C peer that has told us its own
+ * @param cycleBuffer perftest's cycle_buffer: successive small messages go to successive offsets within this many bytes
+ * @param cacheLine perftest's cache_line_size: the distance between two such offsets is a multiple of this
+ * @param steps false if all messages must go to the same offset, so that their data can be validated there
+ * @param peerUnit the unit in which a C peer reports bandwidth, if it sent a parameter block
  */
 public record Handshake(
         int cycleBuffer,
@@ -29,8 +29,9 @@ public record Handshake(
     private static final int MAX_CACHE_LINE = 4096;
 
     public static Handshake negotiate(ControlChannel channel, Version version, Plan plan, Mtu ownMtu, int deviceReads) {
-        int cycleBuffer = larger(channel, "cycle buffer", OWN_CYCLE_BUFFER, MAX_CYCLE_BUFFER);
-        int cacheLine = larger(channel, "cache line", OWN_CACHE_LINE, MAX_CACHE_LINE);
+        int cycleBuffer = agreeOnLarger(channel, "cycle buffer", OWN_CYCLE_BUFFER, MAX_CYCLE_BUFFER);
+        int cacheLine = agreeOnLarger(channel, "cache line", OWN_CACHE_LINE, MAX_CACHE_LINE);
+        // The MTU travels as the digit of its enum ibv_mtu value, from 1 for 256 bytes to 5 for 4096.
         int ownCode = Integer.numberOfTrailingZeros(ownMtu.bytes() / 128);
         byte[] mtu = channel.exchange(new byte[] {(byte) ('0' + ownCode), 0});
         if (mtu[0] < '1' || mtu[0] > '5') {
@@ -38,39 +39,39 @@ public record Handshake(
                     + ", not 1 to 5. Check that its port is up, or pass -m there.");
         }
         Mtu peerMtu = Mtu.ofBytes(128 << (mtu[0] - '0'));
-        Unit peerUnit = version.tradesBlockWith(channel.isClient())
-                ? ParameterBlock.trade(channel, plan.within(ownMtu.min(peerMtu)), deviceReads)
+        Unit peerUnit = version.exchangesParameterBlock(channel.isClient())
+                ? ParameterBlock.exchange(channel, plan.within(ownMtu.min(peerMtu)), deviceReads)
                 : null;
         return new Handshake(cycleBuffer, cacheLine, !plan.mode().validates(), peerMtu, peerUnit);
     }
 
-    /** For a queue pair connected to itself, whose buffers the peer has no say in. */
+    /** Returns a copy with this side's own sizes, for a queue pair that is connected to itself and not to the peer. */
     public Handshake withOwnSizes() {
         return new Handshake(OWN_CYCLE_BUFFER, OWN_CACHE_LINE, steps, peerMtu, peerUnit);
     }
 
-    private static int larger(ControlChannel channel, String subject, int ours, int most) {
+    private static int agreeOnLarger(ControlChannel channel, String subject, int ours, int max) {
         int theirs = ByteBuffer.wrap(channel.exchange(
                         ByteBuffer.allocate(Integer.BYTES).putInt(ours).array()))
                 .getInt();
-        if (theirs < 0 || theirs > most) {
+        if (theirs < 0 || theirs > max) {
             throw new PeerException("The peer asks for a " + subject + " of " + Integer.toUnsignedString(theirs)
-                    + " bytes, and we allow " + most + ". Check that it is a perftest or verbs4j tool.");
+                    + " bytes, and we allow " + max + ". Check that it is a perftest or verbs4j tool.");
         }
         return Math.max(ours, theirs);
     }
 
-    /** The bytes that each queue pair may touch, on either side. */
+    /** Returns the size of the part of the buffer that each queue pair uses, which is the same on both sides. */
     public int slot(int largestSize) {
         return Math.max(largestSize, cycleBuffer);
     }
 
-    /** How far successive messages lie apart; 0 for those too large to step. */
+    /** Returns the distance between the offsets of successive messages, or 0 if they all use the same offset. */
     public int step(int size) {
         return !steps || size > cycleBuffer / 2 ? 0 : Math.ceilDiv(size, cacheLine) * cacheLine;
     }
 
-    /** Where the last message lies before the steps start again. */
+    /** Returns the last offset in the cycle buffer, after which messages start again at offset 0. */
     public int lastOffset(int step) {
         return step == 0 ? 0 : (cycleBuffer / step - 1) * step;
     }

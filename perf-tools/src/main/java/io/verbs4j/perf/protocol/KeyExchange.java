@@ -7,7 +7,10 @@ import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
 
-/** Trades key messages. Repeating one is also the protocol's only barrier. */
+/**
+ * Exchanges {@link Keys} with the peer. perftest has no message for a barrier: the two sides synchronise by exchanging
+ * the same keys again, as its ctx_hand_shake does.
+ */
 public final class KeyExchange {
     private static final Keys BLANK = new Keys(0, 0, 0, 0, 0, 0, null);
 
@@ -16,7 +19,10 @@ public final class KeyExchange {
     private final boolean binary;
     private final List<Keys> theirs = new ArrayList<>();
     private List<Keys> ours = List.of();
-    /** The first keys' text on both sides, kept because a barrier comes just before a run and should stir nothing. */
+    /**
+     * The encoded keys of each side's first queue pair. A barrier comes just before a timed run, and formatting or
+     * parsing there could set off a JIT compilation that lasts into the run.
+     */
     private byte[] ourFirst = {};
 
     private byte[] theirFirst = {};
@@ -27,17 +33,17 @@ public final class KeyExchange {
         binary = channel.cmPort().isPresent() && !peer.verbs4j();
     }
 
-    /** The barrier before and after rdma_cm connects the queue pairs, which have no keys yet. */
+    /** Runs a barrier with keys of zeros, as is done before and after rdma_cm connects the queue pairs. */
     public void blankBarrier() {
-        trade(BLANK, channel.stepTimeout());
+        exchange(BLANK, channel.stepTimeout());
     }
 
-    /** Returns the peer's keys, one for each of ours. */
+    /** Sends the keys of each local queue pair, and returns the peer's in the same order. */
     public List<Keys> learn(List<Keys> local) {
         ours = local;
         ourFirst = local.getFirst().encode();
         for (Keys own : local) {
-            Keys keys = trade(own, channel.stepTimeout());
+            Keys keys = exchange(own, channel.stepTimeout());
             if (!binary && (keys.gid() == null) != (own.gid() == null)) {
                 throw new PeerException(
                         "We address by " + (keys.gid() == null ? "GID and the peer by LID" : "LID and the peer by GID")
@@ -51,6 +57,7 @@ public final class KeyExchange {
         return List.copyOf(theirs);
     }
 
+    /** Exchanges the keys of every queue pair again, and checks that the peer sends the same ones as before. */
     public void repeatAll() {
         for (int index = 0; index < ours.size(); index++) {
             repeat(index, channel.stepTimeout());
@@ -61,7 +68,7 @@ public final class KeyExchange {
         barrier(channel.stepTimeout());
     }
 
-    /** A barrier that the peer reaches only when its own run is over. */
+    /** Runs a barrier without a timeout, since the peer reaches it only when its own run is over. */
     public void barrierAfterPeersRun() {
         barrier(ControlChannel.WHILE_PEER_LIVES);
     }
@@ -69,36 +76,37 @@ public final class KeyExchange {
     private void barrier(Duration timeout) {
         if (binary) {
             repeat(0, timeout);
-        } else if (!Arrays.equals(tradeText(ourFirst, timeout), theirFirst)) {
+        } else if (!Arrays.equals(exchangeText(ourFirst, timeout), theirFirst)) {
             throw outOfStep();
         }
     }
 
     private void repeat(int index, Duration timeout) {
-        Keys again = trade(ours.get(index), timeout);
+        Keys again = exchange(ours.get(index), timeout);
         if (again.queuePair() != theirs.get(index).queuePair()
                 || again.psn() != theirs.get(index).psn()) {
             throw outOfStep();
         }
     }
 
-    private Keys trade(Keys own, Duration timeout) {
+    private Keys exchange(Keys own, Duration timeout) {
         if (binary) {
-            return tradeBinary(own, timeout);
+            return exchangeBinary(own, timeout);
         }
-        byte[] answer = tradeText(own.encode(), timeout);
+        byte[] answer = exchangeText(own.encode(), timeout);
         if (theirs.isEmpty()) {
             theirFirst = answer;
         }
         return Keys.decode(answer);
     }
 
-    private Keys tradeBinary(Keys own, Duration timeout) {
+    private Keys exchangeBinary(Keys own, Duration timeout) {
         if (channel.isClient()) {
             channel.send(
                     BinaryKeys.encode(own, peer.hasLongBinaryKeys() ? BinaryKeys.LONG_FORM : BinaryKeys.SHORT_FORM));
         }
-        // A message arrives whole, and no other can follow before we answer.
+        // Over rdma_cm a message arrives whole, and the peer sends no other before we answer, so the number of
+        // available bytes is its length.
         channel.peek(1, timeout);
         int length = channel.available();
         if (length != BinaryKeys.SHORT_FORM && length != BinaryKeys.LONG_FORM) {
@@ -111,11 +119,12 @@ public final class KeyExchange {
         return answer;
     }
 
-    private byte[] tradeText(byte[] message, Duration timeout) {
+    private byte[] exchangeText(byte[] message, Duration timeout) {
         if (channel.isClient()) {
             channel.send(message);
         }
-        // Keys open with a hexadecimal digit and results with a zero byte; do not wait for the rest of a result.
+        // Keys start with a hexadecimal digit and a result with a zero byte. A result is shorter than keys, so
+        // waiting for more of it would only end in a timeout.
         if (channel.peek(1, timeout)[0] == 0) {
             throw outOfStep();
         }

@@ -9,7 +9,16 @@ import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 
-/** perftest's key message: how to reach one queue pair and its slot. Without a GID it addresses by LID. */
+/**
+ * perftest's key message (struct pingpong_dest), which tells the peer how to reach one queue pair and its buffer.
+ *
+ * @param reads how many RDMA reads and atomics may be outstanding
+ * @param queuePair the queue pair's number (QPN)
+ * @param psn the first packet sequence number
+ * @param key the buffer's remote key (rkey)
+ * @param address the buffer's virtual address
+ * @param gid the port's GID, or null if the port is addressed by its LID
+ */
 public record Keys(
         int lid,
         int reads,
@@ -23,7 +32,7 @@ public record Keys(
 
     private static final HexFormat HEX = HexFormat.of();
     private static final HexFormat GID_HEX = HexFormat.ofDelimiter(":");
-    private static final String NO_SHARED_QUEUE = "00000000";
+    private static final String NO_SRQ_NUMBER = "00000000";
     private static final Pattern FORMAT = Pattern.compile(
             "(#{4}):(#{4}):(#{6}):(#{6}):(#{8}):(#{16}):(?:#{8}|(#{2}(?::#{2}){15}):#{8}:)\0".replace("#", "[0-9a-f]"));
 
@@ -36,7 +45,7 @@ public record Keys(
                 HEX.toHexDigits(psn, 6),
                 HEX.toHexDigits(key),
                 HEX.toHexDigits(address));
-        String rest = gid == null ? NO_SHARED_QUEUE : GID_HEX.formatHex(gid.toBytes()) + ":" + NO_SHARED_QUEUE + ":";
+        String rest = gid == null ? NO_SRQ_NUMBER : GID_HEX.formatHex(gid.toBytes()) + ":" + NO_SRQ_NUMBER + ":";
         return (common + ":" + rest + "\0").getBytes(US_ASCII);
     }
 

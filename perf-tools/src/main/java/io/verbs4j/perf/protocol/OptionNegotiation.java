@@ -7,11 +7,11 @@ import io.verbs4j.perf.support.ToolException;
 import java.util.List;
 import java.util.Map;
 
-/** Settles the test between two of our tools, before either creates anything. */
+/** Makes two verbs4j tools agree on the options of a test, before either creates a queue pair. */
 public final class OptionNegotiation {
     private OptionNegotiation() {}
 
-    /** Returns the plan to run: the client's, on a server that keeps serving. */
+    /** Returns the plan to run. A server under --keep-serving adopts the client's; otherwise the two must match. */
     public static Plan reach(ControlChannel channel, Planner planner, Plan ours) {
         if (!channel.peerIsVerbs4j()) {
             if (ours.mode().validates()) {
@@ -20,22 +20,22 @@ public final class OptionNegotiation {
             }
             return ours;
         }
-        // No words say that this side follows the other.
-        boolean follows = ours.connectionPlan().keepsServing();
-        List<String> proposal = channel.exchangeWords(follows ? List.of() : planner.proposal());
+        // An empty option list means: use the client's options. It arrives as one empty string.
+        boolean adoptsClientOptions = ours.connectionPlan().keepsServing();
+        List<String> proposal = channel.exchangeWords(adoptsClientOptions ? List.of() : planner.proposal());
         if (channel.isClient() && proposal.equals(List.of(""))) {
             return ours;
         }
         Plan theirs;
         try {
-            theirs = follows ? planner.adopt(proposal) : planner.planOf(proposal);
+            theirs = adoptsClientOptions ? planner.adopt(proposal) : planner.planOf(proposal);
         } catch (ToolException | IllegalArgumentException refused) {
             throw new ToolException(
                     "The options from " + channel.peer() + " cannot be used here. " + refused.getMessage()
                             + " Check that both sides have the same release of verbs4j.",
                     refused);
         }
-        if (follows) {
+        if (adoptsClientOptions) {
             return theirs;
         }
         requireSame(ours, theirs);

@@ -10,7 +10,7 @@ import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
 import java.util.Arrays;
 
-/** The options that perftest 6.28 and later compare with their peer's. They refuse any difference. */
+/** The block of options that perftest 6.28 and later exchange with their peer. They refuse to run if any differs. */
 final class ParameterBlock {
     private static final int SHORT_FORM = 312;
     private static final int LONG_FORM = 320;
@@ -31,7 +31,7 @@ final class ParameterBlock {
         QUEUE_PAIRS(52, 4, "-q", ""),
         SECONDS(56, 4, "-D", ""),
         RDMA_CM(60, 4, "-z", "off|on"),
-        // The flag at 64 is named for --write_with_imm, but perftest leaves it 0: the verb tells.
+        // The field at offset 64 is meant for --write_with_imm, but perftest leaves it 0 and sets VERB instead.
         NO_REORDERING(68, 4, "enhanced reordering", "on|off"),
         SIGNATURES(72, 4, "signature offload", "off|on"),
         VALIDATION(76, 4, "--data_validation", "off|on");
@@ -39,6 +39,7 @@ final class ParameterBlock {
         final int offset;
         final int bytes;
         final String subject;
+        /** The names of the values 0, 1 and so on, with "|" between them. It is empty for a plain number. */
         final String names;
 
         Field(int offset, int bytes, String subject, String names) {
@@ -48,7 +49,7 @@ final class ParameterBlock {
             this.names = names;
         }
 
-        long in(ByteBuffer block) {
+        long get(ByteBuffer block) {
             return bytes == Long.BYTES ? block.getLong(offset) : block.getInt(offset);
         }
 
@@ -70,11 +71,11 @@ final class ParameterBlock {
 
     private ParameterBlock() {}
 
-    /** Returns the peer's unit. */
-    static Unit trade(ControlChannel channel, Plan plan, int deviceReads) {
+    /** Exchanges blocks, fails if they differ, and returns the unit in which the peer reports bandwidth. */
+    static Unit exchange(ControlChannel channel, Plan plan, int deviceReads) {
         byte[] message = new byte[LONG_FORM];
         ByteBuffer ours = ByteBuffer.wrap(message);
-        describe(plan, deviceReads, ours);
+        encode(plan, deviceReads, ours);
         ByteBuffer theirs;
         if (channel.isClient()) {
             theirs = ByteBuffer.wrap(channel.exchange(message));
@@ -84,22 +85,23 @@ final class ParameterBlock {
             int length = channel.available() > SHORT_FORM ? LONG_FORM : SHORT_FORM;
             theirs = ByteBuffer.wrap(channel.receive(length, channel.stepTimeout()));
             for (Field field : Field.values()) {
-                if (isClientsToChoose(field, plan)) {
-                    field.put(ours, field.in(theirs));
+                if (isChosenByClient(field, plan)) {
+                    field.put(ours, field.get(theirs));
                 }
             }
             channel.send(Arrays.copyOf(message, length));
         }
         requireEqual(ours, theirs);
-        return Field.UNIT.in(theirs) == 0 ? Unit.GIGABITS : Unit.MEBIBYTES;
+        return Field.UNIT.get(theirs) == 0 ? Unit.GIGABITS : Unit.MEBIBYTES;
     }
 
-    private static boolean isClientsToChoose(Field field, Plan plan) {
-        boolean length = field == Field.BOUND || field == Field.ITERATIONS || field == Field.SECONDS;
-        return field == Field.UNIT || field == Field.NO_REORDERING || (length && !plan.posts() && !plan.receives());
+    /** Returns whether the server echoes the client's value, because the field does not affect what the server does. */
+    private static boolean isChosenByClient(Field field, Plan plan) {
+        boolean runLength = field == Field.BOUND || field == Field.ITERATIONS || field == Field.SECONDS;
+        return field == Field.UNIT || field == Field.NO_REORDERING || (runLength && !plan.posts() && !plan.receives());
     }
 
-    private static void describe(Plan plan, int deviceReads, ByteBuffer block) {
+    private static void encode(Plan plan, int deviceReads, ByteBuffer block) {
         Load load = plan.load();
         block.duplicate().order(ByteOrder.nativeOrder()).putInt(DEVICE_READS_OFFSET, Math.max(1, deviceReads));
         Verb verb = plan.mode().verb();
@@ -120,7 +122,7 @@ final class ParameterBlock {
     private static void requireEqual(ByteBuffer ours, ByteBuffer theirs) {
         Differences differences = new Differences();
         for (Field field : Field.values()) {
-            differences.compare(field.subject, field.describe(field.in(ours)), field.describe(field.in(theirs)));
+            differences.compare(field.subject, field.describe(field.get(ours)), field.describe(field.get(theirs)));
         }
         differences.requireNone();
     }

@@ -7,25 +7,28 @@ import io.verbs4j.perf.result.Bandwidth;
 import java.nio.ByteBuffer;
 import java.time.Duration;
 
-/** Trades one bandwidth row each way. In a one-way test only the posting side's means anything. */
+/**
+ * Exchanges one row of bandwidth results in each direction, as five fields of 8 bytes that are exchanged one at a time.
+ * In a one-way test, only the row of the side that posts the requests has a meaning.
+ */
 public final class ResultExchange {
-    private static final int WORDS = 5;
+    private static final int FIELDS = 5;
 
-    /** The peer's row, and the unit that its figures turned out to be in. */
+    /** The peer's row, and the unit in which it sent its figures. */
     public record Answer(Bandwidth row, Unit unit) {}
 
     private ResultExchange() {}
 
     public static void send(ControlChannel channel, Bandwidth row, Unit unit) {
-        tradeWords(channel, encode(row, unit));
+        exchangeFields(channel, encode(row, unit));
     }
 
     public static Answer receive(ControlChannel channel) {
-        return decode(tradeWords(channel, new long[WORDS]));
+        return decode(exchangeFields(channel, new long[FIELDS]));
     }
 
     public static Answer trade(ControlChannel channel, Bandwidth row, Unit unit) {
-        return decode(tradeWords(channel, encode(row, unit)));
+        return decode(exchangeFields(channel, encode(row, unit)));
     }
 
     static long[] encode(Bandwidth row, Unit unit) {
@@ -38,30 +41,30 @@ public final class ResultExchange {
         };
     }
 
-    static Answer decode(long[] words) {
-        long size = words[0];
-        double peak = Double.longBitsToDouble(words[2]);
-        double average = Double.longBitsToDouble(words[3]);
-        double rate = Double.longBitsToDouble(words[4]) * 1e6;
-        // The unit is not sent, but it cancels: the rate and the size give the average in any unit.
+    static Answer decode(long[] fields) {
+        long size = fields[0];
+        double peak = Double.longBitsToDouble(fields[2]);
+        double average = Double.longBitsToDouble(fields[3]);
+        double rate = Double.longBitsToDouble(fields[4]) * 1e6;
+        // The unit is not sent. It cancels out of peak / average, and the message rate does not depend on it.
         double peakRate = average > 0 ? rate * (peak / average) : 0;
-        if (size < 1 || size > Integer.MAX_VALUE || words[1] < 0 || !isRate(rate) || !isRate(peakRate)) {
+        if (size < 1 || size > Integer.MAX_VALUE || fields[1] < 0 || !isRate(rate) || !isRate(peakRate)) {
             throw new PeerException("The peer sent a result that makes no sense. " + PeerException.SAME_OPTIONS);
         }
-        return new Answer(new Bandwidth(size, words[1], peakRate, rate), Unit.thatGives(average, rate * size));
+        return new Answer(new Bandwidth(size, fields[1], peakRate, rate), Unit.thatGives(average, rate * size));
     }
 
     private static boolean isRate(double value) {
         return value >= 0 && value < 1e15;
     }
 
-    private static long[] tradeWords(ControlChannel channel, long[] ours) {
-        long[] theirs = new long[WORDS];
-        for (int index = 0; index < WORDS; index++) {
-            // Under -b the peer's run may outlast ours.
+    private static long[] exchangeFields(ControlChannel channel, long[] ours) {
+        long[] theirs = new long[FIELDS];
+        for (int index = 0; index < FIELDS; index++) {
+            // The first field has no timeout, because under -b the peer's run may last longer than ours.
             Duration timeout = index == 0 ? ControlChannel.WHILE_PEER_LIVES : channel.stepTimeout();
-            byte[] word = ByteBuffer.allocate(Long.BYTES).putLong(ours[index]).array();
-            theirs[index] = ByteBuffer.wrap(channel.exchange(word, () -> channel.receive(Long.BYTES, timeout)))
+            byte[] field = ByteBuffer.allocate(Long.BYTES).putLong(ours[index]).array();
+            theirs[index] = ByteBuffer.wrap(channel.exchange(field, () -> channel.receive(Long.BYTES, timeout)))
                     .getLong();
         }
         return theirs;

@@ -4,40 +4,42 @@ import static java.nio.charset.StandardCharsets.US_ASCII;
 
 import io.verbs4j.perf.net.ControlChannel;
 import io.verbs4j.perf.net.PeerException;
+import io.verbs4j.perf.net.VersionField;
 import java.util.Arrays;
 
 /**
- * A peer's version. perftest compares the number as a decimal fraction, so 6.3 is newer than 6.29, and ignores the rest
- * of the field, where our tools put their mark and the revision of their extension.
+ * The version that a peer announced. perftest compares the number as a decimal fraction, so 6.3 is newer than 6.29. It
+ * ignores the rest of the {@link VersionField}, where verbs4j puts its name and the revision of its protocol extension.
  */
 public record Version(double number, boolean verbs4j) {
-    /** A server sees the client's parameter block first, and so can answer one of any length. */
+    /** The version that a server announces. It receives the client's parameter block first, so any length will do. */
     public static final String NEWEST = "6.29";
 
-    public static final int BYTES = 16;
-
-    /** The newest version that no C server expects a parameter block from, since a client must guess its length. */
+    /**
+     * The version that a client announces. It is the newest from which a C server expects no parameter block, whose
+     * length a client would have to guess.
+     */
     private static final String AS_CLIENT = "6.27";
 
-    private static final String MARK = "\0verbs4j";
-    /** Two sides speak the lower of their revisions, and this is the first. */
+    private static final String VERBS4J_MARKER = "\0verbs4j";
+    /** Two verbs4j tools use the lower of their revisions. This is the only one so far. */
     private static final char REVISION = 1;
 
     private static final double OLDEST = 5.70;
     private static final double FIRST_WITH_BLOCK = 6.28;
     private static final double FIRST_WITH_LONG_KEYS = 6.29;
 
-    /** Trades versions, and extends the protocol if the peer is one of ours. */
+    /** Exchanges versions, and switches the channel to frames if the peer is a verbs4j tool. */
     public static Version trade(ControlChannel channel) {
-        String ours = (channel.isClient() ? AS_CLIENT : NEWEST) + MARK + REVISION;
-        Version theirs = parse(channel.exchange(Arrays.copyOf(ours.getBytes(US_ASCII), BYTES)));
+        String ours = (channel.isClient() ? AS_CLIENT : NEWEST) + VERBS4J_MARKER + REVISION;
+        Version theirs = parse(channel.exchange(Arrays.copyOf(ours.getBytes(US_ASCII), VersionField.BYTES)));
         if (theirs.verbs4j) {
-            channel.extend();
+            channel.startFraming();
         }
         return theirs;
     }
 
-    /** Trades versions for a subcommand that perftest lacks. */
+    /** Exchanges versions for a subcommand that perftest lacks, and fails if the peer is C perftest. */
     public static void requireVerbs4j(ControlChannel channel, String command) {
         if (!trade(channel).verbs4j) {
             throw new PeerException(
@@ -45,12 +47,8 @@ public record Version(double number, boolean verbs4j) {
         }
     }
 
-    public static boolean opens(byte[] field) {
-        return new String(field, US_ASCII).matches("(?s)[0-9]+\\.[0-9]+\0.*");
-    }
-
-    public static Version parse(byte[] field) {
-        if (!opens(field)) {
+    private static Version parse(byte[] field) {
+        if (!VersionField.isWellFormed(field)) {
             throw new PeerException("The peer opened with " + PeerException.printable(field)
                     + ", not a perftest version. Check that the host and -p lead to a perftest or verbs4j tool.");
         }
@@ -61,15 +59,15 @@ public record Version(double number, boolean verbs4j) {
             throw new PeerException(
                     "The peer is perftest " + text.substring(0, end) + ". Upgrade it to 5.70 or later.");
         }
-        return new Version(number, text.startsWith(MARK, end));
+        return new Version(number, text.startsWith(VERBS4J_MARKER, end));
     }
 
-    /** Whether this peer trades parameter blocks with us. 6.28 does so whatever we announced. */
-    public boolean tradesBlockWith(boolean weAreClient) {
+    /** Returns whether this peer exchanges a {@link ParameterBlock}. 6.28 does so whatever version we announced. */
+    boolean exchangesParameterBlock(boolean weAreClient) {
         return !verbs4j && (weAreClient ? number == FIRST_WITH_BLOCK : number >= FIRST_WITH_BLOCK);
     }
 
-    public boolean hasLongBinaryKeys() {
+    boolean hasLongBinaryKeys() {
         return number >= FIRST_WITH_LONG_KEYS;
     }
 }

@@ -7,19 +7,24 @@ import java.util.concurrent.locks.LockSupport;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
-/** Keeps time for the loops from a thread of its own: stops them when the peer leaves, they stall, or time is up. */
+/**
+ * Watches the timed loops from a thread of its own, so that they need not read the clock or the control connection. It
+ * stops them when the peer leaves, when they make no progress, or when the time of a timed run is up.
+ */
 public final class Watchdog implements AutoCloseable {
     private static final long TICK_NANOS = Duration.ofMillis(100).toNanos();
-    /** A C ping-pong's peer leaves without a word once it is done, perhaps just before we are. */
+    /** C perftest may end a ping-pong test by disconnecting without a barrier, just before our loop finishes. */
     private static final long GRACE_NANOS = Duration.ofSeconds(2).toNanos();
-    /** How long unreliable messages may trail the sender's word that it is done. */
-    private static final long STRAGGLER_NANOS = Duration.ofMillis(500).toNanos();
+    /** How long UC and UD messages may still arrive after the sender has said that it is done. */
+    private static final long LATE_MESSAGE_NANOS = Duration.ofMillis(500).toNanos();
 
     /**
-     * What to watch for.
+     * How to supervise one run.
      *
+     * @param stallLimit how long the loops may go without completing or receiving a message
+     * @param window the measurement window of a timed run, or null if the run has a fixed number of messages
      * @param lossy whether messages that the loops wait for may never come
-     * @param progress told how far the loops have come, at every tick
+     * @param progress receives the loops' counts since the start, at every tick
      */
     public record Orders(Duration stallLimit, @Nullable Window window, boolean lossy, Consumer<Reading> progress) {
         public static Orders within(Duration stallLimit) {
@@ -30,49 +35,49 @@ public final class Watchdog implements AutoCloseable {
     private final ControlChannel channel;
     private final Thread thread;
     private volatile boolean closed;
-    private @Nullable Watch watch;
+    private @Nullable SupervisedRun current;
 
-    /** The channel is touched only during {@link #supervise}, when its owner does not use it. */
+    /** Starts the thread. It uses the channel only during {@link #supervise}, when the caller must not. */
     public Watchdog(ControlChannel channel) {
         this.channel = channel;
-        thread = Thread.ofPlatform().daemon().name("verbs4j-watchdog").start(this::patrol);
+        thread = Thread.ofPlatform().daemon().name("verbs4j-watchdog").start(this::checkUntilClosed);
     }
 
     /** Runs work that drives the given loops, and throws if they had to be stopped early. */
     public void supervise(Loop[] loops, Orders orders, Runnable work) {
-        Watch current = new Watch(loops, orders);
-        assign(current);
+        SupervisedRun run = new SupervisedRun(loops, orders);
+        setCurrent(run);
         if (orders.window() != null) {
             LockSupport.unpark(thread);
         }
         try {
             work.run();
         } finally {
-            assign(null);
+            setCurrent(null);
         }
-        if (current.failure != null) {
-            throw current.failure;
+        if (run.failure != null) {
+            throw run.failure;
         }
     }
 
-    private synchronized void assign(@Nullable Watch next) {
-        watch = next;
+    private synchronized void setCurrent(@Nullable SupervisedRun next) {
+        current = next;
     }
 
-    private void patrol() {
+    private void checkUntilClosed() {
         while (!closed) {
-            LockSupport.parkNanos(inspect());
+            LockSupport.parkNanos(check());
         }
     }
 
-    private synchronized long inspect() {
-        if (watch == null || watch.stopped) {
+    private synchronized long check() {
+        if (current == null || current.stopped) {
             return TICK_NANOS;
         }
         try {
-            return Math.clamp(watch.inspect(), 1, TICK_NANOS);
+            return Math.clamp(current.check(), 1, TICK_NANOS);
         } catch (RuntimeException failure) {
-            watch.stop(failure);
+            current.stop(failure);
             return TICK_NANOS;
         }
     }
@@ -83,7 +88,7 @@ public final class Watchdog implements AutoCloseable {
         LockSupport.unpark(thread);
     }
 
-    private final class Watch {
+    private final class SupervisedRun {
         private final Loop[] loops;
         private final Orders orders;
         private final Reading initial;
@@ -92,7 +97,7 @@ public final class Watchdog implements AutoCloseable {
         private boolean stopped;
         private @Nullable RuntimeException failure;
 
-        Watch(Loop[] loops, Orders orders) {
+        SupervisedRun(Loop[] loops, Orders orders) {
             this.loops = loops;
             this.orders = orders;
             initial = Reading.of(loops);
@@ -100,8 +105,8 @@ public final class Watchdog implements AutoCloseable {
             peerLastSeenAt = initial.nanos();
         }
 
-        /** Returns how long until it should look again. */
-        long inspect() {
+        /** Stops the loops if there is a reason to, and returns the nanoseconds until the next check. */
+        long check() {
             Reading now = Reading.of(loops);
             boolean started = now.messages() > initial.messages();
             Window window = orders.window();
@@ -119,7 +124,7 @@ public final class Watchdog implements AutoCloseable {
                 peerLastSeenAt = now.nanos();
             }
             long idle = now.nanos() - lastProgress.nanos();
-            if (pause <= 0 || (orders.lossy() && restIsLost(started, idle))) {
+            if (pause <= 0 || (orders.lossy() && remainingMessagesAreLost(started, idle))) {
                 stop(null);
             } else if (now.nanos() - peerLastSeenAt > (channel.peerIsVerbs4j() ? 0 : GRACE_NANOS)) {
                 stop(channel.departure());
@@ -133,11 +138,14 @@ public final class Watchdog implements AutoCloseable {
             return pause;
         }
 
-        /** A server hears when the peer is done. A client must speak first, so it can only go by the silence. */
-        private boolean restIsLost(boolean started, long idle) {
+        /**
+         * A server knows that the client is done when its next control message arrives. A client gets no such message,
+         * because it sends first in each exchange, so it can only judge by how long nothing has arrived.
+         */
+        private boolean remainingMessagesAreLost(boolean started, long idle) {
             return channel.isClient()
                     ? started && idle > GRACE_NANOS
-                    : idle > STRAGGLER_NANOS && channel.available() > 0;
+                    : idle > LATE_MESSAGE_NANOS && channel.available() > 0;
         }
 
         private void stop(@Nullable RuntimeException reason) {

@@ -10,22 +10,15 @@ import static org.assertj.core.api.Assertions.catchThrowable;
 import io.verbs4j.Gid;
 import io.verbs4j.Mtu;
 import io.verbs4j.perf.cli.ToolCommand;
-import io.verbs4j.perf.net.ConnectionPlan;
 import io.verbs4j.perf.net.ControlChannel;
-import io.verbs4j.perf.net.ControlTransport;
-import io.verbs4j.perf.net.FrameDecoder;
 import io.verbs4j.perf.net.PeerException;
-import io.verbs4j.perf.net.TcpDialer;
+import io.verbs4j.perf.net.ScriptedClient;
 import io.verbs4j.perf.plan.Tool;
 import io.verbs4j.perf.plan.Unit;
 import io.verbs4j.perf.result.Bandwidth;
 import io.verbs4j.perf.support.ToolException;
 import java.io.ByteArrayOutputStream;
-import java.io.IOException;
-import java.net.InetAddress;
-import java.net.ServerSocket;
 import java.nio.ByteBuffer;
-import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
@@ -42,73 +35,25 @@ class ParsersTest {
     private static final Bandwidth ROW = new Bandwidth(4096, 1L << 45, 2e6, 1e6);
     private static final ToolCommand COMMAND = new ToolCommand(Tool.WRITE_BW, List.of("-s", "4096"));
 
-    /** Gives out its bytes in pieces of random length, then ends. */
-    private static final class Script implements ControlTransport {
-        final ByteArrayOutputStream sent = new ByteArrayOutputStream();
-        final ByteBuffer bytes;
-        final Random random;
-
-        Script(byte[] bytes, Random random) {
-            this.bytes = ByteBuffer.wrap(bytes);
-            this.random = random;
-        }
-
-        @Override
-        public boolean read(ByteBuffer into, long waitNanos) {
-            boolean open = bytes.hasRemaining();
-            for (int count = Math.min(bytes.remaining(), 1 + random.nextInt(1 << random.nextInt(10)));
-                    count > 0;
-                    count--) {
-                into.put(bytes.get());
-            }
-            return open;
-        }
-
-        @Override
-        public void send(byte[] message, Duration timeout) {
-            sent.writeBytes(message);
-        }
-
-        @Override
-        public InetAddress localAddress() {
-            return InetAddress.getLoopbackAddress();
-        }
-
-        @Override
-        public InetAddress peerAddress() {
-            return localAddress();
-        }
-
-        @Override
-        public void finishSending() {}
-
-        @Override
-        public void close() {}
-    }
-
-    /** What a client says in a whole one-way test. */
+    /** Returns all that a client sends in a one-way test. */
     private static byte[] conversation(boolean verbs4j, String... proposal) {
-        byte[] words = String.join("\0", proposal).getBytes(UTF_8);
+        byte[] options = String.join("\0", proposal).getBytes(UTF_8);
         List<byte[]> messages = new ArrayList<>(List.of(
                 new byte[] {0, 0, 16, 0}, new byte[] {0, 0, 0, 64}, new byte[] {'5', 0}, KEYS.encode(), KEYS.encode()));
-        for (long word : ResultExchange.encode(ROW, Unit.GIGABITS)) {
-            messages.add(ByteBuffer.allocate(8).putLong(word).array());
+        for (long field : ResultExchange.encode(ROW, Unit.GIGABITS)) {
+            messages.add(ByteBuffer.allocate(8).putLong(field).array());
         }
         ByteArrayOutputStream all = new ByteArrayOutputStream();
         all.writeBytes(Arrays.copyOf((verbs4j ? "6.27\0verbs4j\1" : "6.06").getBytes(US_ASCII), 16));
         if (verbs4j) {
-            messages.addFirst(ByteBuffer.allocate(2 + words.length)
-                    .putShort((short) words.length)
-                    .put(words)
+            messages.addFirst(ByteBuffer.allocate(2 + options.length)
+                    .putShort((short) options.length)
+                    .put(options)
                     .array());
         }
         for (byte[] message : messages) {
-            all.writeBytes(verbs4j ? FrameDecoder.frame(FrameDecoder.DATA, message) : message);
-            all.writeBytes(
-                    verbs4j
-                            ? FrameDecoder.frame(
-                                    (byte) (message.length % 2 == 0 ? FrameDecoder.HEARTBEAT : 99), new byte[3])
-                            : new byte[0]);
+            all.writeBytes(verbs4j ? ScriptedClient.dataFrame(message) : message);
+            all.writeBytes(verbs4j ? ScriptedClient.frameToSkip(message.length % 2 == 0) : new byte[0]);
         }
         return all.toByteArray();
     }
@@ -117,8 +62,8 @@ class ParsersTest {
         return conversation(verbs4j, "ib-write-bw", "--size=4096");
     }
 
-    private static ResultExchange.Answer serve(Script script) {
-        try (ControlChannel channel = new ControlChannel(script, false, Duration.ofSeconds(60))) {
+    private static ResultExchange.Answer serve(ScriptedClient script) {
+        try (ControlChannel channel = script.serverChannel()) {
             Version version = Version.trade(channel);
             Handshake.negotiate(
                     channel, version, OptionNegotiation.reach(channel, COMMAND, COMMAND.plan()), Mtu.MTU_4096, 16);
@@ -133,7 +78,7 @@ class ParsersTest {
     @ValueSource(booleans = {true, false})
     void anySplittingReadsTheSame(boolean verbs4j) {
         for (int seed = 0; seed < 300; seed++) {
-            assertThat(serve(new Script(conversation(verbs4j), new Random(seed))))
+            assertThat(serve(new ScriptedClient(conversation(verbs4j), new Random(seed))))
                     .isEqualTo(new ResultExchange.Answer(ROW, Unit.GIGABITS));
         }
     }
@@ -143,7 +88,7 @@ class ParsersTest {
     void everyTruncationIsAnError(boolean verbs4j) {
         byte[] whole = conversation(verbs4j);
         for (int length = 0; length < whole.length - (verbs4j ? 6 : 0); length++) {
-            Script script = new Script(Arrays.copyOf(whole, length), new Random(length));
+            ScriptedClient script = new ScriptedClient(Arrays.copyOf(whole, length), new Random(length));
             assertThatExceptionOfType(PeerException.class).isThrownBy(() -> serve(script));
         }
     }
@@ -165,7 +110,7 @@ class ParsersTest {
                     default -> bytes = Arrays.copyOf(bytes, bytes.length + random.nextInt(30_000));
                 }
             }
-            Script script = new Script(bytes, random);
+            ScriptedClient script = new ScriptedClient(bytes, random);
             Throwable failure = catchThrowable(() -> serve(script));
             if (failure != null) {
                 failures++;
@@ -202,30 +147,17 @@ class ParsersTest {
                 "--size=0",
                 "--of_the_future"
             })
-    void peerCannotSetOptionsOfOurHost(String word) {
-        assertThatThrownBy(() -> serve(new Script(conversation(true, "ib-write-bw", word), new Random(1))))
+    void peerCannotSetOptionsOfOurHost(String option) {
+        assertThatThrownBy(() -> serve(new ScriptedClient(conversation(true, "ib-write-bw", option), new Random(1))))
                 .isInstanceOf(ToolException.class)
                 .hasMessageContaining("cannot be used here");
     }
 
     @Test
     void revisionOneOpensAsItAlwaysWill() {
-        Script script = new Script(conversation(true), new Random(1));
+        ScriptedClient script = new ScriptedClient(conversation(true), new Random(1));
         serve(script);
-        assertThat(new String(script.sent.toByteArray(), US_ASCII))
+        assertThat(new String(script.received(), US_ASCII))
                 .startsWith("6.29\0verbs4j\1\0\0\0" + "\1\0\31" + "\0\27ib-write-bw\0--size=4096");
-    }
-
-    @Test
-    void clientGivesUpOnAnAbsentServer() throws IOException {
-        int port;
-        try (ServerSocket socket = new ServerSocket(0)) {
-            port = socket.getLocalPort();
-        }
-        ConnectionPlan connectionPlan = new ToolCommand(Tool.WRITE_BW, List.of("127.0.0.1", "-p" + port))
-                .plan()
-                .connectionPlan();
-        assertThatThrownBy(() -> new TcpDialer(connectionPlan, Duration.ofMillis(200), false).meet(note -> {}))
-                .hasMessageContainingAll("refused", "Start the server");
     }
 }

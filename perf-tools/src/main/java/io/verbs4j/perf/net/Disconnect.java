@@ -1,0 +1,38 @@
+package io.verbs4j.perf.net;
+
+import java.io.IOException;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * How a control connection ended.
+ *
+ * @param event what the peer did, as the predicate of a sentence that starts with "The peer"
+ * @param reportedCause the peer's own explanation, if it sent one
+ */
+record Disconnect(String event, @Nullable String reportedCause) {
+    static final Disconnect CLOSED = new Disconnect("closed the connection", null);
+    static final Disconnect OVERFLOW = new Disconnect("sent more than the protocol allows", null);
+
+    static Disconnect frozen() {
+        return new Disconnect(
+                "is frozen or cut off: it missed " + Heartbeat.TIMEOUT.toSeconds() + " s of heartbeats", null);
+    }
+
+    static Disconnect lost(IOException failure) {
+        return new Disconnect("was lost (" + failure.getMessage() + ")", null);
+    }
+
+    static Disconnect failed(String cause) {
+        return new Disconnect("failed", cause.isEmpty() ? null : cause);
+    }
+
+    PeerException toException(String peer, boolean peerIsVerbs4j) {
+        if (reportedCause != null) {
+            return new PeerException("The peer at " + peer + " " + event + ": " + reportedCause);
+        }
+        return new PeerException("The peer at " + peer + " " + event + " before the test ended. "
+                + (peerIsVerbs4j
+                        ? "It was killed or stopped, or its network failed."
+                        : "Its own output says why, unless it was killed. " + PeerException.SAME_OPTIONS));
+    }
+}
