@@ -3,10 +3,8 @@ package io.verbs4j.perf.cli;
 import io.verbs4j.perf.host.Inventory;
 import io.verbs4j.perf.inspect.DeviceReport;
 import io.verbs4j.perf.support.Diagnostics;
-import io.verbs4j.perf.support.Json;
 import io.verbs4j.perf.support.ToolException;
 import java.io.PrintStream;
-import java.nio.file.Path;
 import picocli.CommandLine.Option;
 
 /** {@code verbs4j devices}. */
@@ -16,14 +14,15 @@ final class DevicesCommand implements Subcommand.Action {
 
     @Override
     public int run(PrintStream out, Diagnostics diagnostics) {
-        Inventory inventory = Inventory.take(Path.of("/sys"));
+        Inventory inventory = Inventory.take(Linux.SYSFS);
+        DevicesDocument devices = DevicesDocument.of(inventory);
         if (json) {
-            out.writeBytes(Json.write(DeviceReport.json(inventory)));
+            out.writeBytes(Documents.pretty(devices));
         } else {
-            DeviceReport.print(inventory, out);
+            DevicesReport.print(devices, out);
         }
         if (inventory.ports().isEmpty()) {
-            throw new ToolException(inventory.problem());
+            throw new ToolException(inventory.whyNoPorts().orElseThrow());
         }
         return 0;
     }

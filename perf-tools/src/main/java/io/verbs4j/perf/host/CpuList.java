@@ -5,7 +5,7 @@ import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Set;
 
-/** Linux's way of writing a set of cores: {@code 0-3,8}. */
+/** Parses a set of cores in Linux's list format, such as {@code 0-3,8}. See cpuset(7). */
 public final class CpuList {
     public static final int MAX_CORES = 8192;
 
@@ -28,6 +28,7 @@ public final class CpuList {
         return List.copyOf(cores);
     }
 
+    /** Returns -1 if the text is not a number. */
     private static int core(String text) {
         try {
             return Integer.parseInt(text.strip());

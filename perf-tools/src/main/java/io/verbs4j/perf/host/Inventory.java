@@ -13,44 +13,56 @@ import java.util.TreeSet;
 import java.util.regex.Pattern;
 
 /**
- * The RDMA devices that this process can see.
+ * The RDMA devices that this process can see, sorted by name.
  *
- * @param unusable why each device that shows but cannot be opened cannot
- * @param problem why there is no usable device; empty if there is one
+ * @param ports the ports of the devices that can be opened
+ * @param unusable for each device that is visible but cannot be opened, the reason
+ * @param hasLibrary whether libibverbs could be loaded
+ * @param whyNoPorts the cause and its cure, which is present exactly when there are no ports
  */
-public record Inventory(List<PortView> ports, Map<String, String> unusable, boolean hasLibrary, String problem) {
+public record Inventory(
+        List<PortView> ports, Map<String, String> unusable, boolean hasLibrary, Optional<String> whyNoPorts) {
+    /** Opens and queries every device. {@code sys} is where sysfs is mounted. */
     public static Inventory take(Path sys) {
-        TreeSet<String> names = new TreeSet<>(Comparator.comparing(Inventory::padded));
-        names.addAll(Linux.list(sys.resolve("class/infiniband")));
-        List<PortView> ports = new ArrayList<>();
+        // sysfs also lists the devices for which libibverbs has no provider or no device node.
+        Set<String> names = new TreeSet<>(Comparator.comparing(Inventory::sortKey));
+        names.addAll(Linux.list(Linux.rdmaDevices(sys)));
         Map<String, String> unusable = new LinkedHashMap<>();
         try {
             names.addAll(Device.names());
-            for (String name : names) {
-                try (Device device = Device.open(name)) {
-                    for (int number = 1; number <= device.attributes().portCount(); number++) {
-                        ports.add(PortView.of(device.port(number), sys));
-                    }
-                } catch (VerbsException failure) {
-                    unusable.put(name, String.valueOf(failure.getMessage()));
-                }
-            }
             if (names.isEmpty()) {
-                Device.openFirst().close(); // throws the reason why there is none
+                Device.openFirst().close(); // This throws an exception that says why there is no device.
             }
-            return new Inventory(ports, unusable, true, ports.isEmpty() ? "No RDMA device can be opened here." : "");
         } catch (VerbsException failure) {
             names.forEach(name -> unusable.put(name, "The kernel has it, but libibverbs does not work here."));
             return new Inventory(
                     List.of(),
                     unusable,
                     !(failure instanceof LibraryUnavailableException),
-                    String.valueOf(failure.getMessage()));
+                    Optional.of(String.valueOf(failure.getMessage())));
         }
+        List<PortView> ports = new ArrayList<>();
+        for (String name : names) {
+            PortSurvey<PortView> survey = PortSurvey.of(name, port -> PortView.of(port, sys));
+            ports.addAll(survey.ports());
+            if (survey.failure() != null) {
+                unusable.put(name, String.valueOf(survey.failure().getMessage()));
+            }
+        }
+        return new Inventory(
+                ports,
+                unusable,
+                true,
+                ports.isEmpty() ? Optional.of("No RDMA device can be opened here.") : Optional.empty());
     }
 
-    /** Sorts mlx5_2 before mlx5_10. */
-    private static String padded(String name) {
+    /** Returns {@link #whyNoPorts()} as a part of a longer text, to which it adds nothing if there are ports. */
+    public String problem() {
+        return whyNoPorts.orElse("");
+    }
+
+    /** Pads each number with zeros, so that mlx5_2 sorts before mlx5_10. */
+    private static String sortKey(String name) {
         return Pattern.compile("[0-9]+")
                         .matcher(name)
                         .replaceAll(digits ->

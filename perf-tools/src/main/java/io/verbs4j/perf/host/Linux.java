@@ -15,44 +15,47 @@ import java.util.BitSet;
 import java.util.List;
 import java.util.stream.Stream;
 
-/** What the tools need from the kernel that Java does not offer. */
+/** The tools' access to Linux: the files of /sys and /proc, and a few functions of the C library that Java lacks. */
 public final class Linux {
-    private static final int CLOCK_THREAD_CPUTIME = 3;
-    private static final int MASK_WORDS = CpuList.MAX_CORES / Long.SIZE;
+    /** Where sysfs is mounted. Classes take this path as a parameter, so that a test can pass a directory of its own. */
+    public static final Path SYSFS = Path.of("/sys");
 
-    /** Each function here takes up to three integers or pointers, so one linked shape serves all. */
+    private static final int CLOCK_THREAD_CPUTIME = 3;
+    private static final int MASK_LONGS = CpuList.MAX_CORES / Long.SIZE;
+
+    /** Each function here takes up to three integers or pointers, so one downcall handle serves them all. */
     private static final MethodHandle CALL = Linker.nativeLinker()
             .downcallHandle(FunctionDescriptor.of(ValueLayout.JAVA_INT, JAVA_LONG, JAVA_LONG, JAVA_LONG));
 
-    /** It is looked up once, since it is called right before each run. */
+    /** This function is looked up in advance, because it is called right before each timed run. */
     private static final MemorySegment CLOCK_GETTIME = find("clock_gettime");
 
     private Linux() {}
 
-    /** Stores the CPU time that the calling thread has used in a {@code timespec}. */
+    /** Stores the CPU time that the calling thread has used in the {@code struct timespec} at this address. */
     public static void readThreadCpuTime(long timespec) {
         call(CLOCK_GETTIME, CLOCK_THREAD_CPUTIME, timespec, 0);
     }
 
-    /** The cores that the calling thread may run on. */
+    /** Returns the cores that the calling thread may run on. */
     public static BitSet affinity() {
         try (Arena arena = Arena.ofConfined()) {
-            MemorySegment mask = arena.allocate(JAVA_LONG, MASK_WORDS);
+            MemorySegment mask = arena.allocate(JAVA_LONG, MASK_LONGS);
             call("sched_getaffinity", 0, mask.byteSize(), mask.address());
             return BitSet.valueOf(mask.toArray(JAVA_LONG));
         }
     }
 
-    /** Confines the calling thread, and returns whether the kernel agreed. */
+    /** Restricts the calling thread to these cores, and returns whether the kernel agreed. */
     public static boolean setAffinity(BitSet cores) {
         try (Arena arena = Arena.ofConfined()) {
             MemorySegment mask =
-                    arena.allocate(JAVA_LONG, MASK_WORDS).copyFrom(MemorySegment.ofArray(cores.toLongArray()));
+                    arena.allocate(JAVA_LONG, MASK_LONGS).copyFrom(MemorySegment.ofArray(cores.toLongArray()));
             return call("sched_setaffinity", 0, mask.byteSize(), mask.address()) == 0;
         }
     }
 
-    /** A file of /sys or /proc; empty if it is absent or hidden. */
+    /** Returns the stripped text of a file of /sys or /proc. A file that is absent or unreadable counts as empty. */
     public static String read(Path file) {
         try {
             return Files.readString(file).strip();
@@ -61,13 +64,24 @@ public final class Linux {
         }
     }
 
-    /** The names in a directory of /sys, sorted; none if it is absent or hidden. */
+    /** Returns the number in a file of /sys, unless the file is unreadable or holds something else, such as -1 or "max". */
+    public static OptionalLong readNumber(Path file) {
+        String text = read(file);
+        return text.matches("[0-9]{1,18}") ? OptionalLong.of(Long.parseLong(text)) : OptionalLong.empty();
+    }
+
+    /** Returns the directory of sysfs that has a subdirectory for each RDMA device, RoCE devices included. */
+    static Path rdmaDevices(Path sys) {
+        return sys.resolve("class/infiniband");
+    }
+
+    /** Returns the sorted names in a directory of /sys or /proc. One that is absent or unreadable counts as empty. */
     public static List<String> list(Path directory) {
         String[] names = directory.toFile().list();
         return names == null ? List.of() : Stream.of(names).sorted().toList();
     }
 
-    /** Sets a variable for native libraries. Java's own copy of the environment stays as it was. */
+    /** Sets an environment variable for native libraries. Java's own copy of the environment stays as it was. */
     public static void setEnvironment(String name, String value) {
         try (Arena arena = Arena.ofConfined()) {
             call(

@@ -9,9 +9,13 @@ import java.util.List;
 import java.util.Optional;
 import java.util.stream.Stream;
 
-/** How a GPU and a NIC lie on the PCIe tree, from sysfs. */
+/**
+ * Finds how far apart GPUs and NICs are in the PCIe topology, which limits the bandwidth of GPUDirect RDMA.
+ *
+ * @param sys where sysfs is mounted
+ */
 public record PciePlacement(Path sys) {
-    /** From the best to the worst for GPUDirect. */
+    /** The constants are ordered from the best to the worst for GPUDirect. */
     public enum Distance {
         SAME_SWITCH("under the same PCIe switch"),
         SAME_ROOT_COMPLEX("on the same PCIe root complex"),
@@ -35,22 +39,31 @@ public record PciePlacement(Path sys) {
                         + between(gpu.pciAddress(), other).phrase + ". Pass -d " + other + " for full speed."));
     }
 
-    public Optional<String> closer(String gpu, String nic, List<String> allNics) {
-        Distance present = between(gpu, nic);
-        return allNics.stream()
-                .filter(other ->
-                        present != Distance.UNKNOWN && between(gpu, other).compareTo(present) < 0)
-                .filter(other -> Linux.read(
-                                sys.resolve("class/infiniband").resolve(other).resolve("ports/1/state"))
-                        .contains("ACTIVE"))
-                .min(Comparator.comparing(other -> between(gpu, other)));
+    /** Returns the GPU that is closest to a NIC, and the first of equals. */
+    public Optional<Gpu> closestGpu(List<Gpu> gpus, String nic) {
+        return gpus.stream().min(Comparator.comparing(gpu -> between(gpu.pciAddress(), nic)));
     }
 
+    /** Returns the port that is closest to a GPU, and the first of equals. */
+    public Optional<PortView> closestPort(List<PortView> ports, Gpu gpu) {
+        return ports.stream().min(Comparator.comparing(port -> between(gpu.pciAddress(), port.device())));
+    }
+
+    /** Returns the active NIC that is closest to a GPU, if it is known to be closer than the given NIC. */
+    Optional<String> closer(String gpuAddress, String nic, List<String> allNics) {
+        Distance present = between(gpuAddress, nic);
+        return allNics.stream()
+                .filter(other -> present != Distance.UNKNOWN && between(gpuAddress, other).compareTo(present) < 0)
+                .filter(other -> Linux.read(Linux.rdmaDevices(sys).resolve(other).resolve("ports/1/state")).contains("ACTIVE"))
+                .min(Comparator.comparing(other -> between(gpuAddress, other)));
+    }
+
+    /** Returns the distance between the GPU at a PCI address and the RDMA device with a name such as mlx5_0. */
     public Distance between(String gpuAddress, String nic) {
         Path gpu = sys.resolve("bus/pci/devices").resolve(gpuAddress);
-        Path card = sys.resolve("class/infiniband").resolve(nic).resolve("device");
-        List<String> one = branch(gpu);
-        List<String> other = branch(card);
+        Path card = Linux.rdmaDevices(sys).resolve(nic).resolve("device");
+        List<String> one = pathFromRootComplex(gpu);
+        List<String> other = pathFromRootComplex(card);
         if (one.size() < 2 || other.size() < 2) {
             return Distance.UNKNOWN;
         }
@@ -58,16 +71,16 @@ public record PciePlacement(Path sys) {
             // Two devices below one root port have a switch between them.
             return one.get(1).equals(other.get(1)) ? Distance.SAME_SWITCH : Distance.SAME_ROOT_COMPLEX;
         }
-        String node = Linux.read(gpu.resolve("numa_node"));
-        String otherNode = Linux.read(card.resolve("numa_node"));
-        if (!node.matches("[0-9]+") || !otherNode.matches("[0-9]+")) {
+        OptionalLong node = Linux.readNumber(gpu.resolve("numa_node"));
+        OptionalLong otherNode = Linux.readNumber(card.resolve("numa_node"));
+        if (node.isEmpty() || otherNode.isEmpty()) {
             return Distance.UNKNOWN;
         }
         return node.equals(otherNode) ? Distance.SAME_SOCKET : Distance.ACROSS_SOCKETS;
     }
 
-    /** The root complex, then each bridge, then the device; empty if it is not on PCI. */
-    private static List<String> branch(Path device) {
+    /** Returns the names of the root complex, each bridge and the device, or none if the device is not on PCI. */
+    private static List<String> pathFromRootComplex(Path device) {
         try {
             return Stream.of(device.toRealPath().toString().split("/", -1))
                     .dropWhile(name -> !name.matches("pci\\p{XDigit}+:\\p{XDigit}+"))

@@ -12,101 +12,103 @@ import java.util.ArrayList;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
-/** Opens the port that the user named, or else the first of the fastest that are active and usable. */
+/**
+ * Chooses the port that a tool runs on. Among the active ports that -d and -i allow, it prefers one that a peer can
+ * address, then the fastest, then the first in libibverbs' order.
+ */
 public final class PortChoice {
-    /** A port, or a whole device that would not open. An empty fault means active. */
-    private record Candidate(String device, int port, double gigabits, boolean addressable, String fault) {
-        boolean active() {
-            return fault.isEmpty();
+    private record Candidate(String device, int number, PortAttributes attributes, boolean addressable) {
+        boolean isBetterThan(Candidate other) {
+            return addressable != other.addressable
+                    ? addressable
+                    : attributes.gigabitsPerSecond() > other.attributes.gigabitsPerSecond();
         }
 
-        boolean beats(Candidate other) {
-            return addressable != other.addressable ? addressable : gigabits > other.gigabits;
+        String name() {
+            return device + " port " + number;
         }
 
         String label() {
-            return device + " port " + port + " (" + Math.round(gigabits) + " Gb/s)";
+            return name() + " (" + Math.round(attributes.gigabitsPerSecond()) + " Gb/s)";
         }
     }
+
+    /** The ports that can be chosen, and the reason for each port or device that cannot. */
+    private record Candidates(List<Candidate> active, List<String> rejections) {}
 
     private PortChoice() {}
 
-    /** The caller closes the port's device. */
+    /** Opens the best port. Null allows any device, or any port number. The caller closes the port's device. */
     public static Port open(@Nullable String device, @Nullable Integer portNumber) {
         List<String> names = device == null ? Device.names() : List.of(device);
         if (names.isEmpty()) {
-            Device.openFirst().close(); // throws the reason why there is none
+            Device.openFirst().close(); // This throws an exception that says why there is no device.
         }
-        List<Candidate> candidates = survey(names, portNumber, device != null);
-        Candidate best = null;
-        for (Candidate candidate : candidates) {
-            if (candidate.active() && (best == null || candidate.beats(best))) {
-                best = candidate;
+        Candidates candidates = survey(names, portNumber, device != null);
+        if (candidates.active().isEmpty()) {
+            throw new ToolException(explain(candidates.rejections()));
+        }
+        Candidate best = candidates.active().getFirst();
+        for (Candidate port : candidates.active()) {
+            if (port.isBetterThan(best)) {
+                best = port;
             }
         }
-        if (best == null) {
-            throw new ToolException(explain(candidates));
-        }
-        return Device.open(best.device()).port(best.port());
+        return Device.open(best.device()).port(best.number());
     }
 
+    /** Returns the name of a port with its rate, such as "mlx5_0 port 1 (400 Gb/s)". */
     public static String label(Port port) {
         return examine(port).label();
     }
 
-    private static List<Candidate> survey(List<String> names, @Nullable Integer wantedPort, boolean mustOpen) {
-        List<Candidate> candidates = new ArrayList<>();
+    /** Explains why a port that is not active carries no traffic, and gives the cure. */
+    public static String fault(String portName, PortAttributes attributes) {
+        if (attributes.state() == PortState.DOWN) {
+            return portName + " is down: check its cable and switch port"
+                    + (attributes.linkLayer() == LinkLayer.ETHERNET ? ", and that its network interface is up." : ".");
+        }
+        return portName + " has a link, but no subnet manager has configured it: start one, such as opensm.";
+    }
+
+    private static Candidates survey(List<String> names, @Nullable Integer wantedPort, boolean mustOpen) {
+        List<Candidate> active = new ArrayList<>();
+        List<String> rejections = new ArrayList<>();
         for (String name : names) {
-            try (Device device = Device.open(name)) {
-                int ports = device.attributes().portCount();
-                if (wantedPort != null && wantedPort > ports) {
-                    candidates.add(new Candidate(
-                            name, 0, 0, false, name + " has no port " + wantedPort + ", only " + ports + "."));
+            PortSurvey<Candidate> survey = PortSurvey.of(name, wantedPort, PortChoice::examine);
+            for (Candidate port : survey.ports()) {
+                if (port.attributes().state() == PortState.ACTIVE) {
+                    active.add(port);
+                } else {
+                    rejections.add(fault(port.name(), port.attributes()));
                 }
-                for (int number = 1; number <= ports; number++) {
-                    if (wantedPort == null || wantedPort == number) {
-                        candidates.add(examine(device.port(number)));
-                    }
-                }
-            } catch (VerbsException failure) {
+            }
+            VerbsException failure = survey.failure();
+            if (failure != null) {
                 if (mustOpen) {
                     throw failure;
                 }
-                candidates.add(new Candidate(name, 0, 0, false, String.valueOf(failure.getMessage())));
+                rejections.add(String.valueOf(failure.getMessage()));
+            } else if (wantedPort != null && wantedPort > survey.portCount()) {
+                rejections.add(name + " has no port " + wantedPort + ", only " + survey.portCount() + ".");
             }
         }
-        return candidates;
-    }
-
-    /** Why a port carries no traffic, with the cure; empty if it is active. */
-    public static String fault(String port, PortAttributes attributes) {
-        if (attributes.state() == PortState.DOWN) {
-            return port + " is down: check its cable and switch port"
-                    + (attributes.linkLayer() == LinkLayer.ETHERNET ? ", and that its network interface is up." : ".");
-        }
-        return attributes.state() == PortState.ACTIVE
-                ? ""
-                : port + " has a link, but no subnet manager has configured it: start one, such as opensm.";
+        return new Candidates(active, rejections);
     }
 
     private static Candidate examine(Port port) {
         PortAttributes attributes = port.attributes();
-        String fault = fault(port.toString(), attributes);
-        boolean addressable = fault.isEmpty()
+        boolean addressable = attributes.state() == PortState.ACTIVE
                 && (!attributes.requiresGid()
                         || port.preferredGid().filter(GidEntry::usable).isPresent());
-        return new Candidate(port.device().name(), port.number(), attributes.gigabitsPerSecond(), addressable, fault);
+        return new Candidate(port.device().name(), port.number(), attributes, addressable);
     }
 
-    private static String explain(List<Candidate> refused) {
-        List<String> sentences = new ArrayList<>();
-        for (Candidate candidate : refused) {
-            sentences.add(candidate.fault());
-        }
-        List<String> active = survey(Device.names(), null, false).stream()
-                .filter(Candidate::active)
+    private static String explain(List<String> rejections) {
+        List<String> active = survey(Device.names(), null, false).active().stream()
                 .map(Candidate::label)
                 .toList();
+        List<String> sentences = new ArrayList<>(rejections);
         sentences.add(
                 active.isEmpty()
                         ? "No port on this machine is active."

@@ -14,10 +14,13 @@ import java.util.Optional;
 import java.util.stream.Stream;
 
 /**
- * One port of a device that can be opened, at one moment.
+ * A snapshot of one port, which stays valid after its device is closed.
  *
- * @param bond the members, if its interface is a bond, or else the bond that it is a member of
- * @param preferred the GID that a tool would take
+ * @param card the attributes of the device
+ * @param link the attributes of the port
+ * @param netdevs the names of the port's network interfaces
+ * @param bond text that names the members if the interface is a bond, or the bond if the interface is a member of one
+ * @param preferred the GID that a tool uses by default
  */
 public record PortView(
         String device,
@@ -25,14 +28,15 @@ public record PortView(
         DeviceAttributes card,
         PortAttributes link,
         List<String> netdevs,
-        String bond,
+        Optional<String> bond,
         List<GidEntry> gids,
         Optional<GidEntry> preferred) {
-    public static PortView of(Port port, Path sys) {
+    static PortView of(Port port, Path sys) {
         List<GidEntry> gids = port.gids();
         Path interfaces =
-                sys.resolve("class/infiniband").resolve(port.device().name()).resolve("device/net");
-        // RoCE interfaces are named by their GIDs. IPoIB's hang under the card, and count its ports from 0.
+                Linux.rdmaDevices(sys).resolve(port.device().name()).resolve("device/net");
+        // A RoCE GID names its interface. An IPoIB interface is listed under the PCI device, and its dev_port is the
+        // port's number counted from 0.
         List<String> netdevs = Stream.concat(
                         gids.stream().flatMap(gid -> gid.netdev().stream()),
                         Linux.list(interfaces).stream()
@@ -41,11 +45,9 @@ public record PortView(
                                         .equals(Integer.toString(port.number() - 1))))
                 .distinct()
                 .toList();
-        String bond = netdevs.stream()
-                .map(name -> bondOf(sys.resolve("class/net").resolve(name)))
-                .filter(text -> !text.isEmpty())
-                .findFirst()
-                .orElse("");
+        Optional<String> bond = netdevs.stream()
+                .flatMap(name -> bondOf(sys.resolve("class/net").resolve(name)).stream())
+                .findFirst();
         return new PortView(
                 port.device().name(),
                 port.number(),
@@ -57,16 +59,16 @@ public record PortView(
                 port.preferredGid());
     }
 
-    private static String bondOf(Path netdev) {
+    private static Optional<String> bondOf(Path netdev) {
         String members = Linux.read(netdev.resolve("bonding/slaves"));
         if (!members.isEmpty()) {
-            return netdev.getFileName() + " of " + members.replace(" ", ", ");
+            return Optional.of(netdev.getFileName() + " of " + members.replace(" ", ", "));
         }
         try {
             Path master = netdev.resolve("master").toRealPath();
-            return Files.exists(master.resolve("bonding")) ? "member of " + master.getFileName() : "";
-        } catch (IOException none) {
-            return "";
+            return Files.exists(master.resolve("bonding")) ? Optional.of("member of " + master.getFileName()) : Optional.empty();
+        } catch (IOException noMaster) {
+            return Optional.empty();
         }
     }
 
@@ -82,7 +84,7 @@ public record PortView(
         return link.linkLayer() == LinkLayer.ETHERNET;
     }
 
-    /** Whether a peer can address it from this network namespace. */
+    /** Returns whether the port is addressed by LID, or has a GID that is usable in this network namespace. */
     public boolean isAddressable() {
         return !link.requiresGid() || preferred.filter(GidEntry::usable).isPresent();
     }

@@ -1,4 +1,4 @@
-/** What this host has: its kernel, cores, RDMA ports and PCIe layout. */
+/** Reads facts about this host: its RDMA ports with their GIDs and counters, its cores, cgroup and PCIe topology. */
 @NullMarked
 package io.verbs4j.perf.host;
 

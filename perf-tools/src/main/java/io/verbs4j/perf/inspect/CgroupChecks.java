@@ -8,32 +8,30 @@ import java.util.List;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 
-/** The limits of the cgroup at this directory, which in a container is its own. Only cgroup v2 is read. */
+/**
+ * Checks the limits of the memory, CPU and rdma controllers. Only cgroup v2 is read.
+ *
+ * @param cgroup the cgroup's directory
+ */
 record CgroupChecks(Path cgroup) {
     private static final String CHECK = "cgroup";
-    private static final long LEAST_MEMORY = 256L << 20;
-    private static final int LEAST_OBJECTS = 64;
-
-    /** On a host, the process's own group lies further down. */
-    static CgroupChecks ofThisProcess(Path sys) {
-        Matcher group = Pattern.compile("(?m)^0::/(.*)$").matcher(Linux.read(Path.of("/proc/self/cgroup")));
-        Path root = sys.resolve("fs/cgroup");
-        Path own = group.find() ? root.resolve(group.group(1)) : root;
-        return new CgroupChecks(Files.isDirectory(own) ? own : root);
-    }
+    private static final long MIN_MEMORY_BYTES = 256L << 20;
+    private static final int MIN_HCA_HANDLES = 2;
+    private static final int MIN_HCA_OBJECTS = 64;
 
     List<Finding> run() {
         if (!Files.exists(cgroup.resolve("cgroup.controllers"))) {
             return List.of(Finding.warn(CHECK, "No cgroup v2 is mounted here, so its limits were not checked."));
         }
         List<Finding> findings = new ArrayList<>();
-        String memory = Linux.read(cgroup.resolve("memory.max"));
-        if (memory.matches("[0-9]{1,18}") && Long.parseLong(memory) < LEAST_MEMORY) {
+        OptionalLong memory = Linux.readNumber(cgroup.resolve("memory.max"));
+        if (memory.isPresent() && memory.getAsLong() < MIN_MEMORY_BYTES) {
             findings.add(Finding.warn(
                     CHECK,
-                    "The memory limit is " + memory
+                    "The memory limit is " + memory.getAsLong()
                             + " bytes, and pinned buffers count against it. Allow 256 MiB or more."));
         }
+        // cpu.max holds the quota and the period, whose ratio is the number of cores allowed.
         Matcher cpu = Pattern.compile("([0-9]{1,18}) ([0-9]{1,18})").matcher(Linux.read(cgroup.resolve("cpu.max")));
         if (cpu.matches() && Long.parseLong(cpu.group(1)) < 2 * Long.parseLong(cpu.group(2))) {
             findings.add(
@@ -45,7 +43,7 @@ record CgroupChecks(Path cgroup) {
             Matcher limits =
                     Pattern.compile("hca_(handle|object)=([0-9]{1,18})").matcher(line);
             while (limits.find()) {
-                if (Long.parseLong(limits.group(2)) < (limits.group(1).equals("handle") ? 2 : LEAST_OBJECTS)) {
+                if (Long.parseLong(limits.group(2)) < (limits.group(1).equals("handle") ? MIN_HCA_HANDLES : MIN_HCA_OBJECTS)) {
                     findings.add(Finding.fail(
                             CHECK, "The rdma controller allows too little: '" + line + "'. Raise it in rdma.max."));
                     break;

@@ -1,17 +1,29 @@
 package io.verbs4j.perf.inspect;
 
+import com.fasterxml.jackson.annotation.JsonValue;
 import io.verbs4j.perf.support.Json;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
 
-/** The outcome of one check. The detail of a warning or a failure includes its cure. */
+/**
+ * The outcome of one check. The components are also its keys in JSON.
+ *
+ * @param check the name of the check, such as "locked memory"
+ * @param detail what was found; that of a warning or a failure includes the cure
+ */
 public record Finding(Status status, String check, String detail) {
     /** Only a failure changes the exit status. */
     public enum Status {
         PASS,
         WARN,
-        FAIL
+        FAIL;
+
+        /** JSON has the status in lower case. */
+        @JsonValue
+        String inJson() {
+            return name().toLowerCase(Locale.ROOT);
+        }
     }
 
     public static Finding pass(String check, String detail) {
@@ -30,6 +42,7 @@ public record Finding(Status status, String check, String detail) {
         return findings.stream().anyMatch(finding -> finding.status == Status.FAIL);
     }
 
+    /** Returns the finding as one line of a table. */
     public String line() {
         return String.format(Locale.ROOT, "%-4s  %-16s  %s", status, check, detail);
     }

@@ -21,23 +21,23 @@ import java.util.Arrays;
 import java.util.concurrent.ThreadLocalRandom;
 import org.jspecify.annotations.Nullable;
 
-/** Moves bytes between two queue pairs of one port, there by a write and back by a read, and checks them. */
+/** Connects two queue pairs of one port, sends random bytes by RDMA write, fetches them back by RDMA read, and compares. */
 final class Loopback {
     private static final int LENGTH = 256 * 1024;
-    private static final Duration PATIENCE = Duration.ofSeconds(10);
+    private static final Duration TIMEOUT = Duration.ofSeconds(10);
 
     private Loopback() {}
 
-    /** The far buffer is the GPU's, if one is given. */
+    /** Returns a finding with the given name. If a GPU is given, the target of the write is in its memory. */
     static Finding check(String check, PortView view, @Nullable Gpu gpu) {
         String subject = view.name() + (gpu == null ? "" : " with " + gpu);
         try (GpuMemory memory = gpu == null ? null : gpu.allocate(LENGTH);
                 Device device = Device.open(view.device())) {
             ProtectionDomain domain = device.createProtectionDomain();
             Access[] access = {Access.REMOTE_READ, Access.REMOTE_WRITE};
-            Slot far = new Slot(
+            Slot remote = new Slot(
                     memory == null ? domain.allocate(LENGTH, access) : domain.register(memory, access), 0, memory);
-            if (!carriesBytes(device.port(view.number()), domain, far)) {
+            if (!transfersIntact(device.port(view.number()), domain, remote)) {
                 return Finding.fail(
                         check,
                         subject
@@ -46,11 +46,11 @@ final class Loopback {
                                         ? "."
                                         : ", and turn off PCIe ACS and IOMMU translation between the two."));
             }
-            String way = far.region()
+            String registration = remote.region()
                     .gpuRegistration()
                     .map(how -> how == GpuRegistration.DMA_BUF ? ", by dma-buf" : ", by peer memory")
                     .orElse("");
-            return Finding.pass(check, subject + " wrote and read back " + LENGTH + " bytes intact" + way + ".");
+            return Finding.pass(check, subject + " wrote and read back " + LENGTH + " bytes intact" + registration + ".");
         } catch (VerbsException | IllegalArgumentException failure) {
             return Finding.fail(check, subject + ": " + failure.getMessage());
         } catch (InterruptedException interrupted) {
@@ -59,30 +59,30 @@ final class Loopback {
         }
     }
 
-    private static boolean carriesBytes(Port port, ProtectionDomain domain, Slot far) throws InterruptedException {
+    private static boolean transfersIntact(Port port, ProtectionDomain domain, Slot remote) throws InterruptedException {
         CompletionQueue completions = port.device().createCompletionQueue(4);
         QpOptions options =
                 QpOptions.on(port).completions(completions).sendDepth(2).receiveDepth(1);
-        RcQueuePair sender = domain.createRcQueuePair(options);
-        RcQueuePair target = domain.createRcQueuePair(options);
-        sender.connect(target.localAddress());
-        target.connect(sender.localAddress());
+        RcQueuePair requester = domain.createRcQueuePair(options);
+        RcQueuePair responder = domain.createRcQueuePair(options);
+        requester.connect(responder.localAddress());
+        responder.connect(requester.localAddress());
 
         byte[] sent = new byte[LENGTH];
         ThreadLocalRandom.current().nextBytes(sent);
-        Slot near = new Slot(domain.allocate(2L * LENGTH), 0, null);
-        near.write(0, sent, LENGTH);
-        sender.write(0, near.region(), 0, LENGTH, far.region().remoteView(), 0, SendFlags.NONE);
-        sender.read(0, near.region(), LENGTH, LENGTH, far.region().remoteView(), 0, SendFlags.SIGNALED);
+        Slot local = new Slot(domain.allocate(2L * LENGTH), 0, null);
+        local.write(0, sent, LENGTH);
+        requester.write(0, local.region(), 0, LENGTH, remote.region().remoteView(), 0, SendFlags.NONE);
+        requester.read(0, local.region(), LENGTH, LENGTH, remote.region().remoteView(), 0, SendFlags.SIGNALED);
         Completions done = completions.newBuffer(1);
-        completions.await(done, PATIENCE);
+        completions.await(done, TIMEOUT);
         done.next();
         done.requireSuccess();
 
-        byte[] there = new byte[LENGTH];
-        byte[] back = new byte[LENGTH];
-        far.read(0, there, LENGTH);
-        near.read(LENGTH, back, LENGTH);
-        return Arrays.equals(sent, there) && Arrays.equals(sent, back);
+        byte[] written = new byte[LENGTH];
+        byte[] readBack = new byte[LENGTH];
+        remote.read(0, written, LENGTH);
+        local.read(LENGTH, readBack, LENGTH);
+        return Arrays.equals(sent, written) && Arrays.equals(sent, readBack);
     }
 }

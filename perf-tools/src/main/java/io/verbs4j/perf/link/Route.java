@@ -2,7 +2,6 @@ package io.verbs4j.perf.link;
 
 import io.verbs4j.DeviceAttributes;
 import io.verbs4j.GidEntry;
-import io.verbs4j.GidType;
 import io.verbs4j.Mtu;
 import io.verbs4j.Port;
 import io.verbs4j.QpOptions;
@@ -13,7 +12,6 @@ import io.verbs4j.perf.plan.Transport;
 import io.verbs4j.perf.support.Diagnostics;
 import io.verbs4j.perf.support.ToolException;
 import java.net.InetAddress;
-import java.util.Comparator;
 import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
@@ -21,7 +19,6 @@ import org.jspecify.annotations.Nullable;
 public record Route(Port port, @Nullable GidEntry gid, Mtu mtu, int outstandingReads, Link.Tuning tuning) {
     private static final int MELLANOX = 0x02c9;
     private static final Set<Integer> CONNECTX_3_PARTS = Set.of(4099, 4100, 4103, 4104);
-    private static final long LINK_LOCAL = 0xfe80;
 
     /** Settles what needs no peer, so that a mistake shows before a server starts to wait. */
     public static Route propose(Port port, Plan plan, Diagnostics diagnostics) {
@@ -93,10 +90,7 @@ public record Route(Port port, @Nullable GidEntry gid, Mtu mtu, int outstandingR
     }
 
     private GidEntry ipv6Gid() {
-        return port.gids().stream()
-                .filter(entry -> !entry.gid().isIpv4() && entry.usable())
-                .max(Comparator.comparing((GidEntry entry) -> entry.type() == GidType.ROCE_V2)
-                        .thenComparing(entry -> entry.gid().high() >>> 48 != LINK_LOCAL))
+        return Gids.bestIpv6(port.gids())
                 .orElseThrow(() -> new ToolException(
                         port + " has no IPv6 GID here. Give its interface an IPv6 address, or drop --ipv6."));
     }

@@ -1,0 +1,12 @@
+package io.verbs4j.perf.inspect;
+
+/**
+ * What {@link Doctor} found.
+ *
+ * @param workingPorts the ports that passed the loopback transfer and that a peer can address
+ */
+public record Diagnosis(List<Finding> findings, List<PortView> workingPorts) {
+    public boolean passed() {
+        return !Finding.anyFailed(findings);
+    }
+}

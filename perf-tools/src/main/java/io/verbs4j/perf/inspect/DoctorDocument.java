@@ -1,0 +1,13 @@
+package io.verbs4j.perf.inspect;
+
+/** The output of {@code verbs4j doctor --json}. The components are its keys, in order, and scripts depend on them. */
+public record DoctorDocument(String kind, int formatVersion, boolean passed, List<Finding> findings, NcclSettings nccl) {
+    public static DoctorDocument of(Diagnosis diagnosis) {
+        return new DoctorDocument(
+                "doctor",
+                Documents.VERSION,
+                diagnosis.passed(),
+                diagnosis.findings(),
+                NcclSettings.of(diagnosis.workingPorts()));
+    }
+}

@@ -1,0 +1,15 @@
+package io.verbs4j.perf.inspect;
+
+/** Checks the locked-memory limit ({@code RLIMIT_MEMLOCK}), against which every registered buffer counts. */
+record LockedMemoryChecks(LockedMemory lockedMemory) {
+    /** This is enough for {@code verbs4j verify}, with room to spare. Any higher limit is only a warning. */
+    private static final long MIN_BYTES = 4L << 20;
+
+    List<Finding> run() {
+        OptionalLong limit = lockedMemory.limit();
+        Finding.Status status = limit.isEmpty()
+                ? Finding.Status.PASS
+                : limit.getAsLong() < MIN_BYTES ? Finding.Status.FAIL : Finding.Status.WARN;
+        return List.of(new Finding(status, "locked memory", lockedMemory.describe()));
+    }
+}
