@@ -1,9 +1,8 @@
 package io.verbs4j.perf;
 
-import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
-import io.verbs4j.perf.support.Json;
+import io.verbs4j.perf.support.Documents;
 import io.verbs4j.testing.Output;
 import io.verbs4j.testing.StandIn;
 import java.io.IOException;
@@ -44,7 +43,7 @@ class InspectionTest {
                 .containsPattern("GID 6 +RoCE v1 +127.0.0.1 +lo +usable\n")
                 .containsPattern("GID 7 +RoCE v2 +127.0.0.1 +lo +usable, preferred")
                 .contains("b port 1: active, InfiniBand, 200 Gb/s, MTU 4096, LID 7", "c: visible, but not usable");
-        Map<?, ?> json = (Map<?, ?>) Json.read(run("devices --json").out().getBytes(UTF_8));
+        Map<?, ?> json = Documents.MAPPER.readValue(run("devices --json").out(), Map.class);
         assertThat((List<?>) json.get("ports")).hasSize(2);
         assertThat((List<?>) json.get("unusable")).hasSize(1);
     }

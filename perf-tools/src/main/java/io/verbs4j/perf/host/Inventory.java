@@ -1,5 +1,7 @@
 package io.verbs4j.perf.host;
 
+import java.util.Set;
+import java.util.Optional;
 import io.verbs4j.Device;
 import io.verbs4j.LibraryUnavailableException;
 import io.verbs4j.VerbsException;

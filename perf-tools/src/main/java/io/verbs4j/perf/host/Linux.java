@@ -1,5 +1,6 @@
 package io.verbs4j.perf.host;
 
+import java.util.OptionalLong;
 import static java.lang.foreign.ValueLayout.JAVA_LONG;
 
 import java.io.IOException;

@@ -1,5 +1,6 @@
 package io.verbs4j.perf.host;
 
+import java.util.OptionalLong;
 import io.verbs4j.Gpu;
 import io.verbs4j.perf.support.Diagnostics;
 import java.io.IOException;

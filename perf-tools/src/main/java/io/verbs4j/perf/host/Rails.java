@@ -1,5 +1,6 @@
 package io.verbs4j.perf.host;
 
+import java.net.SocketException;
 import io.verbs4j.Device;
 import io.verbs4j.Gid;
 import io.verbs4j.LinkLayer;

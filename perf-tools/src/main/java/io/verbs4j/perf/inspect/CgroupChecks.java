@@ -1,5 +1,6 @@
 package io.verbs4j.perf.inspect;
 
+import java.util.OptionalLong;
 import io.verbs4j.perf.host.Linux;
 import java.nio.file.Files;
 import java.nio.file.Path;

@@ -1,5 +1,12 @@
 package io.verbs4j.perf.inspect;
 
+import io.verbs4j.cm.ConnectionManager;
+import java.util.stream.Collectors;
+import java.util.List;
+import io.verbs4j.perf.host.PortView;
+import io.verbs4j.VerbsException;
+import io.verbs4j.perf.host.Inventory;
+import java.util.ArrayList;
 /** Checks that libibverbs loads, that devices can be opened, and that rdma_cm works. */
 record DeviceChecks(Inventory inventory) {
     List<Finding> run() {

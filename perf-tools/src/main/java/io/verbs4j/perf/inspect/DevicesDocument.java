@@ -1,5 +1,12 @@
 package io.verbs4j.perf.inspect;
 
+import java.util.Locale;
+import java.util.List;
+import io.verbs4j.perf.host.PortView;
+import io.verbs4j.GidEntry;
+import io.verbs4j.perf.support.Documents;
+import java.util.HexFormat;
+import io.verbs4j.perf.host.Inventory;
 /**
  * The output of {@code verbs4j devices}. The components are the keys of its JSON, in order, and scripts depend on them.
  *

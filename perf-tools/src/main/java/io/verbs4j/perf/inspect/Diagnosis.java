@@ -1,5 +1,7 @@
 package io.verbs4j.perf.inspect;
 
+import java.util.List;
+import io.verbs4j.perf.host.PortView;
 /**
  * What {@link Doctor} found.
  *

@@ -1,5 +1,9 @@
 package io.verbs4j.perf.inspect;
 
+import java.util.stream.Collectors;
+import java.util.List;
+import io.verbs4j.perf.host.PortView;
+import org.jspecify.annotations.Nullable;
 import com.fasterxml.jackson.annotation.JsonProperty;
 
 /**

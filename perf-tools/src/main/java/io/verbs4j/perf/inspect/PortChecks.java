@@ -1,5 +1,14 @@
 package io.verbs4j.perf.inspect;
 
+import io.verbs4j.GidType;
+import io.verbs4j.perf.support.Decimals;
+import io.verbs4j.perf.host.PortChoice;
+import io.verbs4j.GidEntry;
+import io.verbs4j.PortState;
+import io.verbs4j.perf.host.Gids;
+import java.util.List;
+import io.verbs4j.perf.host.Inventory;
+import io.verbs4j.perf.host.PortView;
 /** Checks that each port is active and has an address: a LID on InfiniBand, or a routable GID on RoCE. */
 record PortChecks(Inventory inventory) {
     List<Finding> run() {

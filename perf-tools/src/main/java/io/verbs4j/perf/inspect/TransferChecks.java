@@ -1,5 +1,8 @@
 package io.verbs4j.perf.inspect;
 
+import java.util.List;
+import io.verbs4j.perf.host.PortView;
+import java.util.ArrayList;
 /** Runs a {@link Loopback} transfer on each active port. */
 record TransferChecks(List<PortView> activePorts) {
     private static final String CHECK = "transfer";

@@ -18,7 +18,10 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.ThreadLocalRandom;
 
-/** One side's memory: for each queue pair, a slot to post from and a slot for the peer to reach. */
+/**
+ * The registered memory of one side. Each queue pair has a local slot, which its own work requests refer to, and a
+ * target slot, which the peer's requests reach.
+ */
 public final class Buffers {
     private static final int PAYLOAD_BLOCK = 1 << 16;
 
@@ -34,12 +37,13 @@ public final class Buffers {
         this.spec = spec;
         List<Access> granted = spec.mode().verb().access();
         try {
-            // A side with one part has one set of slots.
+            // A side that only posts, or is only a target, needs one set of slots.
             locals = allocate(spec.posts() ? List.of() : granted);
             targets = spec.posts() && spec.isTarget() ? allocate(granted) : locals;
-            // A ping-pong counts in its last byte from zero; other payloads should not look compressible.
+            // ib_write_lat numbers its messages in their last byte, which must start at zero. A mapped file keeps
+            // its contents. Any other payload is random, so that nothing on the path can compress it.
             if (!spec.watchesMemory() && spec.memory().file() == null) {
-                scramble(spec.mode().verb() == Verb.READ ? targets : locals);
+                fillRandomly(spec.mode().verb() == Verb.READ ? targets : locals);
             }
         } catch (RuntimeException failure) {
             domain.close();
@@ -98,11 +102,14 @@ public final class Buffers {
         }
     }
 
-    /** Finds what can be found before there is a peer, and before any queue pair exists. */
+    /**
+     * Checks that the GPU or the file to map exists, so that a mistake shows before a server waits for its peer. It
+     * must be called before any queue pair is created, because it may change a setting of the mlx5 provider.
+     */
     public static void prepareFor(Memory memory) {
         Memory.OnGpu onGpu = memory.gpu();
         if (onGpu != null) {
-            // Or mlx5 would copy small receives to the GPU's addresses with the CPU.
+            // Scatter-to-CQE makes mlx5 copy a small message to its buffer with the CPU, which crashes on GPU memory.
             Linux.setEnvironment("MLX5_SCATTER_TO_CQE", "0");
             onGpu.find();
         }
@@ -116,7 +123,7 @@ public final class Buffers {
         return new ToolException("Cannot map " + path + ". --mmap needs an existing file that we may read and write.");
     }
 
-    private void scramble(List<Slot> slots) {
+    private void fillRandomly(List<Slot> slots) {
         byte[] block = new byte[Math.min(PAYLOAD_BLOCK, spec.slot())];
         ThreadLocalRandom.current().nextBytes(block);
         for (Slot slot : slots) {
@@ -134,7 +141,7 @@ public final class Buffers {
         return targets;
     }
 
-    /** The caller has closed the domain. */
+    /** Frees the GPU memory. Close the protection domain first, which deregisters it. */
     void close() {
         gpuMemories.forEach(GpuMemory::close);
     }

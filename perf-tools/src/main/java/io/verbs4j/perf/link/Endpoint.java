@@ -31,6 +31,7 @@ import org.jspecify.annotations.Nullable;
 
 /** One side's RDMA resources: memory, queue pairs, and a completion queue for each thread. */
 public final class Endpoint implements AutoCloseable {
+    /** {@code max_rd_atomic} has one byte. */
     private static final int MAX_READS = 255;
 
     /** Creates a queue pair and connects it through rdma_cm. */
@@ -50,6 +51,7 @@ public final class Endpoint implements AutoCloseable {
     private @Nullable CompletionChannel channel;
     private int inline;
 
+    /** Creates the resources. With a joiner, as under -R, rdma_cm also connects the queue pairs. */
     public Endpoint(Route route, EndpointSpec spec, @Nullable Joiner joiner) {
         this.route = route;
         this.spec = spec;
@@ -61,7 +63,7 @@ public final class Endpoint implements AutoCloseable {
         try {
             channel = spec.mode().sleeps() ? device.createCompletionChannel() : null;
             for (int thread = 0; thread < spec.threads(); thread++) {
-                createWorkerResources(firstOf(thread + 1) - firstOf(thread), joiner);
+                createWorkerResources(firstQueuePairOf(thread + 1) - firstQueuePairOf(thread), joiner);
             }
         } catch (RuntimeException failure) {
             close();
@@ -73,19 +75,21 @@ public final class Endpoint implements AutoCloseable {
         return spec.posts() ? spec.load().depth() : 1;
     }
 
-    /** For each queue pair: whole lists, within the device's limits. */
+    /**
+     * Returns how many receives each queue pair keeps posted: a whole number of post lists, within the device's limits.
+     */
     private int receiveDepth(DeviceAttributes device) {
-        Load.Receiving wish = spec.load().receiving();
-        int together = Math.ceilDiv(spec.load().queuePairs(), spec.threads());
-        int depth = wish.shared()
-                ? Math.min(wish.depth(), device.maxSharedReceiveDepth()) / together
-                : Math.min(wish.depth(), device.maxQueueDepth());
-        depth = Math.min(depth, device.maxCompletions() / together - sendDepth());
-        return Math.max(1, depth / wish.postList()) * wish.postList();
+        Load.Receiving requested = spec.load().receiving();
+        int perThread = Math.ceilDiv(spec.load().queuePairs(), spec.threads());
+        int depth = requested.shared()
+                ? Math.min(requested.depth(), device.maxSharedReceiveDepth()) / perThread
+                : Math.min(requested.depth(), device.maxQueueDepth());
+        depth = Math.min(depth, device.maxCompletions() / perThread - sendDepth());
+        return Math.max(1, depth / requested.postList()) * requested.postList();
     }
 
     private void createWorkerResources(int count, @Nullable Joiner joiner) {
-        // Room for every request, since a failure flushes even the unsignaled ones.
+        // The CQ has room for every request, because after an error even unsignaled requests are flushed with a CQE.
         int entries = (int) Math.min((long) count * (sendDepth() + receiveDepth), Integer.MAX_VALUE);
         CompletionQueue queue = channel == null
                 ? domain.device().createCompletionQueue(entries)
@@ -109,7 +113,10 @@ public final class Endpoint implements AutoCloseable {
         }
     }
 
-    /** Devices publish no inline limit, so ask for less until one agrees. */
+    /**
+     * {@code ibv_query_device} does not report the largest {@code max_inline_data}, so this asks for less until the
+     * device accepts it. Only the first queue pair may lower it.
+     */
     private QueuePair create(QpOptions options) {
         while (true) {
             try {
@@ -129,13 +136,14 @@ public final class Endpoint implements AutoCloseable {
 
     private QueuePair join(QpOptions options, Joiner joiner) {
         if (queuePairs.isEmpty()) {
-            create(options).close(); // finds the inline limit
+            create(options).close(); // This trial finds the inline limit.
         }
         connections.add(joiner.join(domain, options.maxInline(inline)));
         return connections.getLast().queuePair();
     }
 
-    private int firstOf(int thread) {
+    /** The queue pairs are divided evenly among the threads, in runs of consecutive indices. */
+    private int firstQueuePairOf(int thread) {
         return thread * spec.load().queuePairs() / spec.threads();
     }
 
@@ -147,12 +155,12 @@ public final class Endpoint implements AutoCloseable {
         return buffers;
     }
 
-    /** The largest message to send inline. */
+    /** Returns the size of the largest message that is sent inline. */
     public int inline() {
         return inline;
     }
 
-    /** What is in force, which under -R is partly rdma_cm's choice. */
+    /** Returns the settings in force. Under -R, rdma_cm has chosen the MTU and the GID, so those are queried. */
     public Settings settings() {
         Mtu mtu = route.mtu();
         GidEntry gid = route.gid();
@@ -162,7 +170,7 @@ public final class Endpoint implements AutoCloseable {
             mtu = path.mtu().orElse(mtu);
             gidIndex = path.gidIndex();
         }
-        int together = spec.load().receiving().shared() ? firstOf(1) : 1;
+        int perReceiveQueue = spec.load().receiving().shared() ? firstQueuePairOf(1) : 1;
         return new Settings(
                 domain.device().name(),
                 route.port().attributes().linkLayer(),
@@ -170,10 +178,13 @@ public final class Endpoint implements AutoCloseable {
                 gidIndex,
                 inline,
                 route.outstandingReads(),
-                receiveDepth * together,
+                receiveDepth * perReceiveQueue,
                 spec.relaxedOrdering());
     }
 
+    /**
+     * Returns what the peer needs to reach each queue pair: its address, and the address and rkey of its target slot.
+     */
     public List<Keys> keys() {
         List<Keys> all = new ArrayList<>();
         for (QueuePair queuePair : queuePairs) {
@@ -192,20 +203,23 @@ public final class Endpoint implements AutoCloseable {
         return List.copyOf(all);
     }
 
-    /** Connects each queue pair to its counterpart, unless rdma_cm has, and returns each thread's share of them. */
+    /**
+     * Connects each queue pair to the peer's of the same index, unless rdma_cm has, and returns each thread's
+     * resources.
+     */
     public List<WorkerResources> connect(List<Keys> remote) {
         List<WorkerResources> perWorker = new ArrayList<>();
         for (int thread = 0; thread < spec.threads(); thread++) {
-            List<WorkerResources.Pairing> pairings = new ArrayList<>();
-            for (int index = firstOf(thread); index < firstOf(thread + 1); index++) {
-                pairings.add(connect(index, remote.get(index)));
+            List<WorkerResources.ConnectedQp> connected = new ArrayList<>();
+            for (int index = firstQueuePairOf(thread); index < firstQueuePairOf(thread + 1); index++) {
+                connected.add(connect(index, remote.get(index)));
             }
-            perWorker.add(new WorkerResources(spec, completionQueues.get(thread), List.copyOf(pairings), receiveDepth));
+            perWorker.add(new WorkerResources(spec, completionQueues.get(thread), List.copyOf(connected), receiveDepth));
         }
         return List.copyOf(perWorker);
     }
 
-    private WorkerResources.Pairing connect(int index, Keys keys) {
+    private WorkerResources.ConnectedQp connect(int index, Keys keys) {
         QueuePair queuePair = queuePairs.get(index);
         AddressHandle destination = null;
         if (connections.isEmpty()) {
@@ -222,7 +236,7 @@ public final class Endpoint implements AutoCloseable {
                 ((ConnectedQueuePair) queuePair).connect(peer);
             }
         }
-        return new WorkerResources.Pairing(
+        return new WorkerResources.ConnectedQp(
                 queuePair,
                 receivers.get(index),
                 buffers.locals().get(index),

@@ -11,11 +11,14 @@ import io.verbs4j.perf.protocol.Handshake;
 import java.util.Objects;
 
 /**
- * What one side needs.
+ * Describes the {@link Endpoint} that one side of a test needs.
  *
- * @param slot the bytes that each queue pair may touch, on either side
- * @param receiveRoom how much further a receive may reach, for stepping and for a datagram's header
- * @param isTarget whether the peer posts
+ * @param slot how many bytes of buffer each queue pair may use, which is the same on both sides
+ * @param receiveRoom the extra bytes after each slot, for receives that start at an offset or begin with a UD header
+ * @param inline the inline size to ask the device for
+ * @param posts whether this side posts send work requests
+ * @param isTarget whether the peer posts them
+ * @param watchesMemory whether this side detects a message by polling its last byte, as ib_write_lat does
  */
 public record EndpointSpec(
         Mode mode,
@@ -29,7 +32,7 @@ public record EndpointSpec(
         boolean isTarget,
         boolean watchesMemory) {
     private static final int CACHE_LINE = 64;
-    /** More than a provider's queue entry with its completion, or our own staged request, takes. */
+    /** An upper bound on the memory for one request: its WQE and CQE, or its place in a batch. */
     private static final int BYTES_PER_REQUEST = 512;
 
     private static final int BYTES_PER_QUEUE_PAIR = 16 * 1024;
@@ -50,8 +53,8 @@ public record EndpointSpec(
                 plan.watchesMemory());
     }
 
-    /** The same kind of endpoint for a small load, to be connected to itself. */
-    public EndpointSpec loopback(Load small, int granted) {
+    /** Returns the same kind of endpoint for the JIT warm-up: it has a small load, and will be connected to itself. */
+    public EndpointSpec loopback(Load small, int grantedInline) {
         int page = Handshake.OWN_CYCLE_BUFFER;
         return new EndpointSpec(
                 mode,
@@ -60,7 +63,7 @@ public record EndpointSpec(
                 1,
                 page,
                 receiveRoom == 0 ? 0 : page + CACHE_LINE,
-                granted,
+                grantedInline,
                 true,
                 true,
                 watchesMemory);
@@ -70,22 +73,28 @@ public record EndpointSpec(
         return isTarget && mode.verb().needsReceives();
     }
 
-    /** Relaxed ordering may land the last byte first, which would fool a side that watches it. */
+    /**
+     * With PCIe relaxed ordering the last byte of a write may arrive first, so a side that polls that byte goes without
+     * it.
+     */
     public boolean relaxedOrdering() {
         return memory.relaxed() && !watchesMemory;
     }
 
-    /** Where a received message starts in its buffer. */
+    /**
+     * Returns where the payload starts in a receive buffer. Under UD, the space for the global routing header (GRH)
+     * comes first.
+     */
     public int header() {
         return mode.transport() == Transport.UD ? UdQueuePair.HEADER_BYTES : 0;
     }
 
-    /** How far the queue pairs' slots lie apart. */
+    /** Returns the distance between consecutive slots, in whole cache lines. */
     long stride() {
         return Math.ceilDiv((long) slot + receiveRoom, CACHE_LINE) * CACHE_LINE;
     }
 
-    /** An upper estimate of the buffers and queues. */
+    /** Returns an upper estimate of the memory that the buffers and queues take. */
     public long bytes() {
         long requests = (posts ? (long) load.depth() + load.postList() : 0)
                 + (receives() ? load.receiving().depth() + load.receiving().postList() : 0);

@@ -1,5 +1,6 @@
 package io.verbs4j.perf.link;
 
+import io.verbs4j.perf.host.Gids;
 import io.verbs4j.DeviceAttributes;
 import io.verbs4j.GidEntry;
 import io.verbs4j.Mtu;
@@ -15,12 +16,16 @@ import java.net.InetAddress;
 import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
-/** How our queue pairs reach the peer: the user's wishes, cut down to what the port and the peer allow. */
+/**
+ * The path from our queue pairs to the peer's: the user's options, reduced to what the port and the peer allow.
+ *
+ * @param gid the source GID; null if the port is addressed by LID, or if none has been chosen yet
+ */
 public record Route(Port port, @Nullable GidEntry gid, Mtu mtu, int outstandingReads, Link.Tuning tuning) {
     private static final int MELLANOX = 0x02c9;
     private static final Set<Integer> CONNECTX_3_PARTS = Set.of(4099, 4100, 4103, 4104);
 
-    /** Settles what needs no peer, so that a mistake shows before a server starts to wait. */
+    /** Decides all that does not depend on the peer, so that a mistake shows before a server starts to wait. */
     public static Route propose(Port port, Plan plan, Diagnostics diagnostics) {
         long limit = port.attributes().maxMessageSize();
         if (plan.mode().verb().isAtomic() && !port.device().attributes().supportsAtomics()) {
@@ -43,6 +48,7 @@ public record Route(Port port, @Nullable GidEntry gid, Mtu mtu, int outstandingR
         Mtu active = port.attributes().activeMtu();
         if (wanted == null) {
             DeviceAttributes device = port.device().attributes();
+            // ConnectX-3 has a fault at MTU 4096, so it gets that only if the user asks for it.
             boolean faultyAt4096 = device.vendorId() == MELLANOX && CONNECTX_3_PARTS.contains(device.partId());
             return faultyAt4096 ? active.min(Mtu.MTU_2048) : active;
         }
@@ -65,7 +71,10 @@ public record Route(Port port, @Nullable GidEntry gid, Mtu mtu, int outstandingR
         return wanted == null ? limit : Math.min(wanted, limit);
     }
 
-    /** Settles the rest, given our end of the control connection and the peer's MTU. */
+    /**
+     * Decides the MTU and the GID. The GID that matches the local address of the control connection is preferred, since
+     * that address is known to reach the peer.
+     */
     public Route toward(Plan plan, InetAddress localAddress, Mtu peerMtu, Diagnostics diagnostics) {
         if (peerMtu != mtu) {
             diagnostics.warn(

@@ -5,7 +5,12 @@ import io.verbs4j.MemoryRegion;
 import java.lang.foreign.MemorySegment;
 import org.jspecify.annotations.Nullable;
 
-/** One queue pair's part of a region, with the GPU memory under that if it is a GPU's. */
+/**
+ * The part of a memory region that belongs to one queue pair. Its methods copy bytes from and to the Java heap.
+ *
+ * @param offset where the slot starts in the region
+ * @param gpuMemory the GPU memory that the region registers; null for host memory
+ */
 public record Slot(
         MemoryRegion region, long offset, @Nullable GpuMemory gpuMemory) {
     public void write(long at, byte[] bytes, int length) {

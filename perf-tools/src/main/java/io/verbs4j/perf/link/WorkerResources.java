@@ -9,14 +9,22 @@ import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /**
- * What one thread drives.
+ * The queue pairs that one worker thread posts to, and the completion queue that it polls.
  *
- * @param receiveDepth how many receives to keep posted for each path; 0 on a side without any
+ * @param receiveDepth how many receives to keep posted for each queue pair; 0 on a side that receives nothing
  */
 public record WorkerResources(
-        EndpointSpec spec, CompletionQueue completions, List<Pairing> pairings, int receiveDepth) {
-    /** A connected queue pair with its slots, and the peer's slot or address. */
-    public record Pairing(
+        EndpointSpec spec, CompletionQueue completions, List<ConnectedQp> queuePairs, int receiveDepth) {
+    /**
+     * A queue pair that is ready to send, with the buffers at both ends.
+     *
+     * @param receiver where its receives are posted: the queue pair itself, or a shared receive queue (SRQ)
+     * @param local the slot that our requests send from or read into
+     * @param target the slot that the peer's requests reach
+     * @param remote the peer's target slot
+     * @param destination the peer's address under UD; null under RC and UC
+     */
+    public record ConnectedQp(
             QueuePair queuePair,
             Receiver receiver,
             Slot local,

@@ -1,4 +1,4 @@
-/** One side's RDMA resources: its path, memory and queues. */
+/** Creates and connects the RDMA resources of one side of a test: its path, registered memory, queue pairs and CQs. */
 @NullMarked
 package io.verbs4j.perf.link;
 

@@ -9,9 +9,12 @@ import java.util.ArrayList;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
-/** Fills every send queue, polls once, and repeats; then waits for whatever the peer has still to send. */
+/**
+ * The timed loop of the bandwidth tools. It fills every send queue, polls the CQ once, and repeats. At the end it waits
+ * for any messages that the peer has still to send.
+ */
 public final class BandwidthLoop extends Loop {
-    /** Longer runs mark less often, so that memory stays bounded. */
+    /** The most marks in the {@link Timeline}. A longer run takes them less often, so that memory stays bounded. */
     private static final int MAX_MARKS = 1 << 15;
 
     private static final int WARM_UP_LISTS = 12;
@@ -27,23 +30,26 @@ public final class BandwidthLoop extends Loop {
     private int size;
     private long total;
     private long messagesPerMark;
-    private long completedInAll;
+    private long completedInRun;
     private long arrivedBefore;
     private long awaited;
 
-    /** A side that only receives is timed by its arrivals. Its rehearsal posts too, but untimed. */
+    /**
+     * If {@code posts} is false, the loop times the arrival of the peer's messages. During warm-up it then sends those
+     * messages to itself, outside the timed code.
+     */
     public BandwidthLoop(WorkerResources resources, Handshake handshake, boolean posts) {
         super(resources);
         this.handshake = handshake;
         this.posts = posts;
         load = resources.spec().load();
         pipelines =
-                new SendPipeline[resources.spec().posts() ? resources.pairings().size() : 0];
+                new SendPipeline[resources.spec().posts() ? resources.queuePairs().size() : 0];
         for (int index = 0; index < pipelines.length; index++) {
             pipelines[index] = SendPipeline.of(
                     index,
                     Requests.of(
-                            resources.pairings().get(index),
+                            resources.queuePairs().get(index),
                             resources.spec().mode().verb()),
                     load,
                     probe);
@@ -62,9 +68,9 @@ public final class BandwidthLoop extends Loop {
         }
         total = messages * pipelines.length;
         messagesPerMark = load.peak() ? Math.ceilDiv(total, MAX_MARKS) : total;
-        completedInAll = 0;
+        completedInRun = 0;
         arrivedBefore = receives.arrived;
-        awaited = arrivedBefore + messages * receives.width();
+        awaited = arrivedBefore + messages * receives.queuePairCount();
         timeline.clear();
     }
 
@@ -97,7 +103,7 @@ public final class BandwidthLoop extends Loop {
                 poll();
             } else {
                 posted += fillAtPace(pace.due() - posted, posted);
-                queue.poll(done); // sleeping would miss the next burst
+                queue.poll(done); // This never sleeps, even under -e, or it would miss the next burst.
             }
             completed += collect();
             publish(earlier + completed);
@@ -106,9 +112,13 @@ public final class BandwidthLoop extends Loop {
                 nextMark = Math.min(completed + messagesPerMark, total);
             }
         }
-        completedInAll = completed;
+        completedInRun = completed;
     }
 
+    /**
+     * Posts the requests that the rate limit allows. It starts at a pseudo-random queue pair (Fibonacci hashing of the
+     * count), so that the first one does not get every burst.
+     */
     private long fillAtPace(long allowed, long posted) {
         long filled = 0;
         int first = Math.floorMod(Long.hashCode(posted * 0x9e3779b97f4a7c15L), pipelines.length);
@@ -118,7 +128,10 @@ public final class BandwidthLoop extends Loop {
         return filled;
     }
 
-    /** The clock starts with the first poll that finds messages, which are left out, since their start is unknown. */
+    /**
+     * Times the peer's messages. The clock starts at the first poll that finds any, and those are not counted, because
+     * we do not know when they were sent. If that poll finds them all, the whole wait is timed.
+     */
     private void receive() {
         long started = System.nanoTime();
         awaitArrivals(arrivedBefore + 1);
@@ -134,7 +147,7 @@ public final class BandwidthLoop extends Loop {
             long before = receives.arrived;
             poll();
             collect();
-            // If some are lost, the wait for them is not part of the run.
+            // UC and UD may lose messages. The run ends with the last arrival, not with the wait for the rest.
             if (receives.arrived > before) {
                 last = System.nanoTime();
             }
@@ -149,35 +162,39 @@ public final class BandwidthLoop extends Loop {
         }
     }
 
+    /** Handles the completions of the last poll, and returns how many send requests they completed. */
     private int collect() {
         probe.note(probe.signalingNan * 1f);
-        int settled = 0;
+        int completed = 0;
         while (done.next()) {
             done.requireSuccess();
             long id = done.id();
             if (ReceiveRefiller.isReceive(id)) {
-                receives.take(id);
+                receives.onCompletion(id);
                 publishArrivals(receives.arrived);
             } else {
-                pipelines[SendPipeline.pipelineOf(id)].settle(SendPipeline.settledBy(id));
-                settled += SendPipeline.settledBy(id);
+                pipelines[SendPipeline.pipelineOf(id)].complete(SendPipeline.completedBy(id));
+                completed += SendPipeline.completedBy(id);
             }
         }
-        return settled;
+        return completed;
     }
 
     @Override
     void warmUpRound(int round, int size, boolean inline) {
         if (posts) {
-            // Enough to fill the queue, wrap round the cycle buffer and end on a short group of requests.
+            // These are enough to fill the send queue, to wrap around the cycle buffer, and to end with fewer
+            // requests than the CQ moderation (-Q), so that each of those branches is taken.
             int singles = Math.max(load.depth() + load.signalEvery() / 2 + 1, WARM_UP_STEPS);
             prepare(size, load.postList() == 1 ? singles : (long) load.postList() * WARM_UP_LISTS, inline);
-            // A poll that earns no mark, and one that is empty, must both be familiar.
+            // Every fourth round takes a mark only at its end, so that the test for a mark goes both ways. C2
+            // compiles a branch that was never taken as an uncommon trap.
             messagesPerMark = round % 4 == 0 ? total : messagesPerMark;
             run();
         } else {
             warmUpReceiving(size, inline);
         }
+        // The compiler must also have seen a poll that finds nothing.
         queue.poll(done);
         collect();
     }
@@ -200,19 +217,19 @@ public final class BandwidthLoop extends Loop {
         return receives.arrived - arrivedBefore;
     }
 
-    /** How many of the peer's messages these loops waited for in vain. */
+    /** Returns how many of the peer's messages never arrived. */
     public static long missing(List<BandwidthLoop> loops) {
         return loops.stream()
                 .mapToLong(loop -> Math.max(0, loop.awaited - loop.receives.arrived))
                 .sum();
     }
 
-    /** The joint figures of loops that ran side by side to their end. */
+    /** Returns the combined figures of loops that ran in parallel and have finished. */
     public static Bandwidth result(List<BandwidthLoop> loops, int size) {
         List<Timeline> timelines = new ArrayList<>();
         long messages = 0;
         for (BandwidthLoop loop : loops) {
-            if (loop.posts ? loop.completedInAll < loop.total : loop.arrivals() == 0) {
+            if (loop.posts ? loop.completedInRun < loop.total : loop.arrivals() == 0) {
                 throw new ToolException(
                         "Messages of " + size + " bytes did not get through. Without retries nothing says"
                                 + " why: check the link with -c RC.");

@@ -5,33 +5,38 @@ import java.util.List;
 import java.util.function.Consumer;
 import java.util.stream.Collectors;
 
-/** Collects the sizes whose figures show this process more than the link, to warn once of each cause. */
+/**
+ * Collects the message sizes whose figures were distorted by this process, because the loop ran as unoptimised code or
+ * its thread was preempted. It warns once for each cause.
+ */
 public final class Disturbances {
-    private static final double TOLERATED_SHARE_OFF_CPU = 0.05;
+    private static final double TOLERATED_FRACTION_OFF_CPU = 0.05;
 
     private final List<Integer> unoptimised = new ArrayList<>();
     private final List<Integer> preempted = new ArrayList<>();
-    private double largestShareOffCpu;
+    private double largestFractionOffCpu;
 
     /** Looks at loops that have just run one size, and returns whether they ran as optimised code. */
     public boolean examine(int size, Loop[] loops) {
         boolean optimised = true;
-        double shareOffCpu = 0;
+        double fractionOffCpu = 0;
         for (Loop loop : loops) {
             optimised &= !loop.probe.wasSlow();
-            shareOffCpu = Math.max(shareOffCpu, loop.shareOffCpu());
+            fractionOffCpu = Math.max(fractionOffCpu, loop.fractionOffCpu());
         }
         if (!optimised) {
             unoptimised.add(size);
         }
-        if (shareOffCpu > TOLERATED_SHARE_OFF_CPU) {
+        if (fractionOffCpu > TOLERATED_FRACTION_OFF_CPU) {
             preempted.add(size);
-            largestShareOffCpu = Math.max(largestShareOffCpu, shareOffCpu);
+            largestFractionOffCpu = Math.max(largestFractionOffCpu, fractionOffCpu);
         }
         return optimised;
     }
 
-    /** The effect says what happens to a figure, such as "low". */
+    /**
+     * Gives the warnings. {@code effect} completes "The figures may be too": "low" for a rate, "high" for a latency.
+     */
     public void report(String effect, Consumer<String> warnings) {
         if (!unoptimised.isEmpty()) {
             warnings.accept(subject(unoptimised, effect) + "part of the run was in code that the JVM had not optimised."
@@ -39,7 +44,7 @@ public final class Disturbances {
         }
         if (!preempted.isEmpty()) {
             warnings.accept(subject(preempted, effect) + "the polling thread had no core for "
-                    + (preempted.size() > 1 ? "up to " : "") + Math.round(100 * largestShareOffCpu)
+                    + (preempted.size() > 1 ? "up to " : "") + Math.round(100 * largestFractionOffCpu)
                     + "% of the run. Give it a core that nothing else uses.");
         }
     }

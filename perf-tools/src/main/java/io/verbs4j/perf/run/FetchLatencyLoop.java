@@ -2,10 +2,12 @@ package io.verbs4j.perf.run;
 
 import io.verbs4j.perf.link.WorkerResources;
 
-/** Posts a read or an atomic, waits for the completion, and repeats. */
+/**
+ * The timed loop of ib_read_lat and ib_atomic_lat. It posts a read or an atomic, waits for the completion, and repeats.
+ */
 public final class FetchLatencyLoop extends LatencyLoop {
-    public FetchLatencyLoop(WorkerResources resources, int listed) {
-        super(resources, listed);
+    public FetchLatencyLoop(WorkerResources resources, int samplesToList) {
+        super(resources, samplesToList);
     }
 
     @Override
@@ -19,7 +21,7 @@ public final class FetchLatencyLoop extends LatencyLoop {
                 post();
             }
             if (completed > 0) {
-                file(now - previous);
+                record(now - previous);
             }
             previous = now;
             publish(earlier + completed);

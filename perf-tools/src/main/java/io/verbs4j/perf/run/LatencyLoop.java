@@ -8,8 +8,9 @@ import java.util.concurrent.TimeUnit;
 import org.HdrHistogram.Histogram;
 
 /**
- * A loop with one request in flight. The clock is read just before each post, so every sample spans a whole
- * operation; the sample is filed just after, while the request is on the wire.
+ * A timed loop with one request in flight. The clock is read just before each post, so every sample spans a whole
+ * operation. The previous sample is recorded just after the post, while the NIC is busy, so that recording adds no
+ * latency.
  */
 public abstract class LatencyLoop extends Loop {
     private static final long LONGEST_SAMPLE = TimeUnit.HOURS.toNanos(1);
@@ -22,20 +23,21 @@ public abstract class LatencyLoop extends Loop {
     private final Requests requests;
     private final Batch batch;
     private final Histogram samples = new Histogram(LONGEST_SAMPLE, SIGNIFICANT_DIGITS);
-    private final Histogram margins = new Histogram(samples);
+    /** Takes the samples from the margins of a -D run. Switching histograms spares the loop a branch. */
+    private final Histogram discarded = new Histogram(samples);
     private volatile Histogram current = samples;
-    /** The first samples, in order. The last place takes all the rest. */
+    /** The first samples, in the order taken. Later ones all overwrite the last element, which is never reported. */
     private final long[] inOrder;
 
-    private int filed;
+    private int recorded;
 
-    /** It keeps so many samples in order. */
-    LatencyLoop(WorkerResources resources, int listed) {
+    /** Besides the histogram of all samples, the loop keeps the first {@code samplesToList} in order. */
+    LatencyLoop(WorkerResources resources, int samplesToList) {
         super(resources);
         requests = Requests.of(
-                resources.pairings().getFirst(), resources.spec().mode().verb());
+                resources.queuePairs().getFirst(), resources.spec().mode().verb());
         batch = requests.newBatch(1);
-        inOrder = new long[listed + 1];
+        inOrder = new long[samplesToList + 1];
     }
 
     @Override
@@ -43,7 +45,7 @@ public abstract class LatencyLoop extends Loop {
         this.messages = messages;
         this.size = size;
         samples.reset();
-        filed = 0;
+        recorded = 0;
         batch.clear();
         SendRequest request = requests.stage(batch, 0, 0, size).signaled();
         if (inline) {
@@ -55,12 +57,12 @@ public abstract class LatencyLoop extends Loop {
     final void warmUpRound(int round, int size, boolean inline) {
         prepare(size, WARM_UP_MESSAGES, inline);
         run();
-        queue.poll(done);
+        queue.poll(done); // The compiler must also have seen a poll that finds nothing.
     }
 
     @Override
     final void count(boolean counting) {
-        current = counting ? samples : margins;
+        current = counting ? samples : discarded;
     }
 
     final void post() {
@@ -68,18 +70,18 @@ public abstract class LatencyLoop extends Loop {
         requireRoom(batch.post() == 1);
     }
 
-    final void file(long nanos) {
+    final void record(long nanos) {
         current.recordValue(Math.min(nanos, LONGEST_SAMPLE));
-        inOrder[filed] = nanos;
-        filed = Math.min(filed + 1, inOrder.length - 1);
+        inOrder[recorded] = nanos;
+        recorded = Math.min(recorded + 1, inOrder.length - 1);
     }
 
-    /** Round trips, in nanoseconds. */
+    /** Returns a copy of the histogram of round-trip times, in nanoseconds. */
     public final Histogram samples() {
         return samples.copy();
     }
 
     public final long[] samplesInOrder() {
-        return Arrays.copyOf(inOrder, filed);
+        return Arrays.copyOf(inOrder, recorded);
     }
 }

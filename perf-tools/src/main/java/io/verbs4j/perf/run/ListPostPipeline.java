@@ -4,7 +4,7 @@ import io.verbs4j.Batch;
 import io.verbs4j.SendRequest;
 import io.verbs4j.perf.plan.Load;
 
-/** Builds a list of requests once and posts it again and again, as perftest does. */
+/** Builds a list of work requests once and posts it again and again, as perftest does with --post_list. */
 final class ListPostPipeline extends SendPipeline {
     private final Batch batch;
     private final int length;
@@ -17,7 +17,7 @@ final class ListPostPipeline extends SendPipeline {
 
     @Override
     void restart(boolean inline) {
-        long id = idSettling(signalEvery);
+        long id = idCompleting(signalEvery);
         batch.clear();
         for (int staged = 1, at = 0; staged <= length; staged++, at = offsetAfter(at, step, lastOffset)) {
             SendRequest request = requests.stage(batch, id, at, size);

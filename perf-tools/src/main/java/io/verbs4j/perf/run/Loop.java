@@ -10,17 +10,19 @@ import java.util.List;
 import java.util.concurrent.atomic.AtomicLongArray;
 
 /**
- * A timed loop. It never prints, allocates or watches a deadline: another thread reads its progress and stops it.
+ * A timed loop, which one thread runs. It never prints, allocates or checks a deadline: the {@link Watchdog} reads its
+ * progress from another thread, and stops it.
  *
- * <p>The compiler drops any branch that the warm-up never took, and taking one later sends the loop back to the
- * interpreter for longer than a default run lasts. So what differs between rehearsal and run is data, not branches,
- * and waits are written so that their test goes both ways even when nothing has to wait.
+ * <p>C2 compiles a branch that the warm-up never took as an uncommon trap. Taking it later causes a deoptimisation,
+ * which leaves the loop in the interpreter for longer than a default run lasts. So the warm-up and the real run may
+ * differ in their data, but must take the same branches. For the same reason, each wait is written so that its
+ * condition is both true and false at times, even if there is never anything to wait for.
  */
 public abstract class Loop {
     private static final Duration LONGEST_SLEEP = Duration.ofMillis(100);
     private static final int COMPLETIONS_PER_POLL = 16;
 
-    /** The counters have a cache line to themselves, in the middle of their array. */
+    /** The index of the two progress counters. The rest of their array is padding against false sharing. */
     private static final int PROGRESS = 16;
 
     final CompletionQueue queue;
@@ -30,33 +32,36 @@ public abstract class Loop {
     private final AtomicLongArray progress = new AtomicLongArray(2 * PROGRESS);
 
     private final boolean sleeps;
-    private final List<WorkerResources.Pairing> pairings;
+    private final List<WorkerResources.ConnectedQp> queuePairs;
     private final OffCpuTimer offCpu = new OffCpuTimer();
 
     Loop(WorkerResources resources) {
         queue = resources.completions();
-        pairings = resources.pairings();
+        queuePairs = resources.queuePairs();
         sleeps = resources.spec().mode().sleeps();
         done = queue.newBuffer(COMPLETIONS_PER_POLL);
     }
 
-    /** Gets ready to send so many messages on each queue pair. */
+    /** Prepares a run that sends {@code messages} messages of {@code size} bytes on each queue pair. */
     public abstract void prepare(int size, long messages, boolean inline);
 
-    /** Sends them, unless it is stopped first. */
+    /** Carries out the prepared run, and returns early if the loop is stopped. */
     public abstract void run();
 
     /** Runs one short round of the warm-up. */
     abstract void warmUpRound(int round, int size, boolean inline);
 
+    /**
+     * Reserves the queues for the calling thread, so that posting and polling need no atomic instruction to lock them.
+     */
     final void confineToThisThread() {
         queue.confineTo(Thread.currentThread());
-        for (WorkerResources.Pairing pairing : pairings) {
-            pairing.queuePair().confineTo(Thread.currentThread());
+        for (WorkerResources.ConnectedQp qp : queuePairs) {
+            qp.queuePair().confineTo(Thread.currentThread());
         }
     }
 
-    /** Runs the loop, and finds out whether it was optimised and how long it went without a core. */
+    /** Runs the loop, and measures whether it ran as optimised code and for how long its thread was off the CPU. */
     final void runAndObserve() {
         probe.reset();
         offCpu.start();
@@ -64,16 +69,18 @@ public abstract class Loop {
         offCpu.stop();
     }
 
-    /** The share of the last run in which the thread was not running. It is 0 under -e, which sleeps by design. */
-    final double shareOffCpu() {
-        return sleeps ? 0 : offCpu.share();
+    /**
+     * Returns the fraction of the last run that the thread spent off the CPU. It is 0 under -e, which sleeps by design.
+     */
+    final double fractionOffCpu() {
+        return sleeps ? 0 : offCpu.fraction();
     }
 
     final void stop() {
         running = false;
     }
 
-    /** Messages completed in the loop's whole life. */
+    /** Returns how many messages have completed, over all runs of this loop. Any thread may call it. */
     final long progress() {
         return progress.getOpaque(PROGRESS);
     }
@@ -82,8 +89,8 @@ public abstract class Loop {
         progress.setOpaque(PROGRESS, completed);
     }
 
-    /** The peer's messages received in the loop's whole life. */
-    final long arrivalsInAll() {
+    /** Returns how many of the peer's messages have arrived, over all runs of this loop. Any thread may call it. */
+    final long totalArrivals() {
         return progress.getOpaque(PROGRESS + 1);
     }
 
@@ -91,10 +98,15 @@ public abstract class Loop {
         progress.setOpaque(PROGRESS + 1, arrived);
     }
 
-    /** Says whether a timed run is between its margins. Called from the watchdog's thread. */
+    /**
+     * Tells the loop whether a -D run is now between its margins, where samples count. The watchdog's thread calls it.
+     */
     void count(boolean counting) {}
 
-    /** Fills {@link #done}. Under -e it first sleeps until there is something, or it is time to look at the flag. */
+    /**
+     * Polls the CQ into {@link #done}, and returns the number of completions. Under -e it sleeps until there is a
+     * completion event, but only briefly, so that the caller can check {@link #running}.
+     */
     final int poll() {
         return sleeps ? sleep() : queue.poll(done);
     }

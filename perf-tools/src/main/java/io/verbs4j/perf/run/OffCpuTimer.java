@@ -7,15 +7,16 @@ import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
 
 /**
- * Finds for how much of an interval a thread was not running. A default run can be over in 200 µs, so nothing but the
- * two clock readings lies at each end; any other work there would count as time on a core, and hide a preemption.
+ * Measures the fraction of an interval that a thread spent off the CPU, by comparing its CPU time with the elapsed
+ * time. A default run can be over in 200 µs, so each end of the interval does nothing but read the two clocks. Any
+ * other work there would count as CPU time, and could hide a preemption.
  */
 final class OffCpuTimer {
-    private static final int TIMESPEC_WORDS = 2;
+    private static final int TIMESPEC_LONGS = 2;
 
-    private final MemorySegment cpuTimes = Arena.ofAuto().allocate(JAVA_LONG, 2 * TIMESPEC_WORDS);
+    private final MemorySegment cpuTimes = Arena.ofAuto().allocate(JAVA_LONG, 2 * TIMESPEC_LONGS);
     private final long cpuAtStart = cpuTimes.address();
-    private final long cpuAtEnd = cpuAtStart + TIMESPEC_WORDS * Long.BYTES;
+    private final long cpuAtEnd = cpuAtStart + TIMESPEC_LONGS * Long.BYTES;
     private long start;
     private long end;
 
@@ -29,9 +30,10 @@ final class OffCpuTimer {
         Linux.readThreadCpuTime(cpuAtEnd);
     }
 
-    double share() {
-        long[] words = cpuTimes.toArray(JAVA_LONG);
-        long used = (words[2] - words[0]) * 1_000_000_000 + words[3] - words[1];
+    double fraction() {
+        long[] fields = cpuTimes.toArray(JAVA_LONG);
+        // Each timespec holds seconds, then nanoseconds.
+        long used = (fields[2] - fields[0]) * 1_000_000_000 + fields[3] - fields[1];
         return 1 - (double) used / Math.max(1, end - start);
     }
 }

@@ -8,25 +8,26 @@ import io.verbs4j.perf.link.WorkerResources;
  * Sampling starts when the peer's first message arrives, so its start-up is not taken for latency.
  */
 abstract class PingPongLoop extends LatencyLoop {
+    /** It is 1 on the side that sends first, and 0 on the other. */
     private final int lead;
     private long unacknowledged;
 
-    PingPongLoop(WorkerResources resources, int listed, boolean leads) {
-        super(resources, listed);
+    PingPongLoop(WorkerResources resources, int samplesToList, boolean leads) {
+        super(resources, samplesToList);
         lead = leads ? 1 : 0;
     }
 
     /** Waits for the peer's message of this number, counted from 1 in each run. There is no message 0. */
     abstract void awaitMessage(long number);
 
-    /** Called just before our message of this number is posted. */
-    abstract void mark(long number);
+    /** Writes the number into our next message, if the peer needs it there. It is called just before the post. */
+    abstract void stamp(long number);
 
-    /** Takes a receive's completion. */
+    /** Handles the completion of a receive. */
     abstract void received();
 
-    /** Does what can wait until our answer is on the wire. */
-    abstract void tidy();
+    /** Does the work that was put off until our answer had been posted, where it adds no latency. */
+    abstract void afterPost();
 
     @Override
     public final void run() {
@@ -37,17 +38,17 @@ abstract class PingPongLoop extends LatencyLoop {
             long now = System.nanoTime();
             boolean more = seen + lead <= messages && running;
             if (more) {
-                mark(seen + lead);
+                stamp(seen + lead);
                 post();
                 unacknowledged++;
             }
             if (seen > 1) {
-                file(now - previous);
+                record(now - previous);
             }
             previous = now;
             publish(earlier + seen);
             probe.note(probe.signalingNan * 1f);
-            tidy();
+            afterPost();
             while (unacknowledged > 0 && running) {
                 collect();
             }
@@ -59,7 +60,8 @@ abstract class PingPongLoop extends LatencyLoop {
         poll();
         while (done.next()) {
             boolean receive = ReceiveRefiller.isReceive(done.id());
-            // Under -R a peer that is done disconnects at once. The watchdog judges whether it left too soon.
+            // Under -R, a peer that has finished disconnects at once, which flushes our requests (IBV_WC_WR_FLUSH_ERR).
+            // That is no error here: the watchdog decides whether the peer left too soon.
             if (done.status() != CompletionStatus.FLUSHED) {
                 done.requireSuccess();
                 if (receive) {

@@ -11,38 +11,40 @@ import java.util.OptionalInt;
 import java.util.function.Consumer;
 
 /**
- * Where the posting threads run. The JVM's own threads stay free, so that they do not compete. Buffers follow, since
- * the kernel places a page on the node of the thread that pins it.
+ * Sets the CPU affinity of the worker threads. The JVM's other threads are not pinned, so that they need not compete
+ * for the same cores. Buffers end up on the same NUMA node, because the kernel allocates a page on the node of the
+ * thread that first touches or registers it.
  */
 public final class Placement implements AutoCloseable {
-    private static final Path SYSTEM = Path.of("/sys/devices/system");
+    private static final Path SYSTEM = Linux.SYSFS.resolve("devices/system");
 
     private final BitSet original = Linux.affinity();
     private final BitSet cores;
     private final List<Integer> coreOfThread;
 
-    /** Moves nothing yet. */
-    public Placement(Cores wish, OptionalInt deviceNode, Consumer<String> warnings) {
-        cores = choose(wish, deviceNode, original, SYSTEM, warnings);
-        coreOfThread = wish.threads() > 1 ? wish.pinned() : List.of();
-        if (cores.cardinality() < wish.threads()) {
-            warnings.accept(wish.threads() + " spinning threads will share " + cores.cardinality()
+    /** Chooses the cores. No thread is moved until it calls {@link #enter}. */
+    public Placement(Cores requested, OptionalInt deviceNode, Consumer<String> warnings) {
+        cores = choose(requested, deviceNode, original, SYSTEM, warnings);
+        coreOfThread = requested.threads() > 1 ? requested.pinned() : List.of();
+        if (cores.cardinality() < requested.threads()) {
+            warnings.accept(requested.threads() + " spinning threads will share " + cores.cardinality()
                     + " core(s), which lowers the figures.");
         }
     }
 
-    static BitSet choose(Cores wish, OptionalInt deviceNode, BitSet allowed, Path system, Consumer<String> warnings) {
-        if (!wish.pinned().isEmpty()) {
-            for (int core : wish.pinned()) {
+    /** Returns the cores of --pin_cores, or else the allowed cores of the requested NUMA node or of the device's. */
+    static BitSet choose(Cores requested, OptionalInt deviceNode, BitSet allowed, Path system, Consumer<String> warnings) {
+        if (!requested.pinned().isEmpty()) {
+            for (int core : requested.pinned()) {
                 if (!allowed.get(core)) {
                     throw new ToolException(
                             "--pin_cores names core " + core + ", but this process may use only " + allowed + ".");
                 }
             }
-            return setOf(wish.pinned());
+            return setOf(requested.pinned());
         }
-        Integer wanted = wish.numaNode();
-        if (wanted == null && (!wish.followDevice() || deviceNode.isEmpty())) {
+        Integer wanted = requested.numaNode();
+        if (wanted == null && (!requested.followDevice() || deviceNode.isEmpty())) {
             return allowed;
         }
         int node = wanted == null ? deviceNode.getAsInt() : wanted;
@@ -61,7 +63,7 @@ public final class Placement implements AutoCloseable {
         return allowed;
     }
 
-    /** Moves the calling thread to where the given posting thread belongs. */
+    /** Moves the calling thread to the cores of the worker with this index. */
     public void enter(int thread) {
         BitSet place = coreOfThread.isEmpty() ? cores : setOf(List.of(coreOfThread.get(thread)));
         if (!place.equals(Linux.affinity()) && !Linux.setAffinity(place)) {

@@ -4,7 +4,14 @@ import io.verbs4j.perf.host.Linux;
 import java.nio.file.Path;
 import java.util.OptionalDouble;
 
-/** The loops' counts and the clocks at one moment, or the difference of two such readings. */
+/**
+ * The loops' counters and the clocks at one moment, or the difference between two such readings.
+ *
+ * @param completed how many of our messages have completed
+ * @param arrived how many of the peer's messages have arrived
+ * @param busyTicks the clock ticks in which the machine's CPUs were not idle; 0 unless CPU use is measured
+ * @param allTicks all of their clock ticks; 0 unless CPU use is measured
+ */
 public record Reading(long nanos, long completed, long arrived, long busyTicks, long allTicks) {
     private static final int IDLE_COLUMN = 4;
     private static final int LAST_COLUMN = 8;
@@ -14,12 +21,12 @@ public record Reading(long nanos, long completed, long arrived, long busyTicks, 
         long arrived = 0;
         for (Loop loop : loops) {
             completed += loop.progress();
-            arrived += loop.arrivalsInAll();
+            arrived += loop.totalArrivals();
         }
         return new Reading(System.nanoTime(), completed, arrived, 0, 0);
     }
 
-    /** Adds the time that all the machine's CPUs have spent. */
+    /** Adds the time that all the machine's CPUs have spent, from the first line of /proc/stat. */
     Reading withCpuTime() {
         String[] columns = Linux.read(Path.of("/proc/stat")).split("\\s+", LAST_COLUMN + 2);
         long all = 0;

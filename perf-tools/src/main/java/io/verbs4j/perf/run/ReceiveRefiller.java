@@ -10,8 +10,11 @@ import io.verbs4j.perf.protocol.Handshake;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Keeps a share's receives posted, and counts the messages that take them. A receive's identifier is negative. Each has
- * room for the largest size, so the ones left from one size serve the next. Without receives it does nothing.
+ * Keeps the receive queues of one worker full, and counts the messages that arrive. On a side that receives nothing, it
+ * does nothing.
+ *
+ * <p>The {@code wr_id} of a receive is the bitwise complement of its queue pair's index, so it is negative, unlike that
+ * of a send. Every receive has room for the largest size, so those left over from one size serve the next.
  */
 final class ReceiveRefiller {
     long arrived;
@@ -19,7 +22,8 @@ final class ReceiveRefiller {
     private final Receiver[] receivers;
     private final Slot[] slots;
     private final @Nullable ReceiveBatch[] lists;
-    private final int[] owed;
+    /** For each queue pair, how many receives have completed since it last posted a list of them. */
+    private final int[] unreplaced;
     private final int[] offsets;
     private final int listLength;
     private final int length;
@@ -28,21 +32,21 @@ final class ReceiveRefiller {
 
     ReceiveRefiller(WorkerResources resources, Handshake handshake) {
         EndpointSpec spec = resources.spec();
-        int count = resources.receiveDepth() == 0 ? 0 : resources.pairings().size();
+        int count = resources.receiveDepth() == 0 ? 0 : resources.queuePairs().size();
         receivers = new Receiver[count];
         slots = new Slot[count];
         lists = new ReceiveBatch[count];
-        owed = new int[count];
+        unreplaced = new int[count];
         offsets = new int[count];
         listLength = spec.load().receiving().postList();
-        // A write brings its bytes elsewhere.
+        // A write with immediate data consumes a receive, but puts no bytes in the receive's buffer.
         boolean sends = spec.mode().verb() == Verb.SEND;
         length = sends ? Math.addExact(spec.load().largestSize(), spec.header()) : 0;
         step = sends ? handshake.step(spec.load().sizes().list().getFirst() + spec.header()) : 0;
         lastOffset = handshake.lastOffset(step);
         for (int index = 0; index < count; index++) {
-            receivers[index] = resources.pairings().get(index).receiver();
-            slots[index] = resources.pairings().get(index).target();
+            receivers[index] = resources.queuePairs().get(index).receiver();
+            slots[index] = resources.queuePairs().get(index).target();
             if (listLength > 1) {
                 ReceiveBatch list = receivers[index].newReceiveBatch(listLength);
                 for (int staged = 0; staged < listLength; staged++) {
@@ -51,7 +55,7 @@ final class ReceiveRefiller {
                 lists[index] = list;
             }
         }
-        // In turns, so that a shared queue spreads its messages over every slot.
+        // The queue pairs post in turn, so that an SRQ spreads its messages over all the slots.
         for (int posted = 0; posted < resources.receiveDepth(); posted += listLength) {
             for (int index = 0; index < count; index++) {
                 post(index);
@@ -63,17 +67,17 @@ final class ReceiveRefiller {
         return id < 0;
     }
 
-    /** How many queue pairs it receives for. */
-    int width() {
+    /** Returns how many queue pairs it posts receives for. */
+    int queuePairCount() {
         return receivers.length;
     }
 
-    /** Counts a message, and replaces its receive. */
-    void take(long id) {
+    /** Counts a message, and posts new receives once a whole list of them has been consumed. */
+    void onCompletion(long id) {
         int index = (int) ~id;
         arrived++;
-        if (++owed[index] == listLength) {
-            owed[index] = 0;
+        if (++unreplaced[index] == listLength) {
+            unreplaced[index] = 0;
             post(index);
         }
     }

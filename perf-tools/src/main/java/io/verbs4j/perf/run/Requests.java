@@ -16,46 +16,52 @@ import io.verbs4j.perf.link.WorkerResources;
 import io.verbs4j.perf.plan.Verb;
 import java.util.Objects;
 
-/** Posts or stages one verb on one queue pair. A run has one subclass, so the compiler sees through these calls. */
+/**
+ * Makes the work requests of one opcode for one queue pair. A run uses only one subclass, so each call site is
+ * monomorphic and the JIT compiler inlines it.
+ */
 abstract class Requests {
     final MemoryRegion local;
     final long base;
     final RemoteRegion remote;
 
-    private Requests(WorkerResources.Pairing pairing) {
-        local = pairing.local().region();
-        base = pairing.local().offset();
-        remote = pairing.remote();
+    private Requests(WorkerResources.ConnectedQp qp) {
+        local = qp.local().region();
+        base = qp.local().offset();
+        remote = qp.remote();
     }
 
-    /** Posts a message that starts so far into both slots. Returns false if the queue is full. */
+    /**
+     * Posts one request, at offset {@code at} in both the local and the remote slot. Returns false if the queue is
+     * full.
+     */
     abstract boolean post(long id, int at, int size, SendFlags flags);
 
     abstract Batch newBatch(int capacity);
 
-    /** Stages the same in a batch from {@link #newBatch}. */
+    /** Adds the same request to a batch from {@link #newBatch}, without posting it. */
     abstract SendRequest stage(Batch batch, long id, int at, int size);
 
-    static Requests of(WorkerResources.Pairing pairing, Verb verb) {
-        if (pairing.queuePair() instanceof UdQueuePair) {
-            return new Datagrams(pairing);
+    static Requests of(WorkerResources.ConnectedQp qp, Verb verb) {
+        if (qp.queuePair() instanceof UdQueuePair) {
+            return new Datagrams(qp);
         }
         return switch (verb) {
-            case SEND -> new Sends(pairing);
-            case WRITE -> new Writes(pairing);
-            case WRITE_WITH_IMMEDIATE -> new WritesWithImmediate(pairing);
-            case READ -> new Reads(pairing);
-            case CMP_AND_SWAP -> new Swaps(pairing);
-            case FETCH_AND_ADD -> new Additions(pairing);
+            case SEND -> new Sends(qp);
+            case WRITE -> new Writes(qp);
+            case WRITE_WITH_IMMEDIATE -> new WritesWithImmediate(qp);
+            case READ -> new Reads(qp);
+            case CMP_AND_SWAP -> new CompareAndSwaps(qp);
+            case FETCH_AND_ADD -> new FetchAndAdds(qp);
         };
     }
 
-    private abstract static class Pushes extends Requests {
+    private abstract static class OnConnectedQp extends Requests {
         final ConnectedQueuePair queuePair;
 
-        Pushes(WorkerResources.Pairing pairing) {
-            super(pairing);
-            queuePair = (ConnectedQueuePair) pairing.queuePair();
+        OnConnectedQp(WorkerResources.ConnectedQp qp) {
+            super(qp);
+            queuePair = (ConnectedQueuePair) qp.queuePair();
         }
 
         @Override
@@ -64,12 +70,12 @@ abstract class Requests {
         }
     }
 
-    private abstract static class Fetches extends Requests {
+    private abstract static class OnRcQp extends Requests {
         final RcQueuePair queuePair;
 
-        Fetches(WorkerResources.Pairing pairing) {
-            super(pairing);
-            queuePair = (RcQueuePair) pairing.queuePair();
+        OnRcQp(WorkerResources.ConnectedQp qp) {
+            super(qp);
+            queuePair = (RcQueuePair) qp.queuePair();
         }
 
         @Override
@@ -78,9 +84,9 @@ abstract class Requests {
         }
     }
 
-    private static final class Sends extends Pushes {
-        Sends(WorkerResources.Pairing pairing) {
-            super(pairing);
+    private static final class Sends extends OnConnectedQp {
+        Sends(WorkerResources.ConnectedQp qp) {
+            super(qp);
         }
 
         @Override
@@ -94,9 +100,9 @@ abstract class Requests {
         }
     }
 
-    private static final class Writes extends Pushes {
-        Writes(WorkerResources.Pairing pairing) {
-            super(pairing);
+    private static final class Writes extends OnConnectedQp {
+        Writes(WorkerResources.ConnectedQp qp) {
+            super(qp);
         }
 
         @Override
@@ -110,9 +116,9 @@ abstract class Requests {
         }
     }
 
-    private static final class WritesWithImmediate extends Pushes {
-        WritesWithImmediate(WorkerResources.Pairing pairing) {
-            super(pairing);
+    private static final class WritesWithImmediate extends OnConnectedQp {
+        WritesWithImmediate(WorkerResources.ConnectedQp qp) {
+            super(qp);
         }
 
         @Override
@@ -126,9 +132,9 @@ abstract class Requests {
         }
     }
 
-    private static final class Reads extends Fetches {
-        Reads(WorkerResources.Pairing pairing) {
-            super(pairing);
+    private static final class Reads extends OnRcQp {
+        Reads(WorkerResources.ConnectedQp qp) {
+            super(qp);
         }
 
         @Override
@@ -142,9 +148,9 @@ abstract class Requests {
         }
     }
 
-    private static final class Swaps extends Fetches {
-        Swaps(WorkerResources.Pairing pairing) {
-            super(pairing);
+    private static final class CompareAndSwaps extends OnRcQp {
+        CompareAndSwaps(WorkerResources.ConnectedQp qp) {
+            super(qp);
         }
 
         @Override
@@ -158,9 +164,9 @@ abstract class Requests {
         }
     }
 
-    private static final class Additions extends Fetches {
-        Additions(WorkerResources.Pairing pairing) {
-            super(pairing);
+    private static final class FetchAndAdds extends OnRcQp {
+        FetchAndAdds(WorkerResources.ConnectedQp qp) {
+            super(qp);
         }
 
         @Override
@@ -178,10 +184,10 @@ abstract class Requests {
         private final UdQueuePair queuePair;
         private final AddressHandle destination;
 
-        Datagrams(WorkerResources.Pairing pairing) {
-            super(pairing);
-            queuePair = (UdQueuePair) pairing.queuePair();
-            destination = Objects.requireNonNull(pairing.destination());
+        Datagrams(WorkerResources.ConnectedQp qp) {
+            super(qp);
+            queuePair = (UdQueuePair) qp.queuePair();
+            destination = Objects.requireNonNull(qp.destination());
         }
 
         @Override

@@ -2,7 +2,13 @@ package io.verbs4j.perf.run;
 
 import io.verbs4j.perf.plan.Load;
 
-/** Keeps one queue pair's send queue full. A request's identifier holds its lane and how many requests it settles. */
+/**
+ * Keeps the send queue of one queue pair full.
+ *
+ * <p>Only some requests are signaled, and the CQE of one also completes the unsignaled requests before it. So the
+ * {@code wr_id} of a signaled request holds the number of requests that it completes in its upper half, and the index
+ * of its pipeline in its lower half.
+ */
 abstract class SendPipeline {
     final Requests requests;
     final JitProbe probe;
@@ -30,7 +36,7 @@ abstract class SendPipeline {
                 : new ListPostPipeline(index, requests, load, probe);
     }
 
-    final long idSettling(int requests) {
+    final long idCompleting(int requests) {
         return (long) requests << 32 | index;
     }
 
@@ -38,7 +44,7 @@ abstract class SendPipeline {
         return (int) id;
     }
 
-    static int settledBy(long id) {
+    static int completedBy(long id) {
         return (int) (id >>> 32);
     }
 
@@ -51,9 +57,10 @@ abstract class SendPipeline {
         restart(inline);
     }
 
+    /** Resets the subclass for a new run. */
     abstract void restart(boolean inline);
 
-    /** Posts up to so many requests, and returns how many. */
+    /** Posts at most {@code room} requests, and returns how many it posted. */
     abstract int post(int room);
 
     /** Posts as much as the queue has room for, up to a limit, and returns how many requests that was. */
@@ -68,11 +75,11 @@ abstract class SendPipeline {
         return outstanding > 0;
     }
 
-    final void settle(int requests) {
+    final void complete(int requests) {
         outstanding -= requests;
     }
 
-    /** Small messages step through the slot, as perftest's do. */
+    /** Returns the offset of the next message. Small messages step through the slot, as in perftest's cycle buffer. */
     static int offsetAfter(int offset, int step, int lastOffset) {
         return offset >= lastOffset ? 0 : offset + step;
     }

@@ -3,9 +3,9 @@ package io.verbs4j.perf.run;
 import io.verbs4j.SendFlags;
 import io.verbs4j.perf.plan.Load;
 
-/** Posts one request in each call, and signals the last of each group. */
+/** Posts one request with each call of {@code ibv_post_send}, and signals the last of each group of -Q requests. */
 final class SinglePostPipeline extends SendPipeline {
-    private SendFlags silent = SendFlags.NONE;
+    private SendFlags unsignaled = SendFlags.NONE;
     private SendFlags signaled = SendFlags.SIGNALED;
     private int offset;
     private int group;
@@ -17,8 +17,8 @@ final class SinglePostPipeline extends SendPipeline {
 
     @Override
     void restart(boolean inline) {
-        silent = inline ? SendFlags.INLINE : SendFlags.NONE;
-        signaled = silent.and(SendFlags.SIGNALED);
+        unsignaled = inline ? SendFlags.INLINE : SendFlags.NONE;
+        signaled = unsignaled.and(SendFlags.SIGNALED);
         offset = 0;
         group = groupOf(unposted);
         untilSignal = group;
@@ -34,12 +34,12 @@ final class SinglePostPipeline extends SendPipeline {
         int last = lastOffset;
         int at = offset;
         int signalAt = untilSignal - 1;
-        SendFlags usual = silent;
+        SendFlags usual = unsignaled;
         for (int posted = 0; posted < room; posted++) {
             long id = 0;
             SendFlags flags = usual;
             if (posted == signalAt) {
-                id = idSettling(group);
+                id = idCompleting(group);
                 flags = signaled;
                 group = groupOf(unposted - posted - 1);
                 signalAt += group;

@@ -2,7 +2,10 @@ package io.verbs4j.perf.run;
 
 import java.util.List;
 
-/** Marks along a run: at this time, so many requests had been posted and so many had completed. */
+/**
+ * The progress of a run, as a series of marks. A mark holds a time, and how many requests had been posted and had
+ * completed by then.
+ */
 final class Timeline {
     private final long[] times;
     private final long[] posted;
@@ -25,15 +28,16 @@ final class Timeline {
         completed[length++] = completedSoFar;
     }
 
-    /** Messages a second, from the first mark to the last. */
+    /** Returns the messages per second from the first mark to the last. */
     double averageRate() {
         return rate(0, length - 1) * 1e9;
     }
 
     /**
-     * The best rate between any two marks, counting only messages that were both posted and completed between them.
-     * Each pass finds the span that most outruns the best rate so far; that converges in a few passes (Dinkelbach's
-     * method), where trying every span would be quadratic.
+     * Returns the highest rate between any two marks, counting only the messages that were both posted and completed
+     * between them. Each pass finds the interval whose count most exceeds what the best rate so far would give, and
+     * takes its rate as the new best. That converges in a few passes (Dinkelbach's method), whereas trying every
+     * interval would take quadratic time.
      */
     double peakRate() {
         double best = rate(0, length - 1);
@@ -62,7 +66,10 @@ final class Timeline {
         return (double) (completed[to] - posted[from]) / Math.max(1, times[to] - times[from]);
     }
 
-    /** Joins the timelines of several threads. Between a thread's marks, it assumes the most posted and the least completed. */
+    /**
+     * Merges the timelines of several threads. Between two marks of a thread, it takes the posted count from the later
+     * and the completed count from the earlier, so that the peak is never overstated.
+     */
     static Timeline merge(List<Timeline> threads) {
         if (threads.size() == 1) {
             return threads.getFirst();

@@ -9,16 +9,20 @@ import java.util.List;
  * the compiler's other work, which could be a method that the loop calls, and would compete with the run for a core.
  */
 public final class WarmUpRounds {
+    /** The size of the warm-up's messages, in bytes. */
     public static final int SIZE = 2;
 
     private static final int MAX_DEPTH = 128;
-    private static final double BRISK_PACE = 1e8;
+    /** In messages per second. It makes the warm-up run the rate limiter's code without being slowed by it. */
+    private static final double FAST_RATE_LIMIT = 1e8;
     private static final int MAX_QUEUE_PAIRS = 2;
 
-    /** So many rounds in a row must be optimised, which gives a rare branch time to cause its deoptimisation. */
+    /**
+     * This many rounds in a row must run as optimised code, which gives a rare branch time to cause its deoptimisation.
+     */
     private static final int CONFIRMING_ROUNDS = 400;
-    /** The optimising compiler takes a method after about 5000 calls. A JVM that has not after this many never will. */
-    private static final int HOPELESS_ROUNDS = 50_000;
+    /** C2 compiles a method after about 5000 calls. If it has not after this many rounds, it is probably turned off. */
+    private static final int GIVE_UP_ROUNDS = 50_000;
 
     private static final long CHECK_EVERY_NANOS = 10_000_000;
 
@@ -34,11 +38,11 @@ public final class WarmUpRounds {
         allInline = someInline && real.largestSize() <= inlineLimit;
     }
 
-    /** A small load that takes the same branches as the real one. */
+    /** Returns a small load that takes the same branches as the real one. */
     public static Load miniature(Load real) {
         int depth = Math.max(Math.min(real.depth(), MAX_DEPTH), real.postList());
         int queuePairs = Math.min(real.queuePairs(), MAX_QUEUE_PAIRS);
-        // The receives outnumber a round's messages, or unreliable ones would be dropped.
+        // There are more receives than a round has messages, because UC and UD drop a message that finds none.
         Load.Receiving receiving = real.receiving();
         int receives = (Math.max(2 * MAX_DEPTH, 12 * real.postList()) + 2 * receiving.postList()) * queuePairs;
         return new Load(
@@ -50,14 +54,14 @@ public final class WarmUpRounds {
                 real.postList(),
                 real.peak(),
                 new Load.Receiving(receives, receiving.postList(), receiving.shared()),
-                real.pace() == null ? null : new Load.Pace(BRISK_PACE, false, depth));
+                real.pace() == null ? null : new Load.Pace(FAST_RATE_LIMIT, false, depth));
     }
 
     public Loop loop() {
         return loop;
     }
 
-    /** Returns whether the loop is optimised and the compiler has finished. */
+    /** Runs rounds for at most this long, and returns whether the loop is optimised and the compiler has finished. */
     public boolean settle(Duration limit) {
         loop.confineToThisThread();
         long start = System.nanoTime();
@@ -68,14 +72,14 @@ public final class WarmUpRounds {
                 lastSlowRound = round;
             }
             boolean optimised = round - lastSlowRound >= CONFIRMING_ROUNDS;
-            if ((optimised || round - firstRound > HOPELESS_ROUNDS) && !CompilerThreads.areBusy()) {
+            if ((optimised || round - firstRound > GIVE_UP_ROUNDS) && !CompilerThreads.areBusy()) {
                 return optimised;
             }
         }
         return false;
     }
 
-    /** Returns whether all of it ran as optimised code. */
+    /** Returns whether every one of these rounds ran as optimised code. */
     private boolean runRoundsFor(long nanos) {
         long start = System.nanoTime();
         loop.probe.reset();

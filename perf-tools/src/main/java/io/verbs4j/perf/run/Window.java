@@ -7,8 +7,9 @@ import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The counted middle of a timed run, or one period after another of an endless one. Its clock starts with the first
- * message, and so together with the peer's.
+ * The measured part of a run that is bounded by time. Under -D that is the time between the two margins; under
+ * --run_infinitely it is one period after another. The clock starts with the first message, so that both sides measure
+ * nearly the same interval.
  */
 public final class Window {
     private static final long FIRST_MESSAGE_CHECK_NANOS = 1_000_000;
@@ -38,7 +39,7 @@ public final class Window {
         this.eachPeriod = bound.endless() ? eachPeriod : null;
     }
 
-    /** Takes a reading, and returns how long until the next is due; 0 or less once the run is over. */
+    /** Takes a reading, and returns the nanoseconds until the next is due, or 0 or less once the run is over. */
     long advance(Reading now, boolean started) {
         if (phase == Phase.BEFORE_FIRST_MESSAGE && started) {
             start = now.nanos();
@@ -76,6 +77,7 @@ public final class Window {
         return phase == Phase.COUNTING;
     }
 
+    /** Returns the difference between the readings at the end and at the start of the measured part. */
     public Reading counted() {
         if (counted.messages() <= 0) {
             throw new ToolException(

@@ -7,15 +7,23 @@ import java.util.concurrent.atomic.AtomicInteger;
 import java.util.concurrent.atomic.AtomicReference;
 import org.jspecify.annotations.Nullable;
 
-/** Runs loops side by side from a common start, the first on the calling thread. One failure stops them all. */
+/**
+ * Runs each loop on a thread of its own, the first on the calling thread. They start together, and one failure stops
+ * them all.
+ */
 public final class WorkerGroup implements Runnable {
-    /** New threads spin this long, for the scheduler to give each a core of its own. */
+    /**
+     * The threads spin this long before they start, so that the kernel's scheduler can move each to a core of its own.
+     */
     private static final long SPREAD_NANOS = 30_000_000;
 
-    // An array: library code called just before a run may reach a compile threshold, and be compiled during it.
+    /**
+     * This is an array, not a list, because JDK code that is called just before a run may reach its compile threshold,
+     * and the compiler would then compete with the run for a core.
+     */
     private final Loop[] loops;
     private final Placement placement;
-    private final AtomicInteger absent = new AtomicInteger();
+    private final AtomicInteger notReady = new AtomicInteger();
     private final AtomicReference<@Nullable RuntimeException> failure = new AtomicReference<>();
     private volatile long startAt;
     private volatile boolean startIsSet;
@@ -32,7 +40,7 @@ public final class WorkerGroup implements Runnable {
     public void prepare(int size, long messages, boolean inline) {
         loops[0].confineToThisThread();
         for (Loop loop : loops) {
-            loop.running = true; // waiting for lost messages ends with a stop
+            loop.running = true; // The watchdog may have stopped the last run, to end its wait for lost messages.
             loop.prepare(size, messages, inline);
         }
     }
@@ -43,13 +51,13 @@ public final class WorkerGroup implements Runnable {
             loops[0].runAndObserve();
             return;
         }
-        absent.set(loops.length);
+        notReady.set(loops.length);
         startIsSet = false;
         List<CompletableFuture<Void>> others = new ArrayList<>();
         for (int index = 1; index < loops.length; index++) {
-            int member = index;
-            Thread.Builder thread = Thread.ofPlatform().daemon().name("verbs4j-poster-" + member);
-            others.add(CompletableFuture.runAsync(() -> work(member), thread::start));
+            int worker = index;
+            Thread.Builder thread = Thread.ofPlatform().daemon().name("verbs4j-poster-" + worker);
+            others.add(CompletableFuture.runAsync(() -> work(worker), thread::start));
         }
         work(0);
         for (CompletableFuture<Void> other : others) {
@@ -61,14 +69,14 @@ public final class WorkerGroup implements Runnable {
         }
     }
 
-    private void work(int member) {
-        Loop loop = loops[member];
+    private void work(int worker) {
+        Loop loop = loops[worker];
         try {
-            if (member > 0) {
-                placement.enter(member);
+            if (worker > 0) {
+                placement.enter(worker);
                 loop.confineToThisThread();
             }
-            if (absent.decrementAndGet() == 0) {
+            if (notReady.decrementAndGet() == 0) {
                 startAt = System.nanoTime() + SPREAD_NANOS;
                 startIsSet = true;
             }

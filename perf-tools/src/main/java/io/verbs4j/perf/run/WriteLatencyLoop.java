@@ -7,8 +7,8 @@ import java.lang.foreign.MemorySegment;
 import java.lang.invoke.VarHandle;
 
 /**
- * A ping-pong of plain writes, in which message n ends in the byte n mod 256. The target is never cleared: the peer
- * may start the next size before we do.
+ * A ping-pong of RDMA writes. A write gives its target no completion, so message n ends in the byte n mod 256, and each
+ * side polls that byte. The target buffer is never cleared, because the peer may start the next size before we do.
  */
 public final class WriteLatencyLoop extends PingPongLoop {
     private static final VarHandle BYTE = JAVA_BYTE.varHandle();
@@ -16,10 +16,10 @@ public final class WriteLatencyLoop extends PingPongLoop {
     private final MemorySegment source;
     private final MemorySegment target;
 
-    public WriteLatencyLoop(WorkerResources resources, int listed, boolean leads) {
-        super(resources, listed, leads);
-        source = resources.pairings().getFirst().local().region().segment();
-        target = resources.pairings().getFirst().target().region().segment();
+    public WriteLatencyLoop(WorkerResources resources, int samplesToList, boolean leads) {
+        super(resources, samplesToList, leads);
+        source = resources.queuePairs().getFirst().local().region().segment();
+        target = resources.queuePairs().getFirst().target().region().segment();
     }
 
     @Override
@@ -33,7 +33,7 @@ public final class WriteLatencyLoop extends PingPongLoop {
     }
 
     @Override
-    void mark(long number) {
+    void stamp(long number) {
         source.set(JAVA_BYTE, size - 1L, (byte) number);
     }
 
@@ -41,5 +41,5 @@ public final class WriteLatencyLoop extends PingPongLoop {
     void received() {}
 
     @Override
-    void tidy() {}
+    void afterPost() {}
 }
