@@ -1,11 +1,11 @@
 package io.verbs4j.perf.cli;
 
-import io.verbs4j.perf.host.Linux;
-import io.verbs4j.perf.inspect.DevicesReport;
-import io.verbs4j.perf.support.Documents;
-import io.verbs4j.perf.inspect.DevicesDocument;
 import io.verbs4j.perf.host.Inventory;
+import io.verbs4j.perf.host.Linux;
+import io.verbs4j.perf.inspect.DevicesDocument;
+import io.verbs4j.perf.inspect.DevicesReport;
 import io.verbs4j.perf.support.Diagnostics;
+import io.verbs4j.perf.support.Documents;
 import io.verbs4j.perf.support.ToolException;
 import java.io.PrintStream;
 import picocli.CommandLine.Option;

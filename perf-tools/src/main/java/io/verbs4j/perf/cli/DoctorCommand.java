@@ -1,12 +1,12 @@
 package io.verbs4j.perf.cli;
 
 import io.verbs4j.perf.host.Linux;
-import io.verbs4j.perf.inspect.DoctorReport;
-import io.verbs4j.perf.support.Documents;
-import io.verbs4j.perf.inspect.DoctorDocument;
 import io.verbs4j.perf.inspect.Diagnosis;
 import io.verbs4j.perf.inspect.Doctor;
+import io.verbs4j.perf.inspect.DoctorDocument;
+import io.verbs4j.perf.inspect.DoctorReport;
 import io.verbs4j.perf.support.Diagnostics;
+import io.verbs4j.perf.support.Documents;
 import java.io.PrintStream;
 import picocli.CommandLine.Option;
 

@@ -1,7 +1,5 @@
 package io.verbs4j.perf.host;
 
-import java.util.Set;
-import java.util.Optional;
 import io.verbs4j.Device;
 import io.verbs4j.LibraryUnavailableException;
 import io.verbs4j.VerbsException;
@@ -11,6 +9,8 @@ import java.util.Comparator;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
 import java.util.TreeSet;
 import java.util.regex.Pattern;
 

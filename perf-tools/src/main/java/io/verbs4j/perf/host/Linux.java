@@ -1,6 +1,5 @@
 package io.verbs4j.perf.host;
 
-import java.util.OptionalLong;
 import static java.lang.foreign.ValueLayout.JAVA_LONG;
 
 import java.io.IOException;
@@ -14,6 +13,7 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.BitSet;
 import java.util.List;
+import java.util.OptionalLong;
 import java.util.stream.Stream;
 
 /** The tools' access to Linux: the files of /sys and /proc, and a few functions of the C library that Java lacks. */

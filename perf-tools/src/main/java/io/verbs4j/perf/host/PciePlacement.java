@@ -1,6 +1,5 @@
 package io.verbs4j.perf.host;
 
-import java.util.OptionalLong;
 import io.verbs4j.Gpu;
 import io.verbs4j.perf.support.Diagnostics;
 import java.io.IOException;
@@ -8,6 +7,7 @@ import java.nio.file.Path;
 import java.util.Comparator;
 import java.util.List;
 import java.util.Optional;
+import java.util.OptionalLong;
 import java.util.stream.Stream;
 
 /**
@@ -54,8 +54,11 @@ public record PciePlacement(Path sys) {
     Optional<String> closer(String gpuAddress, String nic, List<String> allNics) {
         Distance present = between(gpuAddress, nic);
         return allNics.stream()
-                .filter(other -> present != Distance.UNKNOWN && between(gpuAddress, other).compareTo(present) < 0)
-                .filter(other -> Linux.read(Linux.rdmaDevices(sys).resolve(other).resolve("ports/1/state")).contains("ACTIVE"))
+                .filter(other -> present != Distance.UNKNOWN
+                        && between(gpuAddress, other).compareTo(present) < 0)
+                .filter(other -> Linux.read(
+                                Linux.rdmaDevices(sys).resolve(other).resolve("ports/1/state"))
+                        .contains("ACTIVE"))
                 .min(Comparator.comparing(other -> between(gpuAddress, other)));
     }
 

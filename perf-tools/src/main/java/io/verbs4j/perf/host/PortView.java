@@ -33,8 +33,7 @@ public record PortView(
         Optional<GidEntry> preferred) {
     static PortView of(Port port, Path sys) {
         List<GidEntry> gids = port.gids();
-        Path interfaces =
-                Linux.rdmaDevices(sys).resolve(port.device().name()).resolve("device/net");
+        Path interfaces = Linux.rdmaDevices(sys).resolve(port.device().name()).resolve("device/net");
         // A RoCE GID names its interface. An IPoIB interface is listed under the PCI device, and its dev_port is the
         // port's number counted from 0.
         List<String> netdevs = Stream.concat(
@@ -66,7 +65,9 @@ public record PortView(
         }
         try {
             Path master = netdev.resolve("master").toRealPath();
-            return Files.exists(master.resolve("bonding")) ? Optional.of("member of " + master.getFileName()) : Optional.empty();
+            return Files.exists(master.resolve("bonding"))
+                    ? Optional.of("member of " + master.getFileName())
+                    : Optional.empty();
         } catch (IOException noMaster) {
             return Optional.empty();
         }

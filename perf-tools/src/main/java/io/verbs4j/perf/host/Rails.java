@@ -1,15 +1,14 @@
 package io.verbs4j.perf.host;
 
-import java.net.SocketException;
 import io.verbs4j.Device;
 import io.verbs4j.Gid;
 import io.verbs4j.LinkLayer;
 import io.verbs4j.Port;
 import io.verbs4j.PortAttributes;
 import io.verbs4j.PortState;
-import io.verbs4j.VerbsException;
 import java.net.InetAddress;
 import java.net.NetworkInterface;
+import java.net.SocketException;
 import java.util.HexFormat;
 import java.util.Optional;
 

@@ -1,11 +1,11 @@
 package io.verbs4j.perf.inspect;
 
-import java.util.OptionalLong;
 import io.verbs4j.perf.host.Linux;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.OptionalLong;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 
@@ -44,7 +44,8 @@ record CgroupChecks(Path cgroup) {
             Matcher limits =
                     Pattern.compile("hca_(handle|object)=([0-9]{1,18})").matcher(line);
             while (limits.find()) {
-                if (Long.parseLong(limits.group(2)) < (limits.group(1).equals("handle") ? MIN_HCA_HANDLES : MIN_HCA_OBJECTS)) {
+                if (Long.parseLong(limits.group(2))
+                        < (limits.group(1).equals("handle") ? MIN_HCA_HANDLES : MIN_HCA_OBJECTS)) {
                     findings.add(Finding.fail(
                             CHECK, "The rdma controller allows too little: '" + line + "'. Raise it in rdma.max."));
                     break;

@@ -1,12 +1,13 @@
 package io.verbs4j.perf.inspect;
 
-import io.verbs4j.cm.ConnectionManager;
-import java.util.stream.Collectors;
-import java.util.List;
-import io.verbs4j.perf.host.PortView;
 import io.verbs4j.VerbsException;
+import io.verbs4j.cm.ConnectionManager;
 import io.verbs4j.perf.host.Inventory;
+import io.verbs4j.perf.host.PortView;
 import java.util.ArrayList;
+import java.util.List;
+import java.util.stream.Collectors;
+
 /** Checks that libibverbs loads, that devices can be opened, and that rdma_cm works. */
 record DeviceChecks(Inventory inventory) {
     List<Finding> run() {
@@ -27,9 +28,12 @@ record DeviceChecks(Inventory inventory) {
         List<Finding> findings = new ArrayList<>();
         // A pod often sees every device of its node but is given only some, so one usable device is enough.
         Finding.Status ifUnusable = inventory.ports().isEmpty() ? Finding.Status.FAIL : Finding.Status.WARN;
-        inventory.unusable().forEach((name, reason) -> findings.add(new Finding(ifUnusable, "devices", name + ": " + reason)));
+        inventory
+                .unusable()
+                .forEach((name, reason) -> findings.add(new Finding(ifUnusable, "devices", name + ": " + reason)));
         if (!inventory.ports().isEmpty()) {
-            String names = inventory.ports().stream().map(PortView::device).distinct().collect(Collectors.joining(", "));
+            String names =
+                    inventory.ports().stream().map(PortView::device).distinct().collect(Collectors.joining(", "));
             findings.add(Finding.pass("devices", "A provider and a device node serve " + names + "."));
         } else if (inventory.hasLibrary() && inventory.unusable().isEmpty()) {
             findings.add(Finding.fail("devices", inventory.whyNoPorts().orElseThrow()));

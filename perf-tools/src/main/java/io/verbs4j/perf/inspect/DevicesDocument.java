@@ -1,12 +1,13 @@
 package io.verbs4j.perf.inspect;
 
-import java.util.Locale;
-import java.util.List;
-import io.verbs4j.perf.host.PortView;
 import io.verbs4j.GidEntry;
+import io.verbs4j.perf.host.Inventory;
+import io.verbs4j.perf.host.PortView;
 import io.verbs4j.perf.support.Documents;
 import java.util.HexFormat;
-import io.verbs4j.perf.host.Inventory;
+import java.util.List;
+import java.util.Locale;
+
 /**
  * The output of {@code verbs4j devices}. The components are the keys of its JSON, in order, and scripts depend on them.
  *
@@ -84,7 +85,8 @@ public record DevicesDocument(
         };
         boolean preferred = gid.usable()
                 && port.preferred().filter(best -> best.index() == gid.index()).isPresent();
-        return new GidRow(gid.index(), version, gid.gid().toString(), gid.netdev().orElse(""), gid.usable(), preferred);
+        return new GidRow(
+                gid.index(), version, gid.gid().toString(), gid.netdev().orElse(""), gid.usable(), preferred);
     }
 
     /** Writes four groups of four hexadecimal digits, as {@code ibv_devinfo} does. */

@@ -1,8 +1,9 @@
 package io.verbs4j.perf.inspect;
 
-import java.util.Locale;
 import io.verbs4j.perf.support.Decimals;
 import java.io.PrintStream;
+import java.util.Locale;
+
 /** Prints the output of {@code verbs4j devices} as text. */
 public final class DevicesReport {
     private DevicesReport() {}

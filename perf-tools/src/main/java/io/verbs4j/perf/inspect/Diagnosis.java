@@ -1,7 +1,8 @@
 package io.verbs4j.perf.inspect;
 
-import java.util.List;
 import io.verbs4j.perf.host.PortView;
+import java.util.List;
+
 /**
  * What {@link Doctor} found.
  *

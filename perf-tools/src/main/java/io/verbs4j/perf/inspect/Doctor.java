@@ -1,12 +1,13 @@
 package io.verbs4j.perf.inspect;
 
 import io.verbs4j.LockedMemory;
-import java.nio.file.Path;
-import io.verbs4j.perf.host.PciePlacement;
-import java.util.List;
 import io.verbs4j.perf.host.Cgroup;
 import io.verbs4j.perf.host.Inventory;
+import io.verbs4j.perf.host.PciePlacement;
+import java.nio.file.Path;
 import java.util.ArrayList;
+import java.util.List;
+
 /** {@code verbs4j doctor}: checks what RDMA needs on this host or pod, from the libraries up to a real transfer. */
 public final class Doctor {
     private Doctor() {}

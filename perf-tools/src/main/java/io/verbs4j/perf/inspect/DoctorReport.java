@@ -1,6 +1,7 @@
 package io.verbs4j.perf.inspect;
 
 import java.io.PrintStream;
+
 /** Prints the output of {@code verbs4j doctor} as text: the findings, the settings for NCCL, and the verdict. */
 public final class DoctorReport {
     private DoctorReport() {}

@@ -1,10 +1,11 @@
 package io.verbs4j.perf.inspect;
 
 import io.verbs4j.Gpu;
-import io.verbs4j.perf.host.PciePlacement;
-import java.util.List;
-import io.verbs4j.perf.host.PortView;
 import io.verbs4j.VerbsException;
+import io.verbs4j.perf.host.PciePlacement;
+import io.verbs4j.perf.host.PortView;
+import java.util.List;
+
 /**
  * Checks GPUDirect RDMA by a {@link Loopback} transfer into each GPU's memory, through the working port closest to it.
  *

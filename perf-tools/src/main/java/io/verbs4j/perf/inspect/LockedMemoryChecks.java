@@ -1,8 +1,9 @@
 package io.verbs4j.perf.inspect;
 
 import io.verbs4j.LockedMemory;
-import java.util.OptionalLong;
 import java.util.List;
+import java.util.OptionalLong;
+
 /** Checks the locked-memory limit ({@code RLIMIT_MEMLOCK}), against which every registered buffer counts. */
 record LockedMemoryChecks(LockedMemory lockedMemory) {
     /** This is enough for {@code verbs4j verify}, with room to spare. Any higher limit is only a warning. */

@@ -50,7 +50,8 @@ final class Loopback {
                     .gpuRegistration()
                     .map(how -> how == GpuRegistration.DMA_BUF ? ", by dma-buf" : ", by peer memory")
                     .orElse("");
-            return Finding.pass(check, subject + " wrote and read back " + LENGTH + " bytes intact" + registration + ".");
+            return Finding.pass(
+                    check, subject + " wrote and read back " + LENGTH + " bytes intact" + registration + ".");
         } catch (VerbsException | IllegalArgumentException failure) {
             return Finding.fail(check, subject + ": " + failure.getMessage());
         } catch (InterruptedException interrupted) {
@@ -59,7 +60,8 @@ final class Loopback {
         }
     }
 
-    private static boolean transfersIntact(Port port, ProtectionDomain domain, Slot remote) throws InterruptedException {
+    private static boolean transfersIntact(Port port, ProtectionDomain domain, Slot remote)
+            throws InterruptedException {
         CompletionQueue completions = port.device().createCompletionQueue(4);
         QpOptions options =
                 QpOptions.on(port).completions(completions).sendDepth(2).receiveDepth(1);

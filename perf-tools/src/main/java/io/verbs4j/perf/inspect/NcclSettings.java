@@ -1,10 +1,10 @@
 package io.verbs4j.perf.inspect;
 
-import java.util.stream.Collectors;
-import java.util.List;
-import io.verbs4j.perf.host.PortView;
-import org.jspecify.annotations.Nullable;
 import com.fasterxml.jackson.annotation.JsonProperty;
+import io.verbs4j.perf.host.PortView;
+import java.util.List;
+import java.util.stream.Collectors;
+import org.jspecify.annotations.Nullable;
 
 /**
  * The environment variables that make NCCL use the fastest working ports. Their names are also the keys in JSON.

@@ -1,14 +1,15 @@
 package io.verbs4j.perf.inspect;
 
-import io.verbs4j.GidType;
-import io.verbs4j.perf.support.Decimals;
-import io.verbs4j.perf.host.PortChoice;
 import io.verbs4j.GidEntry;
+import io.verbs4j.GidType;
 import io.verbs4j.PortState;
 import io.verbs4j.perf.host.Gids;
-import java.util.List;
 import io.verbs4j.perf.host.Inventory;
+import io.verbs4j.perf.host.PortChoice;
 import io.verbs4j.perf.host.PortView;
+import io.verbs4j.perf.support.Decimals;
+import java.util.List;
+
 /** Checks that each port is active and has an address: a LID on InfiniBand, or a routable GID on RoCE. */
 record PortChecks(Inventory inventory) {
     List<Finding> run() {
@@ -32,7 +33,8 @@ record PortChecks(Inventory inventory) {
     }
 
     private static Finding lid(PortView port) {
-        return Finding.pass("subnet manager", port.name() + " has LID " + port.link().lid() + ".");
+        return Finding.pass(
+                "subnet manager", port.name() + " has LID " + port.link().lid() + ".");
     }
 
     private static Finding gid(PortView port) {

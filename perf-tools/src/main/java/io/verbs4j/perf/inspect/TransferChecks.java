@@ -1,8 +1,9 @@
 package io.verbs4j.perf.inspect;
 
-import java.util.List;
 import io.verbs4j.perf.host.PortView;
 import java.util.ArrayList;
+import java.util.List;
+
 /** Runs a {@link Loopback} transfer on each active port. */
 record TransferChecks(List<PortView> activePorts) {
     private static final String CHECK = "transfer";

@@ -214,7 +214,8 @@ public final class Endpoint implements AutoCloseable {
             for (int index = firstQueuePairOf(thread); index < firstQueuePairOf(thread + 1); index++) {
                 connected.add(connect(index, remote.get(index)));
             }
-            perWorker.add(new WorkerResources(spec, completionQueues.get(thread), List.copyOf(connected), receiveDepth));
+            perWorker.add(
+                    new WorkerResources(spec, completionQueues.get(thread), List.copyOf(connected), receiveDepth));
         }
         return List.copyOf(perWorker);
     }

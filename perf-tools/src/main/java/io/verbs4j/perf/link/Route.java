@@ -1,11 +1,11 @@
 package io.verbs4j.perf.link;
 
-import io.verbs4j.perf.host.Gids;
 import io.verbs4j.DeviceAttributes;
 import io.verbs4j.GidEntry;
 import io.verbs4j.Mtu;
 import io.verbs4j.Port;
 import io.verbs4j.QpOptions;
+import io.verbs4j.perf.host.Gids;
 import io.verbs4j.perf.net.ConnectionPlan;
 import io.verbs4j.perf.plan.Link;
 import io.verbs4j.perf.plan.Plan;

@@ -43,8 +43,8 @@ public final class BandwidthLoop extends Loop {
         this.handshake = handshake;
         this.posts = posts;
         load = resources.spec().load();
-        pipelines =
-                new SendPipeline[resources.spec().posts() ? resources.queuePairs().size() : 0];
+        pipelines = new SendPipeline
+                [resources.spec().posts() ? resources.queuePairs().size() : 0];
         for (int index = 0; index < pipelines.length; index++) {
             pipelines[index] = SendPipeline.of(
                     index,

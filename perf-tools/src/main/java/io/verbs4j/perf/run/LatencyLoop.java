@@ -25,6 +25,7 @@ public abstract class LatencyLoop extends Loop {
     private final Histogram samples = new Histogram(LONGEST_SAMPLE, SIGNIFICANT_DIGITS);
     /** Takes the samples from the margins of a -D run. Switching histograms spares the loop a branch. */
     private final Histogram discarded = new Histogram(samples);
+
     private volatile Histogram current = samples;
     /** The first samples, in the order taken. Later ones all overwrite the last element, which is never reported. */
     private final long[] inOrder;

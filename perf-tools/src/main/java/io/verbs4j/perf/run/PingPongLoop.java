@@ -10,6 +10,7 @@ import io.verbs4j.perf.link.WorkerResources;
 abstract class PingPongLoop extends LatencyLoop {
     /** It is 1 on the side that sends first, and 0 on the other. */
     private final int lead;
+
     private long unacknowledged;
 
     PingPongLoop(WorkerResources resources, int samplesToList, boolean leads) {

@@ -33,7 +33,8 @@ public final class Placement implements AutoCloseable {
     }
 
     /** Returns the cores of --pin_cores, or else the allowed cores of the requested NUMA node or of the device's. */
-    static BitSet choose(Cores requested, OptionalInt deviceNode, BitSet allowed, Path system, Consumer<String> warnings) {
+    static BitSet choose(
+            Cores requested, OptionalInt deviceNode, BitSet allowed, Path system, Consumer<String> warnings) {
         if (!requested.pinned().isEmpty()) {
             for (int core : requested.pinned()) {
                 if (!allowed.get(core)) {

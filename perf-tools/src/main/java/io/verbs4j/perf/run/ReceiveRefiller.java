@@ -24,6 +24,7 @@ final class ReceiveRefiller {
     private final @Nullable ReceiveBatch[] lists;
     /** For each queue pair, how many receives have completed since it last posted a list of them. */
     private final int[] unreplaced;
+
     private final int[] offsets;
     private final int listLength;
     private final int length;

@@ -15,6 +15,7 @@ public final class WarmUpRounds {
     private static final int MAX_DEPTH = 128;
     /** In messages per second. It makes the warm-up run the rate limiter's code without being slowed by it. */
     private static final double FAST_RATE_LIMIT = 1e8;
+
     private static final int MAX_QUEUE_PAIRS = 2;
 
     /**

@@ -22,6 +22,7 @@ public final class WorkerGroup implements Runnable {
      * and the compiler would then compete with the run for a core.
      */
     private final Loop[] loops;
+
     private final Placement placement;
     private final AtomicInteger notReady = new AtomicInteger();
     private final AtomicReference<@Nullable RuntimeException> failure = new AtomicReference<>();
