@@ -57,11 +57,11 @@ public final class Main {
         return 1;
     }
 
-    private static int run(Tool tool, List<String> words, PrintStream out, PrintStream err) {
+    private static int run(Tool tool, List<String> arguments, PrintStream out, PrintStream err) {
         Diagnostics diagnostics = new Diagnostics(tool.command(), err);
         return guarded(
                 () -> {
-                    ToolCommand command = new ToolCommand(tool, words);
+                    ToolCommand command = new ToolCommand(tool, arguments);
                     if (command.asksForHelp()) {
                         Manual.printHelp(tool, out);
                     } else if (command.asksForVersion()) {

@@ -1,9 +1,9 @@
 package io.verbs4j.perf;
 
-import static java.nio.charset.StandardCharsets.UTF_8;
+import io.verbs4j.perf.support.Documents;
 import static org.assertj.core.api.Assertions.assertThat;
 
-import io.verbs4j.perf.support.Json;
+import com.fasterxml.jackson.databind.JsonNode;
 import io.verbs4j.testing.NativeEnvironment;
 import io.verbs4j.testing.Output;
 import io.verbs4j.testing.Rdma;
@@ -93,9 +93,9 @@ class VerifyTest {
             assertThat(pair.client().out())
                     .contains("FAIL: 1 of 2 rails: 198.18.1.0/24 (rxe2 port 1).")
                     .containsPattern("Counters that moved .*retry");
-            Map<?, ?> json = (Map<?, ?>) Json.read(pair.server().out().getBytes(UTF_8));
-            assertThat((List<?>) json.get("rails"))
-                    .<Object>extracting(rail -> ((Map<?, ?>) rail).get("passed"))
+            JsonNode json = Documents.MAPPER.readTree(pair.server().out());
+            assertThat(json.get("rails"))
+                    .extracting(rail -> rail.get("passed").booleanValue())
                     .containsExactly(true, false);
         } finally {
             SoftRoce.inGuest("rdma link delete rxe2; rdma link delete rxe3; ip link delete veth2");

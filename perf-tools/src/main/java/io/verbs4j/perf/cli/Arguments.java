@@ -22,16 +22,16 @@ final class Arguments {
         return operands;
     }
 
-    /** The options as words that read back the same. */
-    List<String> words(Predicate<Flag> wanted) {
-        List<String> words = new ArrayList<>();
+    /** Spells out the wanted options by their long names, in a form that {@link Getopt} reads back. */
+    List<String> longOptions(Predicate<Flag> wanted) {
+        List<String> options = new ArrayList<>();
         for (Map.Entry<Flag, String> given : values.entrySet()) {
             Flag flag = given.getKey();
             if (wanted.test(flag)) {
-                words.add(flag.parameter.isEmpty() ? flag.longName : flag.longName + "=" + given.getValue());
+                options.add(flag.parameter.isEmpty() ? flag.longName : flag.longName + "=" + given.getValue());
             }
         }
-        return words;
+        return options;
     }
 
     boolean has(Flag flag) {

@@ -58,12 +58,12 @@ final class FabricCommand implements Subcommand.Action {
         List<Peer> all = Peer.parse(peers, pair.port());
         int ours = Rank.of(rank, System.getenv(), all.size());
         Verifier verifier = pair.verifier();
-        verifier.check();
-        Duration patience = Duration.ofSeconds(waitSeconds);
+        verifier.checkHost();
+        Duration joinTimeout = Duration.ofSeconds(waitSeconds);
         try (Node node = new Node(all, ours, verifier)) {
             boolean passed = ours == 0
-                    ? new Leader(node, rounds, json, diagnostics).run(patience, out)
-                    : new Follower(node, patience).run(diagnostics);
+                    ? new Leader(node, rounds, json, diagnostics).run(joinTimeout, out)
+                    : new Follower(node, joinTimeout).run(diagnostics);
             return passed ? 0 : 1;
         } catch (InterruptedException interrupted) {
             Thread.currentThread().interrupt();

@@ -1,5 +1,7 @@
 package io.verbs4j.perf.cli;
 
+import java.util.EnumSet;
+import java.util.Set;
 import io.verbs4j.perf.plan.Tool;
 import io.verbs4j.perf.plan.Transport;
 import io.verbs4j.perf.plan.Verb;
@@ -7,7 +9,6 @@ import picocli.CommandLine.Model.OptionSpec;
 
 /** The tools' options, under perftest's names. */
 enum Flag {
-    // The test. These travel to a verbs4j peer.
     SIZE("-s", "--size", "BYTES", Scope.ALL, "Message size; K and M multiply by 1024 and 1048576 (default: {size})"),
     ALL_SIZES("-a", "--all", "", Scope.ALL, "Run every size from 2 bytes to 8 MiB"),
     ITERATIONS("-n", "--iters", "N", Scope.ALL, "Messages for each queue pair, at least 5 (default: {iterations})"),
@@ -48,8 +49,6 @@ enum Flag {
             "", "--rate_limit_type", "TYPE", Scope.BANDWIDTH, "Only SW, pacing in software, which is the default"),
     VALIDATE("", "--data_validation", "", Scope.ALL, "Check the bytes after each size; needs verbs4j on both sides"),
     CM_ALL("-R", "--rdma_cm", "", Scope.ALL, "Connect everything through rdma_cm"),
-
-    // This host.
     CM_CONTROL("-z", "--comm_rdma_cm", "", Scope.ALL, "Exchange keys through rdma_cm instead of TCP"),
     TCP_PORT("-p", "--port", "N", Scope.ALL, "Port for exchanging keys (default: 18515)"),
     SOURCE("", "--bind_source_ip", "ADDRESS", Scope.ALL, "Local address to listen on or connect from"),
@@ -124,6 +123,9 @@ enum Flag {
     VERSION("-V", "--version", "", Scope.ALL, "Print the version"),
     HELP("-h", "--help", "", Scope.ALL, "Print this help");
 
+    /** A peer may set these, so none of them may name a file, a device or an address of this host. */
+    private static final Set<Flag> OF_THE_TEST = EnumSet.of(SIZE, ALL_SIZES, ITERATIONS, DURATION, MARGIN, ENDLESS, TRANSPORT, BIDIRECTIONAL, REVERSED, IMMEDIATE, ATOMIC, QUEUE_PAIRS, DEPTH, RECEIVE_DEPTH, SIGNAL_EVERY, POST_LIST, RECEIVE_LIST, SHARED_RECEIVES, INLINE, OUTSTANDING_READS, EVENTS, NO_PEAK, PRIME, RATE_LIMIT, RATE_UNITS, BURST, RATE_LIMIT_TYPE, VALIDATE, CM_ALL);
+
     private enum Scope {
         ALL(""),
         BANDWIDTH("bandwidth"),
@@ -157,7 +159,7 @@ enum Flag {
 
     /** Whether a verbs4j peer is told of it, and may set it on a server that keeps serving. */
     boolean describesTest() {
-        return compareTo(CM_ALL) <= 0;
+        return OF_THE_TEST.contains(this);
     }
 
     boolean appliesTo(Tool tool) {

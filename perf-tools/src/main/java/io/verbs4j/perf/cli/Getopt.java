@@ -37,32 +37,32 @@ final class Getopt {
 
     private Getopt() {}
 
-    static Arguments parse(List<String> words) {
+    static Arguments parse(List<String> commandLine) {
         Map<Flag, String> options = new EnumMap<>(Flag.class);
         List<String> operands = new ArrayList<>();
-        Iterator<String> rest = words.iterator();
+        Iterator<String> rest = commandLine.iterator();
         while (rest.hasNext()) {
-            String word = rest.next();
-            if (word.equals("--")) {
+            String argument = rest.next();
+            if (argument.equals("--")) {
                 rest.forEachRemaining(operands::add);
-            } else if (word.startsWith("--")) {
-                int equals = word.indexOf('=');
-                Flag flag = named(equals < 0 ? word : word.substring(0, equals));
-                options.put(flag, valueOf(flag, equals < 0 ? null : word.substring(equals + 1), rest));
-            } else if (word.startsWith("-") && word.length() > 1) {
-                addCluster(word, rest, options);
+            } else if (argument.startsWith("--")) {
+                int equals = argument.indexOf('=');
+                Flag flag = named(equals < 0 ? argument : argument.substring(0, equals));
+                options.put(flag, valueOf(flag, equals < 0 ? null : argument.substring(equals + 1), rest));
+            } else if (argument.startsWith("-") && argument.length() > 1) {
+                addCluster(argument, rest, options);
             } else {
-                operands.add(word);
+                operands.add(argument);
             }
         }
         return new Arguments(options, operands);
     }
 
-    private static void addCluster(String word, Iterator<String> rest, Map<Flag, String> options) {
-        for (int at = 1; at < word.length(); at++) {
-            Flag flag = lettered(word.charAt(at));
+    private static void addCluster(String argument, Iterator<String> rest, Map<Flag, String> options) {
+        for (int at = 1; at < argument.length(); at++) {
+            Flag flag = lettered(argument.charAt(at));
             if (!flag.parameter.isEmpty()) {
-                options.put(flag, valueOf(flag, at + 1 < word.length() ? word.substring(at + 1) : null, rest));
+                options.put(flag, valueOf(flag, at + 1 < argument.length() ? argument.substring(at + 1) : null, rest));
                 return;
             }
             options.put(flag, "");

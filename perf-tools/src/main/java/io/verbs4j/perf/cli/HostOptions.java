@@ -59,6 +59,7 @@ final class HostOptions {
     static Link link(Arguments arguments) {
         arguments.requireWith(Flag.TYPE_OF_SERVICE, Flag.CM_ALL);
         Integer mtu = arguments.optional(Flag.MTU, 256, 4096);
+        Link.Tuning defaults = Link.Tuning.DEFAULT;
         return new Link(
                 arguments.text(Flag.DEVICE),
                 arguments.optional(Flag.PORT, 1, 255),
@@ -68,12 +69,12 @@ final class HostOptions {
                 arguments.optional(Flag.INLINE, 0, 1024),
                 arguments.optional(Flag.OUTSTANDING_READS, 1, Integer.MAX_VALUE),
                 new Link.Tuning(
-                        arguments.integer(Flag.ACK_TIMEOUT, 0, 31, 14),
-                        arguments.integer(Flag.RETRY_COUNT, 0, 7, 7),
-                        arguments.integer(Flag.SERVICE_LEVEL, 0, 15, 0),
-                        arguments.integer(Flag.TRAFFIC_CLASS, 0, 255, 0),
-                        arguments.integer(Flag.FLOW_LABEL, 0, 0xfffff, 0),
-                        arguments.integer(Flag.PARTITION, 0, 0xffff, 0),
+                        arguments.integer(Flag.ACK_TIMEOUT, 0, 31, defaults.ackTimeout()),
+                        arguments.integer(Flag.RETRY_COUNT, 0, 7, defaults.retryCount()),
+                        arguments.integer(Flag.SERVICE_LEVEL, 0, 15, defaults.serviceLevel()),
+                        arguments.integer(Flag.TRAFFIC_CLASS, 0, 255, defaults.trafficClass()),
+                        arguments.integer(Flag.FLOW_LABEL, 0, 0xfffff, defaults.flowLabel()),
+                        arguments.integer(Flag.PARTITION, 0, 0xffff, defaults.partitionKeyIndex()),
                         arguments.optional(Flag.TYPE_OF_SERVICE, 0, 255)));
     }
 

@@ -14,33 +14,25 @@ final class LoadOptions {
     private static final int LARGEST_OF_ALL_SIZES = 1 << 23;
     private static final int MAX_DEPTH = 15000;
     private static final int MAX_RECEIVE_DEPTH = 16384;
-    private static final int USUAL_RECEIVE_DEPTH = 512;
     private static final int UNRELIABLE_RECEIVE_DEPTH = 16000;
     private static final int SECONDS_BETWEEN_ROWS = 5;
-    private static final int USUAL_SIGNAL_EVERY = 100;
-    private static final int LARGEST_MODERATED_SIZE = 8192;
-    private static final int MAX_ITERATIONS_WITH_PEAK = 20000;
 
     private LoadOptions() {}
 
     static Load read(Tool tool, Mode mode, Arguments arguments) {
         Load.Bound bound = bound(tool, arguments);
-        // Queues need be no deeper than the run is long.
-        int most = (int) Math.min(bound.seconds() > 0 ? Integer.MAX_VALUE : bound.iterations(), Integer.MAX_VALUE);
-        int depth = Math.min(arguments.integer(Flag.DEPTH, 1, MAX_DEPTH, tool.defaultDepth()), most);
+        int depth = bound.limitDepth(arguments.integer(Flag.DEPTH, 1, MAX_DEPTH, tool.defaultDepth()));
         Load.Sizes sizes = sizes(tool, arguments);
         int postList = postList(arguments, depth, bound.seconds() > 0 ? 0 : bound.iterations());
-        boolean moderated =
-                sizes.list().getFirst() <= LARGEST_MODERATED_SIZE || mode.transport() == Transport.UD || mode.sleeps();
         return new Load(
                 sizes,
                 bound,
                 arguments.integer(Flag.QUEUE_PAIRS, 1, 16384, 1),
                 depth,
-                signalEvery(arguments, moderated, depth, postList),
+                signalEvery(arguments, Load.defaultSignalEvery(mode, sizes), depth, postList),
                 postList,
-                most <= MAX_ITERATIONS_WITH_PEAK && !arguments.has(Flag.NO_PEAK),
-                receiving(mode, arguments, most),
+                bound.allowsPeak() && !arguments.has(Flag.NO_PEAK),
+                receiving(mode, arguments, bound),
                 pace(arguments, depth));
     }
 
@@ -73,19 +65,19 @@ final class LoadOptions {
         return new Load.Sizes(List.copyOf(sizes), true, false);
     }
 
-    private static Load.Receiving receiving(Mode mode, Arguments arguments, int most) {
+    private static Load.Receiving receiving(Mode mode, Arguments arguments, Load.Bound bound) {
         // Without retries a message that finds no receive is lost, so a counted run gets one for each.
         boolean forAll =
                 mode.transport() != Transport.RC && !arguments.has(Flag.DURATION) && !arguments.has(Flag.ENDLESS);
         int depth = arguments.integer(
-                Flag.RECEIVE_DEPTH, 1, MAX_RECEIVE_DEPTH, forAll ? UNRELIABLE_RECEIVE_DEPTH : USUAL_RECEIVE_DEPTH);
+                Flag.RECEIVE_DEPTH, 1, MAX_RECEIVE_DEPTH, forAll ? UNRELIABLE_RECEIVE_DEPTH : Load.DEFAULT_RECEIVE_DEPTH);
         int postList = arguments.integer(Flag.RECEIVE_LIST, 1, MAX_RECEIVE_DEPTH, 1);
         if (postList > depth) {
             throw new ToolException("A list of " + postList + " receives does not fit a queue of " + depth + ": raise "
                     + Flag.RECEIVE_DEPTH + " or lower " + Flag.RECEIVE_LIST + ".");
         }
         boolean shared = arguments.has(Flag.SHARED_RECEIVES);
-        return new Load.Receiving(shared ? depth : Math.min(depth, most), postList, shared);
+        return new Load.Receiving(shared ? depth : bound.limitDepth(depth), postList, shared);
     }
 
     private static Load.@Nullable Pace pace(Arguments arguments, int depth) {
@@ -125,8 +117,8 @@ final class LoadOptions {
         return postList;
     }
 
-    private static int signalEvery(Arguments arguments, boolean moderated, int depth, int postList) {
-        int usual = postList > 1 ? postList : moderated ? USUAL_SIGNAL_EVERY : 1;
+    private static int signalEvery(Arguments arguments, int withoutList, int depth, int postList) {
+        int usual = postList > 1 ? postList : withoutList;
         int signalEvery = Math.min(arguments.integer(Flag.SIGNAL_EVERY, 1, 1024, usual), depth);
         if (postList > 1 && postList % signalEvery != 0) {
             throw new ToolException(Flag.POST_LIST + " must be a multiple of " + Flag.SIGNAL_EVERY + ", and " + postList

@@ -1,5 +1,7 @@
 package io.verbs4j.perf.cli;
 
+import io.verbs4j.perf.verify.MemoryChoice;
+import io.verbs4j.perf.verify.Rail;
 import io.verbs4j.perf.support.ToolException;
 import io.verbs4j.perf.verify.Criteria;
 import io.verbs4j.perf.verify.Verifier;
@@ -11,6 +13,8 @@ import picocli.CommandLine.Option;
 
 /** The options that {@code verify} and {@code fabric} share. */
 final class PairOptions {
+    private static final String CLOSEST_GPU = "closest";
+
     @Option(
             names = {"-p", "--port"},
             paramLabel = "N",
@@ -73,9 +77,9 @@ final class PairOptions {
                 "a number above 0, up to 100");
         require(gigabits == null || (gigabits > 0 && gigabits <= 1e6), "--min-gbps", "a number above 0");
         require(seconds == null || (seconds >= 1 && seconds <= 3600), "--seconds", "a number from 1 to 3600");
-        require(rails >= 0 && rails <= 64, "--rails", "a number up to 64");
+        require(rails >= 0 && rails <= Rail.MAX_RAILS, "--rails", "a number up to " + Rail.MAX_RAILS);
         require(
-                gpu == null || gpu.matches("[0-9]{1,3}|" + Verifier.CLOSEST_GPU),
+                gpu == null || gpu.matches("[0-9]{1,3}|" + CLOSEST_GPU),
                 "--use_cuda",
                 "a GPU's number, or 'closest'");
         Criteria criteria = new Criteria(
@@ -85,6 +89,13 @@ final class PairOptions {
                 rails,
                 gpu != null,
                 ignoreSubnets);
-        return new Verifier(criteria, devices, gpu, Path.of("/sys"), ToolCommand::new);
+        return new Verifier(criteria, devices, memory(), Path.of("/sys"));
+    }
+
+    private MemoryChoice memory() {
+        if (gpu == null) {
+            return new MemoryChoice.Host();
+        }
+        return gpu.equals(CLOSEST_GPU) ? new MemoryChoice.ClosestGpu() : new MemoryChoice.OneGpu(Integer.parseInt(gpu));
     }
 }

@@ -9,7 +9,7 @@ import java.nio.file.Path;
 import java.util.Locale;
 import java.util.Objects;
 
-/** Reads the options that shape the output. */
+/** Reads the options that control the output. */
 final class ReportOptions {
     private static final long MAX_LISTED_SAMPLES = 5_000_000;
 

@@ -67,10 +67,10 @@ public enum Subcommand {
     }
 
     /** Returns the exit status. */
-    public int run(List<String> words, PrintStream out, Diagnostics diagnostics) {
+    public int run(List<String> arguments, PrintStream out, Diagnostics diagnostics) {
         CommandLine parser = new CommandLine(spec());
         try {
-            if (parser.parseArgs(words.toArray(new String[0])).isUsageHelpRequested()) {
+            if (parser.parseArgs(arguments.toArray(new String[0])).isUsageHelpRequested()) {
                 parser.usage(out, CommandLine.Help.Ansi.OFF);
                 return 0;
             }

@@ -17,9 +17,9 @@ public final class ToolCommand implements Planner {
     private final Tool tool;
     private final Arguments arguments;
 
-    public ToolCommand(Tool tool, List<String> words) {
+    public ToolCommand(Tool tool, List<String> commandLine) {
         this.tool = tool;
-        arguments = Getopt.parse(words);
+        arguments = Getopt.parse(commandLine);
     }
 
     public boolean asksForHelp() {
@@ -50,7 +50,7 @@ public final class ToolCommand implements Planner {
     public List<String> warnings() {
         List<String> warnings = new ArrayList<>();
         List<String> path =
-                arguments.words(EnumSet.of(
+                arguments.longOptions(EnumSet.of(
                         Flag.GID_INDEX,
                         Flag.MTU,
                         Flag.SERVICE_LEVEL,
@@ -76,9 +76,9 @@ public final class ToolCommand implements Planner {
 
     @Override
     public List<String> proposal() {
-        List<String> words = arguments.words(Flag::describesTest);
-        words.addFirst(tool.command());
-        return words;
+        List<String> options = arguments.longOptions(Flag::describesTest);
+        options.addFirst(tool.command());
+        return options;
     }
 
     @Override
@@ -89,12 +89,12 @@ public final class ToolCommand implements Planner {
     @Override
     public Plan adopt(List<String> proposal) {
         ToolCommand peer = proposed(proposal);
-        List<String> words = peer.arguments.words(Flag::describesTest);
-        words.addAll(arguments.words(flag -> !flag.describesTest() && flag.appliesTo(peer.tool)));
+        List<String> options = peer.arguments.longOptions(Flag::describesTest);
+        options.addAll(arguments.longOptions(flag -> !flag.describesTest() && flag.appliesTo(peer.tool)));
         if (arguments.has(Flag.CM_ALL)) {
-            words.add(Flag.CM_CONTROL.longName); // we listen through rdma_cm, whatever this client's queue pairs use
+            options.add(Flag.CM_CONTROL.longName); // we listen through rdma_cm, whatever this client's queue pairs use
         }
-        return new ToolCommand(peer.tool, words).plan();
+        return new ToolCommand(peer.tool, options).plan();
     }
 
     /** A peer may describe the test, and nothing of our host: no file, device or address. */
@@ -105,7 +105,7 @@ public final class ToolCommand implements Planner {
         }
         ToolCommand peer = new ToolCommand(tool, proposal.subList(1, proposal.size()));
         if (!peer.arguments.operands().isEmpty()
-                || !peer.arguments.words(flag -> !flag.describesTest()).isEmpty()) {
+                || !peer.arguments.longOptions(flag -> !flag.describesTest()).isEmpty()) {
             throw new ToolException("It sets options of our host.");
         }
         return peer;

@@ -1,12 +1,14 @@
 package io.verbs4j.perf.cli;
 
+import io.verbs4j.perf.verify.VerifyDocument;
+import io.verbs4j.perf.verify.VerifyText;
+import io.verbs4j.perf.support.Documents;
 import io.verbs4j.VerbsException;
 import io.verbs4j.perf.inspect.Finding;
 import io.verbs4j.perf.net.ControlChannel;
 import io.verbs4j.perf.net.Rendezvous;
 import io.verbs4j.perf.protocol.Version;
 import io.verbs4j.perf.support.Diagnostics;
-import io.verbs4j.perf.support.Json;
 import io.verbs4j.perf.support.ToolException;
 import io.verbs4j.perf.verify.RailResult;
 import io.verbs4j.perf.verify.Verdict;
@@ -42,31 +44,24 @@ final class VerifyCommand implements Subcommand.Action {
         PairOptions.require(waitSeconds >= 0, "--wait", "a number of seconds");
         Verifier verifier = pair.verifier();
         int port = pair.port();
+        VerifyText text = new VerifyText(out);
         Verdict verdict;
-        try (ControlChannel channel = meet(verifier, port, diagnostics)) {
+        try (ControlChannel channel = connect(verifier, port, diagnostics)) {
             Version.requireVerbs4j(channel, "verify");
-            verdict = verifier.run(channel, json ? rail -> {} : rail -> rail.print(out));
+            verdict = verifier.run(channel, json ? rail -> {} : text::printRail);
         } catch (ToolException | VerbsException failure) {
-            verdict = new Verdict(List.of(Finding.fail("start", String.valueOf(failure.getMessage()))), List.of());
+            verdict = Verdict.notStarted(failure);
         }
         if (json) {
-            out.writeBytes(Json.write(Json.document(
-                    "verify",
-                    "passed",
-                    verdict.passed(),
-                    "findings",
-                    verdict.findings().stream().map(Finding::json).toList(),
-                    "rails",
-                    verdict.rails().stream().map(RailResult::json).toList())));
+            out.writeBytes(Documents.pretty(VerifyDocument.of(verdict)));
         } else {
-            verdict.findings().forEach(finding -> out.println(finding.line()));
-            out.println(verdict.summary());
+            text.printVerdict(verdict);
         }
         return verdict.passed() ? 0 : 1;
     }
 
-    private ControlChannel meet(Verifier verifier, int port, Diagnostics diagnostics) {
-        verifier.check();
+    private ControlChannel connect(Verifier verifier, int port, Diagnostics diagnostics) {
+        verifier.checkHost();
         if (host != null) {
             return Rendezvous.dial(host, port, Duration.ofSeconds(waitSeconds));
         }

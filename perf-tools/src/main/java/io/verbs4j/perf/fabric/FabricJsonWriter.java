@@ -1,93 +1,174 @@
 package io.verbs4j.perf.fabric;
 
-import static java.nio.charset.StandardCharsets.UTF_8;
-
-import io.verbs4j.perf.support.Json;
-import io.verbs4j.perf.support.OutputFile;
-import io.verbs4j.perf.support.ToolException;
-import java.io.IOException;
+import java.io.OutputStream;
+import io.verbs4j.perf.support.Documents;
 import java.nio.ByteBuffer;
-import java.nio.channels.FileChannel;
-import java.nio.file.Files;
+import java.io.IOException;
+import io.verbs4j.perf.support.OutputFile;
+import java.io.ByteArrayOutputStream;
+import java.util.Map;
 import java.nio.file.Path;
-import java.nio.file.StandardOpenOption;
 import java.util.List;
+import java.nio.file.StandardOpenOption;
+import java.nio.file.Files;
+import io.verbs4j.perf.support.ToolException;
+import com.fasterxml.jackson.core.JsonGenerator;
+import com.fasterxml.jackson.core.util.MinimalPrettyPrinter;
+import com.fasterxml.jackson.databind.JsonNode;
+import java.nio.channels.FileChannel;
 
 /**
- * A run's JSON. Each round is written over the closing brackets of the one before, so the file is whole between rounds,
- * and the cost stays in step with the number of pairs.
+ * Writes the file of {@code fabric --json}: one object with the keys of {@link Head}, then the list {@code rounds}, then
+ * the keys of {@link CutShort} or {@link Finished}. Each round overwrites the file's previous ending and adds a new one.
+ * So the file is valid JSON after every round, and only one round is ever held in memory.
  */
-public final class FabricJsonWriter {
-    private static final byte[] CUT_SHORT = "\n], \"complete\": false}\n".getBytes(UTF_8);
+final class FabricJsonWriter {
+    private static final String ROUNDS = "rounds";
+
+    record Head(String kind, int formatVersion, List<String> hosts, long plannedPairs) {}
+
+    record Round(int round, List<PairOutcome> pairs) {}
+
+    /** The ending of a run that is still going, or was stopped. */
+    record CutShort(boolean complete) {}
+
+    record Finished(
+            boolean complete,
+            boolean passed,
+            String verdict,
+            List<FabricVerdict.Absent> absent,
+            List<FabricVerdict.Suspect> suspects) {}
 
     private final OutputFile file;
-    private final String handshake;
-    private long end;
+    private final ByteArrayOutputStream unwritten = new ByteArrayOutputStream();
+    /** It writes to {@link #unwritten}, and always stands inside the list of rounds. */
+    private final JsonGenerator json;
 
-    public FabricJsonWriter(Path path, List<String> hosts, long plannedPairs) {
+    private final byte[] cutShort;
+    /** The position in the file at which its ending starts. It is 0 until the file has been written. */
+    private long endingStart;
+
+    FabricJsonWriter(Path path, List<String> hosts, long plannedPairs) {
         file = new OutputFile(path);
         if (Files.exists(path) && !Files.isRegularFile(path)) {
             throw new ToolException("--json is written round by round, so " + path + " must be an ordinary file.");
         }
-        String head = Json.line(Json.document("fabric", "hosts", hosts, "planned_pairs", plannedPairs));
-        handshake = head.substring(0, head.length() - 1) + ", \"rounds\": [\n";
+        try {
+            json = startObject(unwritten);
+            writeKeys(json, new Head("fabric", Documents.VERSION, hosts, plannedPairs));
+            json.writeArrayFieldStart(ROUNDS);
+            cutShort = ending(new CutShort(false));
+        } catch (IOException failure) {
+            throw cannotWrite(failure);
+        }
     }
 
-    public void add(int round, List<PairOutcome> outcomes) {
-        append(
-                (end == 0 ? "" : ",\n")
-                        + Json.line(Json.object(
-                                "round",
-                                round,
-                                "pairs",
-                                outcomes.stream().map(PairOutcome::json).toList())),
-                CUT_SHORT);
+    void add(int round, List<PairOutcome> outcomes) {
+        try {
+            json.writeObject(new Round(round, outcomes));
+            append(cutShort);
+        } catch (IOException failure) {
+            throw cannotWrite(failure);
+        }
     }
 
-    public void finish(FabricSummary.Summary summary, boolean passed) {
-        String tail = Json.line(Json.object(
-                "complete",
-                true,
-                "passed",
-                passed,
-                "verdict",
-                summary.verdict(),
-                "absent",
-                summary.absent(),
-                "suspects",
-                summary.suspects()));
-        append("", ("\n], " + tail.substring(1) + "\n").getBytes(UTF_8));
+    void finish(FabricVerdict verdict) {
+        try {
+            append(ending(new Finished(true, verdict.passed(), verdict.text(), verdict.absent(), verdict.suspects())));
+        } catch (IOException failure) {
+            throw cannotWrite(failure);
+        }
     }
 
-    private void append(String text, byte[] closing) {
-        byte[] added = ((end == 0 ? handshake : "") + text).getBytes(UTF_8);
-        ByteBuffer bytes = ByteBuffer.allocate(added.length + closing.length)
-                .put(added)
-                .put(closing)
-                .flip();
-        if (end == 0) {
-            file.replace(bytes.array()); // an earlier run's file stays until there is something to put in its place
+    private static JsonGenerator startObject(OutputStream out) throws IOException {
+        JsonGenerator json = Documents.MAPPER.createGenerator(out).setPrettyPrinter(new OneRoundPerLine());
+        json.writeStartObject();
+        return json;
+    }
+
+    /** Writes a record's components into the object that is open. */
+    private static void writeKeys(JsonGenerator json, Record keys) throws IOException {
+        JsonNode object = Documents.MAPPER.valueToTree(keys);
+        for (Map.Entry<String, JsonNode> key : object.properties()) {
+            json.writeObjectField(key.getKey(), key.getValue());
+        }
+    }
+
+    /** Returns the bytes that close the list of rounds, add these keys, and close the document. */
+    private static byte[] ending(Record keys) throws IOException {
+        ByteArrayOutputStream bytes = new ByteArrayOutputStream();
+        try (JsonGenerator json = startObject(bytes)) {
+            // A generator closes only what it has opened, so open the list and discard those bytes.
+            json.writeArrayFieldStart(ROUNDS);
+            json.flush();
+            bytes.reset();
+            json.writeEndArray();
+            writeKeys(json, keys);
+            json.writeEndObject();
+            json.writeRaw('\n');
+        }
+        return bytes.toByteArray();
+    }
+
+    private void append(byte[] ending) throws IOException {
+        json.flush();
+        int added = unwritten.size();
+        unwritten.writeBytes(ending);
+        byte[] bytes = unwritten.toByteArray();
+        unwritten.reset();
+        if (endingStart == 0) {
+            // The file of an earlier run stays until there is something to put in its place.
+            file.replace(bytes);
         } else {
-            try (FileChannel channel = FileChannel.open(file.path(), StandardOpenOption.WRITE)) {
-                write(channel, bytes);
-            } catch (IOException failure) {
-                throw new ToolException(
-                        "Cannot write " + file.path() + ": " + failure.getMessage() + ". Check its disk's free space.",
-                        failure);
+            overwriteEnding(ByteBuffer.wrap(bytes));
+        }
+        endingStart += added;
+    }
+
+    private void overwriteEnding(ByteBuffer bytes) throws IOException {
+        try (FileChannel channel = FileChannel.open(file.path(), StandardOpenOption.WRITE)) {
+            try {
+                while (bytes.hasRemaining()) {
+                    channel.write(bytes, endingStart + bytes.position());
+                }
+            } catch (IOException diskFull) {
+                // Restore the previous ending, so that the earlier rounds stay readable.
+                channel.truncate(endingStart + cutShort.length).write(ByteBuffer.wrap(cutShort), endingStart);
+                throw diskFull;
             }
         }
-        end += added.length;
     }
 
-    private void write(FileChannel channel, ByteBuffer bytes) throws IOException {
-        try {
-            while (bytes.hasRemaining()) {
-                channel.write(bytes, end + bytes.position());
+    private ToolException cannotWrite(IOException failure) {
+        return new ToolException(
+                "Cannot write " + file.path() + ": " + failure.getMessage() + ". Check its disk's free space.", failure);
+    }
+
+    /** Gives each round a line of its own, for grep and tail. */
+    private static final class OneRoundPerLine extends MinimalPrettyPrinter {
+        private static final long serialVersionUID = 1;
+
+        @Override
+        public void beforeArrayValues(JsonGenerator json) throws IOException {
+            breakLineInRounds(json);
+        }
+
+        @Override
+        public void writeArrayValueSeparator(JsonGenerator json) throws IOException {
+            super.writeArrayValueSeparator(json);
+            breakLineInRounds(json);
+        }
+
+        @Override
+        public void writeEndArray(JsonGenerator json, int values) throws IOException {
+            breakLineInRounds(json);
+            super.writeEndArray(json, values);
+        }
+
+        private static void breakLineInRounds(JsonGenerator json) throws IOException {
+            if (ROUNDS.equals(json.getOutputContext().getParent().getCurrentName())) {
+                json.writeRaw('\n');
             }
-        } catch (IOException full) {
-            // The earlier rounds stay readable.
-            channel.truncate(end + CUT_SHORT.length).write(ByteBuffer.wrap(CUT_SHORT), end);
-            throw full;
         }
     }
 }

@@ -1,137 +1,89 @@
 package io.verbs4j.perf.fabric;
 
-import io.verbs4j.perf.net.MessageReader;
-import io.verbs4j.perf.support.Decimals;
-import io.verbs4j.perf.support.Json;
-import java.util.ArrayList;
-import java.util.DoubleSummaryStatistics;
-import java.util.List;
-import java.util.Map;
 import java.util.TreeMap;
+import io.verbs4j.perf.support.Decimals;
+import java.util.Map;
+import java.util.List;
+import java.util.DoubleSummaryStatistics;
 
-/** Adds up a run's pairs, and says what they come to in a screenful. */
-public final class FabricSummary {
-    private static final int MOST_LISTED = 5;
-    private static final int LINE = 200;
-
+/** Counts a run's pairs as they arrive, and words the verdict. It does not keep the outcomes. */
+final class FabricSummary {
     private final List<String> hosts;
     private final long planned;
-    private final FaultLocator blame = new FaultLocator();
+    private final FaultLocator faultLocator = new FaultLocator();
     private final Map<Integer, String> absent = new TreeMap<>();
-    private final DoubleSummaryStatistics gigabits = new DoubleSummaryStatistics();
+    private final DoubleSummaryStatistics writeGbps = new DoubleSummaryStatistics();
     private long passed;
     private long failed;
 
-    public FabricSummary(List<String> hosts, long planned) {
+    FabricSummary(List<String> hosts, long planned) {
         this.hosts = hosts;
         this.planned = planned;
     }
 
-    public void add(PairOutcome outcome) {
-        blame.add(outcome);
-        passed += outcome.passed() ? 1 : 0;
-        failed += outcome.ran() && !outcome.passed() ? 1 : 0;
+    void add(PairOutcome outcome) {
+        faultLocator.add(outcome);
+        passed += outcome.status() == PairOutcome.Status.PASSED ? 1 : 0;
+        failed += outcome.status() == PairOutcome.Status.FAILED ? 1 : 0;
         outcome.rails().stream()
-                .mapToDouble(rail -> rail.figures().getFirst())
+                .mapToDouble(PairOutcome.OnRail::writeGbps)
                 .filter(figure -> figure > 0)
-                .forEach(gigabits);
+                .forEach(writeGbps);
     }
 
-    /** Notes a rank that never came, or was lost. */
-    public void noteAbsent(int rank, String how) {
-        absent.putIfAbsent(rank, how);
+    /** Notes a rank that never joined, or was lost. The explanation is printed after the rank's name. */
+    void noteAbsent(int rank, String explanation) {
+        absent.putIfAbsent(rank, explanation);
     }
 
-    public boolean allPassed() {
-        return planned > 0 && passed == planned;
-    }
-
-    public String counts() {
+    String counts() {
         return passed + " passed, " + failed + " failed";
     }
 
-    /** Everything that is blamed, a line each, with the number of strays last. Call it once. */
-    public Summary summarise() {
-        FaultLocator.Conclusion conclusion = blame.conclude();
-        return new Summary(
-                (allPassed() ? "PASS: " : "FAIL: ") + "of " + planned + " pairs among " + hosts.size() + " hosts, "
-                        + counts() + ", " + (planned - passed - failed) + " did not run."
-                        + (gigabits.getCount() == 0
-                                ? ""
-                                : " Writes: " + Decimals.plain(gigabits.getMin()) + " to "
-                                        + Decimals.plain(gigabits.getMax()) + " Gb/s."),
+    /** Call it once, after the last round. The run passes if every planned pair ran and passed. */
+    FabricVerdict conclude() {
+        boolean allPassed = planned > 0 && passed == planned;
+        FaultLocator.Conclusion conclusion = faultLocator.conclude();
+        return new FabricVerdict(
+                allPassed,
+                (allPassed ? "PASS: " : "FAIL: ") + totals(),
                 absent.entrySet().stream()
-                        .map(each ->
-                                Json.object("rank", each.getKey(), "text", name(each.getKey()) + " " + each.getValue()))
+                        .map(each -> new FabricVerdict.Absent(each.getKey(), name(each.getKey()) + " " + each.getValue()))
                         .toList(),
-                conclusion.suspects().stream()
-                        .map(suspect -> Json.object(
-                                "rank",
-                                suspect.host(),
-                                "rails",
-                                suspect.rails(),
-                                "text",
-                                describe(suspect),
-                                "example",
-                                suspect.example()))
+                conclusion.faults().stream()
+                        .map(fault -> new FabricVerdict.Suspect(fault.host(), fault.rails(), describe(fault), fault.example()))
                         .toList(),
-                conclusion.strays().size(),
-                conclusion.strays().stream()
-                        .limit(MOST_LISTED)
+                conclusion.isolated().size(),
+                conclusion.isolated().stream()
+                        .limit(FabricVerdict.MOST_LISTED)
                         .map(this::describe)
                         .toList());
+    }
+
+    private String totals() {
+        String pairs = "of " + planned + " pairs among " + hosts.size() + " hosts, " + counts() + ", "
+                + (planned - passed - failed) + " did not run.";
+        if (writeGbps.getCount() == 0) {
+            return pairs;
+        }
+        return pairs + " Writes: " + Decimals.plain(writeGbps.getMin()) + " to " + Decimals.plain(writeGbps.getMax())
+                + " Gb/s.";
     }
 
     private String name(int rank) {
         return "rank " + rank + " (" + hosts.get(rank) + ")";
     }
 
-    private String describe(FaultLocator.Suspect suspect) {
-        String where = suspect.rails().size() > 2
-                ? " on " + suspect.rails().size() + " rails"
-                : suspect.rails().isEmpty() ? "" : " on " + String.join(" and ", suspect.rails());
-        return (suspect.host() < 0 ? "every host" : name(suspect.host())) + where + ": " + suspect.failed() + " of "
-                + suspect.tested() + " tests failed";
+    private String describe(FaultLocator.Fault fault) {
+        String where = fault.rails().size() > 2
+                ? " on " + fault.rails().size() + " rails"
+                : fault.rails().isEmpty() ? "" : " on " + String.join(" and ", fault.rails());
+        return (fault.host() == FaultLocator.EVERY_HOST ? "every host" : name(fault.host())) + where + ": "
+                + fault.failed() + " of " + fault.tested() + " tests failed";
     }
 
-    private String describe(FaultLocator.Stray stray) {
-        return name(stray.pair().low()) + " with " + name(stray.pair().high())
-                + (stray.rail().isEmpty() ? "" : " on " + stray.rail()) + ": " + stray.problem();
-    }
-
-    /** The absent ranks and the suspects are as they go into JSON. */
-    public record Summary(
-            String verdict,
-            List<Map<String, Object>> absent,
-            List<Map<String, Object>> suspects,
-            int strayCount,
-            List<String> strays) {
-        public List<String> lines() {
-            List<String> lines = new ArrayList<>();
-            list(
-                    "Absent: ",
-                    absent.stream()
-                            .map(each -> String.valueOf(each.get("text")))
-                            .toList(),
-                    absent.size(),
-                    lines);
-            list(
-                    "Suspect: ",
-                    suspects.stream()
-                            .map(each -> each.get("text") + ", such as " + each.get("example"))
-                            .toList(),
-                    suspects.size(),
-                    lines);
-            list("Alone: ", strays, strayCount, lines);
-            lines.add(verdict);
-            return lines;
-        }
-
-        private static void list(String label, List<String> items, int count, List<String> lines) {
-            items.stream().limit(MOST_LISTED).forEach(item -> lines.add(MessageReader.cut(label + item, LINE)));
-            if (count > MOST_LISTED) {
-                lines.add(label + (count - MOST_LISTED) + " more, which --json has.");
-            }
-        }
+    private String describe(FaultLocator.IsolatedFailure failure) {
+        return name(failure.pair().low()) + " with " + name(failure.pair().high())
+                + (failure.rail() == null ? "" : " on " + failure.rail()) + ": " + failure.problem();
     }
 }

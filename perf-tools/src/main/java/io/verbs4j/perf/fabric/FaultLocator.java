@@ -1,5 +1,6 @@
 package io.verbs4j.perf.fabric;
 
+import org.jspecify.annotations.Nullable;
 import java.util.ArrayList;
 import java.util.Collection;
 import java.util.Comparator;
@@ -11,75 +12,77 @@ import java.util.Optional;
 import java.util.stream.Stream;
 
 /**
- * Finds what the bad pairs have in common: a whole rail, a host, or one host's end of a rail. It keeps counts for each
- * end, and one entry for each failure.
+ * Finds what the failed pairs have in common: a whole rail, a host, or one host's port on a rail. It keeps counts for
+ * each port, and one entry for each failure.
  */
-public final class FaultLocator {
-    /** Stands for a pair's failures that are on no rail, such as not reaching each other. */
+final class FaultLocator {
+    static final int EVERY_HOST = -1;
+
+    /** A pair's failures that are on no rail, such as not reaching each other, are counted under this rail name. */
     private static final String WHOLE_PAIR = "";
 
-    private static final double SHARE_FOR_A_RAIL = 0.8;
-    private static final double SHARE_FOR_AN_END = 0.5;
+    private static final double RAIL_FAILURE_FRACTION = 0.8;
+    private static final double PORT_FAILURE_FRACTION = 0.5;
 
     /**
      * What many failures have in common.
      *
-     * @param host a rank, or -1 for every host
+     * @param host a rank, or {@link #EVERY_HOST}
      * @param rails empty if the fault is not on a rail
      */
-    public record Suspect(int host, List<String> rails, long failed, long tested, String example) {}
+    record Fault(int host, List<String> rails, long failed, long tested, String example) {}
 
-    /** A failure that nothing else explains. */
-    public record Stray(Rounds.Pair pair, String rail, String problem) {}
+    /** A failure that no fault explains. Its rail is null if it is on none. */
+    record IsolatedFailure(Rounds.Pair pair, @Nullable String rail, String problem) {}
 
-    /** The suspects, worst first, and what is left. */
-    public record Conclusion(List<Suspect> suspects, List<Stray> strays) {}
+    /** The faults, worst first, and the failures that remain. */
+    record Conclusion(List<Fault> faults, List<IsolatedFailure> isolated) {}
 
-    /** One host on one rail. */
-    private static final class End {
+    /** One host's port on one rail. */
+    private static final class HostPort {
         final int host;
         final String rail;
         final List<Failure> failures = new ArrayList<>(0);
         String device = "";
         int tested;
-        /** How many of its tests are accounted for by the other end. */
-        int excused;
+        /** How many of its tests failed through a fault of the partner's port. */
+        int explainedByPartner;
 
-        End(int host, String rail) {
+        HostPort(int host, String rail) {
             this.host = host;
             this.rail = rail;
         }
     }
 
     private static final class Failure {
-        final End low;
-        final End high;
+        final HostPort low;
+        final HostPort high;
         final String problem;
         boolean explained;
 
-        Failure(End low, End high, String problem) {
+        Failure(HostPort low, HostPort high, String problem) {
             this.low = low;
             this.high = high;
             this.problem = problem;
         }
     }
 
-    private final Map<String, Map<Integer, End>> endsByRail = new LinkedHashMap<>();
+    private final Map<String, Map<Integer, HostPort>> portsByRail = new LinkedHashMap<>();
     private final List<Failure> failures = new ArrayList<>();
 
-    public void add(PairOutcome outcome) {
-        if (outcome.ran()) {
-            note(outcome.pair(), WHOLE_PAIR, "", "", outcome.problem());
+    void add(PairOutcome outcome) {
+        if (outcome.status() != PairOutcome.Status.NOT_RUN) {
+            note(outcome.ranks(), WHOLE_PAIR, "", "", outcome.problem());
             outcome.rails()
                     .forEach(rail ->
-                            note(outcome.pair(), rail.rail(), rail.lowDevice(), rail.highDevice(), rail.problem()));
+                            note(outcome.ranks(), rail.rail(), rail.devices().low(), rail.devices().high(), rail.problem()));
         }
     }
 
-    private void note(Rounds.Pair pair, String rail, String lowDevice, String highDevice, String problem) {
-        End low = tested(pair.low(), rail, lowDevice);
-        End high = tested(pair.high(), rail, highDevice);
-        if (!problem.isEmpty()) {
+    private void note(Rounds.Pair pair, String rail, String lowDevice, String highDevice, @Nullable String problem) {
+        HostPort low = tested(pair.low(), rail, lowDevice);
+        HostPort high = tested(pair.high(), rail, highDevice);
+        if (problem != null) {
             Failure failure = new Failure(low, high, problem);
             failures.add(failure);
             low.failures.add(failure);
@@ -87,75 +90,75 @@ public final class FaultLocator {
         }
     }
 
-    private End tested(int host, String rail, String device) {
-        End end =
-                endsByRail.computeIfAbsent(rail, _ -> new HashMap<>()).computeIfAbsent(host, _ -> new End(host, rail));
-        end.tested++;
-        end.device = device;
-        return end;
+    private HostPort tested(int host, String rail, String device) {
+        HostPort port =
+                portsByRail.computeIfAbsent(rail, _ -> new HashMap<>()).computeIfAbsent(host, _ -> new HostPort(host, rail));
+        port.tested++;
+        port.device = device;
+        return port;
     }
 
     /** Call it once, after the last pair. */
-    public Conclusion conclude() {
-        List<Suspect> suspects = new ArrayList<>();
-        endsByRail.forEach((rail, ends) -> blameRail(rail, ends.values()).ifPresent(suspects::add));
+    Conclusion conclude() {
+        List<Fault> faults = new ArrayList<>();
+        portsByRail.forEach((rail, ports) -> faultOfRail(rail, ports.values()).ifPresent(faults::add));
 
-        // The worst end first: its partners are excused before they are judged.
-        List<End> ends = endsByRail.values().stream()
+        // The worst port goes first, so that its failures no longer count against its partners.
+        List<HostPort> ports = portsByRail.values().stream()
                 .flatMap(each -> each.values().stream())
-                .sorted(Comparator.comparingInt((End end) -> -end.failures.size())
-                        .thenComparingInt(end -> end.host))
+                .sorted(Comparator.comparingInt((HostPort port) -> -port.failures.size())
+                        .thenComparingInt(port -> port.host))
                 .toList();
-        Map<Integer, Suspect> hosts = new LinkedHashMap<>();
-        for (End end : ends) {
-            blameEnd(end).ifPresent(suspect -> hosts.merge(end.host, suspect, FaultLocator::joined));
+        Map<Integer, Fault> hosts = new LinkedHashMap<>();
+        for (HostPort port : ports) {
+            faultOfPort(port).ifPresent(fault -> hosts.merge(port.host, fault, FaultLocator::merged));
         }
         hosts.values().stream()
-                .sorted(Comparator.comparingLong(suspect -> -suspect.failed))
-                .forEach(suspects::add);
+                .sorted(Comparator.comparingLong(fault -> -fault.failed))
+                .forEach(faults::add);
         return new Conclusion(
-                suspects,
+                faults,
                 failures.stream()
                         .filter(each -> !each.explained)
                         .map(each ->
-                                new Stray(new Rounds.Pair(each.low.host, each.high.host), each.low.rail, each.problem))
+                                new IsolatedFailure(new Rounds.Pair(each.low.host, each.high.host), each.low.rail.equals(WHOLE_PAIR) ? null : each.low.rail, each.problem))
                         .toList());
     }
 
-    private static Optional<Suspect> blameRail(String rail, Collection<End> ends) {
-        long tested = ends.stream().mapToLong(end -> end.tested).sum() / 2;
-        long failed = ends.stream().mapToLong(end -> end.failures.size()).sum() / 2;
-        // If some host passes a pair and others fail all of theirs, those may be the cause; so the share is high.
-        if (ends.size() < 3
+    private static Optional<Fault> faultOfRail(String rail, Collection<HostPort> ports) {
+        long tested = ports.stream().mapToLong(port -> port.tested).sum() / 2;
+        long failed = ports.stream().mapToLong(port -> port.failures.size()).sum() / 2;
+        // A few faulty hosts also fail many pairs, so a whole rail is suspected only when nearly all of its tests fail.
+        if (ports.size() < 3
                 || failed < 3
-                || failed < SHARE_FOR_A_RAIL * tested
-                || (failed < tested && ends.size() < 8)) {
+                || failed < RAIL_FAILURE_FRACTION * tested
+                || (failed < tested && ports.size() < 8)) {
             return Optional.empty();
         }
-        ends.forEach(end -> end.failures.forEach(failure -> failure.explained = true));
+        ports.forEach(port -> port.failures.forEach(failure -> failure.explained = true));
         String example =
-                ends.stream().flatMap(end -> end.failures.stream()).findFirst().orElseThrow().problem;
+                ports.stream().flatMap(port -> port.failures.stream()).findFirst().orElseThrow().problem;
         return Optional.of(
-                new Suspect(-1, rail.equals(WHOLE_PAIR) ? List.of() : List.of(rail), failed, tested, example));
+                new Fault(EVERY_HOST, rail.equals(WHOLE_PAIR) ? List.of() : List.of(rail), failed, tested, example));
     }
 
-    private static Optional<Suspect> blameEnd(End end) {
+    private static Optional<Fault> faultOfPort(HostPort port) {
         List<Failure> own =
-                end.failures.stream().filter(failure -> !failure.explained).toList();
-        // One failure fits either of its ends.
-        if (own.size() < 2 || own.size() < SHARE_FOR_AN_END * (end.tested - end.excused)) {
+                port.failures.stream().filter(failure -> !failure.explained).toList();
+        // A single failure could be the fault of either port.
+        if (own.size() < 2 || own.size() < PORT_FAILURE_FRACTION * (port.tested - port.explainedByPartner)) {
             return Optional.empty();
         }
         for (Failure failure : own) {
             failure.explained = true;
-            (failure.low == end ? failure.high : failure.low).excused++;
+            (failure.low == port ? failure.high : failure.low).explainedByPartner++;
         }
-        List<String> rails = end.rail.equals(WHOLE_PAIR) ? List.of() : List.of(end.rail + " (" + end.device + ")");
-        return Optional.of(new Suspect(end.host, rails, end.failures.size(), end.tested, own.getFirst().problem));
+        List<String> rails = port.rail.equals(WHOLE_PAIR) ? List.of() : List.of(port.rail + " (" + port.device + ")");
+        return Optional.of(new Fault(port.host, rails, port.failures.size(), port.tested, own.getFirst().problem));
     }
 
-    private static Suspect joined(Suspect one, Suspect other) {
-        return new Suspect(
+    private static Fault merged(Fault one, Fault other) {
+        return new Fault(
                 one.host,
                 Stream.concat(one.rails.stream(), other.rails.stream()).sorted().toList(),
                 one.failed + other.failed,

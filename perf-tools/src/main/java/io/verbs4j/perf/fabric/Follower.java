@@ -1,5 +1,6 @@
 package io.verbs4j.perf.fabric;
 
+import io.verbs4j.perf.support.Deadline;
 import io.verbs4j.perf.net.ControlChannel;
 import io.verbs4j.perf.net.MessageReader;
 import io.verbs4j.perf.net.PeerException;
@@ -8,29 +9,30 @@ import io.verbs4j.perf.support.Diagnostics;
 import io.verbs4j.perf.support.ToolException;
 import java.time.Duration;
 
-/** Any rank but 0: joins it, plays the pairs that it hands out, and takes its verdict. */
-public record Follower(Node node, Duration patience) {
+/** Any rank but 0. It joins rank 0, tests the pairs that rank 0 assigns to it, and exits with rank 0's verdict. */
+public record Follower(Node node, Duration joinTimeout) {
+    // The first field of each message from rank 0. Released versions depend on these values.
     static final String WELCOME = "welcome";
     static final String REFUSED = "refused";
-    static final String PLAY = "play";
+    static final String TEST_PAIR = "play";
     static final String END = "end";
 
     /** Returns whether the whole run passed. */
     public boolean run(Diagnostics diagnostics) throws InterruptedException {
         try (ControlChannel leader = join()) {
             while (true) {
-                MessageReader order = new MessageReader(leader.receiveWords(ControlChannel.WHILE_PEER_LIVES));
-                if (!order.text().equals(PLAY)) {
-                    boolean passed = order.flag();
+                MessageReader message = new MessageReader(leader.receiveWords(ControlChannel.WHILE_PEER_LIVES));
+                if (!message.text().equals(TEST_PAIR)) {
+                    boolean passed = message.flag();
                     if (!passed) {
                         diagnostics.error("The fabric failed; rank 0's output says where.");
                     }
                     return passed;
                 }
-                int round = (int) order.number(Integer.MAX_VALUE);
-                int other = (int) order.number(node.peers.size() - 1.0);
-                node.play(round, new Rounds.Pair(Math.min(node.rank, other), Math.max(node.rank, other)))
-                        .send(leader);
+                int round = (int) message.number(Integer.MAX_VALUE);
+                int other = (int) message.number(node.peers.size() - 1.0);
+                Rounds.Pair pair = new Rounds.Pair(Math.min(node.rank, other), Math.max(node.rank, other));
+                VerdictMessages.send(node.testPair(round, pair), leader);
             }
         } catch (PeerException lost) {
             throw new ToolException(
@@ -41,15 +43,15 @@ public record Follower(Node node, Duration patience) {
 
     /** When many ranks start at once, rank 0 may drop a connection, so that too is tried again. */
     private ControlChannel join() throws InterruptedException {
-        long end = System.nanoTime() + patience.toNanos();
+        Deadline deadline = Deadline.after(joinTimeout);
         while (true) {
             ControlChannel channel = null;
             try {
-                channel = node.call(
+                channel = node.connect(
                         0,
                         Node.JOIN,
                         node.fingerprint(),
-                        Duration.ofSeconds(Math.ceilDiv(end - System.nanoTime(), 1_000_000_000)));
+                        Duration.ofSeconds(Math.ceilDiv(deadline.left().toNanos(), 1_000_000_000)));
                 MessageReader answer = new MessageReader(channel.receiveWords(ControlChannel.WHILE_PEER_LIVES));
                 if (answer.text().equals(WELCOME)) {
                     return channel;
@@ -61,7 +63,7 @@ public record Follower(Node node, Duration patience) {
                     channel.close();
                     throw dropped;
                 }
-                if (System.nanoTime() - end >= 0) {
+                if (deadline.hasPassed()) {
                     throw dropped;
                 }
                 Thread.sleep(Rendezvous.PAUSE);

@@ -1,5 +1,6 @@
 package io.verbs4j.perf.fabric;
 
+import io.verbs4j.perf.support.Deadline;
 import io.verbs4j.perf.net.ControlChannel;
 import io.verbs4j.perf.net.PeerException;
 import io.verbs4j.perf.support.Diagnostics;
@@ -19,12 +20,14 @@ import java.util.concurrent.TimeUnit;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
-/** Rank 0: gathers the others, hands out each round's pairs, plays its own, and reports. */
+/** Rank 0. It waits for the other ranks to join, assigns each round's pairs, tests its own pair, and reports. */
 public final class Leader {
+    private static final Duration WAITING_NOTE_INTERVAL = Duration.ofSeconds(15);
+
     private final Node node;
     private final Rounds rounds;
     private final Diagnostics diagnostics;
-    private final FabricSummary fabricSummary;
+    private final FabricSummary summary;
     private final @Nullable FabricJsonWriter jsonWriter;
     private final Map<Integer, ControlChannel> followers = new HashMap<>();
 
@@ -33,106 +36,106 @@ public final class Leader {
         this.diagnostics = diagnostics;
         rounds = Rounds.of(node.peers.size(), wantedRounds);
         List<String> hosts = Peer.labels(node.peers);
-        fabricSummary = new FabricSummary(hosts, rounds.pairs());
+        summary = new FabricSummary(hosts, rounds.pairs());
         jsonWriter = json == null ? null : new FabricJsonWriter(json, hosts, rounds.pairs());
     }
 
     /** Returns whether every planned pair ran and passed. */
-    public boolean run(Duration patience, PrintStream out) throws InterruptedException {
-        ExecutorService listeners = Executors.newCachedThreadPool(
+    public boolean run(Duration joinTimeout, PrintStream out) throws InterruptedException {
+        ExecutorService receivers = Executors.newCachedThreadPool(
                 Thread.ofPlatform().daemon().name("verbs4j-follower").factory());
         try {
-            gather(patience);
+            awaitFollowers(joinTimeout);
             for (int round = 0; round < rounds.count(); round++) {
-                List<PairOutcome> outcomes = play(round, listeners);
-                outcomes.forEach(fabricSummary::add);
+                List<PairOutcome> outcomes = runRound(round, receivers);
+                outcomes.forEach(summary::add);
                 if (jsonWriter != null) {
                     jsonWriter.add(round, outcomes);
                 }
                 diagnostics.note(
-                        "Round " + (round + 1) + " of " + rounds.count() + ": " + fabricSummary.counts() + " so far.");
+                        "Round " + (round + 1) + " of " + rounds.count() + ": " + summary.counts() + " so far.");
             }
-            FabricSummary.Summary summary = fabricSummary.summarise();
-            // Before anyone exits, since a launcher may then stop us.
-            summary.lines().forEach(out::println);
+            FabricVerdict verdict = summary.conclude();
+            // Print before any rank exits, because a launcher such as mpirun may then kill the rest.
+            verdict.lines().forEach(out::println);
             out.flush();
             if (jsonWriter != null) {
-                jsonWriter.finish(summary, fabricSummary.allPassed());
+                jsonWriter.finish(verdict);
             }
-            List.copyOf(followers.keySet()).forEach(rank -> tell(rank, Follower.END, fabricSummary.allPassed()));
+            List.copyOf(followers.keySet()).forEach(rank -> send(rank, Follower.END, verdict.passed()));
             refuseLatecomers();
-            return fabricSummary.allPassed();
+            return verdict.passed();
         } catch (ToolException failure) {
             followers.values().parallelStream()
                     .forEach(channel -> channel.sendFailure(String.valueOf(failure.getMessage())));
             throw failure;
         } finally {
-            listeners.shutdownNow();
+            receivers.shutdownNow();
             followers.values().forEach(ControlChannel::close);
         }
     }
 
-    private void gather(Duration patience) throws InterruptedException {
+    private void awaitFollowers(Duration joinTimeout) throws InterruptedException {
         int wanted = node.peers.size() - 1;
-        long end = System.nanoTime() + patience.toNanos();
-        while (followers.size() < wanted && end - System.nanoTime() > 0) {
-            Node.Caller caller = node.joiners.poll(
-                    Math.min(end - System.nanoTime(), TimeUnit.SECONDS.toNanos(15)), TimeUnit.NANOSECONDS);
-            if (caller == null) {
+        Deadline deadline = Deadline.after(joinTimeout);
+        while (followers.size() < wanted && !deadline.hasPassed()) {
+            Node.Incoming joiner = node.joiners.poll(
+                    Math.min(deadline.left().toNanos(), WAITING_NOTE_INTERVAL.toNanos()), TimeUnit.NANOSECONDS);
+            if (joiner == null) {
                 diagnostics.note(
                         "Waiting: " + (followers.size() + 1) + " of " + node.peers.size() + " ranks are here.");
             } else {
-                welcome(caller);
+                welcome(joiner);
             }
         }
         for (int rank = 1; rank <= wanted; rank++) {
             if (!followers.containsKey(rank)) {
-                fabricSummary.noteAbsent(
+                summary.noteAbsent(
                         rank,
-                        "never joined within " + patience.toSeconds()
+                        "never joined within " + joinTimeout.toSeconds()
                                 + " s. Check that it was started, and can reach rank 0.");
             }
         }
     }
 
-    private void welcome(Node.Caller caller) {
-        ControlChannel earlier = followers.get(caller.rank());
-        if (!caller.detail().equals(node.fingerprint()) || caller.rank() < 1 || caller.rank() >= node.peers.size()) {
+    private void welcome(Node.Incoming joiner) {
+        ControlChannel earlier = followers.get(joiner.rank());
+        if (!joiner.detail().equals(node.fingerprint()) || joiner.rank() < 1 || joiner.rank() >= node.peers.size()) {
             refuse(
-                    caller,
-                    "Rank " + caller.rank()
+                    joiner,
+                    "Rank " + joiner.rank()
                             + " has another list of hosts than rank 0. Give every rank the same --peers.");
         } else if (earlier != null && !earlier.peerHasLeft()) {
-            refuse(caller, "Rank " + caller.rank() + " has joined already. Give each process its own rank.");
+            refuse(joiner, "Rank " + joiner.rank() + " has joined already. Give each process its own rank.");
         } else {
             if (earlier != null) {
-                earlier.close(); // it was restarted
+                earlier.close(); // The rank was restarted.
             }
-            followers.put(caller.rank(), caller.channel());
-            tell(caller.rank(), Follower.WELCOME);
+            followers.put(joiner.rank(), joiner.channel());
+            send(joiner.rank(), Follower.WELCOME);
         }
     }
 
     private void refuseLatecomers() {
-        for (Node.Caller caller = node.joiners.poll(); caller != null; caller = node.joiners.poll()) {
-            refuse(caller, "Rank " + caller.rank() + " came after the run had begun. Raise --wait on rank 0.");
+        for (Node.Incoming joiner = node.joiners.poll(); joiner != null; joiner = node.joiners.poll()) {
+            refuse(joiner, "Rank " + joiner.rank() + " came after the run had begun. Raise --wait on rank 0.");
         }
     }
 
-    private void refuse(Node.Caller caller, String reason) {
+    private void refuse(Node.Incoming joiner, String reason) {
         diagnostics.warn(reason);
-        try (ControlChannel channel = caller.channel()) {
+        try (ControlChannel channel = joiner.channel()) {
             channel.sendWords(List.of(Follower.REFUSED, reason));
         } catch (PeerException gone) {
             // It has given up too.
         }
     }
 
-    private List<PairOutcome> play(int round, ExecutorService listeners) throws InterruptedException {
+    private List<PairOutcome> runRound(int round, ExecutorService receivers) throws InterruptedException {
         refuseLatecomers();
         for (int rank : List.copyOf(followers.keySet())) {
             if (channelOf(rank).peerHasLeft()) {
-                lose(rank, channelOf(rank).departure());
+                dropFollower(rank, channelOf(rank).departure());
             }
         }
         List<Rounds.Pair> pairs = rounds.round(round);
@@ -141,27 +144,28 @@ public final class Leader {
         for (Rounds.Pair pair : pairs.stream().filter(this::isPresent).toList()) {
             ours = pair.low() == 0 ? pair : ours;
             for (int rank : List.of(pair.low(), pair.high())) {
-                if (rank != 0 && tell(rank, Follower.PLAY, round, pair.low() + pair.high() - rank)) {
+                if (rank != 0 && send(rank, Follower.TEST_PAIR, round, pair.low() + pair.high() - rank)) {
                     ControlChannel channel = channelOf(rank);
-                    reports.put(rank, listeners.submit(() -> PairOutcome.receive(pair, channel)));
+                    reports.put(rank, receivers.submit(() -> VerdictMessages.receive(pair, channel)));
                 }
             }
         }
         if (ours != null) {
-            node.play(round, ours);
+            // Rank 0 is always the lower rank, so its partner's verdict is the one that counts.
+            node.testPair(round, ours);
         }
-        Map<Integer, PairOutcome> heard = new HashMap<>();
+        Map<Integer, PairOutcome> received = new HashMap<>();
         for (Map.Entry<Integer, Future<PairOutcome>> report : reports.entrySet()) {
             try {
-                heard.put(report.getKey(), report.getValue().get());
+                received.put(report.getKey(), report.getValue().get());
             } catch (ExecutionException lost) {
-                lose(report.getKey(), Objects.requireNonNullElse(lost.getCause(), lost));
+                dropFollower(report.getKey(), Objects.requireNonNullElse(lost.getCause(), lost));
             }
         }
-        // A failure against a rank that was lost says nothing of the other.
+        // A pair with a lost rank counts as not run, because its failure says nothing about the other rank.
         return pairs.stream()
                 .map(pair -> isPresent(pair)
-                        ? heard.getOrDefault(pair.high(), PairOutcome.notRun(pair))
+                        ? received.getOrDefault(pair.high(), PairOutcome.notRun(pair))
                         : PairOutcome.notRun(pair))
                 .toList();
     }
@@ -174,20 +178,20 @@ public final class Leader {
         return Objects.requireNonNull(followers.get(rank));
     }
 
-    private boolean tell(int rank, Object... words) {
+    private boolean send(int rank, Object... fields) {
         try {
-            channelOf(rank).sendWords(Stream.of(words).map(String::valueOf).toList());
+            channelOf(rank).sendWords(Stream.of(fields).map(String::valueOf).toList());
             return true;
         } catch (PeerException lost) {
-            lose(rank, lost);
+            dropFollower(rank, lost);
             return false;
         }
     }
 
-    private void lose(int rank, Throwable cause) {
+    private void dropFollower(int rank, Throwable cause) {
         channelOf(rank).close();
         followers.remove(rank);
-        fabricSummary.noteAbsent(rank, "was lost. " + cause.getMessage());
+        summary.noteAbsent(rank, "was lost. " + cause.getMessage());
         diagnostics.warn("Rank " + rank + " was lost; the rest go on. " + cause.getMessage());
     }
 }

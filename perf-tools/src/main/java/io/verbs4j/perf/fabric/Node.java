@@ -1,5 +1,7 @@
 package io.verbs4j.perf.fabric;
 
+import io.verbs4j.perf.verify.Verdict;
+import io.verbs4j.perf.support.Deadline;
 import io.verbs4j.VerbsException;
 import io.verbs4j.perf.net.ControlChannel;
 import io.verbs4j.perf.net.MessageReader;
@@ -15,24 +17,27 @@ import java.util.concurrent.LinkedBlockingQueue;
 import java.util.concurrent.TimeUnit;
 import java.util.stream.Stream;
 
-/** One rank's port, and its part in each pair. Ranks that join rank 0, and partners, both arrive here. */
+/**
+ * One rank's TCP port, and its side of each pair's test. The port accepts the rank's partners and, on rank 0, the ranks
+ * that join the run.
+ */
 public final class Node implements AutoCloseable {
     static final String JOIN = "fabric 1 join";
     private static final String PAIR = "fabric 1 pair";
-    private static final Duration DIALLING = Duration.ofSeconds(30);
-    private static final Duration AWAITING = DIALLING.plus(Rendezvous.GREETING_TIMEOUT);
+    private static final Duration CONNECT_TIMEOUT = Duration.ofSeconds(30);
+    private static final Duration ACCEPT_TIMEOUT = CONNECT_TIMEOUT.plus(Rendezvous.GREETING_TIMEOUT);
 
-    /** A connection, with the rank and the detail that it opened with. */
-    record Caller(ControlChannel channel, int rank, String detail) {}
+    /** An accepted connection. The detail is a joining rank's {@link #fingerprint}, or a partner's round. */
+    record Incoming(ControlChannel channel, int rank, String detail) {}
 
     final List<Peer> peers;
     final int rank;
-    final BlockingQueue<Caller> joiners;
+    final BlockingQueue<Incoming> joiners;
 
-    private final BlockingQueue<Caller> partners = new LinkedBlockingQueue<>(16);
+    private final BlockingQueue<Incoming> partners = new LinkedBlockingQueue<>(16);
     private final Verifier verifier;
     private final Rendezvous rendezvous;
-    private final Thread doorman;
+    private final Thread acceptor;
 
     public Node(List<Peer> peers, int rank, Verifier verifier) {
         this.peers = peers;
@@ -40,43 +45,43 @@ public final class Node implements AutoCloseable {
         this.verifier = verifier;
         joiners = new LinkedBlockingQueue<>(peers.size());
         rendezvous = Rendezvous.listening(peers.get(rank).port());
-        doorman = Thread.ofPlatform().daemon().name("verbs4j-door").start(this::admitAll);
+        acceptor = Thread.ofPlatform().daemon().name("verbs4j-accept").start(this::acceptAll);
     }
 
-    private void admitAll() {
+    private void acceptAll() {
         try (rendezvous) {
             while (true) {
                 ControlChannel channel = rendezvous.meet(dropped -> {});
-                Thread.ofPlatform().daemon().name("verbs4j-caller").start(() -> admit(channel));
+                Thread.ofPlatform().daemon().name("verbs4j-greeting").start(() -> readGreeting(channel));
             }
         } catch (ToolException closed) {
-            // Whoever then cannot reach us reports it.
+            // The node is closed, or cannot accept. In that case the rank that fails to connect reports it.
         }
     }
 
-    private void admit(ControlChannel channel) {
+    private void readGreeting(ControlChannel channel) {
         try {
             Version.requireVerbs4j(channel, "fabric");
-            MessageReader words = new MessageReader(channel.receiveWords(Rendezvous.GREETING_TIMEOUT));
-            String purpose = words.text();
+            MessageReader greeting = new MessageReader(channel.receiveWords(Rendezvous.GREETING_TIMEOUT));
+            String purpose = greeting.text();
             if (!purpose.equals(PAIR) && !(purpose.equals(JOIN) && rank == 0)) {
                 throw new PeerException("This is rank " + rank
                         + " of 'verbs4j fabric'. Give every rank the same release and the same --peers.");
             }
-            Caller caller = new Caller(channel, (int) words.number(Integer.MAX_VALUE), words.text());
-            if (!(purpose.equals(PAIR) ? partners : joiners).offer(caller)) {
+            Incoming incoming = new Incoming(channel, (int) greeting.number(Integer.MAX_VALUE), greeting.text());
+            if (!(purpose.equals(PAIR) ? partners : joiners).offer(incoming)) {
                 throw new PeerException("Rank " + rank + " has too many callers.");
             }
-        } catch (PeerException stranger) {
-            channel.sendFailure(String.valueOf(stranger.getMessage()));
+        } catch (PeerException rejected) {
+            channel.sendFailure(String.valueOf(rejected.getMessage()));
             channel.close();
         }
     }
 
-    /** Connects to a rank, and says who we are. */
-    ControlChannel call(int other, String purpose, String detail, Duration patience) {
+    /** Connects to a rank, and sends the greeting. */
+    ControlChannel connect(int other, String purpose, String detail, Duration timeout) {
         ControlChannel channel =
-                Rendezvous.dial(peers.get(other).host(), peers.get(other).port(), patience);
+                Rendezvous.dial(peers.get(other).host(), peers.get(other).port(), timeout);
         try {
             Version.requireVerbs4j(channel, "fabric");
             channel.sendWords(List.of(purpose, Integer.toString(rank), detail));
@@ -87,7 +92,7 @@ public final class Node implements AutoCloseable {
         }
     }
 
-    /** Tells lists apart, so that ranks with different ones are not mixed. */
+    /** A hash of the list of hosts, by which rank 0 refuses a rank that was given another list. */
     String fingerprint() {
         return peers.size() + "/"
                 + Integer.toHexString(peers.stream()
@@ -96,34 +101,34 @@ public final class Node implements AutoCloseable {
                         .hashCode());
     }
 
-    /** Tests with the other rank of a pair. Only the higher rank's outcome is kept. */
-    PairOutcome play(int round, Rounds.Pair pair) throws InterruptedException {
+    /** Runs {@code verify} with the other rank of a pair. */
+    Verdict testPair(int round, Rounds.Pair pair) throws InterruptedException {
         try (ControlChannel channel = rank == pair.high()
-                ? call(pair.low(), PAIR, Integer.toString(round), DIALLING)
-                : await(round, pair.high())) {
-            return PairOutcome.of(pair, verifier.run(channel, rail -> {}));
+                ? connect(pair.low(), PAIR, Integer.toString(round), CONNECT_TIMEOUT)
+                : acceptPartner(round, pair.high())) {
+            return verifier.run(channel, rail -> {});
         } catch (ToolException | VerbsException failure) {
-            return new PairOutcome(pair, true, String.valueOf(failure.getMessage()), List.of());
+            return Verdict.notStarted(failure);
         }
     }
 
-    private ControlChannel await(int round, int other) throws InterruptedException {
-        long end = System.nanoTime() + AWAITING.toNanos();
+    private ControlChannel acceptPartner(int round, int other) throws InterruptedException {
+        Deadline deadline = Deadline.after(ACCEPT_TIMEOUT);
         while (true) {
-            Caller caller = partners.poll(end - System.nanoTime(), TimeUnit.NANOSECONDS);
-            if (caller == null) {
+            Incoming incoming = partners.poll(deadline.left().toNanos(), TimeUnit.NANOSECONDS);
+            if (incoming == null) {
                 throw new PeerException("Rank " + other + " did not connect.");
             }
-            if (caller.rank == other && caller.detail.equals(Integer.toString(round))) {
-                return caller.channel;
+            if (incoming.rank == other && incoming.detail.equals(Integer.toString(round))) {
+                return incoming.channel;
             }
-            caller.channel.close();
+            incoming.channel.close();
         }
     }
 
     @Override
     public void close() {
-        doorman.interrupt();
-        Stream.concat(joiners.stream(), partners.stream()).forEach(caller -> caller.channel.close());
+        acceptor.interrupt();
+        Stream.concat(joiners.stream(), partners.stream()).forEach(incoming -> incoming.channel.close());
     }
 }

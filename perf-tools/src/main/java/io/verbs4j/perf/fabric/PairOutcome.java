@@ -1,110 +1,78 @@
 package io.verbs4j.perf.fabric;
 
-import io.verbs4j.perf.inspect.Finding;
-import io.verbs4j.perf.net.ControlChannel;
-import io.verbs4j.perf.net.MessageReader;
 import io.verbs4j.perf.support.Decimals;
-import io.verbs4j.perf.support.Json;
-import io.verbs4j.perf.verify.Check;
-import io.verbs4j.perf.verify.Verdict;
-import java.util.ArrayList;
+import java.io.IOException;
 import java.util.List;
-import java.util.Map;
+import org.jspecify.annotations.Nullable;
+import com.fasterxml.jackson.annotation.JsonFormat;
+import com.fasterxml.jackson.annotation.JsonInclude;
+import com.fasterxml.jackson.annotation.JsonProperty;
+import com.fasterxml.jackson.core.JsonGenerator;
+import com.fasterxml.jackson.databind.JsonSerializer;
+import com.fasterxml.jackson.databind.SerializerProvider;
+import com.fasterxml.jackson.databind.annotation.JsonSerialize;
 
 /**
- * What became of one planned pair.
+ * What rank 0 knows of one planned pair. It is stored in the JSON file as it is, so its components are the keys.
  *
- * @param ran false if one of its ranks was missing or lost
- * @param problem what failed beside its rails; empty if nothing did
+ * @param problem the first failure that is on no rail, or null
  */
-public record PairOutcome(Rounds.Pair pair, boolean ran, String problem, List<OnRail> rails) {
-    private static final int MAX_TEXT = 700;
-    private static final int MAX_RAILS = 64;
-
-    /** Its figures follow {@link Check#MEASURED}, with 0 for one that was not reached. */
-    public record OnRail(String rail, String lowDevice, String highDevice, List<Double> figures, String problem) {}
-
-    public boolean passed() {
-        return ran && problem.isEmpty() && !rails.isEmpty() && rails.stream().allMatch(rail -> rail.problem.isEmpty());
+@JsonInclude(JsonInclude.Include.ALWAYS)
+record PairOutcome(
+        @JsonFormat(shape = JsonFormat.Shape.ARRAY) Rounds.Pair ranks,
+        Status status,
+        @JsonSerialize(nullsUsing = EmptyText.class) @Nullable String problem,
+        List<OnRail> rails) {
+    enum Status {
+        @JsonProperty("passed")
+        PASSED,
+        @JsonProperty("failed")
+        FAILED,
+        /** One of the two ranks never joined, or was lost. */
+        @JsonProperty("not run")
+        NOT_RUN
     }
 
-    static PairOutcome notRun(Rounds.Pair pair) {
-        return new PairOutcome(pair, false, "", List.of());
+    /** The devices of the lower and of the higher rank. */
+    record Devices(String low, String high) {}
+
+    /**
+     * The outcome on one rail. A figure is 0 if its check failed or never ran.
+     *
+     * @param problem the rail's first failure, or null
+     */
+    @JsonInclude(JsonInclude.Include.ALWAYS)
+    record OnRail(
+            String rail,
+            @JsonFormat(shape = JsonFormat.Shape.ARRAY) Devices devices,
+            @JsonSerialize(nullsUsing = EmptyText.class) @Nullable String problem,
+            @JsonSerialize(using = FourDecimals.class) double writeGbps,
+            @JsonSerialize(using = FourDecimals.class) double readGbps,
+            @JsonSerialize(using = FourDecimals.class) double writeUsec,
+            @JsonSerialize(using = FourDecimals.class) double readUsec) {}
+
+    /** The outcome of a pair that ran. It passes if at least one rail was tested and nothing failed. */
+    static PairOutcome of(Rounds.Pair ranks, @Nullable String problem, List<OnRail> rails) {
+        boolean passed = problem == null && !rails.isEmpty() && rails.stream().allMatch(rail -> rail.problem == null);
+        return new PairOutcome(ranks, passed ? Status.PASSED : Status.FAILED, problem, rails);
     }
 
-    /** From the higher rank's verdict. */
-    static PairOutcome of(Rounds.Pair pair, Verdict verdict) {
-        String problem = verdict.findings().stream()
-                .filter(each -> each.status() == Finding.Status.FAIL)
-                .map(Finding::detail)
-                .findFirst()
-                .orElse("");
-        return new PairOutcome(
-                pair,
-                true,
-                problem,
-                verdict.rails().stream()
-                        .map(result -> new OnRail(
-                                result.rail().name(),
-                                result.rail().theirs().device(),
-                                result.rail().ours().device(),
-                                Check.MEASURED.stream()
-                                        .map(check -> result.figures().getOrDefault(check, 0.0))
-                                        .toList(),
-                                result.problem()))
-                        .toList());
+    static PairOutcome notRun(Rounds.Pair ranks) {
+        return new PairOutcome(ranks, Status.NOT_RUN, null, List.of());
     }
 
-    void send(ControlChannel channel) {
-        channel.sendWords(List.of(MessageReader.cut(problem, MAX_TEXT), Integer.toString(rails.size())));
-        for (OnRail rail : rails) {
-            List<String> words = new ArrayList<>(
-                    List.of(rail.rail, rail.lowDevice, rail.highDevice, MessageReader.cut(rail.problem, MAX_TEXT)));
-            rail.figures.forEach(figure -> words.add(figure.toString()));
-            channel.sendWords(words);
+    /** The file's format has an empty text where there is no problem. */
+    static final class EmptyText extends JsonSerializer<Object> {
+        @Override
+        public void serialize(@Nullable Object absent, JsonGenerator json, SerializerProvider provider) throws IOException {
+            json.writeString("");
         }
     }
 
-    static PairOutcome receive(Rounds.Pair pair, ControlChannel channel) {
-        MessageReader head = new MessageReader(channel.receiveWords(ControlChannel.WHILE_PEER_LIVES));
-        String problem = head.text();
-        List<OnRail> rails = new ArrayList<>();
-        for (int left = (int) head.number(MAX_RAILS); left > 0; left--) {
-            MessageReader words = new MessageReader(channel.receiveWords(channel.stepTimeout()));
-            List<String> texts = List.of(words.text(), words.text(), words.text(), words.text());
-            rails.add(new OnRail(
-                    texts.get(0),
-                    texts.get(1),
-                    texts.get(2),
-                    Check.MEASURED.stream().map(check -> words.number(1e12)).toList(),
-                    texts.get(3)));
+    static final class FourDecimals extends JsonSerializer<Double> {
+        @Override
+        public void serialize(Double figure, JsonGenerator json, SerializerProvider provider) throws IOException {
+            json.writeNumber(Decimals.rounded(figure, 4));
         }
-        return new PairOutcome(pair, true, problem, rails);
-    }
-
-    Map<String, Object> json() {
-        return Json.object(
-                "ranks",
-                List.of(pair.low(), pair.high()),
-                "status",
-                !ran ? "not run" : passed() ? "passed" : "failed",
-                "problem",
-                problem,
-                "rails",
-                rails.stream()
-                        .map(rail -> {
-                            Map<String, Object> json = Json.object(
-                                    "rail",
-                                    rail.rail,
-                                    "devices",
-                                    List.of(rail.lowDevice, rail.highDevice),
-                                    "problem",
-                                    rail.problem);
-                            for (int index = 0; index < rail.figures.size(); index++) {
-                                json.put(Check.MEASURED.get(index).key(), Decimals.rounded(rail.figures.get(index), 4));
-                            }
-                            return json;
-                        })
-                        .toList());
     }
 }

@@ -112,7 +112,7 @@ public record Peer(String host, int port) {
                 + "' is not a host. Write HOST, HOST:PORT or a range such as node[1-8], in UTF-8.");
     }
 
-    /** Its name for people: the port shows only where it tells two ranks apart. */
+    /** Returns the names to print. They include the ports only if two ranks are on one host. */
     static List<String> labels(List<Peer> peers) {
         boolean distinct = peers.stream().map(Peer::host).distinct().count() == peers.size();
         return peers.stream()

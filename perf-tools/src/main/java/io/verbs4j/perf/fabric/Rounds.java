@@ -3,35 +3,38 @@ package io.verbs4j.perf.fabric;
 import java.util.ArrayList;
 import java.util.List;
 
-/** A round-robin tournament: each round's pairs are disjoint, and all rounds together hold each pair once. */
-public record Rounds(int hosts, int count) {
-    /** The lower rank listens. */
-    public record Pair(int low, int high) {}
+/**
+ * Round-robin pairing by the circle method. No host is in two pairs of one round, and all rounds together hold each pair
+ * once.
+ */
+record Rounds(int hosts, int count) {
+    /** Two ranks. The higher one connects to the lower. */
+    record Pair(int low, int high) {}
 
     /** Takes an evenly spread sample of the rounds, if fewer are wanted than there are. */
-    public static Rounds of(int hosts, int wanted) {
-        return new Rounds(hosts, Math.min(wanted, circle(hosts)));
+    static Rounds of(int hosts, int wanted) {
+        return new Rounds(hosts, Math.min(wanted, circleSize(hosts)));
     }
 
-    /** How many rounds there are in all: an odd number of seats, round which everyone but the last moves. */
-    private static int circle(int hosts) {
+    /** The number of hosts on the circle, which is odd and equals the number of rounds. A further host is in the centre. */
+    private static int circleSize(int hosts) {
         return hosts % 2 == 0 ? hosts - 1 : hosts;
     }
 
-    public long pairs() {
+    long pairs() {
         return (long) count * (hosts / 2);
     }
 
-    public List<Pair> round(int index) {
-        int seats = circle(hosts);
-        int turn = (int) ((long) index * seats / count);
+    List<Pair> round(int index) {
+        int size = circleSize(hosts);
+        int turn = (int) ((long) index * size / count);
         List<Pair> pairs = new ArrayList<>();
-        if (seats < hosts) {
+        if (size < hosts) {
             pairs.add(new Pair(turn, hosts - 1));
         }
-        for (int distance = 1; distance <= seats / 2; distance++) {
-            int one = (turn + distance) % seats;
-            int other = Math.floorMod(turn - distance, seats);
+        for (int distance = 1; distance <= size / 2; distance++) {
+            int one = (turn + distance) % size;
+            int other = Math.floorMod(turn - distance, size);
             pairs.add(new Pair(Math.min(one, other), Math.max(one, other)));
         }
         return pairs;

@@ -3,7 +3,7 @@ package io.verbs4j.perf.plan;
 import io.verbs4j.Mtu;
 import org.jspecify.annotations.Nullable;
 
-/** The user's wishes for the RDMA link. Null leaves the choice to us. */
+/** The options for the RDMA link. A null component is chosen once the port is open. */
 public record Link(
         @Nullable String device,
         @Nullable Integer port,
@@ -13,7 +13,7 @@ public record Link(
         @Nullable Integer inline,
         @Nullable Integer outstandingReads,
         Tuning tuning) {
-    /** What goes to the device as given. */
+    /** The queue pair's attributes that are passed to the device unchanged. */
     public record Tuning(
             int ackTimeout,
             int retryCount,
@@ -21,7 +21,10 @@ public record Link(
             int trafficClass,
             int flowLabel,
             int partitionKeyIndex,
-            @Nullable Integer typeOfService) {}
+            @Nullable Integer typeOfService) {
+        /** perftest's defaults. */
+        public static final Tuning DEFAULT = new Tuning(14, 7, 0, 0, 0, 0, null);
+    }
 
     public Link on(String device, int port) {
         return new Link(device, port, gidIndex, ipv6Gid, mtu, inline, outstandingReads, tuning);

@@ -7,7 +7,7 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 
-/** Everything that the command line decided, checked for consistency. */
+/** Everything that one side needs to know to run a test, checked for consistency. */
 public record Plan(
         Tool tool,
         Mode mode,

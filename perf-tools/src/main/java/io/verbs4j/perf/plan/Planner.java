@@ -2,11 +2,14 @@ package io.verbs4j.perf.plan;
 
 import java.util.List;
 
-/** A command line, which can also plan from the options that a verbs4j peer sends. */
+/**
+ * Supplies a plan, and converts between plans and proposals. A proposal is the message in which two verbs4j peers tell
+ * each other their test: the tool's name, then the long options that describe the test rather than the host.
+ */
 public interface Planner {
     Plan plan();
 
-    /** The tool's name, then the options that describe the test rather than this host. */
+    /** Returns this side's proposal. */
     List<String> proposal();
 
     /** Plans from the peer's proposal alone. */

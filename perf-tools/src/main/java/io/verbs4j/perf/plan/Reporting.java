@@ -4,7 +4,7 @@ import java.nio.file.Path;
 import org.jspecify.annotations.Nullable;
 
 /**
- * What to say of the results.
+ * How the results are printed, stored and judged.
  *
  * @param only the one figure to print in place of everything else
  * @param leastBandwidth the pass mark, in the unit
@@ -20,6 +20,10 @@ public record Reporting(
         @Nullable Path histogramLog,
         @Nullable Double leastBandwidth,
         @Nullable Double leastRate) {
+    /** No files, no pass marks and no extra figures. */
+    public static final Reporting DEFAULT = new Reporting(
+            Unit.MEBIBYTES, false, null, new Samples(false, false, false), false, null, null, null, null);
+
     /** The values of --output. */
     public enum Figure {
         BANDWIDTH,

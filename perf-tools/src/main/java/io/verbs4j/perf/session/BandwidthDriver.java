@@ -30,13 +30,13 @@ final class BandwidthDriver extends TestDriver<BandwidthLoop> {
     }
 
     @Override
-    boolean meetsBeforeSize() {
+    boolean hasBarrierBeforeSize() {
         return plan.mode().verb().needsReceives()
                 || (plan.mode().bidirectional() && !load.bound().endless());
     }
 
     @Override
-    void conclude(List<BandwidthLoop> loops, int size, @Nullable Reading counted) {
+    void finishSize(List<BandwidthLoop> loops, int size, @Nullable Reading counted) {
         // Under -a, perftest's send test has its barrier after the results, and the others before.
         boolean barrier = lockstep && load.sizes().all();
         boolean sends = plan.mode().verb() == Verb.SEND;

@@ -13,8 +13,9 @@ import java.util.concurrent.atomic.AtomicBoolean;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The warm-up, on queue pairs connected to themselves. Its failure only costs accuracy: some virtual functions cannot
- * loop back, yet reach their peer. Close it after the run, since closing would stir the compiler just before.
+ * Runs the test's loop on queue pairs connected to themselves, until the JIT compiler has optimised it. A failure is
+ * only a warning, because some virtual functions cannot loop back, yet reach their peer. Close it only after the timed
+ * run, since closing loads classes and can cause deoptimisation.
  */
 final class JitWarmUp implements AutoCloseable {
     /** Compiling takes about a second of CPU time, which a pod with a small CPU limit gets only slowly. */
@@ -37,7 +38,7 @@ final class JitWarmUp implements AutoCloseable {
         EndpointSpec spec =
                 real.spec().loopback(WarmUpRounds.miniature(context.plan().load()), real.inline());
         boolean hardware = context.route().port().device().attributes().kernelBypass();
-        forgivingly(() -> {
+        warnIfFails(() -> {
             Endpoint endpoint = new Endpoint(context.route(), spec, null);
             loopback = endpoint;
             Loop loop = driver.newLoop(
@@ -56,7 +57,7 @@ final class JitWarmUp implements AutoCloseable {
         });
     }
 
-    private void forgivingly(Runnable step) {
+    private void warnIfFails(Runnable step) {
         try {
             step.run();
         } catch (PeerException departed) {
@@ -68,11 +69,11 @@ final class JitWarmUp implements AutoCloseable {
         }
     }
 
-    /** Waits out whatever the compiler has taken up or discarded since the warm-up. */
+    /** Waits for the compilations that have started since the warm-up, including those after a deoptimisation. */
     void finishCompiling() {
         WarmUpRounds rounds = warmUp;
         if (rounds != null) {
-            forgivingly(() -> settle(rounds, REPEAT_LIMIT));
+            warnIfFails(() -> settle(rounds, REPEAT_LIMIT));
         }
     }
 

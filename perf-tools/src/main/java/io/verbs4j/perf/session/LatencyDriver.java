@@ -40,12 +40,12 @@ final class LatencyDriver extends TestDriver<LatencyLoop> {
     }
 
     @Override
-    boolean meetsBeforeSize() {
+    boolean hasBarrierBeforeSize() {
         return plan.mode().verb().needsReceives();
     }
 
     @Override
-    void conclude(List<LatencyLoop> loops, int size, @Nullable Reading counted) {
+    void finishSize(List<LatencyLoop> loops, int size, @Nullable Reading counted) {
         LatencyLoop loop = loops.getFirst();
         context.reports()
                 .row(new LatencyRow(

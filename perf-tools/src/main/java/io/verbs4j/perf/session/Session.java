@@ -27,42 +27,56 @@ import io.verbs4j.perf.support.Diagnostics;
 import io.verbs4j.perf.support.ToolException;
 import java.io.PrintStream;
 import java.util.List;
-import java.util.Optional;
+import java.util.concurrent.CopyOnWriteArrayList;
 import org.jspecify.annotations.Nullable;
 
-/** One test with a peer that has just been met: agrees on it, finds the port, and hands over to the tool's schedule. */
-record Session(
-        Planner planner,
-        @Nullable Rendezvous rendezvous,
-        ControlChannel channel,
-        PrintStream out,
-        Diagnostics diagnostics) {
-    /** Finds what is wrong on this side before there is a peer to keep waiting. */
-    static void check(Plan plan, Diagnostics diagnostics) {
-        Buffers.prepareFor(plan.memory());
-        Port port = PortChoice.open(plan.link().device(), plan.link().port());
-        try (Device device = port.device()) {
-            plan.within(Route.propose(port, plan, diagnostics.silenced()).mtu());
-            new Placement(plan.cores(), device.attributes().numaNode(), warning -> {}).close();
+/** One test with one peer. It agrees on the options, opens the port, and hands over to the tool's driver. */
+final class Session {
+    private final Planner planner;
+    private final @Nullable Rendezvous rendezvous;
+    private final ControlChannel channel;
+    private final PrintStream out;
+    private final Diagnostics diagnostics;
+    private final List<String> warnings = new CopyOnWriteArrayList<>();
+
+    /** The rendezvous is needed only under -R, where it also connects the test's queue pairs. */
+    Session(
+            Planner planner,
+            @Nullable Rendezvous rendezvous,
+            ControlChannel channel,
+            PrintStream out,
+            Diagnostics diagnostics) {
+        this.planner = planner;
+        this.rendezvous = rendezvous;
+        this.channel = channel;
+        this.out = out;
+        this.diagnostics = diagnostics.withWarningListener(warnings::add);
+    }
+
+    TestResult run(Plan requested) {
+        try {
+            Reports reports = runWithPeer(requested);
+            // A file that cannot be written, or a missed pass mark, fails only this side.
+            reports.finish();
+            return new TestResult.Completed(List.copyOf(reports.rows()), List.copyOf(warnings));
+        } catch (ToolException | VerbsException | IllegalArgumentException failure) {
+            return new TestResult.Failed(failure, List.copyOf(warnings));
         }
     }
 
-    List<Row> run(Plan wished) {
-        Reports reports;
+    private Reports runWithPeer(Plan requested) {
         try {
             Version peer = Version.trade(channel);
-            reports = measure(OptionNegotiation.reach(channel, planner, wished), peer);
+            return measure(OptionNegotiation.reach(channel, planner, requested), peer);
         } catch (ToolException | VerbsException | IllegalArgumentException failure) {
             channel.sendFailure(String.valueOf(failure.getMessage()));
             throw failure;
         }
-        reports.finish();
-        return reports.rows();
     }
 
     private Reports measure(Plan agreed, Version peer) {
-        Port port = openPort(agreed);
-        // The watchdog's thread starts before we move, so that it does not inherit our core.
+        Port port = new SessionPort(channel, diagnostics).open(agreed);
+        // The watchdog's thread starts before this thread is pinned, so that it does not inherit the CPU affinity.
         try (Device device = port.device();
                 Watchdog watchdog = new Watchdog(channel);
                 Placement placement =
@@ -98,39 +112,5 @@ record Session(
             return cm;
         }
         throw new ToolException("The client asks for -R, and this server listens on TCP. Pass -R to both sides.");
-    }
-
-    private Port openPort(Plan plan) {
-        Link link = plan.link();
-        Optional<Port> routed = channel.cmPort();
-        if (routed.isPresent() && plan.connectionPlan().carrier() == ConnectionPlan.Carrier.CM_ALL) {
-            String device = routed.get().device().name();
-            if (link.device() != null && !device.equals(link.device())) {
-                diagnostics.warn("Under -R the address chooses the device: using " + routed.get() + ", not "
-                        + link.device() + ". To test that one, connect to or from its address.");
-            }
-            return PortChoice.open(device, routed.get().number());
-        }
-        Port usual = PortChoice.open(link.device(), link.port());
-        boolean noChoice =
-                usual.device().attributes().portCount() == 1 && Device.names().size() == 1;
-        if (link.device() != null || link.port() != null || noChoice) {
-            return usual;
-        }
-        Rails.Rail owner = Rails.owning(channel.localAddress())
-                .filter(rail -> !rail.is(usual))
-                .orElse(null);
-        String address = channel.localAddress().getHostAddress();
-        if (owner == null) {
-            diagnostics.note("Using " + PortChoice.label(usual) + "; -d and -i choose another.");
-        } else if (channel.peerIsVerbs4j()) {
-            usual.device().close();
-            diagnostics.note("Using " + owner + ", which has our address " + address + "; -d and -i choose another.");
-            return PortChoice.open(owner.device(), owner.port());
-        } else {
-            diagnostics.warn("Our address " + address + " is on " + owner + ", but this tests " + usual
-                    + ", since a C peer would not follow. Pass -d to both sides to choose the rail.");
-        }
-        return usual;
     }
 }

@@ -1,5 +1,11 @@
 package io.verbs4j.perf.session;
 
+import io.verbs4j.Port;
+import io.verbs4j.perf.run.Placement;
+import io.verbs4j.perf.host.PortChoice;
+import io.verbs4j.perf.link.Route;
+import io.verbs4j.Device;
+import io.verbs4j.perf.link.Buffers;
 import io.verbs4j.VerbsException;
 import io.verbs4j.perf.net.ControlChannel;
 import io.verbs4j.perf.net.Rendezvous;
@@ -13,43 +19,48 @@ import io.verbs4j.perf.support.ToolException;
 import java.io.PrintStream;
 import java.util.List;
 
-/** Meets one peer, or one after another, and runs a session with each. */
+/**
+ * Runs an {@code ib_*} tool. It connects to one peer, or under --keep-serving to one after another, and prints each
+ * test as it runs.
+ */
 public final class Sessions {
     private Sessions() {}
 
     public static void run(Planner planner, Plan plan, PrintStream out, Diagnostics diagnostics) {
-        // Listen before anything slow: C clients do not retry.
+        boolean keepsServing = plan.connectionPlan().keepsServing();
+        // Listen before doing anything slow, because C perftest clients do not retry.
         try (Rendezvous rendezvous =
                 Rendezvous.open(plan.connectionPlan(), plan.link().tuning().typeOfService())) {
             Reports.check(plan.reporting());
-            Session.check(plan, diagnostics);
+            checkHost(plan, diagnostics);
             do {
                 if (plan.listens()) {
                     new TextReport(plan, out).waitingForClient();
                 }
                 try (ControlChannel channel = rendezvous.meet(diagnostics::warn)) {
-                    Session session = new Session(planner, rendezvous, channel, out, diagnostics);
-                    if (plan.connectionPlan().keepsServing()) {
-                        serve(session, plan, channel, diagnostics);
-                    } else {
+                    if (!keepsServing) {
                         rendezvous.stopListening();
-                        session.run(plan);
+                    }
+                    TestResult result = new Session(planner, rendezvous, channel, out, diagnostics).run(plan);
+                    if (result instanceof TestResult.Failed failed) {
+                        if (!keepsServing) {
+                            throw failed.cause();
+                        }
+                        diagnostics.warn(
+                                "The test with " + channel.peer() + " failed; still serving. " + failed.message());
                     }
                 }
-            } while (plan.connectionPlan().keepsServing());
+            } while (keepsServing);
         }
     }
 
-    /** Runs one test over a connection that is there already, and returns its rows without printing them. */
-    public static List<Row> runOver(ControlChannel channel, Planner planner, Diagnostics diagnostics) {
-        return new Session(planner, null, channel, diagnostics.silenced().err(), diagnostics).run(planner.plan());
-    }
-
-    private static void serve(Session session, Plan plan, ControlChannel channel, Diagnostics diagnostics) {
-        try {
-            session.run(plan);
-        } catch (ToolException | VerbsException | IllegalArgumentException failure) {
-            diagnostics.warn("The test with " + channel.peer() + " failed; still serving. " + failure.getMessage());
+    /** Finds mistakes on this side early, before a peer is waiting for it. */
+    private static void checkHost(Plan plan, Diagnostics diagnostics) {
+        Buffers.prepareFor(plan.memory());
+        Port port = PortChoice.open(plan.link().device(), plan.link().port());
+        try (Device device = port.device()) {
+            plan.within(Route.propose(port, plan, diagnostics.silenced()).mtu());
+            new Placement(plan.cores(), device.attributes().numaNode(), warning -> {}).close();
         }
     }
 }

@@ -12,7 +12,7 @@ import io.verbs4j.perf.run.Watchdog;
 import io.verbs4j.perf.support.Diagnostics;
 import org.jspecify.annotations.Nullable;
 
-/** What is in place once the two sides have agreed. The joiner is there under -R. */
+/** Everything that a test uses once the two sides have agreed on it. The joiner is null except under -R. */
 record TestContext(
         Plan plan,
         Route route,

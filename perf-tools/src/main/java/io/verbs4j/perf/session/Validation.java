@@ -1,5 +1,6 @@
 package io.verbs4j.perf.session;
 
+import java.util.Optional;
 import io.verbs4j.perf.link.Buffers;
 import io.verbs4j.perf.link.Endpoint;
 import io.verbs4j.perf.link.Slot;
@@ -14,14 +15,14 @@ import java.util.concurrent.locks.LockSupport;
 import java.util.function.BiConsumer;
 
 /**
- * --data_validation. Before each size, every source is filled with bytes that both sides can work out, and every
- * destination with their opposites; afterwards the side that holds a destination compares it. So the timed loop is
+ * Implements --data_validation. Before each size, every source is filled with bytes that both sides can work out, and every
+ * destination with their complements; afterwards the side that holds a destination compares it. So the timed loop is
  * untouched, and what is checked is the last message of each queue pair.
  */
 final class Validation {
     private static final int BLOCK = 1 << 16;
     /** An unreliable write may still be on its way when its sender says that it is done. */
-    private static final Duration STRAGGLERS = Duration.ofSeconds(1);
+    private static final Duration LATE_ARRIVAL_WAIT = Duration.ofSeconds(1);
 
     private final TestContext context;
     private final Plan plan;
@@ -46,7 +47,7 @@ final class Validation {
             forEachBlock(size, plan.listens(), (at, block) -> slot.write(at, block, block.length));
         }
         for (Slot slot : destinations) {
-            forEachBlock(size, !plan.listens(), (at, block) -> slot.write(header + at, opposite(block), block.length));
+            forEachBlock(size, !plan.listens(), (at, block) -> slot.write(header + at, complement(block), block.length));
             if (plan.watchesMemory()) {
                 slot.write(size - 1L, new byte[1], 1);
             }
@@ -57,21 +58,22 @@ final class Validation {
     void after(int size) {
         context.keys().barrierAfterPeersRun();
         if (plan.mode().transport() != Transport.RC
-                && destinations.stream().anyMatch(slot -> !fault(slot, size).isEmpty())) {
-            LockSupport.parkNanos(STRAGGLERS.toNanos());
+                && destinations.stream().anyMatch(slot -> fault(slot, size).isPresent())) {
+            LockSupport.parkNanos(LATE_ARRIVAL_WAIT.toNanos());
         }
         for (int index = 0; index < destinations.size(); index++) {
-            String fault = fault(destinations.get(index), size);
-            if (!fault.isEmpty()) {
+            Optional<String> fault = fault(destinations.get(index), size);
+            if (fault.isPresent()) {
                 throw new ToolException(
                         "Data validation failed for messages of " + size + " bytes on queue pair " + index + ": "
-                                + fault + ". Do not trust this link or its memory path; see both hosts' kernel logs.");
+                                + fault.get() + ". Do not trust this link or its memory path; see both hosts' kernel logs.");
             }
         }
         context.keys().barrier();
     }
 
-    private String fault(Slot slot, int size) {
+    /** Describes the wrong bytes of a destination, if it has any. */
+    private Optional<String> fault(Slot slot, int size) {
         // The last byte of a write ping-pong is its counter, which the loop has checked.
         int checked = plan.watchesMemory() ? size - 1 : size;
         long[] wrong = new long[1];
@@ -85,9 +87,9 @@ final class Validation {
             }
         });
         if (wrong[0] == 0) {
-            return "";
+            return Optional.empty();
         }
-        return wrong[0] + " of the bytes " + (wrong[0] == untouched[0] ? "never arrived" : "are wrong");
+        return Optional.of(wrong[0] + " of the bytes " + (wrong[0] == untouched[0] ? "never arrived" : "are wrong"));
     }
 
     /** The bytes differ with the size and with the side that they come from. */
@@ -100,7 +102,7 @@ final class Validation {
         }
     }
 
-    private static byte[] opposite(byte[] block) {
+    private static byte[] complement(byte[] block) {
         for (int index = 0; index < block.length; index++) {
             block[index] = (byte) ~block[index];
         }

@@ -9,7 +9,7 @@ import java.util.regex.Pattern;
 
 /** A port's error and retransmission counters. */
 record Counters(Path port) {
-    private static final Pattern OF_TROUBLE = Pattern.compile(
+    private static final Pattern ERROR_COUNTER = Pattern.compile(
             "_err|discard|drop|retr|seq|duplicate|timeout|nak|rnr|out_of|link_down|cnp|ecn|slow_restart");
 
     static Counters of(Path sys, Rail rail) {
@@ -21,7 +21,7 @@ record Counters(Path port) {
         Map<String, Long> values = new TreeMap<>();
         for (Path directory : List.of(port.resolve("counters"), port.resolve("hw_counters"))) {
             for (String name : Linux.list(directory)) {
-                String text = OF_TROUBLE.matcher(name).find() ? Linux.read(directory.resolve(name)) : "";
+                String text = ERROR_COUNTER.matcher(name).find() ? Linux.read(directory.resolve(name)) : "";
                 if (text.matches("[0-9]{1,18}")) {
                     values.put(name, Long.parseLong(text));
                 }
@@ -30,7 +30,7 @@ record Counters(Path port) {
         return values;
     }
 
-    /** By how much each has grown, if it has. */
+    /** Returns the growth of each counter that has grown. */
     Map<String, Long> movedSince(Map<String, Long> earlier) {
         Map<String, Long> moved = read();
         moved.replaceAll((name, value) -> value - earlier.getOrDefault(name, value));

@@ -7,8 +7,11 @@ import java.util.stream.Stream;
 /**
  * What a pair must show. Each side has its own, and the stricter counts. A number of 0 was not given.
  *
+ * @param percent the pass mark as a percentage of the link's rate
+ * @param gigabits the pass mark in Gb/s
  * @param seconds how long each bandwidth test runs
- * @param rails how many the two must share
+ * @param rails how many rails the two must have in common
+ * @param gpu whether either side uses GPU memory
  */
 public record Criteria(double percent, double gigabits, int seconds, int rails, boolean gpu, boolean ignoreSubnets) {
     private static final int USUAL_SECONDS = 2;
@@ -40,21 +43,5 @@ public record Criteria(double percent, double gigabits, int seconds, int rails, 
         }
         double efficiency = (mtu / (mtu + OVERHEAD)) / (FULL_MTU / (FULL_MTU + OVERHEAD));
         return linkGigabits * (gpu ? GPU_PERCENT : USUAL_PERCENT) / 100 * efficiency;
-    }
-
-    List<String> words() {
-        return Stream.<Object>of(percent, gigabits, seconds, rails, gpu, ignoreSubnets)
-                .map(String::valueOf)
-                .toList();
-    }
-
-    static Criteria parse(MessageReader words) {
-        return new Criteria(
-                words.number(100),
-                words.number(1e6),
-                (int) words.number(3600),
-                (int) words.number(Rail.MAX_RAILS),
-                words.flag(),
-                words.flag());
     }
 }

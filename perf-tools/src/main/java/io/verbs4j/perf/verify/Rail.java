@@ -27,19 +27,21 @@ import java.util.stream.Stream;
  * One side's port on a network.
  *
  * @param network the IP subnet of a RoCE port, or InfiniBand's subnet prefix
- * @param gidIndex -1 to address by LID
+ * @param gidIndex {@link #BY_LID} on an InfiniBand port that needs no global routing header
+ * @param gigabits the link's rate in Gb/s
  */
 public record Rail(String network, String device, int port, int gidIndex, double gigabits, int mtu) {
-    static final int MAX_RAILS = 64;
+    /** The most rails that a host may offer. */
+    public static final int MAX_RAILS = 64;
+
+    static final int BY_LID = -1;
 
     private static final String INFINIBAND = "InfiniBand ";
-    private static final Pattern WORD = Pattern.compile(
-            "([^,]{1,64}),([^,]{1,64}),([0-9]{1,3}),(-1|[0-9]{1,3}),([0-9]{1,6}\\.[0-9]),(256|512|1024|2048|4096)");
 
     /** A rail that both sides have. Its name is the same on both. */
     public record Shared(String name, Rail ours, Rail theirs) {}
 
-    /** The networks of a port: IPv4 first, and none if it has no routable address here. */
+    /** Returns a rail for each network of a port, IPv4 first. A port without a routable address has none. */
     static List<Rail> of(PortView port) {
         Stream<GidEntry> gids = port.isEthernet()
                 ? port.gids().stream()
@@ -60,7 +62,7 @@ public record Rail(String network, String device, int port, int gidIndex, double
                             network,
                             port.device(),
                             port.number(),
-                            port.link().requiresGid() ? gid.index() : -1,
+                            port.link().requiresGid() ? gid.index() : BY_LID,
                             port.link().gigabitsPerSecond(),
                             port.link().activeMtu().bytes()));
         });
@@ -100,52 +102,16 @@ public record Rail(String network, String device, int port, int gidIndex, double
         return address(bytes).getHostAddress() + "/" + length;
     }
 
-    /** Pairs the ports of each network in their order. Both sides get the same pairs, in the same order. */
-    static List<Shared> match(List<Rail> ours, List<Rail> theirs, boolean weLead, boolean ignoreSubnets) {
-        List<Rail> followers = new ArrayList<>(weLead ? theirs : ours);
-        Set<String> used = new HashSet<>();
-        Map<String, Integer> counts = new HashMap<>();
-        List<Shared> shared = new ArrayList<>();
-        for (Rail lead : weLead ? ours : theirs) {
-            Optional<Rail> found = followers.stream()
-                    .filter(other ->
-                            ignoreSubnets ? other.kind().equals(lead.kind()) : other.network.equals(lead.network))
-                    .findFirst();
-            if (found.isPresent() && used.add(lead.portName())) {
-                Rail follower = found.get();
-                followers.removeIf(other -> other.portName().equals(follower.portName()));
-                String network = ignoreSubnets || lead.network.startsWith(INFINIBAND) ? "rail" : lead.network;
-                int count = counts.merge(network, 1, Integer::sum);
-                String name = count > 1 || network.equals("rail") ? network + " #" + count : network;
-                shared.add(weLead ? new Shared(name, lead, follower) : new Shared(name, follower, lead));
-            }
-        }
-        return shared;
+    boolean isInfiniBand() {
+        return network.startsWith(INFINIBAND);
     }
 
-    private String kind() {
-        return network.startsWith(INFINIBAND) ? INFINIBAND : network.contains(":") ? "IPv6" : "IPv4";
+    /** Whether both use InfiniBand, both IPv4 or both IPv6. */
+    boolean hasFamilyOf(Rail other) {
+        return isInfiniBand() == other.isInfiniBand() && network.contains(":") == other.network.contains(":");
     }
 
     public String portName() {
         return device + " port " + port;
-    }
-
-    String word() {
-        return String.format(Locale.ROOT, "%s,%s,%d,%d,%.1f,%d", network, device, port, gidIndex, gigabits, mtu);
-    }
-
-    static Rail parse(String word) {
-        Matcher fields = WORD.matcher(word);
-        if (!fields.matches()) {
-            throw PeerException.garbled();
-        }
-        return new Rail(
-                fields.group(1),
-                fields.group(2),
-                Integer.parseInt(fields.group(3)),
-                Integer.parseInt(fields.group(4)),
-                Double.parseDouble(fields.group(5)),
-                Integer.parseInt(fields.group(6)));
     }
 }

@@ -1,9 +1,10 @@
 package io.verbs4j.perf.fabric;
 
+import io.verbs4j.perf.support.Documents;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.verbs4j.perf.page.HeatMap;
-import io.verbs4j.perf.support.Json;
+import com.fasterxml.jackson.databind.JsonNode;
 import java.io.IOException;
 import java.lang.management.ManagementFactory;
 import java.nio.file.Files;
@@ -19,11 +20,11 @@ import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 
-/** The schedule and the blame, for clusters with eight rails and made-up faults. */
+/** The pairing and the locating of faults, for clusters with eight rails and made-up faults. */
 class SimulationTest {
     private static final List<String> RAILS =
             IntStream.range(0, 8).mapToObj(rail -> "rail" + rail).toList();
-    private static final List<Double> FIGURES = List.of(190.0, 190.0, 2.0, 4.0);
+    private static final PairOutcome.Devices DEVICES = new PairOutcome.Devices("nic", "nic");
 
     private interface Fault {
         boolean breaks(int low, int high, int rail);
@@ -36,24 +37,22 @@ class SimulationTest {
             for (int rail = 0; rail < RAILS.size(); rail++) {
                 rails.add(new PairOutcome.OnRail(
                         RAILS.get(rail),
-                        "nic",
-                        "nic",
-                        FIGURES,
-                        fault.breaks(pair.low(), pair.high(), rail) ? "slow" : ""));
+                        DEVICES,
+                        fault.breaks(pair.low(), pair.high(), rail) ? "slow" : null, 190, 190, 2, 4));
             }
-            outcomes.add(new PairOutcome(pair, true, "", rails));
+            outcomes.add(PairOutcome.of(pair, null, rails));
         }
         return outcomes;
     }
 
-    private static FabricSummary.Summary simulate(int hosts, int wantedRounds, Fault fault) {
+    private static FabricVerdict simulate(int hosts, int wantedRounds, Fault fault) {
         Rounds rounds = Rounds.of(hosts, wantedRounds);
         FabricSummary fabricSummary = new FabricSummary(
                 IntStream.range(0, hosts).mapToObj(host -> "n" + host).toList(), rounds.pairs());
         for (int index = 0; index < rounds.count(); index++) {
             round(rounds, index, fault).forEach(fabricSummary::add);
         }
-        return fabricSummary.summarise();
+        return fabricSummary.conclude();
     }
 
     @ParameterizedTest
@@ -77,26 +76,26 @@ class SimulationTest {
     @ParameterizedTest
     @ValueSource(ints = {10, Integer.MAX_VALUE})
     void findsAHostANicAndARailAmongAThousandHosts(int rounds) {
-        FabricSummary.Summary summary = simulate(
+        FabricVerdict summary = simulate(
                 1000,
                 rounds,
                 (low, high, rail) ->
                         low == 17 || high == 17 || (rail == 3 && (low == 640 || high == 640)) || rail == 6);
 
         assertThat(summary.suspects())
-                .extracting(each -> String.valueOf(each.get("text")).replaceFirst(":.*", ""))
+                .extracting(each -> each.text().replaceFirst(":.*", ""))
                 .containsExactly("every host on rail6", "rank 17 (n17) on 7 rails", "rank 640 (n640) on rail3 (nic)");
-        assertThat(summary.strayCount()).isZero();
+        assertThat(summary.isolatedCount()).isZero();
     }
 
     @Test
-    void blamesNobodyForScatteredFailuresAndStillFitsAScreen() {
+    void suspectsNobodyForScatteredFailuresAndStillFitsAScreen() {
         Random random = new Random(1);
-        FabricSummary.Summary summary =
+        FabricVerdict summary =
                 simulate(1000, Integer.MAX_VALUE, (low, high, rail) -> random.nextInt(1000) == 0);
 
         assertThat(summary.suspects()).isEmpty();
-        assertThat(summary.strayCount()).isGreaterThan(3000);
+        assertThat(summary.isolatedCount()).isGreaterThan(3000);
         assertThat(summary.lines()).hasSizeLessThan(24).last().asString().startsWith("FAIL");
     }
 
@@ -125,10 +124,10 @@ class SimulationTest {
         FabricJsonWriter jsonWriter = new FabricJsonWriter(file, List.of("<b>\"", "b", "c", "d"), rounds.pairs());
         for (int index = 0; index < 2; index++) {
             jsonWriter.add(index, round(rounds, index, (low, high, rail) -> false));
-            Map<?, ?> json = (Map<?, ?>) Json.read(Files.readAllBytes(file));
+            JsonNode json = Documents.MAPPER.readTree(Files.readAllBytes(file));
 
-            assertThat((List<?>) json.get("rounds")).hasSize(index + 1);
-            assertThat(json.get("complete")).isEqualTo(false);
+            assertThat(json.get("rounds")).hasSize(index + 1);
+            assertThat(json.get("complete").toString()).isEqualTo("false");
         }
         assertThat(HeatMap.draw(file)).contains("cut short", "&lt;b&gt;").doesNotContain("<b>");
     }

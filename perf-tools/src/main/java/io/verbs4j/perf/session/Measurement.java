@@ -1,0 +1,122 @@
+package io.verbs4j.perf.session;
+
+import io.verbs4j.perf.run.WorkerGroup;
+import io.verbs4j.perf.plan.Plan;
+import io.verbs4j.perf.link.Endpoint;
+import io.verbs4j.perf.plan.Transport;
+import io.verbs4j.perf.host.HostConditions;
+import io.verbs4j.perf.run.Disturbances;
+import io.verbs4j.perf.run.Watchdog;
+import io.verbs4j.perf.link.WorkerResources;
+import io.verbs4j.perf.run.Loop;
+import java.nio.file.Path;
+import java.util.List;
+import java.util.ArrayList;
+import io.verbs4j.perf.plan.Load;
+import org.jspecify.annotations.Nullable;
+import io.verbs4j.perf.report.Progress;
+import io.verbs4j.perf.run.Window;
+/** The measured part of a test: the JIT warm-up, a run for each message size, and the warnings about the host. */
+final class Measurement<L extends Loop> {
+    private final TestDriver<L> driver;
+    private final TestContext context;
+    private final Plan plan;
+    private final Load load;
+    private final Endpoint endpoint;
+    private final Supervisor supervisor;
+    /** One loop for each worker thread. It is empty on a passive side, which neither posts nor receives. */
+    private final List<L> loops = new ArrayList<>();
+
+    private final @Nullable Validation validation;
+    private final WorkerGroup workers;
+
+    Measurement(TestDriver<L> driver, Endpoint endpoint, List<WorkerResources> perWorker) {
+        this.driver = driver;
+        this.endpoint = endpoint;
+        context = driver.context;
+        plan = context.plan();
+        load = plan.load();
+        supervisor = new Supervisor(context);
+        if (plan.posts() || plan.receives()) {
+            for (WorkerResources resources : perWorker) {
+                loops.add(driver.newLoop(resources, context.handshake(), false));
+            }
+        }
+        validation = plan.mode().validates() ? new Validation(context, endpoint) : null;
+        workers = new WorkerGroup(loops, context.placement());
+    }
+
+    /** The last exchange of the set-up tells the peer to begin, so it is made here, after the warm-up. */
+    void run(Runnable lastExchange) {
+        try (JitWarmUp warmUp = new JitWarmUp(context)) {
+            if (!loops.isEmpty()) {
+                warmUp.warmUp(driver, endpoint);
+            }
+            // Count CPU throttling only from here, because the warm-up keeps two cores busy and is often throttled.
+            HostConditions conditions = new HostConditions(Path.of("/sys"));
+            if (driver.lockstep) {
+                warmUp.finishCompiling();
+                lastExchange.run();
+            } else {
+                lastExchange.run();
+                warmUp.finishCompiling();
+            }
+            Disturbances disturbances = new Disturbances();
+            boolean optimised = true;
+            for (int size : load.sizes().list()) {
+                if (!optimised) {
+                    warmUp.finishCompiling();
+                }
+                measureSize(size, size <= endpoint.inline());
+                optimised = disturbances.examine(size, workers.loops());
+            }
+            // A software device works on our core and is far slower than our code, so these warnings would mislead.
+            if (context.route().port().device().attributes().kernelBypass()) {
+                disturbances.report(plan.tool().measuresBandwidth() ? "low" : "high", context.diagnostics()::warn);
+            }
+            if (!loops.isEmpty()) {
+                conditions.report(context.diagnostics()::warn);
+            }
+        }
+        if (validation != null) {
+            context.diagnostics().note("The data was validated.");
+        }
+    }
+
+    private void measureSize(int size, boolean inline) {
+        if (plan.mode().primes() && !loops.isEmpty()) {
+            workers.prepare(size, (long) load.depth() / load.postList() * load.postList(), inline);
+            supervisor.supervise(workers, Watchdog.Orders.within(supervisor.stallLimit(size)));
+        }
+        if (validation != null) {
+            validation.before(size);
+        }
+        Window window =
+                load.isTimed() ? new Window(load.bound(), plan.reporting().cpuUse(), driver::reportPeriod) : null;
+        if (!loops.isEmpty()) {
+            boolean lossy = plan.receives()
+                    && plan.mode().transport() != Transport.RC
+                    && plan.tool().measuresBandwidth()
+                    && window == null;
+            Progress progress = new Progress(context.diagnostics().err(), load, size);
+            Watchdog.Orders orders = new Watchdog.Orders(
+                    supervisor.stallLimit(size),
+                    window,
+                    lossy,
+                    reading -> progress.show(reading.nanos(), Math.max(reading.completed(), reading.arrived())));
+            workers.prepare(size, load.messagesPerQueuePair(), inline);
+            if (driver.hasBarrierBeforeSize()) {
+                context.keys().barrier();
+            }
+            try (progress) {
+                supervisor.supervise(workers, orders);
+            }
+        }
+        if (validation != null) {
+            validation.after(size);
+        }
+        if (!loops.isEmpty()) {
+            driver.finishSize(loops, size, window == null ? null : window.counted());
+        }
+    }
+}

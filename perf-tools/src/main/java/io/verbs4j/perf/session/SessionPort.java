@@ -1,0 +1,49 @@
+package io.verbs4j.perf.session;
+
+import io.verbs4j.perf.net.ControlChannel;
+import io.verbs4j.Port;
+import java.util.Optional;
+import io.verbs4j.perf.plan.Plan;
+import io.verbs4j.perf.host.Rails;
+import io.verbs4j.perf.host.PortChoice;
+import io.verbs4j.Device;
+import io.verbs4j.perf.plan.Link;
+import io.verbs4j.perf.support.Diagnostics;
+import io.verbs4j.perf.net.ConnectionPlan;
+/** Chooses the RDMA port of a test, from the options and from the address on which the peer reached us. */
+record SessionPort(ControlChannel channel, Diagnostics diagnostics) {
+    /** The caller closes the port's device. */
+    Port open(Plan plan) {
+        Link link = plan.link();
+        Optional<Port> routed = channel.cmPort();
+        if (routed.isPresent() && plan.connectionPlan().carrier() == ConnectionPlan.Carrier.CM_ALL) {
+            String device = routed.get().device().name();
+            if (link.device() != null && !device.equals(link.device())) {
+                diagnostics.warn("Under -R the address chooses the device: using " + routed.get() + ", not "
+                        + link.device() + ". To test that one, connect to or from its address.");
+            }
+            return PortChoice.open(device, routed.get().number());
+        }
+        Port usual = PortChoice.open(link.device(), link.port());
+        boolean noChoice =
+                usual.device().attributes().portCount() == 1 && Device.names().size() == 1;
+        if (link.device() != null || link.port() != null || noChoice) {
+            return usual;
+        }
+        Rails.Rail owner = Rails.owning(channel.localAddress())
+                .filter(rail -> !rail.is(usual))
+                .orElse(null);
+        String address = channel.localAddress().getHostAddress();
+        if (owner == null) {
+            diagnostics.note("Using " + PortChoice.label(usual) + "; -d and -i choose another.");
+        } else if (channel.peerIsVerbs4j()) {
+            usual.device().close();
+            diagnostics.note("Using " + owner + ", which has our address " + address + "; -d and -i choose another.");
+            return PortChoice.open(owner.device(), owner.port());
+        } else {
+            diagnostics.warn("Our address " + address + " is on " + owner + ", but this tests " + usual
+                    + ", since a C peer would not follow. Pass -d to both sides to choose the rail.");
+        }
+        return usual;
+    }
+}

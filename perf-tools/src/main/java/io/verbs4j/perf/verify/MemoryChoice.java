@@ -1,0 +1,46 @@
+package io.verbs4j.perf.verify;
+
+import java.nio.file.Path;
+import io.verbs4j.perf.host.PciePlacement;
+import io.verbs4j.Gpu;
+import io.verbs4j.perf.link.Buffers;
+import java.util.Comparator;
+import io.verbs4j.perf.plan.Memory;
+
+/** Where this side's buffers are, as {@code --use_cuda} chooses. */
+public sealed interface MemoryChoice {
+    /** Ordinary host memory. */
+    record Host() implements MemoryChoice {}
+
+    /** One GPU for all rails, by its index in CUDA. */
+    record OneGpu(int index) implements MemoryChoice {}
+
+    /** For each rail, the GPU that is closest to its NIC on the PCIe tree. */
+    record ClosestGpu() implements MemoryChoice {}
+
+    /** Loads the GPU's driver if one is needed, and fails if the GPU is missing. */
+    default void prepare() {
+        Buffers.prepareFor(
+                switch (this) {
+                    case Host _ -> Memory.DEFAULT;
+                    case OneGpu one -> Memory.ofGpu(one.index);
+                    case ClosestGpu _ -> Memory.ofGpu(0);
+                });
+    }
+
+    default Memory forDevice(String device, Path sys) {
+        return switch (this) {
+            case Host _ -> Memory.DEFAULT;
+            case OneGpu one -> Memory.ofGpu(one.index);
+            case ClosestGpu _ -> Memory.ofGpu(closestGpu(device, sys));
+        };
+    }
+
+    private static int closestGpu(String device, Path sys) {
+        PciePlacement placement = new PciePlacement(sys);
+        return Gpu.list().stream()
+                .min(Comparator.comparing(each -> placement.between(each.pciAddress(), device)))
+                .map(Gpu::index)
+                .orElse(0);
+    }
+}

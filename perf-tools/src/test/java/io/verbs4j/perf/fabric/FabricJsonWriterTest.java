@@ -1,0 +1,44 @@
+package io.verbs4j.perf.fabric;
+
+import java.io.IOException;
+import org.junit.jupiter.api.Test;
+import java.nio.file.Path;
+import java.util.List;
+import java.nio.file.Files;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import org.junit.jupiter.api.io.TempDir;
+
+class FabricJsonWriterTest {
+    private static final Rounds.Pair PAIR = new Rounds.Pair(0, 1);
+    private static final String ROUNDS = """
+            {"kind":"fabric","format_version":1,"hosts":["a","b"],"planned_pairs":2,"rounds":[
+            {"round":0,"pairs":[{"ranks":[0,1],"status":"failed","problem":"","rails":[{"rail":"r","devices":["x","y"],\
+            "problem":"slow","write_gbps":40.0000,"read_gbps":0.1235,"write_usec":0.0000,"read_usec":0.0000}]}]},
+            {"round":1,"pairs":[{"ranks":[0,1],"status":"not run","problem":"","rails":[]}]}
+            """;
+
+    @Test
+    void theFileHasFormatOneAfterEachRoundAndAtTheEnd(@TempDir Path directory) throws IOException {
+        Path file = Files.writeString(directory.resolve("run.json"), "an earlier run");
+        FabricJsonWriter writer = new FabricJsonWriter(file, List.of("a", "b"), 2);
+        assertThat(file).hasContent("an earlier run");
+
+        PairOutcome.OnRail rail = new PairOutcome.OnRail("r", new PairOutcome.Devices("x", "y"), "slow", 40, 0.12345, 0, 0);
+        writer.add(0, List.of(PairOutcome.of(PAIR, null, List.of(rail))));
+        writer.add(1, List.of(PairOutcome.notRun(PAIR)));
+        assertThat(Files.readString(file)).isEqualTo(ROUNDS + "],\"complete\":false}\n");
+
+        writer.finish(new FabricVerdict(
+                false,
+                "FAIL",
+                List.of(new FabricVerdict.Absent(1, "lost")),
+                List.of(new FabricVerdict.Suspect(FaultLocator.EVERY_HOST, List.of("r"), "every host", "slow")),
+                0,
+                List.of()));
+        assertThat(Files.readString(file)).isEqualTo(ROUNDS + """
+                ],"complete":true,"passed":false,"verdict":"FAIL","absent":[{"rank":1,"text":"lost"}],\
+                "suspects":[{"rank":-1,"rails":["r"],"text":"every host","example":"slow"}]}
+                """);
+    }
+}

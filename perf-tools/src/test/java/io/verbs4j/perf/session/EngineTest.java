@@ -1,0 +1,65 @@
+package io.verbs4j.perf.session;
+
+import java.io.IOException;
+import java.time.Duration;
+import org.junit.jupiter.api.Test;
+import io.verbs4j.perf.result.LatencyRow;
+import io.verbs4j.perf.net.ControlChannel;
+import io.verbs4j.perf.plan.Plan;
+import java.util.List;
+import io.verbs4j.testing.Rdma;
+import java.util.concurrent.CompletableFuture;
+import java.net.ServerSocket;
+import io.verbs4j.perf.net.Rendezvous;
+import io.verbs4j.perf.cli.ToolCommand;
+import io.verbs4j.perf.plan.Tool;
+import static org.assertj.core.api.Assertions.assertThat;
+
+@Rdma.Required
+class EngineTest {
+    private static Plan plan(String options) {
+        return new ToolCommand(Tool.READ_LAT, List.of(("-n 10 " + options).split(" "))).plan();
+    }
+
+    /** Returns the server's result, then the client's. */
+    private static List<TestResult> run(String serverOptions, String clientOptions) throws IOException {
+        int port = freePort();
+        try (Rendezvous listening = Rendezvous.listening(port)) {
+            CompletableFuture<TestResult> client = CompletableFuture.supplyAsync(() -> {
+                try (ControlChannel channel = Rendezvous.dial("127.0.0.1", port, Duration.ofSeconds(10))) {
+                    return Engine.run(plan(clientOptions + " 127.0.0.1"), channel);
+                }
+            });
+            try (ControlChannel channel = listening.meet(dropped -> {})) {
+                return List.of(Engine.run(plan(serverOptions), channel), client.join());
+            }
+        }
+    }
+
+    private static int freePort() throws IOException {
+        try (ServerSocket socket = new ServerSocket(0)) {
+            return socket.getLocalPort();
+        }
+    }
+
+    @Test
+    void returnsRowsWithTheirWarnings() throws IOException {
+        List<TestResult> results = run("-d " + Rdma.peerDevice(), "-o 100000 -d " + Rdma.device());
+
+        assertThat(results.getFirst())
+                .isInstanceOfSatisfying(TestResult.Completed.class, server -> assertThat(server.rows()).isEmpty());
+        assertThat(results.getLast()).isInstanceOfSatisfying(TestResult.Completed.class, client -> {
+            assertThat(client.rows()).singleElement().isInstanceOf(LatencyRow.class);
+            assertThat(client.warnings()).anyMatch(warning -> warning.startsWith("-o 100000 is above the limit"));
+        });
+    }
+
+    @Test
+    void saysOnWhichSideAFailureArose() throws IOException {
+        assertThat(run("-d absent", "-d " + Rdma.device()))
+                .map(TestResult.Failed.class::cast)
+                .allSatisfy(failed -> assertThat(failed.message()).contains("absent"))
+                .extracting(TestResult.Failed::origin)
+                .containsExactly(TestResult.Origin.VERBS, TestResult.Origin.PEER);
+    }
+}
