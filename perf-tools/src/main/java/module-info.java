@@ -9,4 +9,18 @@ module io.verbs4j.perf {
     requires info.picocli;
     requires jdk.net;
     requires HdrHistogram;
+
+    // Jackson reads and writes the records of these packages by reflection.
+    opens io.verbs4j.perf.fabric to
+            com.fasterxml.jackson.databind;
+    opens io.verbs4j.perf.inspect to
+            com.fasterxml.jackson.databind;
+    opens io.verbs4j.perf.page to
+            com.fasterxml.jackson.databind;
+    opens io.verbs4j.perf.report to
+            com.fasterxml.jackson.databind;
+    opens io.verbs4j.perf.result to
+            com.fasterxml.jackson.databind;
+    opens io.verbs4j.perf.verify to
+            com.fasterxml.jackson.databind;
 }

@@ -4,11 +4,10 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.within;
 import static org.assertj.core.api.Assertions.withinPercentage;
 
-import io.verbs4j.perf.support.Json;
+import io.verbs4j.perf.support.Documents;
 import io.verbs4j.testing.Output;
 import io.verbs4j.testing.StandIn;
 import java.io.IOException;
-import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.Collections;
 import java.util.List;
@@ -76,7 +75,8 @@ class FiguresTest {
                         Runner.inProcess(),
                         command + " localhost --out_json --out_json_file=" + file)
                 .requireSuccess();
-        Map<?, ?> results = (Map<?, ?>) ((Map<?, ?>) Json.read(Files.readAllBytes(file))).get("results");
+        Map<?, ?> results =
+                (Map<?, ?>) Documents.MAPPER.readValue(file.toFile(), Map.class).get("results");
 
         assertThat((Double) results.get("percentile_99"))
                 .isGreaterThanOrEqualTo((Double) results.get("t_typical"))

@@ -4,12 +4,11 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.within;
 import static org.assertj.core.api.Assertions.withinPercentage;
 
-import io.verbs4j.perf.support.Json;
+import io.verbs4j.perf.support.Documents;
 import io.verbs4j.testing.Mlx5Rig;
 import io.verbs4j.testing.Output;
 import io.verbs4j.testing.Project;
 import java.io.IOException;
-import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.HashSet;
 import java.util.List;
@@ -41,7 +40,7 @@ class OutputsTest {
         client(server, client, shared, "--out_json --out_json_file=" + work.resolve("out.json"))
                 .requireSuccess();
         assertThat(work.toFile().list()).containsExactly("out.json");
-        return (Map<?, ?>) Json.read(Files.readAllBytes(work.resolve("out.json")));
+        return Documents.MAPPER.readValue(work.resolve("out.json").toFile(), Map.class);
     }
 
     private static Map<?, ?> at(Object map, String key) {
@@ -52,11 +51,13 @@ class OutputsTest {
     @CsvSource({"ib-write-bw -n 20, 6.29-write_bw-client", "ib-read-lat -D 1, 6.29-read_lat-D-client"})
     void jsonKeepsPerftestsKeys(String command, String capture) throws IOException {
         Runner roce = RigHost.jar("mlx5_0 link=roce gbps=0");
-        Object theirs = Json.read(
-                Files.readAllBytes(Project.file("perf-tools/src/test/resources/output/" + capture + ".json")));
+        Object theirs = Documents.MAPPER.readValue(
+                Project.file("perf-tools/src/test/resources/output/" + capture + ".json")
+                        .toFile(),
+                Map.class);
         Map<?, ?> ours = json(roce, roce, command);
 
-        assertThat(ours.get("format_version")).isEqualTo(1.0);
+        assertThat(ours.get("format_version")).isEqualTo(1);
         assertThat(at(ours, "test_info").get("test"))
                 .isEqualTo(at(theirs, "test_info").get("test"));
         for (String part : List.of("test_info", "results")) {

@@ -2,9 +2,7 @@ package io.verbs4j.perf.cli;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
-import io.verbs4j.perf.page.HeatMap;
 import io.verbs4j.perf.page.HtmlPage;
-import io.verbs4j.perf.page.StoredRun;
 import io.verbs4j.perf.support.Diagnostics;
 import io.verbs4j.perf.support.OutputFile;
 import io.verbs4j.perf.support.ToolException;
@@ -12,8 +10,6 @@ import java.io.PrintStream;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
-import java.util.Map;
-import java.util.stream.Collectors;
 import picocli.CommandLine.Option;
 import picocli.CommandLine.Parameters;
 
@@ -39,14 +35,7 @@ final class ReportCommand implements Subcommand.Action {
                 throw new ToolException("The page would replace its input " + input + ". Give -o another file.");
             }
         }
-        Map<Boolean, List<Path>> fabrics = inputs.stream().collect(Collectors.groupingBy(HeatMap::fits));
-        String maps = fabrics.getOrDefault(true, List.of()).stream()
-                .map(HeatMap::draw)
-                .collect(Collectors.joining());
-        List<StoredRun> runs = fabrics.getOrDefault(false, List.of()).stream()
-                .map(StoredRun::read)
-                .toList();
-        page.replace(HtmlPage.of(maps, runs).getBytes(UTF_8));
+        page.replace(HtmlPage.of(inputs).getBytes(UTF_8));
         diagnostics.note("Wrote " + output + ".");
         return 0;
     }

@@ -1,22 +1,23 @@
 package io.verbs4j.perf.page;
 
-import static java.nio.charset.StandardCharsets.UTF_8;
+import static io.verbs4j.perf.page.InputJson.requireNumber;
+import static io.verbs4j.perf.page.InputJson.requireObject;
 
-import io.verbs4j.perf.support.Json;
+import io.verbs4j.perf.support.Documents;
 import io.verbs4j.perf.support.ToolException;
 import java.io.IOException;
-import java.io.InputStream;
-import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.Arrays;
 import java.util.DoubleSummaryStatistics;
 import java.util.List;
 import java.util.Locale;
-import java.util.Map;
 import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
-/** A fabric run as a square of hosts by hosts. Many hosts share a cell, which then shows the worst of their pairs. */
+/**
+ * Draws a fabric run as a square of hosts by hosts. In a large cluster several hosts share a cell, which then shows the
+ * worst of their pairs.
+ */
 public final class HeatMap {
     private static final int MAX_CELLS = 100;
     private static final int MAX_HOSTS = 10_000;
@@ -26,7 +27,7 @@ public final class HeatMap {
     private static final String FAILED = "#d55e00";
     private static final String NOT_RUN = "#8b949c";
 
-    /** Later ones are worse. */
+    /** What became of a cell's pairs, from best to worst. */
     private enum State {
         UNPLANNED,
         PASSED,
@@ -34,68 +35,58 @@ public final class HeatMap {
         FAILED
     }
 
-    private List<String> hosts = List.of();
-    private int cells;
-    private State[] states = {};
-    private double[] slowest = {};
+    private final List<String> hosts;
+    private final int cells;
+    private final State[] states;
+    private final double[] slowest;
 
-    private HeatMap() {}
-
-    /** Whether the file is a fabric run's, which starts with its hosts. */
-    public static boolean fits(Path path) {
-        try (InputStream in = Files.newInputStream(path)) {
-            return new String(in.readNBytes(1024), UTF_8).contains("\"hosts\"");
-        } catch (IOException unreadable) {
-            return false;
-        }
+    private HeatMap(List<String> hosts) {
+        this.hosts = hosts;
+        cells = Math.min(hosts.size(), MAX_CELLS);
+        states = new State[cells * cells];
+        slowest = new double[cells * cells];
+        Arrays.fill(states, State.UNPLANNED);
+        Arrays.fill(slowest, Double.MAX_VALUE);
     }
 
-    /** Reads one round at a time, since a large cluster's file is hundreds of megabytes. */
+    /** Returns the HTML for a file that {@code fabric --json} wrote. */
     public static String draw(Path path) {
-        HeatMap map = new HeatMap();
-        try (InputStream in = Files.newInputStream(path)) {
-            Map<String, Object> root = Json.readInTurn(in, "rounds", map::add);
-            map.start(root);
-            return map.html(path.toString(), root);
+        try {
+            FabricFile file = FabricFile.read(path);
+            InputJson.requireKnownFormat(file.formatVersion(), Documents.VERSION);
+            HeatMap map = new HeatMap(hostsOf(file));
+            FabricFile.forEachRound(path, map::add);
+            return summary(path, file) + map.chart();
         } catch (IOException failure) {
             throw new ToolException(
-                    "Cannot read " + path + ": " + failure.getMessage()
+                    "Cannot read " + path + ": " + InputJson.reason(failure)
                             + ". Give a file that 'verbs4j fabric --json' wrote.",
                     failure);
         }
     }
 
-    private void start(Map<String, Object> root) throws IOException {
-        if (cells == 0) {
-            if (StoredRun.number(root, "format_version") > Json.DOCUMENT_VERSION) {
-                throw new IOException("its format is newer than this release of verbs4j");
-            }
-            hosts = list(root.get("hosts")).stream().map(String::valueOf).toList();
-            if (hosts.size() < 2 || hosts.size() > MAX_HOSTS) {
-                throw new IOException("its list of hosts is impossible");
-            }
-            cells = Math.min(hosts.size(), MAX_CELLS);
-            states = new State[cells * cells];
-            slowest = new double[cells * cells];
-            Arrays.fill(states, State.UNPLANNED);
-            Arrays.fill(slowest, Double.MAX_VALUE);
+    private static List<String> hostsOf(FabricFile file) throws IOException {
+        List<@Nullable String> hosts = requireList(file.hosts());
+        if (hosts.size() < 2 || hosts.size() > MAX_HOSTS) {
+            throw new IOException("its list of hosts is impossible");
         }
+        return hosts.stream().map(String::valueOf).toList();
     }
 
-    private void add(Map<String, Object> rootSoFar, Object round) throws IOException {
-        start(rootSoFar);
-        for (Object each : list(StoredRun.object(round, "a round").get("pairs"))) {
-            Map<?, ?> pair = StoredRun.object(each, "a pair");
-            List<?> ranks = list(pair.get("ranks"));
+    private void add(FabricFile.Round round) throws IOException {
+        for (FabricFile.Pair each : requireList(round.pairs())) {
+            FabricFile.Pair pair = requireObject(each, "a pair");
+            List<@Nullable Double> ranks = requireList(pair.ranks());
             if (ranks.size() != 2) {
                 throw new IOException("a pair has not two ranks");
             }
-            State state = "passed".equals(pair.get("status"))
+            State state = "passed".equals(pair.status())
                     ? State.PASSED
-                    : "failed".equals(pair.get("status")) ? State.FAILED : State.NOT_RUN;
+                    : "failed".equals(pair.status()) ? State.FAILED : State.NOT_RUN;
             double least = Double.MAX_VALUE;
-            for (Object rail : list(pair.get("rails"))) {
-                least = Math.min(least, StoredRun.number(StoredRun.object(rail, "a rail"), "write_gbps"));
+            for (FabricFile.Rail rail : requireList(pair.rails())) {
+                least = Math.min(
+                        least, requireNumber(requireObject(rail, "a rail").writeGbps(), "write_gbps"));
             }
             int one = cellOf(ranks.get(0));
             int other = cellOf(ranks.get(1));
@@ -106,18 +97,18 @@ public final class HeatMap {
         }
     }
 
-    private int cellOf(@Nullable Object rank) throws IOException {
-        if (rank instanceof Double number && number >= 0 && number < hosts.size()) {
-            return number.intValue() * cells / hosts.size();
+    private int cellOf(@Nullable Double rank) throws IOException {
+        if (rank != null && rank >= 0 && rank < hosts.size()) {
+            return rank.intValue() * cells / hosts.size();
         }
         throw new IOException("a pair names a rank that has no host");
     }
 
-    private static List<?> list(@Nullable Object value) throws IOException {
-        if (value instanceof List<?> list) {
-            return list;
+    private static <L extends List<?>> L requireList(@Nullable L list) throws IOException {
+        if (list == null) {
+            throw new IOException("one of its lists is missing");
         }
-        throw new IOException("one of its lists is missing");
+        return list;
     }
 
     private String label(int cell) {
@@ -126,24 +117,34 @@ public final class HeatMap {
         return first == last ? first + " " + hosts.get(first) : "ranks " + first + " to " + last;
     }
 
-    private String html(String file, Map<String, Object> root) throws IOException {
-        StringBuilder html = new StringBuilder("<h2>Fabric: " + Html.escaped(file) + "</h2>\n<p>"
-                + Html.escaped(String.valueOf(
-                        root.getOrDefault("verdict", "The run was cut short; these are its finished rounds.")))
-                + "</p>\n<ul>\n");
-        for (String key : List.of("absent", "suspects")) {
-            for (Object each : list(root.getOrDefault(key, List.of()))) {
-                html.append("<li>" + (key.equals("absent") ? "Absent: " : "Suspect: ")
-                        + Html.escaped(
-                                String.valueOf(StoredRun.object(each, key).get("text"))) + "</li>\n");
-            }
+    private static String summary(Path path, FabricFile file) throws IOException {
+        String verdict = file.verdict();
+        boolean cutShort = verdict == null && file.absent() == null && file.suspects() == null;
+        String remarks = cutShort
+                ? ""
+                : items("Absent: ", file.absent(), "absent") + items("Suspect: ", file.suspects(), "suspects");
+        return "<h2>Fabric: " + Html.escaped(path.toString()) + "</h2>\n<p>"
+                + (verdict == null ? "The run was cut short; these are its finished rounds." : Html.escaped(verdict))
+                + "</p>\n<ul>\n" + remarks + "</ul>\n";
+    }
+
+    private static String items(String label, @Nullable List<FabricFile.@Nullable Remark> remarks, String key)
+            throws IOException {
+        StringBuilder html = new StringBuilder();
+        for (FabricFile.Remark remark : requireList(remarks)) {
+            String text = String.valueOf(requireObject(remark, key).text());
+            html.append("<li>" + label + Html.escaped(text) + "</li>\n");
         }
+        return html.toString();
+    }
+
+    private String chart() {
         DoubleSummaryStatistics range = IntStream.range(0, states.length)
                 .filter(at -> states[at] == State.PASSED && slowest[at] < Double.MAX_VALUE)
                 .mapToDouble(at -> slowest[at])
                 .summaryStatistics();
         int size = Math.min(SIDE / cells, 60);
-        html.append("</ul>\n<svg viewBox=\"0 0 900 " + (size * cells + 30)
+        StringBuilder html = new StringBuilder("<svg viewBox=\"0 0 900 " + (size * cells + 30)
                 + "\" role=\"img\" aria-label=\"Heat map of pairs\">\n");
         for (int row = 0; row < cells; row++) {
             if (row % Math.ceilDiv(cells, MAX_LABELS) == 0) {
@@ -162,13 +163,13 @@ public final class HeatMap {
                 .append(
                         range.getCount() == 0
                                 ? ""
-                                : key(
+                                : legend(
                                         shade(1),
                                         "Passed; darker is faster. The slowest rail's writes: "
                                                 + Html.number(range.getMin()) + " to " + Html.number(range.getMax())
                                                 + " Gb/s"))
-                .append(key(FAILED, "Failed"))
-                .append(key(NOT_RUN, "Did not run"))
+                .append(legend(FAILED, "Failed"))
+                .append(legend(NOT_RUN, "Did not run"))
                 .append("</ul>\n")
                 .toString();
     }
@@ -190,11 +191,11 @@ public final class HeatMap {
                 + (figure < Double.MAX_VALUE ? ", " + Html.number(figure) + " Gb/s" : "") + "</title></rect>\n";
     }
 
-    private static String shade(double share) {
-        return "hsl(202,100%," + Math.round(85 - 50 * Math.clamp(share, 0, 1)) + "%)";
+    private static String shade(double fraction) {
+        return "hsl(202,100%," + Math.round(85 - 50 * Math.clamp(fraction, 0, 1)) + "%)";
     }
 
-    private static String key(String colour, String text) {
+    private static String legend(String colour, String text) {
         return "<li><span style=\"background:" + colour + "\"></span>" + text + "</li>\n";
     }
 }

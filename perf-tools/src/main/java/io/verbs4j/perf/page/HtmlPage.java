@@ -1,25 +1,41 @@
 package io.verbs4j.perf.page;
 
+import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
 
-/** One page for any number of stored runs: charts that compare them, then each one's figures. It loads nothing. */
+/** One self-contained page for any number of stored runs, with charts that compare them and tables of their figures. */
 public final class HtmlPage {
     private static final List<Double> TABULATED = List.of(0.0, 50.0, 99.0, 99.9, 100.0);
 
     private HtmlPage() {}
 
-    /** The heat maps come ready drawn. */
-    public static String of(String heatMaps, List<StoredRun> runs) {
+    /** Draws a heat map for each file of {@code fabric}, and then the charts for all the tools' files. */
+    public static String of(List<Path> files) {
+        StringBuilder heatMaps = new StringBuilder();
+        List<Path> toolFiles = new ArrayList<>();
+        for (Path file : files) {
+            if (FabricFile.isFabricFile(file)) {
+                heatMaps.append(HeatMap.draw(file));
+            } else {
+                toolFiles.add(file);
+            }
+        }
+        List<StoredRun> runs = toolFiles.stream().map(StoredRun::read).toList();
+        return Html.page("RDMA test results", heatMaps + chartsAndTables(runs));
+    }
+
+    private static String chartsAndTables(List<StoredRun> runs) {
         LineChart bandwidth = new LineChart("Message size", "Average, Gb/s", false);
         LineChart percentiles = new LineChart("Percentile", "Microseconds", true);
         LineChart medians = new LineChart("Message size", "Median, microseconds", true);
         StringBuilder tables = new StringBuilder(runs.isEmpty() ? "" : "<h2>Figures</h2>\n");
         for (StoredRun run : runs) {
-            String name = run.file() + ": " + run.test();
+            String name = run.title();
             bandwidth.add(
                     name,
                     run.rates().stream()
@@ -44,20 +60,17 @@ public final class HtmlPage {
             }
             tables.append(details(run, name));
         }
-        return Html.page(
-                "RDMA test results",
-                heatMaps
-                        + bandwidth.draw("Bandwidth by size")
-                        + percentiles.draw("Latency percentiles")
-                        + medians.draw("Latency by size")
-                        + tables);
+        return bandwidth.draw("Bandwidth by size")
+                + percentiles.draw("Latency percentiles")
+                + medians.draw("Latency by size")
+                + tables;
     }
 
     private static LineChart.Point bySize(long bytes, double value) {
         return new LineChart.Point(Math.log((double) bytes), Html.bytes(bytes), value);
     }
 
-    /** Spreads the tail: each further nine is one step, and the extremes get a place of their own. */
+    /** Places a percentile on the axis, with 90%, 99% and 99.9% one step apart, and the extremes at the two ends. */
     private static double nines(double percent) {
         return percent == 0 ? -0.2 : percent == 100 ? 4.7 : -Math.log10(1 - percent / 100);
     }
@@ -66,11 +79,22 @@ public final class HtmlPage {
         return percent == 0 ? "min" : percent == 100 ? "max" : Html.number(percent) + "%";
     }
 
-    private static String details(StoredRun run, String name) {
-        String settings = Stream.of("Device", "Link_type", "Connection_type", "Number_of_qps", "Mtu")
-                .filter(run.info()::containsKey)
-                .map(key -> key.replace('_', ' ') + " " + run.info().get(key))
+    private static String settings(ToolFile.TestInfo info) {
+        return Stream.of(
+                        setting("Device", info.device()),
+                        setting("Link type", info.linkType()),
+                        setting("Connection type", info.connectionType()),
+                        setting("Number of qps", info.queuePairs()),
+                        setting("Mtu", info.mtu()))
+                .flatMap(Optional::stream)
                 .collect(Collectors.joining(", "));
+    }
+
+    private static Optional<String> setting(String label, @Nullable String value) {
+        return value == null ? Optional.empty() : Optional.of(label + " " + value);
+    }
+
+    private static String details(StoredRun run, String name) {
         List<List<String>> rows = new ArrayList<>();
         for (StoredRun.Rate rate : run.rates()) {
             if (rows.isEmpty()) {
@@ -79,7 +103,7 @@ public final class HtmlPage {
             }
             rows.add(cells(
                     rate.bytes(),
-                    Stream.concat(Stream.of(rate.gigabits(), rate.millions()), rate.directions().stream())
+                    Stream.concat(Stream.of(rate.gigabits(), rate.mpps()), rate.directions().stream())
                             .map(Html::number)));
         }
         if (!run.latencies().isEmpty()) {
@@ -95,7 +119,7 @@ public final class HtmlPage {
             rows.add(cells(times.bytes(), Stream.concat(Stream.of(Html.number(times.mean())), known)));
         }
         StringBuilder html = new StringBuilder("<details" + (rows.size() <= 2 ? " open" : "") + "><summary>"
-                + Html.escaped(name) + "</summary>\n<p>" + Html.escaped(settings) + "</p>\n<table>\n");
+                + Html.escaped(name) + "</summary>\n<p>" + Html.escaped(settings(run.info())) + "</p>\n<table>\n");
         for (int index = 0; index < rows.size(); index++) {
             String cell = index == 0 ? "<th>" : "<td>";
             html.append("<tr>" + cell + String.join(cell, rows.get(index)) + "\n");

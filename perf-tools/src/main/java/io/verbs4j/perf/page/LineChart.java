@@ -42,7 +42,7 @@ final class LineChart {
         }
     }
 
-    /** Returns nothing if there is no line. */
+    /** Returns an empty string if there is no line. */
     String draw(String heading) {
         if (lines.isEmpty()) {
             return "";
@@ -116,10 +116,10 @@ final class LineChart {
     }
 
     private long y(double value, List<Double> ticks) {
-        double share = logarithmic
+        double fraction = logarithmic
                 ? Math.log(value / ticks.getFirst()) / Math.log(ticks.getLast() / ticks.getFirst())
                 : value / ticks.getLast();
-        return Math.round(BOTTOM - (BOTTOM - TOP) * share);
+        return Math.round(BOTTOM - (BOTTOM - TOP) * fraction);
     }
 
     private static String text(long x, long y, String anchor, String text) {

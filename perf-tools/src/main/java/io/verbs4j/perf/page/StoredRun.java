@@ -1,152 +1,142 @@
 package io.verbs4j.perf.page;
 
-import static java.nio.charset.StandardCharsets.UTF_8;
+import static io.verbs4j.perf.page.InputJson.requireNumber;
+import static io.verbs4j.perf.page.InputJson.requireObject;
 
 import io.verbs4j.perf.plan.Unit;
 import io.verbs4j.perf.report.JsonReport;
-import io.verbs4j.perf.support.Json;
 import io.verbs4j.perf.support.ToolException;
 import java.io.IOException;
-import java.io.InputStream;
 import java.nio.file.AccessDeniedException;
-import java.nio.file.Files;
 import java.nio.file.NoSuchFileException;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.Comparator;
-import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.SortedMap;
 import java.util.TreeMap;
-import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 
-/** One file of results, ours or perftest's. It has rates or latencies, by ascending size. */
-public record StoredRun(String file, String test, Map<String, String> info, List<Rate> rates, List<Times> latencies) {
-    private static final int MAX_BYTES = 16 << 20;
+/** The checked figures of a {@link ToolFile}, in fixed units. It has either rates or latencies, by ascending size. */
+record StoredRun(String file, ToolFile.TestInfo info, List<Rate> rates, List<Times> latencies) {
+    /** The directions are the local and the remote Gb/s. Only verbs4j stores them, and only under {@code -b}. */
+    record Rate(long bytes, double gigabits, double mpps, List<Double> directions) {}
 
-    /** The directions are there under -b, in our own files. */
-    record Rate(long bytes, double gigabits, double millions, List<Double> directions) {}
+    /** The values are microseconds. perftest stores no percentiles for a timed run. */
+    record Times(long bytes, double mean, SortedMap<Double, Double> percentiles) {}
 
-    /** Microseconds by percentile. perftest's timed runs have none. */
-    record Times(long bytes, double mean, TreeMap<Double, Double> percentiles) {}
-
-    public static StoredRun read(Path path) {
-        try (InputStream in = Files.newInputStream(path)) {
-            byte[] bytes = in.readNBytes(MAX_BYTES + 1);
-            if (bytes.length > MAX_BYTES) {
-                throw new IOException("it is far larger than any result");
-            }
-            return of(path.toString(), object(Json.read(quoted(bytes)), "the file"));
+    static StoredRun read(Path path) {
+        try {
+            return of(path.toString(), ToolFile.read(path));
         } catch (IOException failure) {
             String cause = failure instanceof NoSuchFileException
                     ? "there is no such file"
-                    : failure instanceof AccessDeniedException ? "permission is denied" : failure.getMessage();
+                    : failure instanceof AccessDeniedException ? "permission is denied" : InputJson.reason(failure);
             throw new ToolException(
                     "Cannot read " + path + ": " + cause + ". Give a file that --out_json wrote.", failure);
         }
     }
 
-    /** Before 6.20, perftest quoted neither its keys nor most of its values. */
-    private static byte[] quoted(byte[] bytes) {
-        String text = new String(bytes, UTF_8);
-        if (!Pattern.compile("(?m)^\\s*test_info\\s*:").matcher(text).find()) {
-            return bytes;
-        }
-        return text.replaceAll("(?m)^[ \\t]*([\\w.]+)[ \\t]*:", "\"$1\":")
-                .replaceAll("(?m)\": *([A-Za-z][\\w ]*?)[ \\t]*(,?)[ \\t]*$", "\": \"$1\"$2")
-                .getBytes(UTF_8);
+    String title() {
+        String test = info.test();
+        return file + ": " + (test == null ? "" : test.replace('_', ' '));
     }
 
-    private static StoredRun of(String file, Map<?, ?> root) throws IOException {
-        Map<String, String> info = new LinkedHashMap<>();
-        object(root.get("test_info"), "test_info")
-                .forEach((key, value) -> info.put(
-                        key.toString(),
-                        value instanceof Double number ? Long.toString(number.longValue()) : value.toString()));
+    private static StoredRun of(String name, ToolFile file) throws IOException {
+        ToolFile.TestInfo info = requireObject(file.testInfo(), "test_info");
+        if (file.formatVersion() == null) {
+            ToolFile.Results results = requireObject(file.results(), "results");
+            return results.averageBandwidth() != null
+                    ? new StoredRun(name, info, List.of(rate(results)), List.of())
+                    : new StoredRun(name, info, List.of(), List.of(times(results)));
+        }
+        InputJson.requireKnownFormat(file.formatVersion(), JsonReport.FORMAT_VERSION);
+        List<ToolFile.@Nullable Size> sizes = file.sizes();
+        if (sizes == null || sizes.isEmpty()) {
+            throw new IOException("it has no sizes");
+        }
         List<Rate> rates = new ArrayList<>();
         List<Times> latencies = new ArrayList<>();
-        if (root.containsKey("format_version")) {
-            if (number(root, "format_version") > JsonReport.FORMAT_VERSION) {
-                throw new IOException("its format is newer than this release of verbs4j");
+        for (ToolFile.Size each : sizes) {
+            ToolFile.Size size = requireObject(each, "a size");
+            if (size.averageGbps() != null) {
+                rates.add(rate(size));
+            } else {
+                latencies.add(times(size));
             }
-            if (!(root.get("sizes") instanceof List<?> sizes) || sizes.isEmpty()) {
-                throw new IOException("it has no sizes");
-            }
-            for (Object size : sizes) {
-                addOurs(object(size, "a size"), rates, latencies);
-            }
-        } else {
-            addPerftests(object(root.get("results"), "results"), rates, latencies);
         }
         rates.sort(Comparator.comparingLong(Rate::bytes));
         latencies.sort(Comparator.comparingLong(Times::bytes));
-        return new StoredRun(file, info.getOrDefault("test", "").replace('_', ' '), info, rates, latencies);
+        return new StoredRun(name, info, rates, latencies);
     }
 
-    private static void addOurs(Map<?, ?> row, List<Rate> rates, List<Times> latencies) throws IOException {
-        long bytes = size(row, "bytes");
-        if (row.containsKey("average_gbps")) {
-            List<Double> directions = new ArrayList<>();
-            for (String side : row.containsKey("local") ? List.of("local", "remote") : List.<String>of()) {
-                directions.add(number(object(row.get(side), side), "average_gbps"));
-            }
-            rates.add(new Rate(bytes, number(row, "average_gbps"), number(row, "mpps"), directions));
-            return;
-        }
-        Map<?, ?> stored = object(row.get("percentiles_usec"), "percentiles_usec");
-        TreeMap<Double, Double> percentiles = new TreeMap<>();
-        for (Object key : stored.keySet()) {
-            if (key.toString().matches("100|[0-9]{1,2}(\\.[0-9]{1,2})?")) {
-                percentiles.put(Double.valueOf(key.toString()), number(stored, key.toString()));
-            }
-        }
-        latencies.add(new Times(bytes, number(row, "mean_usec"), percentiles));
+    private static Rate rate(ToolFile.Size size) throws IOException {
+        long bytes = bytes(size.bytes(), "bytes");
+        List<Double> directions = size.local() == null && size.remote() == null
+                ? List.of()
+                : List.of(gigabits(size.local(), "local"), gigabits(size.remote(), "remote"));
+        return new Rate(
+                bytes,
+                requireNumber(size.averageGbps(), "average_gbps"),
+                requireNumber(size.mpps(), "mpps"),
+                directions);
     }
 
-    private static void addPerftests(Map<?, ?> row, List<Rate> rates, List<Times> latencies) throws IOException {
-        long bytes = size(row, "MsgSize");
-        if (row.containsKey("BW_average")) {
-            // The file does not give its unit, but the message rate does. Take whichever has more digits.
-            double millions = number(row, "MsgRate");
-            double average = number(row, "BW_average");
-            double bytesPerSecond = millions * 1e6 * bytes;
-            if (millions == 0 && average > 0) {
-                throw new IOException("its MsgRate is 0, so the unit of its BW_average cannot be told");
-            }
-            if (average / 1e-2 > millions / 1e-6) {
-                bytesPerSecond =
-                        average / Unit.thatGives(average, bytesPerSecond).of(1);
-            }
-            rates.add(new Rate(bytes, Unit.GIGABITS.of(bytesPerSecond), millions, List.of()));
-            return;
-        }
-        TreeMap<Double, Double> percentiles = new TreeMap<>();
-        for (Map.Entry<String, Double> key : Map.of(
-                        "t_min", 0.0, "t_typical", 50.0, "percentile_99", 99.0, "percentile_99.9", 99.9, "t_max", 100.0)
-                .entrySet()) {
-            if (row.containsKey(key.getKey())) {
-                percentiles.put(key.getValue(), number(row, key.getKey()));
-            }
-        }
-        latencies.add(new Times(bytes, number(row, "t_avg"), percentiles));
+    private static double gigabits(ToolFile.@Nullable Direction direction, String key) throws IOException {
+        return requireNumber(requireObject(direction, key).averageGbps(), "average_gbps");
     }
 
-    static Map<?, ?> object(@Nullable Object value, String name) throws IOException {
-        if (value instanceof Map<?, ?> map) {
-            return map;
+    private static Times times(ToolFile.Size size) throws IOException {
+        long bytes = bytes(size.bytes(), "bytes");
+        SortedMap<Double, Double> percentiles = new TreeMap<>();
+        for (Map.Entry<String, @Nullable Double> stored :
+                requireObject(size.percentilesUsec(), "percentiles_usec").entrySet()) {
+            String percent = stored.getKey();
+            if (percent.matches("100|[0-9]{1,2}(\\.[0-9]{1,2})?")) {
+                percentiles.put(Double.valueOf(percent), requireNumber(stored.getValue(), percent));
+            }
         }
-        throw new IOException(name + " is missing, or is not an object");
+        return new Times(bytes, requireNumber(size.meanUsec(), "mean_usec"), percentiles);
     }
 
-    private static long size(Map<?, ?> row, String key) throws IOException {
-        return Math.max(1, (long) number(row, key));
+    /**
+     * perftest does not store the unit of its bandwidth, but the message rate reveals it. The bandwidth has two
+     * decimals and the message rate six, so the figure comes from whichever has more significant digits.
+     */
+    private static Rate rate(ToolFile.Results results) throws IOException {
+        long bytes = bytes(results.bytes(), "MsgSize");
+        double mpps = requireNumber(results.mpps(), "MsgRate");
+        double average = requireNumber(results.averageBandwidth(), "BW_average");
+        if (mpps == 0 && average > 0) {
+            throw new IOException("its MsgRate is 0, so the unit of its BW_average cannot be told");
+        }
+        double bytesPerSecond = mpps * 1e6 * bytes;
+        if (average / 1e-2 > mpps / 1e-6) {
+            bytesPerSecond = average / Unit.thatGives(average, bytesPerSecond).of(1);
+        }
+        return new Rate(bytes, Unit.GIGABITS.of(bytesPerSecond), mpps, List.of());
     }
 
-    static double number(Map<?, ?> row, String key) throws IOException {
-        if (row.get(key) instanceof Double number && number >= 0 && number < 1e15) {
-            return number;
+    private static Times times(ToolFile.Results results) throws IOException {
+        long bytes = bytes(results.bytes(), "MsgSize");
+        SortedMap<Double, Double> percentiles = new TreeMap<>();
+        putIfStored(percentiles, 0, results.min(), "t_min");
+        putIfStored(percentiles, 50, results.median(), "t_typical");
+        putIfStored(percentiles, 99, results.p99(), "percentile_99");
+        putIfStored(percentiles, 99.9, results.p999(), "percentile_99.9");
+        putIfStored(percentiles, 100, results.max(), "t_max");
+        return new Times(bytes, requireNumber(results.mean(), "t_avg"), percentiles);
+    }
+
+    private static void putIfStored(
+            Map<Double, Double> percentiles, double percent, @Nullable Double micros, String key) throws IOException {
+        if (micros != null) {
+            percentiles.put(percent, requireNumber(micros, key));
         }
-        throw new IOException(key + " is missing, or is not a possible number");
+    }
+
+    private static long bytes(@Nullable Double stored, String key) throws IOException {
+        return Math.max(1, (long) requireNumber(stored, key));
     }
 }

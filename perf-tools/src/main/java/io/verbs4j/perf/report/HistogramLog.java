@@ -11,7 +11,7 @@ import org.HdrHistogram.Histogram;
 import org.HdrHistogram.HistogramIterationValue;
 import org.HdrHistogram.HistogramLogWriter;
 
-/** --hdr: one interval for each size, tagged with its bytes, of the reported latencies in nanoseconds. */
+/** The log that {@code --hdr} writes. Each size is one interval, tagged with its bytes, of latencies in nanoseconds. */
 final class HistogramLog {
     private HistogramLog() {}
 

@@ -1,27 +1,34 @@
 package io.verbs4j.perf.report;
 
+import static io.verbs4j.perf.support.Decimals.rounded;
+
 import io.verbs4j.perf.net.ConnectionPlan;
 import io.verbs4j.perf.plan.Load;
 import io.verbs4j.perf.plan.Memory;
 import io.verbs4j.perf.plan.Plan;
 import io.verbs4j.perf.plan.Unit;
+import io.verbs4j.perf.report.ToolDocument.BandwidthResults;
+import io.verbs4j.perf.report.ToolDocument.BandwidthSize;
+import io.verbs4j.perf.report.ToolDocument.LatencyResults;
+import io.verbs4j.perf.report.ToolDocument.LatencySize;
+import io.verbs4j.perf.report.ToolDocument.Results;
+import io.verbs4j.perf.report.ToolDocument.Size;
+import io.verbs4j.perf.report.ToolDocument.TestInfo;
 import io.verbs4j.perf.result.Bandwidth;
 import io.verbs4j.perf.result.BandwidthRow;
 import io.verbs4j.perf.result.Latency;
 import io.verbs4j.perf.result.LatencyRow;
 import io.verbs4j.perf.result.Row;
 import io.verbs4j.perf.result.Settings;
-import io.verbs4j.perf.support.Decimals;
-import io.verbs4j.perf.support.Json;
+import io.verbs4j.perf.support.Documents;
+import java.math.BigDecimal;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.function.BiConsumer;
+import java.util.OptionalDouble;
+import org.jspecify.annotations.Nullable;
 
-/**
- * --out_json. {@code test_info} and {@code results} are perftest's, and hold the last size. {@code sizes} is ours, and
- * holds them all, under other keys, since scripts expect each of perftest's to appear once.
- */
+/** Turns a test's rows into the {@link ToolDocument} that {@code --out_json} writes. */
 public final class JsonReport {
     public static final int FORMAT_VERSION = 1;
 
@@ -30,129 +37,111 @@ public final class JsonReport {
     private JsonReport() {}
 
     static byte[] of(Plan plan, Settings settings, List<Row> rows) {
-        Map<String, Object> root = new LinkedHashMap<>();
-        root.put("format_version", FORMAT_VERSION);
-        root.put("test_info", info(plan, settings));
-        Map<String, Object> last = rows.getLast() instanceof BandwidthRow row
-                ? perftests(row.total(), plan.reporting().unit())
-                : perftests((LatencyRow) rows.getLast(), TextReport.latencyScale(plan));
-        rows.getLast().cpuPercent().ifPresent(percent -> last.put("CPU_util", Decimals.rounded(percent, 2)));
-        root.put("results", last);
-        root.put(
-                "sizes",
-                rows.stream()
-                        .map(row -> row instanceof BandwidthRow rate ? ours(rate) : ours((LatencyRow) row))
-                        .toList());
-        return Json.write(root);
+        Results last = switch (rows.getLast()) {
+            case BandwidthRow row -> results(row, plan.reporting().unit());
+            case LatencyRow row -> results(row, TextReport.latencyScale(plan));
+        };
+        List<Size> sizes = rows.stream().map(JsonReport::size).toList();
+        return Documents.pretty(new ToolDocument(FORMAT_VERSION, testInfo(plan, settings), last, sizes));
     }
 
-    private static Map<String, Object> info(Plan plan, Settings settings) {
+    private static TestInfo testInfo(Plan plan, Settings settings) {
         Load load = plan.load();
-        Map<String, Object> info = new LinkedHashMap<>();
-        info.put("test", TextReport.title(plan).replace(' ', '_'));
-        info.put("Dual_port", "OFF");
-        info.put("Device", settings.device());
-        info.put("Number_of_qps", load.queuePairs());
-        info.put("Transport_type", "IB");
-        info.put("Connection_type", plan.mode().transport().name());
-        info.put("Using_SRQ", TextReport.onOrOff(load.receiving().shared()));
-        info.put("PCIe_relax_order", TextReport.onOrOff(settings.relaxedOrdering()));
-        info.put("ibv_wr_API", "OFF");
-        if (plan.posts()) {
-            info.put("TX_depth", load.depth());
-        }
-        if (load.postList() > 1) {
-            info.put("Post_List", load.postList());
-        }
-        if (load.receiving().postList() > 1) {
-            info.put("Recv_Post_List", load.receiving().postList());
-        }
-        if (plan.receives()) {
-            info.put("RX_depth", settings.receiveDepth());
-        }
-        if (plan.tool().measuresBandwidth()) {
-            info.put("CQ_Moderation", load.signalEvery());
-        }
-        info.put("Mtu", settings.mtu().bytes());
-        info.put("Link_type", TextReport.linkType(settings));
-        settings.gidIndex().ifPresent(index -> info.put("GID_index", index));
-        if (plan.mode().verb().fetches()) {
-            info.put("Outstand_reads", settings.outstandingReads());
-        } else {
-            info.put("Max_inline_data", settings.inline());
-        }
-        info.put("rdma_cm_QPs", TextReport.onOrOff(plan.connectionPlan().carrier() == ConnectionPlan.Carrier.CM_ALL));
+        boolean fetches = plan.mode().verb().fetches();
         Memory.OnGpu onGpu = plan.memory().gpu();
-        if (onGpu != null) {
-            info.put("cuda_device", onGpu.find().index());
-        }
-        info.put("Use_ROCm_memory", "OFF");
-        info.put("Use_MUSA_memory", "OFF");
-        info.put("Data_ex_method", TextReport.exchangeMethod(plan));
-        return info;
+        return new TestInfo(
+                TextReport.title(plan).replace(' ', '_'),
+                /* dualPort= */ "OFF",
+                settings.device(),
+                load.queuePairs(),
+                /* transportType= */ "IB",
+                plan.mode().transport().name(),
+                TextReport.onOrOff(load.receiving().shared()),
+                TextReport.onOrOff(settings.relaxedOrdering()),
+                /* workRequestApi= */ "OFF",
+                plan.posts() ? load.depth() : null,
+                load.postList() > 1 ? load.postList() : null,
+                load.receiving().postList() > 1 ? load.receiving().postList() : null,
+                plan.receives() ? settings.receiveDepth() : null,
+                plan.tool().measuresBandwidth() ? load.signalEvery() : null,
+                settings.mtu().bytes(),
+                TextReport.linkType(settings),
+                settings.gidIndex().isPresent() ? settings.gidIndex().getAsInt() : null,
+                fetches ? settings.outstandingReads() : null,
+                fetches ? null : settings.inline(),
+                TextReport.onOrOff(plan.connectionPlan().carrier() == ConnectionPlan.Carrier.CM_ALL),
+                onGpu == null ? null : onGpu.find().index(),
+                /* rocmMemory= */ "OFF",
+                /* musaMemory= */ "OFF",
+                TextReport.exchangeMethod(plan));
     }
 
-    private static Map<String, Object> perftests(Bandwidth row, Unit unit) {
-        double average = unit.of(row.averageBytesPerSecond());
+    private static BandwidthResults results(BandwidthRow row, Unit unit) {
+        Bandwidth total = row.total();
+        double average = unit.of(total.averageBytesPerSecond());
         int decimals = TextReport.needsMoreDecimals(unit, average) ? 6 : 2;
-        Map<String, Object> keys = new LinkedHashMap<>();
-        keys.put("MsgSize", row.size());
-        keys.put("n_iterations", row.messages());
-        keys.put("BW_peak", Decimals.rounded(unit.of(row.peakBytesPerSecond()), decimals));
-        keys.put("BW_average", Decimals.rounded(average, decimals));
-        keys.put("MsgRate", Decimals.rounded(row.averageRate() / 1e6, 6));
-        return keys;
+        return new BandwidthResults(
+                total.size(),
+                total.messages(),
+                rounded(unit.of(total.peakBytesPerSecond()), decimals),
+                rounded(average, decimals),
+                rounded(total.averageRate() / 1e6, 6),
+                ifMeasured(row.cpuPercent()));
     }
 
-    private static Map<String, Object> perftests(LatencyRow row, double scale) {
+    private static LatencyResults results(LatencyRow row, double scale) {
         Latency summary = row.summary();
-        Map<String, Object> keys = new LinkedHashMap<>();
-        BiConsumer<String, Double> time = (key, micros) -> keys.put(key, Decimals.rounded(micros * scale, 2));
-        keys.put("MsgSize", row.size());
-        keys.put("n_iterations", row.iterations());
-        time.accept("t_min", summary.min());
-        time.accept("t_max", summary.max());
-        time.accept("t_typical", summary.median());
-        time.accept("t_avg", row.meanMicros());
-        time.accept("t_stdev", summary.deviation());
-        time.accept("percentile_99", summary.p99());
-        time.accept("percentile_99.9", summary.p999());
-        row.perSecond().ifPresent(rate -> keys.put("tps_average", Decimals.rounded(rate, 2)));
-        return keys;
+        return new LatencyResults(
+                row.size(),
+                row.iterations(),
+                rounded(summary.min() * scale, 2),
+                rounded(summary.max() * scale, 2),
+                rounded(summary.median() * scale, 2),
+                rounded(row.meanMicros() * scale, 2),
+                rounded(summary.deviation() * scale, 2),
+                rounded(summary.p99() * scale, 2),
+                rounded(summary.p999() * scale, 2),
+                ifMeasured(row.perSecond()),
+                ifMeasured(row.cpuPercent()));
     }
 
-    private static Map<String, Object> ours(BandwidthRow row) {
-        Map<String, Object> keys = ours(row.total());
+    private static @Nullable BigDecimal ifMeasured(OptionalDouble figure) {
+        return figure.isPresent() ? rounded(figure.getAsDouble(), 2) : null;
+    }
+
+    private static Size size(Row row) {
+        return switch (row) {
+            case BandwidthRow bandwidth -> bandwidthSize(bandwidth);
+            case LatencyRow latency -> latencySize(latency);
+        };
+    }
+
+    private static BandwidthSize bandwidthSize(BandwidthRow row) {
         Bandwidth remote = row.remote();
-        if (remote != null) {
-            keys.put("local", ours(row.local()));
-            keys.put("remote", ours(remote));
-        }
-        return keys;
+        return remote == null
+                ? bandwidthSize(row.total(), null, null)
+                : bandwidthSize(row.total(), bandwidthSize(row.local(), null, null), bandwidthSize(remote, null, null));
     }
 
-    private static Map<String, Object> ours(Bandwidth row) {
-        Map<String, Object> keys = new LinkedHashMap<>();
-        keys.put("bytes", row.size());
-        keys.put("messages", row.messages());
-        keys.put("peak_gbps", Decimals.rounded(Unit.GIGABITS.of(row.peakBytesPerSecond()), 9));
-        keys.put("average_gbps", Decimals.rounded(Unit.GIGABITS.of(row.averageBytesPerSecond()), 9));
-        keys.put("mpps", Decimals.rounded(row.averageRate() / 1e6, 9));
-        return keys;
+    private static BandwidthSize bandwidthSize(
+            Bandwidth figures, @Nullable BandwidthSize local, @Nullable BandwidthSize remote) {
+        return new BandwidthSize(
+                figures.size(),
+                figures.messages(),
+                rounded(Unit.GIGABITS.of(figures.peakBytesPerSecond()), 9),
+                rounded(Unit.GIGABITS.of(figures.averageBytesPerSecond()), 9),
+                rounded(figures.averageRate() / 1e6, 9),
+                local,
+                remote);
     }
 
-    private static Map<String, Object> ours(LatencyRow row) {
-        Map<String, Object> percentiles = new LinkedHashMap<>();
-        percentiles.put("0", Decimals.rounded(row.summary().min(), 3));
+    private static LatencySize latencySize(LatencyRow row) {
+        Map<String, BigDecimal> percentiles = new LinkedHashMap<>();
+        percentiles.put("0", rounded(row.summary().min(), 3));
         for (String percent : PERCENTILES) {
-            percentiles.put(percent, Decimals.rounded(row.microsAt(Double.parseDouble(percent)), 3));
+            percentiles.put(percent, rounded(row.microsAt(Double.parseDouble(percent)), 3));
         }
-        percentiles.put("100", Decimals.rounded(row.summary().max(), 3));
-        Map<String, Object> keys = new LinkedHashMap<>();
-        keys.put("bytes", row.size());
-        keys.put("messages", row.iterations());
-        keys.put("mean_usec", Decimals.rounded(row.meanMicros(), 3));
-        keys.put("percentiles_usec", percentiles);
-        return keys;
+        percentiles.put("100", rounded(row.summary().max(), 3));
+        return new LatencySize(row.size(), row.iterations(), rounded(row.meanMicros(), 3), percentiles);
     }
 }

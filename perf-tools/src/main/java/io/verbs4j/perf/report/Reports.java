@@ -61,7 +61,7 @@ public final class Reports {
     public void row(Row row) {
         text.row(row);
         if (plan.load().bound().endless()) {
-            // There is no end to wait for, and no room for every row.
+            // An endless run keeps only its latest row, and rewrites its files with each one.
             rows.clear();
             rows.add(row);
             writeFiles();
@@ -70,7 +70,7 @@ public final class Reports {
         }
     }
 
-    /** After a run that went well: writes the files, and holds the largest size to the limits. */
+    /** Ends a run that went well. It writes the files, and checks the largest size against the limits. */
     public void finish() {
         if (rows.isEmpty()) {
             if (plan.reporting().json() != null || plan.reporting().histogramLog() != null) {
@@ -81,15 +81,15 @@ public final class Reports {
         }
         writeFiles();
         if (rows.getLast() instanceof BandwidthRow row) {
-            Reporting wish = plan.reporting();
+            Reporting reporting = plan.reporting();
             Bandwidth total = row.total();
             judge(
                     "--limit_bw",
-                    wish.leastBandwidth(),
-                    wish.unit().of(total.averageBytesPerSecond()),
-                    wish.unit().label(),
+                    reporting.leastBandwidth(),
+                    reporting.unit().of(total.averageBytesPerSecond()),
+                    reporting.unit().label(),
                     total.size());
-            judge("--limit_msgrate", wish.leastRate(), total.averageRate() / 1e6, "Mpps", total.size());
+            judge("--limit_msgrate", reporting.leastRate(), total.averageRate() / 1e6, "Mpps", total.size());
         }
     }
 

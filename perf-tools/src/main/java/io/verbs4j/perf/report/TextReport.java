@@ -31,7 +31,7 @@ public final class TextReport {
 
     private final Plan plan;
     private final PrintStream out;
-    /** Where everything but the figures goes: nowhere, under --output. */
+    /** Takes everything but the one figure that {@code --output} asks for, and discards it if that flag is given. */
     private final PrintStream full;
 
     private final double latencyScale;
@@ -235,14 +235,14 @@ public final class TextReport {
     }
 
     private void listSamples(LatencyRow row) {
-        Reporting.Samples wish = plan.reporting().samples();
-        if (wish.inOrder()) {
+        Reporting.Samples samples = plan.reporting().samples();
+        if (samples.inOrder()) {
             list(row.inOrder(), row.trips());
         }
-        if (wish.sorted()) {
+        if (samples.sorted()) {
             list(Arrays.stream(row.inOrder()).sorted().toArray(), row.trips());
         }
-        if (wish.listed()) {
+        if (samples.listed()) {
             heading();
         }
     }
