@@ -73,7 +73,9 @@ class DeadPeerTest {
     void interruptedPeerReleasesItsPortAndItsConnection() throws InterruptedException {
         Output output =
                 survive(Runner.jar(Map.of()), true, "ib-write-bw --run_infinitely -D 1", "0.00 ", 1200, "INT", 5);
-        FailureTest.assertFailure(output, "closed the connection", "stopped");
+        FailureTest.assertFailure(output, "before the test ended", "stopped");
+        // The kernel resets a connection that is closed with a heartbeat unread.
+        assertThat(output.err()).containsAnyOf("closed the connection", "Connection reset");
         assertThat(output.rows()).hasSizeGreaterThanOrEqualTo(2);
     }
 

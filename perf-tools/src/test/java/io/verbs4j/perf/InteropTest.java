@@ -5,12 +5,15 @@ import static org.assertj.core.api.Assertions.within;
 
 import io.verbs4j.Device;
 import io.verbs4j.testing.Rdma;
+import io.verbs4j.testing.SoftRoce;
 import java.util.List;
 import java.util.Map;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Tag;
+import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.Arguments;
+import org.junit.jupiter.params.provider.EnumSource;
 import org.junit.jupiter.params.provider.MethodSource;
 
 /** Every schedule against itself and against C perftest, over real RDMA. Between two of ours the bytes are checked. */
@@ -45,7 +48,7 @@ class InteropTest {
             0  0       5   ib-send-lat -a -n 5 -c UD
             1  8       100 ib-atomic-bw -n 50 -q 2 -b
             1  512     100 ib-write-bw -s 512 -n 100 -c UC --perform_warm_up -Q 1
-            1  512     50  ib-send-lat -s 512 -n 50 -c UC -e
+            1  512     50  ib-send-lat -s 512 -n 50 -c UC
             1  512     200 ib-send-bw -s 512 -n 100 -q 2 --use-srq --recv_post_list 4
             1  64      200 ib-read-bw -s 64 -n 200 -l 4 -o 2 -e --report_gbits --mr_per_qp
             1  64      200 ib-write-bw -s 64 -n 200 -l 8 -Q 4 -t 16 -m 1024 -N -I 64 -x GID -i 1 -u 15 --tclass 96
@@ -166,5 +169,20 @@ class InteropTest {
     @MethodSource
     void fullRunThroughCm(String command, Pairing pairing, int count, int lastSize, long iterations) {
         everyRun(command, pairing, count, lastSize, iterations);
+    }
+
+    @Test
+    @Tag("slow")
+    void sleepingPingPong() {
+        everyRun("ib-send-lat -s 512 -n 50 -c UC -e", Pairing.JAVA_TO_JAVA, 1, 512, 50);
+    }
+
+    /** On the mlx5 rig, C perftest's ib_send_lat -e fails with a status that it never polled, also against itself. */
+    @Tag("slow")
+    @Tag(SoftRoce.ONLY)
+    @ParameterizedTest
+    @EnumSource(names = {"JAVA_CLIENT_TO_C", "C_CLIENT_TO_JAVA"})
+    void sleepingPingPongWithC(Pairing pairing) {
+        everyRun("ib-send-lat -s 512 -n 50 -c UC -e", pairing, 1, 512, 50);
     }
 }
