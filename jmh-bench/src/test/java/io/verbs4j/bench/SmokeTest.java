@@ -1,12 +1,12 @@
 package io.verbs4j.bench;
 
-import io.verbs4j.testing.Mlx5Rig;
-import io.verbs4j.testing.Project;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.ObjectMapper;
+import io.verbs4j.testing.Mlx5Rig;
 import io.verbs4j.testing.Output;
+import io.verbs4j.testing.Project;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.util.HashMap;
@@ -44,7 +44,13 @@ class SmokeTest {
         assertThat(allocated.get("Verbs.registration")).isPositive();
         // JMH's own few kilobytes an iteration show as a fraction of a byte.
         assertThat(allocated)
-                .extractingByKeys("Verbs.post", "Verbs.batchPost", "Verbs.poll", "Verbs.roundTrip", "ConfinedVerbs.post", "ConfinedVerbs.batchPost")
+                .extractingByKeys(
+                        "Verbs.post",
+                        "Verbs.batchPost",
+                        "Verbs.poll",
+                        "Verbs.roundTrip",
+                        "ConfinedVerbs.post",
+                        "ConfinedVerbs.batchPost")
                 .allSatisfy(bytes -> assertThat(bytes).isLessThan(0.5));
         BenchmarksJar.run(Map.of(), "compare", file, file).requireSuccess();
     }
@@ -53,7 +59,17 @@ class SmokeTest {
     void sideBySideRunsBothContendersAndDrawsThem() throws Exception {
         Path chart = work.resolve("chart.svg");
         Output output = BenchmarksJar.run(
-                        Map.of(), "versus", "--rig", "--pairs", 1, "--chart", chart, "read_bw, single posts with", "16 writes", "single reads,", "_lat")
+                        Map.of(),
+                        "versus",
+                        "--rig",
+                        "--pairs",
+                        1,
+                        "--chart",
+                        chart,
+                        "read_bw, single posts with",
+                        "16 writes",
+                        "single reads,",
+                        "_lat")
                 .requireSuccess();
 
         assertThat(output.out().lines().filter(line -> line.matches("\\| .* \\| -?[0-9.]+ \\|.*")))

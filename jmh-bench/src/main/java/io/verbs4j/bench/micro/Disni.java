@@ -1,26 +1,28 @@
 package io.verbs4j.bench.micro;
 
-import org.openjdk.jmh.annotations.Benchmark;
-import java.util.ArrayList;
-import org.openjdk.jmh.annotations.Setup;
-import org.openjdk.jmh.annotations.Param;
-import java.nio.file.Path;
-import java.io.IOException;
-import java.nio.file.Files;
-import java.util.List;
-import org.openjdk.jmh.annotations.OperationsPerInvocation;
-import java.util.stream.Stream;
-import java.util.Arrays;
-import org.openjdk.jmh.annotations.TearDown;
 import com.ibm.disni.verbs.IbvSendWR;
 import com.ibm.disni.verbs.IbvSge;
 import com.ibm.disni.verbs.IbvWC;
 import com.ibm.disni.verbs.SVCPollCq;
 import com.ibm.disni.verbs.SVCPostSend;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.List;
+import java.util.stream.Stream;
+import org.openjdk.jmh.annotations.Benchmark;
 import org.openjdk.jmh.annotations.Fork;
+import org.openjdk.jmh.annotations.OperationsPerInvocation;
+import org.openjdk.jmh.annotations.Param;
+import org.openjdk.jmh.annotations.Setup;
+import org.openjdk.jmh.annotations.TearDown;
 
 /** The data-path calls of {@link Verbs} through DiSNI 2.1, whose prepared calls are patched and run again. */
-@Fork(value = 5, jvmArgsPrepend = {"--enable-native-access=ALL-UNNAMED", "--add-exports=java.base/sun.nio.ch=ALL-UNNAMED"})
+@Fork(
+        value = 5,
+        jvmArgsPrepend = {"--enable-native-access=ALL-UNNAMED", "--add-exports=java.base/sun.nio.ch=ALL-UNNAMED"})
 public class Disni extends DeviceBenchmark {
     private static final long MAX_EMPTY_POLLS = 1L << 30;
 

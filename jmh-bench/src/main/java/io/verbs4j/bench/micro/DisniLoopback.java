@@ -1,8 +1,5 @@
 package io.verbs4j.bench.micro;
 
-import java.net.InetSocketAddress;
-import java.nio.ByteBuffer;
-import java.io.IOException;
 import com.ibm.disni.verbs.IbvCQ;
 import com.ibm.disni.verbs.IbvMr;
 import com.ibm.disni.verbs.IbvPd;
@@ -14,6 +11,9 @@ import com.ibm.disni.verbs.RdmaCmEvent.EventType;
 import com.ibm.disni.verbs.RdmaCmId;
 import com.ibm.disni.verbs.RdmaConnParam;
 import com.ibm.disni.verbs.RdmaEventChannel;
+import java.io.IOException;
+import java.net.InetSocketAddress;
+import java.nio.ByteBuffer;
 
 /** Two DiSNI queue pairs of this process, joined through rdma_cm, which is DiSNI's only way to connect. */
 final class DisniLoopback implements AutoCloseable {
@@ -69,7 +69,8 @@ final class DisniLoopback implements AutoCloseable {
     private static RdmaCmId expect(RdmaEventChannel events, EventType type) throws IOException {
         RdmaCmEvent event = events.getCmEvent(TIMEOUT_MILLIS);
         if (event == null || event.getEvent() != type.ordinal()) {
-            throw new IOException("DiSNI got no " + type + ". Pass the IP address of an RDMA device as -p address=ADDRESS.");
+            throw new IOException(
+                    "DiSNI got no " + type + ". Pass the IP address of an RDMA device as -p address=ADDRESS.");
         }
         event.ackEvent();
         return event.getConnIdPriv();

@@ -1,11 +1,11 @@
 package io.verbs4j.bench.micro;
 
-import io.verbs4j.Operation;
 import io.verbs4j.Access;
 import io.verbs4j.CompletionQueue;
 import io.verbs4j.Completions;
 import io.verbs4j.Device;
 import io.verbs4j.MemoryRegion;
+import io.verbs4j.Operation;
 import io.verbs4j.Port;
 import io.verbs4j.ProtectionDomain;
 import io.verbs4j.QpOptions;

@@ -1,15 +1,16 @@
 package io.verbs4j.bench.versus;
 
-import io.verbs4j.MemoryRegion;
-import io.verbs4j.RemoteRegion;
-import io.verbs4j.RcQueuePair;
-import io.verbs4j.SendBatch;
-import io.verbs4j.SendRequest;
-import io.verbs4j.bench.micro.Loopback;
-import io.verbs4j.SendFlags;
-import java.util.Locale;
 import static io.verbs4j.bench.micro.Loopback.MESSAGE_BYTES;
 import static io.verbs4j.bench.micro.Loopback.TARGET_OFFSET;
+
+import io.verbs4j.MemoryRegion;
+import io.verbs4j.RcQueuePair;
+import io.verbs4j.RemoteRegion;
+import io.verbs4j.SendBatch;
+import io.verbs4j.SendFlags;
+import io.verbs4j.SendRequest;
+import io.verbs4j.bench.micro.Loopback;
+import java.util.Locale;
 
 /**
  * The Java twin of c_loop.c, through the public API. {@code ApiLoop DEVICE write|read MESSAGES LIST confined|shared}
@@ -70,9 +71,10 @@ public final class ApiLoop {
                 flags = SendFlags.SIGNALED;
                 signalAt += SINGLES_PER_SIGNAL;
             }
-            requireRoom(reads
-                    ? queuePair.read(id, region, 0, MESSAGE_BYTES, remote, TARGET_OFFSET, flags)
-                    : queuePair.write(id, region, 0, MESSAGE_BYTES, remote, TARGET_OFFSET, flags));
+            requireRoom(
+                    reads
+                            ? queuePair.read(id, region, 0, MESSAGE_BYTES, remote, TARGET_OFFSET, flags)
+                            : queuePair.write(id, region, 0, MESSAGE_BYTES, remote, TARGET_OFFSET, flags));
         }
         return limit;
     }

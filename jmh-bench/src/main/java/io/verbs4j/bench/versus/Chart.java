@@ -39,9 +39,7 @@ final class Chart {
         for (Finding finding : findings) {
             double median = finding.quantile(0.5);
             double upper = LEFT + finding.quantile(0.75) * scale;
-            add(
-                    "<text x='%d' y='%d' text-anchor='end'>%s</text>",
-                    LEFT - 8, y + 16, escaped(finding.label()));
+            add("<text x='%d' y='%d' text-anchor='end'>%s</text>", LEFT - 8, y + 16, escaped(finding.label()));
             add("<rect x='%d' y='%d' width='%.1f' height='16' fill='#6ea8dc'/>", LEFT, y + 4, median * scale);
             add(
                     "<path d='M%.1f %d H%.1f' stroke='black' stroke-width='2'/>",

@@ -29,7 +29,8 @@ record Contender(boolean ours, Target target, Map<String, String> environment) {
         try (ServerSocket free = new ServerSocket(0)) {
             port = free.getLocalPort();
         }
-        String line = commandLine + " -F -d " + target.device() + (target.gidIndex() < 0 ? "" : " -x " + target.gidIndex()) + " -p " + port;
+        String line = commandLine + " -F -d " + target.device()
+                + (target.gidIndex() < 0 ? "" : " -x " + target.gidIndex()) + " -p " + port;
         try (Child server = new Child(command(line), environment)) {
             while (server.isAlive() && !isListening(port)) {
                 Thread.sleep(5);
@@ -66,7 +67,8 @@ record Contender(boolean ours, Target target, Map<String, String> environment) {
     static List<double[]> rowsOf(String printed) {
         List<double[]> rows = printed.lines()
                 // C perftest's buffered output may share a line with the shim's, and its deviation can overflow.
-                .map(line -> line.replaceAll("shim: .*", "").replaceAll("-?nan", "0").strip())
+                .map(line ->
+                        line.replaceAll("shim: .*", "").replaceAll("-?nan", "0").strip())
                 .filter(line -> line.matches("[0-9][0-9.\\s]*"))
                 .map(line -> Arrays.stream(line.split("\\s+"))
                         .mapToDouble(Double::parseDouble)

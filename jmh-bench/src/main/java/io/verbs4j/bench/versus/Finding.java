@@ -17,8 +17,7 @@ record Finding(String label, List<Sample> samples, boolean charted) {
         }
     }
 
-    static final String HEADING =
-            "| Measure | verbs4j | Other | Median | Quartiles |\n|---|--:|--:|--:|--:|";
+    static final String HEADING = "| Measure | verbs4j | Other | Median | Quartiles |\n|---|--:|--:|--:|--:|";
 
     double quantile(double share) {
         return quantile(Sample::figure, share);

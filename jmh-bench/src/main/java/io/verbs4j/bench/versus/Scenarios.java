@@ -1,16 +1,16 @@
 package io.verbs4j.bench.versus;
 
-import java.util.function.Function;
-import java.util.Map;
-import java.util.ArrayList;
 import io.verbs4j.bench.Built;
-import java.io.IOException;
-import java.util.List;
-import java.util.LinkedHashMap;
 import io.verbs4j.bench.versus.Contender.Run;
 import io.verbs4j.bench.versus.Finding.Sample;
 import io.verbs4j.bench.versus.Trials.Pair;
 import io.verbs4j.bench.versus.Trials.Trial;
+import java.io.IOException;
+import java.util.ArrayList;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.function.Function;
 
 /** The catalogue of comparisons, by name. Rates are for messages of 2 bytes, in millions a second. */
 final class Scenarios {
@@ -36,15 +36,29 @@ final class Scenarios {
             }
             rates(tool + ", single posts", toolRate(true, run, false), toolRate(false, run, false));
             for (String flag : List.of("-l 16", "-Q 1")) {
-                rates(tool + " " + flag, toolRate(true, run + " " + flag, false), toolRate(false, run + " " + flag, false));
+                rates(
+                        tool + " " + flag,
+                        toolRate(true, run + " " + flag, false),
+                        toolRate(false, run + " " + flag, false));
             }
-            rates("API, fresh lists of 16 " + verb + "s, against -l 16", apiRate(verb, 16, "confined"), toolRate(false, run + " -l 16", false));
+            rates(
+                    "API, fresh lists of 16 " + verb + "s, against -l 16",
+                    apiRate(verb, 16, "confined"),
+                    toolRate(false, run + " -l 16", false));
             rates("API, single " + verb + "s, against minimal C", apiRate(verb, 1, "confined"), cRate(verb));
             rates("API, single " + verb + "s unconfined, against minimal C", apiRate(verb, 1, "shared"), cRate(verb));
-            add(tool + ", default run against our long run", false, ownFigure("ib_" + tool + " -s 2", true, MESSAGE_RATE), ownFigure(run, true, MESSAGE_RATE));
+            add(
+                    tool + ", default run against our long run",
+                    false,
+                    ownFigure("ib_" + tool + " -s 2", true, MESSAGE_RATE),
+                    ownFigure(run, true, MESSAGE_RATE));
             if (!target.rig()) {
                 String large = "ib_" + tool + " --report_gbits -n " + (target.software() ? 100 : 20_000);
-                add(tool + ", 64 KiB, in Gb/s", true, ownFigure(large, true, AVERAGE), ownFigure(large, false, AVERAGE));
+                add(
+                        tool + ", 64 KiB, in Gb/s",
+                        true,
+                        ownFigure(large, true, AVERAGE),
+                        ownFigure(large, false, AVERAGE));
             }
             catalogue.put(verb + "_lat", () -> latency(verb + "_lat"));
         }
@@ -63,7 +77,11 @@ final class Scenarios {
     private void add(String name, boolean charted, Trial<Double> ours, Trial<Double> theirs) {
         catalogue.put(
                 name,
-                () -> List.of(finding(name, charted, trials.alternate(ours, theirs), pair -> Sample.ratio(pair.ours(), pair.theirs()))));
+                () -> List.of(finding(
+                        name,
+                        charted,
+                        trials.alternate(ours, theirs),
+                        pair -> Sample.ratio(pair.ours(), pair.theirs()))));
     }
 
     private static <T> Finding finding(String label, boolean charted, List<T> results, Function<T, Sample> sample) {
@@ -100,7 +118,12 @@ final class Scenarios {
     }
 
     private Trial<Double> cRate(String verb) {
-        return programRate(Built.baseline("c-loop").toString(), target.device(), "" + target.gidIndex(), verb, "" + target.messages(MESSAGES));
+        return programRate(
+                Built.baseline("c-loop").toString(),
+                target.device(),
+                "" + target.gidIndex(),
+                verb,
+                "" + target.messages(MESSAGES));
     }
 
     private Trial<Double> programRate(String... command) {
@@ -126,20 +149,31 @@ final class Scenarios {
     }
 
     private List<Finding> startUp() throws IOException, InterruptedException {
-        List<Pair<Run>> pairs = trials.alternate(() -> contender(true).run("ib_write_bw"), () -> contender(false).run("ib_write_bw"));
+        List<Pair<Run>> pairs = trials.alternate(
+                () -> contender(true).run("ib_write_bw"), () -> contender(false).run("ib_write_bw"));
         return List.of(
                 finding("Server's time to listen in s, less perftest's", false, pairs, pair -> {
                     double ours = pair.ours().secondsToListen();
-                    return new Sample(ours - pair.theirs().secondsToListen(), ours, pair.theirs().secondsToListen());
+                    return new Sample(
+                            ours - pair.theirs().secondsToListen(),
+                            ours,
+                            pair.theirs().secondsToListen());
                 }),
-                finding("Default write_bw client's wall time in s", false, pairs, pair -> Sample.ratio(pair.ours().clientSeconds(), pair.theirs().clientSeconds())));
+                finding(
+                        "Default write_bw client's wall time in s",
+                        false,
+                        pairs,
+                        pair -> Sample.ratio(
+                                pair.ours().clientSeconds(), pair.theirs().clientSeconds())));
     }
 
     private List<Finding> memory() throws IOException, InterruptedException {
         List<Finding> findings = new ArrayList<>();
         for (int seconds : List.of(5, 50)) {
-            double megabytes = contender(true).run("ib_write_bw -s 2 -D " + seconds).clientMegabytes();
-            findings.add(finding("write_bw -D " + seconds + ", peak resident MB", false, List.of(megabytes), Sample::alone));
+            double megabytes =
+                    contender(true).run("ib_write_bw -s 2 -D " + seconds).clientMegabytes();
+            findings.add(
+                    finding("write_bw -D " + seconds + ", peak resident MB", false, List.of(megabytes), Sample::alone));
         }
         return findings;
     }

@@ -1,10 +1,11 @@
 package io.verbs4j.bench.versus;
 
+import io.verbs4j.bench.BenchException;
 import io.verbs4j.bench.Built;
+import java.util.Map;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
-import io.verbs4j.bench.BenchException;
-import java.util.Map;
+
 /**
  * The device that the contenders run on.
  *
@@ -27,10 +28,14 @@ record Target(String device, int gidIndex, boolean rig, boolean software) {
             return Map.of();
         }
         return Map.of(
-                "LD_PRELOAD", System.getenv("LD_PRELOAD") + ":" + Built.rigShim(),
-                "MLX5RIG_THREAD", "0",
-                "MLX5RIG_MODE", movesBytes ? "move" : "sink",
-                "WC", flush ? "1" : "0");
+                "LD_PRELOAD",
+                System.getenv("LD_PRELOAD") + ":" + Built.rigShim(),
+                "MLX5RIG_THREAD",
+                "0",
+                "MLX5RIG_MODE",
+                movesBytes ? "move" : "sink",
+                "WC",
+                flush ? "1" : "0");
     }
 
     /** Returns millions of messages a second: what the rig's shim printed, or else the contender's own figure. */

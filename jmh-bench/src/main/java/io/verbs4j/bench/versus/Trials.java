@@ -1,11 +1,8 @@
 package io.verbs4j.bench.versus;
 
-import io.verbs4j.bench.versus.Contender.Run;
 import java.io.IOException;
 import java.util.ArrayList;
 import java.util.List;
-import java.util.Map;
-import java.util.function.Function;
 
 /** Runs two things in turn. A shared machine changes speed from second to second, so only neighbours are compared. */
 record Trials(int pairs) {

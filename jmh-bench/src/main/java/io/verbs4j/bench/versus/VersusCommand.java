@@ -34,7 +34,9 @@ public final class VersusCommand implements Callable<Integer> {
             description = "The device (default: the first active one, else the mlx5 rig)")
     String deviceName = "";
 
-    @Option(names = {"--rig", "--stand-in"}, description = "Use the mlx5 rig even if there is a device")
+    @Option(
+            names = {"--rig", "--stand-in"},
+            description = "Use the mlx5 rig even if there is a device")
     boolean rig;
 
     @Option(names = "--chart", paramLabel = "FILE", description = "Also draw the rates as SVG")
@@ -59,7 +61,11 @@ public final class VersusCommand implements Callable<Integer> {
         }
         Target target;
         try (Device device = Loopback.open(deviceName)) {
-            target = new Target(device.name(), Loopback.gidIndexOf(device), rig, !device.attributes().kernelBypass());
+            target = new Target(
+                    device.name(),
+                    Loopback.gidIndexOf(device),
+                    rig,
+                    !device.attributes().kernelBypass());
         }
         Map<String, Trial<List<Finding>>> catalogue = new Scenarios(target, new Trials(pairs)).catalogue();
         List<String> chosen = catalogue.keySet().stream()
@@ -72,7 +78,8 @@ public final class VersusCommand implements Callable<Integer> {
 
         String where = target.describe();
         System.out.println("On " + where + ". " + pairs + " pairs, Java "
-                + Runtime.version().feature() + ", " + Runtime.getRuntime().availableProcessors() + " cores. Rates are in Mpps, for 2 bytes.\n\n"
+                + Runtime.version().feature() + ", " + Runtime.getRuntime().availableProcessors()
+                + " cores. Rates are in Mpps, for 2 bytes.\n\n"
                 + Finding.HEADING);
         List<Finding> findings = new ArrayList<>();
         for (Map.Entry<String, Trial<List<Finding>>> scenario : catalogue.entrySet()) {

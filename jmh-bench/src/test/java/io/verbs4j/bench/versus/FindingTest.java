@@ -7,8 +7,6 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
-import org.junit.jupiter.params.ParameterizedTest;
-import org.junit.jupiter.params.provider.CsvSource;
 
 class FindingTest {
     @Test
@@ -23,8 +21,7 @@ class FindingTest {
     @Test
     void contendersTakeTurnsAtGoingFirst() throws Exception {
         List<String> order = new ArrayList<>();
-        List<Trials.Pair<Boolean>> pairs =
-                new Trials(3).alternate(() -> order.add("ours"), () -> !order.add("C"));
+        List<Trials.Pair<Boolean>> pairs = new Trials(3).alternate(() -> order.add("ours"), () -> !order.add("C"));
 
         assertThat(order).containsExactly("ours", "C", "C", "ours", "ours", "C");
         assertThat(pairs).containsOnly(new Trials.Pair<>(true, false));

@@ -1,8 +1,10 @@
 package io.verbs4j.perf.run;
 
 import static java.lang.foreign.ValueLayout.JAVA_LONG;
-import java.lang.foreign.MemorySegment;
+
 import java.lang.foreign.Arena;
+import java.lang.foreign.MemorySegment;
+
 /**
  * Finds for how much of an interval a thread was not running. A default run can be over in 200 µs, so nothing but the
  * two clock readings lies at each end; any other work there would count as time on a core, and hide a preemption.

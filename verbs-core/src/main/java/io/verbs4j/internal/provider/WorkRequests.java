@@ -1,6 +1,5 @@
 package io.verbs4j.internal.provider;
 
-import java.nio.ByteOrder;
 import static io.verbs4j.internal.RawMemory.ALL;
 import static java.lang.foreign.ValueLayout.JAVA_INT_UNALIGNED;
 import static java.lang.foreign.ValueLayout.JAVA_LONG;
@@ -11,6 +10,7 @@ import io.verbs4j.internal.ibverbs.ibv_send_wr;
 import io.verbs4j.internal.ibverbs.ibv_sge;
 import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
+import java.nio.ByteOrder;
 
 /**
  * A native list of {@code ibv_send_wr}, each followed by its {@code ibv_sge} elements. An {@code ibv_recv_wr} is a
@@ -73,12 +73,15 @@ public final class WorkRequests {
         long request = RawMemory.bounded(at);
         ALL.set(JAVA_LONG_UNALIGNED, request + ID, id);
         // Some devices read an element of length 0 as 2 GiB, so an empty request has no element.
-        long count = -length >>> 31;
-        long opcode = command >>> WorkRequestBits.OPCODE_SHIFT;
-        ALL.set(JAVA_LONG_UNALIGNED, request + SGE_COUNT, count << FIRST_HALF | opcode << SECOND_HALF);
+        int count = -length >>> 31;
+        int opcode = command >>> WorkRequestBits.OPCODE_SHIFT;
+        ALL.set(JAVA_LONG_UNALIGNED, request + SGE_COUNT, (long) count << FIRST_HALF | (long) opcode << SECOND_HALF);
         ALL.set(JAVA_INT_UNALIGNED, request + FLAGS, command & WorkRequestBits.FLAGS);
         ALL.set(JAVA_LONG_UNALIGNED, request + LOCAL_ADDRESS, address);
-        ALL.set(JAVA_LONG_UNALIGNED, request + LENGTH, (length & LOW_BITS) << FIRST_HALF | (key & LOW_BITS) << SECOND_HALF);
+        ALL.set(
+                JAVA_LONG_UNALIGNED,
+                request + LENGTH,
+                (length & LOW_BITS) << FIRST_HALF | (key & LOW_BITS) << SECOND_HALF);
         ALL.set(JAVA_LONG_UNALIGNED, request + REMOTE_ADDRESS, remoteAddress);
         ALL.set(JAVA_INT_UNALIGNED, request + REMOTE_KEY, remoteKey);
     }
