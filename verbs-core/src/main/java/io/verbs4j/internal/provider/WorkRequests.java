@@ -73,9 +73,9 @@ public final class WorkRequests {
         long request = RawMemory.bounded(at);
         ALL.set(JAVA_LONG_UNALIGNED, request + ID, id);
         // Some devices read an element of length 0 as 2 GiB, so an empty request has no element.
-        long count = -length >>> 31;
-        long opcode = command >>> WorkRequestBits.OPCODE_SHIFT;
-        ALL.set(JAVA_LONG_UNALIGNED, request + SGE_COUNT, count << FIRST_HALF | opcode << SECOND_HALF);
+        int count = -length >>> 31;
+        int opcode = command >>> WorkRequestBits.OPCODE_SHIFT;
+        ALL.set(JAVA_LONG_UNALIGNED, request + SGE_COUNT, (long) count << FIRST_HALF | (long) opcode << SECOND_HALF);
         ALL.set(JAVA_INT_UNALIGNED, request + FLAGS, command & WorkRequestBits.FLAGS);
         ALL.set(JAVA_LONG_UNALIGNED, request + LOCAL_ADDRESS, address);
         ALL.set(
