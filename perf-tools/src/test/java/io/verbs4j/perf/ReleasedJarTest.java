@@ -1,27 +1,27 @@
 package io.verbs4j.perf;
 
-import java.util.stream.Stream;
-import io.verbs4j.testing.Rdma;
-import io.verbs4j.perf.support.Documents;
-import org.junit.jupiter.api.Tag;
-import org.junit.jupiter.api.Test;
-import java.io.IOException;
-import io.verbs4j.testing.Mlx5Rig;
-import org.junit.jupiter.params.ParameterizedTest;
-import java.util.Objects;
-import java.nio.file.Path;
-import io.verbs4j.testing.Output;
-import java.util.List;
-import java.util.ArrayList;
-import java.nio.file.Files;
-import org.junit.jupiter.params.provider.ValueSource;
-import java.util.stream.Collectors;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import com.fasterxml.jackson.core.JsonParser;
 import com.fasterxml.jackson.core.JsonToken;
+import io.verbs4j.perf.support.Documents;
+import io.verbs4j.testing.Mlx5Rig;
+import io.verbs4j.testing.Output;
+import io.verbs4j.testing.Rdma;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Objects;
 import java.util.StringJoiner;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
+import org.junit.jupiter.api.Tag;
+import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
 
 /** The jar of the last release, which {@code VERBS4J_RELEASED_JAR} names, against this one in both roles. */
 @Mlx5Rig.Required
@@ -58,14 +58,17 @@ class ReleasedJarTest {
         assertThat(layout(currentServes.server().out()))
                 .contains("write_gbps 0.000000", "read_usec 0.000000", "findings [ { status")
                 .isEqualTo(layout(releasedServes.server().out()));
-        assertThat(layout(releasedServes.client().out())).isEqualTo(layout(currentServes.client().out()));
+        assertThat(layout(releasedServes.client().out()))
+                .isEqualTo(layout(currentServes.client().out()));
     }
 
     @Test
     void aVerifyThatCannotStartWritesTheSameBytes() {
         String command = "verify --json -d absent";
 
-        assertThat(current.run(command).out()).contains("\"start\"").isEqualTo(released.run(command).out());
+        assertThat(current.run(command).out())
+                .contains("\"start\"")
+                .isEqualTo(released.run(command).out());
     }
 
     private static Pair verify(Runner server, Runner client) {
@@ -88,7 +91,9 @@ class ReleasedJarTest {
         String ours = fabric(UNREACHABLE_MARK + " --wait 8", 4, 1, current, released, released);
         String theirs = fabric(UNREACHABLE_MARK + " --wait 8", 4, 1, released, current, current);
 
-        assertThat(layout(ours)).contains("absent [ { rank", "suspects [ { rank").isEqualTo(layout(theirs));
+        assertThat(layout(ours))
+                .contains("absent [ { rank", "suspects [ { rank")
+                .isEqualTo(layout(theirs));
     }
 
     /** Runs the first ranks of so many hosts, requires this exit status of each, and returns rank 0's file. */

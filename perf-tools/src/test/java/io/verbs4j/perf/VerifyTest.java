@@ -1,17 +1,15 @@
 package io.verbs4j.perf;
 
-import io.verbs4j.perf.support.Documents;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import com.fasterxml.jackson.databind.JsonNode;
+import io.verbs4j.perf.support.Documents;
 import io.verbs4j.testing.NativeEnvironment;
 import io.verbs4j.testing.Output;
 import io.verbs4j.testing.Rdma;
 import io.verbs4j.testing.SoftRoce;
 import io.verbs4j.testing.TwoDevices;
 import java.io.IOException;
-import java.util.List;
-import java.util.Map;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;

@@ -1,10 +1,10 @@
 package io.verbs4j.perf.cli;
 
-import java.util.EnumSet;
-import java.util.Set;
 import io.verbs4j.perf.plan.Tool;
 import io.verbs4j.perf.plan.Transport;
 import io.verbs4j.perf.plan.Verb;
+import java.util.EnumSet;
+import java.util.Set;
 import picocli.CommandLine.Model.OptionSpec;
 
 /** The tools' options, under perftest's names. */
@@ -124,7 +124,36 @@ enum Flag {
     HELP("-h", "--help", "", Scope.ALL, "Print this help");
 
     /** A peer may set these, so none of them may name a file, a device or an address of this host. */
-    private static final Set<Flag> OF_THE_TEST = EnumSet.of(SIZE, ALL_SIZES, ITERATIONS, DURATION, MARGIN, ENDLESS, TRANSPORT, BIDIRECTIONAL, REVERSED, IMMEDIATE, ATOMIC, QUEUE_PAIRS, DEPTH, RECEIVE_DEPTH, SIGNAL_EVERY, POST_LIST, RECEIVE_LIST, SHARED_RECEIVES, INLINE, OUTSTANDING_READS, EVENTS, NO_PEAK, PRIME, RATE_LIMIT, RATE_UNITS, BURST, RATE_LIMIT_TYPE, VALIDATE, CM_ALL);
+    private static final Set<Flag> OF_THE_TEST = EnumSet.of(
+            SIZE,
+            ALL_SIZES,
+            ITERATIONS,
+            DURATION,
+            MARGIN,
+            ENDLESS,
+            TRANSPORT,
+            BIDIRECTIONAL,
+            REVERSED,
+            IMMEDIATE,
+            ATOMIC,
+            QUEUE_PAIRS,
+            DEPTH,
+            RECEIVE_DEPTH,
+            SIGNAL_EVERY,
+            POST_LIST,
+            RECEIVE_LIST,
+            SHARED_RECEIVES,
+            INLINE,
+            OUTSTANDING_READS,
+            EVENTS,
+            NO_PEAK,
+            PRIME,
+            RATE_LIMIT,
+            RATE_UNITS,
+            BURST,
+            RATE_LIMIT_TYPE,
+            VALIDATE,
+            CM_ALL);
 
     private enum Scope {
         ALL(""),

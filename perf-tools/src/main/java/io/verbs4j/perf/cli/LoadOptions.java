@@ -70,7 +70,10 @@ final class LoadOptions {
         boolean forAll =
                 mode.transport() != Transport.RC && !arguments.has(Flag.DURATION) && !arguments.has(Flag.ENDLESS);
         int depth = arguments.integer(
-                Flag.RECEIVE_DEPTH, 1, MAX_RECEIVE_DEPTH, forAll ? UNRELIABLE_RECEIVE_DEPTH : Load.DEFAULT_RECEIVE_DEPTH);
+                Flag.RECEIVE_DEPTH,
+                1,
+                MAX_RECEIVE_DEPTH,
+                forAll ? UNRELIABLE_RECEIVE_DEPTH : Load.DEFAULT_RECEIVE_DEPTH);
         int postList = arguments.integer(Flag.RECEIVE_LIST, 1, MAX_RECEIVE_DEPTH, 1);
         if (postList > depth) {
             throw new ToolException("A list of " + postList + " receives does not fit a queue of " + depth + ": raise "

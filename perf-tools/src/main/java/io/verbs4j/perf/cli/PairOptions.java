@@ -1,11 +1,11 @@
 package io.verbs4j.perf.cli;
 
-import io.verbs4j.perf.verify.MemoryChoice;
-import io.verbs4j.perf.verify.Rail;
+import io.verbs4j.perf.host.Linux;
 import io.verbs4j.perf.support.ToolException;
 import io.verbs4j.perf.verify.Criteria;
+import io.verbs4j.perf.verify.MemoryChoice;
+import io.verbs4j.perf.verify.Rail;
 import io.verbs4j.perf.verify.Verifier;
-import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
@@ -78,10 +78,7 @@ final class PairOptions {
         require(gigabits == null || (gigabits > 0 && gigabits <= 1e6), "--min-gbps", "a number above 0");
         require(seconds == null || (seconds >= 1 && seconds <= 3600), "--seconds", "a number from 1 to 3600");
         require(rails >= 0 && rails <= Rail.MAX_RAILS, "--rails", "a number up to " + Rail.MAX_RAILS);
-        require(
-                gpu == null || gpu.matches("[0-9]{1,3}|" + CLOSEST_GPU),
-                "--use_cuda",
-                "a GPU's number, or 'closest'");
+        require(gpu == null || gpu.matches("[0-9]{1,3}|" + CLOSEST_GPU), "--use_cuda", "a GPU's number, or 'closest'");
         Criteria criteria = new Criteria(
                 percent == null ? 0 : percent,
                 gigabits == null ? 0 : gigabits,
@@ -89,7 +86,7 @@ final class PairOptions {
                 rails,
                 gpu != null,
                 ignoreSubnets);
-        return new Verifier(criteria, devices, memory(), Path.of("/sys"));
+        return new Verifier(criteria, devices, memory(), Linux.SYSFS);
     }
 
     private MemoryChoice memory() {

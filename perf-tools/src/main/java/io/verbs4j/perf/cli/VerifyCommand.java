@@ -1,21 +1,18 @@
 package io.verbs4j.perf.cli;
 
-import io.verbs4j.perf.verify.VerifyDocument;
-import io.verbs4j.perf.verify.VerifyText;
-import io.verbs4j.perf.support.Documents;
 import io.verbs4j.VerbsException;
-import io.verbs4j.perf.inspect.Finding;
 import io.verbs4j.perf.net.ControlChannel;
 import io.verbs4j.perf.net.Rendezvous;
 import io.verbs4j.perf.protocol.Version;
 import io.verbs4j.perf.support.Diagnostics;
+import io.verbs4j.perf.support.Documents;
 import io.verbs4j.perf.support.ToolException;
-import io.verbs4j.perf.verify.RailResult;
 import io.verbs4j.perf.verify.Verdict;
 import io.verbs4j.perf.verify.Verifier;
+import io.verbs4j.perf.verify.VerifyDocument;
+import io.verbs4j.perf.verify.VerifyText;
 import java.io.PrintStream;
 import java.time.Duration;
-import java.util.List;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Option;

@@ -1,21 +1,21 @@
 package io.verbs4j.perf.fabric;
 
-import java.io.OutputStream;
-import io.verbs4j.perf.support.Documents;
-import java.nio.ByteBuffer;
-import java.io.IOException;
-import io.verbs4j.perf.support.OutputFile;
-import java.io.ByteArrayOutputStream;
-import java.util.Map;
-import java.nio.file.Path;
-import java.util.List;
-import java.nio.file.StandardOpenOption;
-import java.nio.file.Files;
-import io.verbs4j.perf.support.ToolException;
 import com.fasterxml.jackson.core.JsonGenerator;
 import com.fasterxml.jackson.core.util.MinimalPrettyPrinter;
 import com.fasterxml.jackson.databind.JsonNode;
+import io.verbs4j.perf.support.Documents;
+import io.verbs4j.perf.support.OutputFile;
+import io.verbs4j.perf.support.ToolException;
+import java.io.ByteArrayOutputStream;
+import java.io.IOException;
+import java.io.OutputStream;
+import java.nio.ByteBuffer;
 import java.nio.channels.FileChannel;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.nio.file.StandardOpenOption;
+import java.util.List;
+import java.util.Map;
 
 /**
  * Writes the file of {@code fabric --json}: one object with the keys of {@link Head}, then the list {@code rounds}, then
@@ -141,7 +141,8 @@ final class FabricJsonWriter {
 
     private ToolException cannotWrite(IOException failure) {
         return new ToolException(
-                "Cannot write " + file.path() + ": " + failure.getMessage() + ". Check its disk's free space.", failure);
+                "Cannot write " + file.path() + ": " + failure.getMessage() + ". Check its disk's free space.",
+                failure);
     }
 
     /** Gives each round a line of its own, for grep and tail. */

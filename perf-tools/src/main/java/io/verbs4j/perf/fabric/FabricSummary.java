@@ -1,10 +1,10 @@
 package io.verbs4j.perf.fabric;
 
-import java.util.TreeMap;
 import io.verbs4j.perf.support.Decimals;
-import java.util.Map;
-import java.util.List;
 import java.util.DoubleSummaryStatistics;
+import java.util.List;
+import java.util.Map;
+import java.util.TreeMap;
 
 /** Counts a run's pairs as they arrive, and words the verdict. It does not keep the outcomes. */
 final class FabricSummary {
@@ -48,10 +48,12 @@ final class FabricSummary {
                 allPassed,
                 (allPassed ? "PASS: " : "FAIL: ") + totals(),
                 absent.entrySet().stream()
-                        .map(each -> new FabricVerdict.Absent(each.getKey(), name(each.getKey()) + " " + each.getValue()))
+                        .map(each ->
+                                new FabricVerdict.Absent(each.getKey(), name(each.getKey()) + " " + each.getValue()))
                         .toList(),
                 conclusion.faults().stream()
-                        .map(fault -> new FabricVerdict.Suspect(fault.host(), fault.rails(), describe(fault), fault.example()))
+                        .map(fault -> new FabricVerdict.Suspect(
+                                fault.host(), fault.rails(), describe(fault), fault.example()))
                         .toList(),
                 conclusion.isolated().size(),
                 conclusion.isolated().stream()

@@ -1,8 +1,9 @@
 package io.verbs4j.perf.fabric;
 
-import java.util.List;
-import java.util.ArrayList;
 import io.verbs4j.perf.net.MessageReader;
+import java.util.ArrayList;
+import java.util.List;
+
 /**
  * The conclusion of a whole run.
  *
@@ -39,7 +40,9 @@ record FabricVerdict(
         list("Absent: ", absent.stream().map(Absent::text).toList(), absent.size(), lines);
         list(
                 "Suspect: ",
-                suspects.stream().map(each -> each.text + ", such as " + each.example).toList(),
+                suspects.stream()
+                        .map(each -> each.text + ", such as " + each.example)
+                        .toList(),
                 suspects.size(),
                 lines);
         list("Alone: ", firstIsolated, isolatedCount, lines);

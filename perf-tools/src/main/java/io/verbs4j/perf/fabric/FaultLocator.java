@@ -1,6 +1,5 @@
 package io.verbs4j.perf.fabric;
 
-import org.jspecify.annotations.Nullable;
 import java.util.ArrayList;
 import java.util.Collection;
 import java.util.Comparator;
@@ -10,6 +9,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Finds what the failed pairs have in common: a whole rail, a host, or one host's port on a rail. It keeps counts for
@@ -74,8 +74,12 @@ final class FaultLocator {
         if (outcome.status() != PairOutcome.Status.NOT_RUN) {
             note(outcome.ranks(), WHOLE_PAIR, "", "", outcome.problem());
             outcome.rails()
-                    .forEach(rail ->
-                            note(outcome.ranks(), rail.rail(), rail.devices().low(), rail.devices().high(), rail.problem()));
+                    .forEach(rail -> note(
+                            outcome.ranks(),
+                            rail.rail(),
+                            rail.devices().low(),
+                            rail.devices().high(),
+                            rail.problem()));
         }
     }
 
@@ -91,8 +95,9 @@ final class FaultLocator {
     }
 
     private HostPort tested(int host, String rail, String device) {
-        HostPort port =
-                portsByRail.computeIfAbsent(rail, _ -> new HashMap<>()).computeIfAbsent(host, _ -> new HostPort(host, rail));
+        HostPort port = portsByRail
+                .computeIfAbsent(rail, _ -> new HashMap<>())
+                .computeIfAbsent(host, _ -> new HostPort(host, rail));
         port.tested++;
         port.device = device;
         return port;
@@ -120,8 +125,10 @@ final class FaultLocator {
                 faults,
                 failures.stream()
                         .filter(each -> !each.explained)
-                        .map(each ->
-                                new IsolatedFailure(new Rounds.Pair(each.low.host, each.high.host), each.low.rail.equals(WHOLE_PAIR) ? null : each.low.rail, each.problem))
+                        .map(each -> new IsolatedFailure(
+                                new Rounds.Pair(each.low.host, each.high.host),
+                                each.low.rail.equals(WHOLE_PAIR) ? null : each.low.rail,
+                                each.problem))
                         .toList());
     }
 
@@ -136,8 +143,11 @@ final class FaultLocator {
             return Optional.empty();
         }
         ports.forEach(port -> port.failures.forEach(failure -> failure.explained = true));
-        String example =
-                ports.stream().flatMap(port -> port.failures.stream()).findFirst().orElseThrow().problem;
+        String example = ports.stream()
+                .flatMap(port -> port.failures.stream())
+                .findFirst()
+                .orElseThrow()
+                .problem;
         return Optional.of(
                 new Fault(EVERY_HOST, rail.equals(WHOLE_PAIR) ? List.of() : List.of(rail), failed, tested, example));
     }

@@ -1,10 +1,10 @@
 package io.verbs4j.perf.fabric;
 
-import io.verbs4j.perf.support.Deadline;
 import io.verbs4j.perf.net.ControlChannel;
 import io.verbs4j.perf.net.MessageReader;
 import io.verbs4j.perf.net.PeerException;
 import io.verbs4j.perf.net.Rendezvous;
+import io.verbs4j.perf.support.Deadline;
 import io.verbs4j.perf.support.Diagnostics;
 import io.verbs4j.perf.support.ToolException;
 import java.time.Duration;
@@ -21,7 +21,7 @@ public record Follower(Node node, Duration joinTimeout) {
     public boolean run(Diagnostics diagnostics) throws InterruptedException {
         try (ControlChannel leader = join()) {
             while (true) {
-                MessageReader message = new MessageReader(leader.receiveWords(ControlChannel.WHILE_PEER_LIVES));
+                MessageReader message = new MessageReader(leader.receiveStrings(ControlChannel.WHILE_PEER_LIVES));
                 if (!message.text().equals(TEST_PAIR)) {
                     boolean passed = message.flag();
                     if (!passed) {
@@ -52,7 +52,7 @@ public record Follower(Node node, Duration joinTimeout) {
                         Node.JOIN,
                         node.fingerprint(),
                         Duration.ofSeconds(Math.ceilDiv(deadline.left().toNanos(), 1_000_000_000)));
-                MessageReader answer = new MessageReader(channel.receiveWords(ControlChannel.WHILE_PEER_LIVES));
+                MessageReader answer = new MessageReader(channel.receiveStrings(ControlChannel.WHILE_PEER_LIVES));
                 if (answer.text().equals(WELCOME)) {
                     return channel;
                 }

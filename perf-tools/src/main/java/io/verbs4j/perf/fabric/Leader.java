@@ -1,8 +1,8 @@
 package io.verbs4j.perf.fabric;
 
-import io.verbs4j.perf.support.Deadline;
 import io.verbs4j.perf.net.ControlChannel;
 import io.verbs4j.perf.net.PeerException;
+import io.verbs4j.perf.support.Deadline;
 import io.verbs4j.perf.support.Diagnostics;
 import io.verbs4j.perf.support.ToolException;
 import java.io.PrintStream;
@@ -125,7 +125,7 @@ public final class Leader {
     private void refuse(Node.Incoming joiner, String reason) {
         diagnostics.warn(reason);
         try (ControlChannel channel = joiner.channel()) {
-            channel.sendWords(List.of(Follower.REFUSED, reason));
+            channel.sendStrings(List.of(Follower.REFUSED, reason));
         } catch (PeerException gone) {
             // It has given up too.
         }
@@ -180,7 +180,7 @@ public final class Leader {
 
     private boolean send(int rank, Object... fields) {
         try {
-            channelOf(rank).sendWords(Stream.of(fields).map(String::valueOf).toList());
+            channelOf(rank).sendStrings(Stream.of(fields).map(String::valueOf).toList());
             return true;
         } catch (PeerException lost) {
             dropFollower(rank, lost);

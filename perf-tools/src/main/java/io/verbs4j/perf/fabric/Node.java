@@ -1,14 +1,14 @@
 package io.verbs4j.perf.fabric;
 
-import io.verbs4j.perf.verify.Verdict;
-import io.verbs4j.perf.support.Deadline;
 import io.verbs4j.VerbsException;
 import io.verbs4j.perf.net.ControlChannel;
 import io.verbs4j.perf.net.MessageReader;
 import io.verbs4j.perf.net.PeerException;
 import io.verbs4j.perf.net.Rendezvous;
 import io.verbs4j.perf.protocol.Version;
+import io.verbs4j.perf.support.Deadline;
 import io.verbs4j.perf.support.ToolException;
+import io.verbs4j.perf.verify.Verdict;
 import io.verbs4j.perf.verify.Verifier;
 import java.time.Duration;
 import java.util.List;
@@ -62,7 +62,7 @@ public final class Node implements AutoCloseable {
     private void readGreeting(ControlChannel channel) {
         try {
             Version.requireVerbs4j(channel, "fabric");
-            MessageReader greeting = new MessageReader(channel.receiveWords(Rendezvous.GREETING_TIMEOUT));
+            MessageReader greeting = new MessageReader(channel.receiveStrings(Rendezvous.GREETING_TIMEOUT));
             String purpose = greeting.text();
             if (!purpose.equals(PAIR) && !(purpose.equals(JOIN) && rank == 0)) {
                 throw new PeerException("This is rank " + rank
@@ -84,7 +84,7 @@ public final class Node implements AutoCloseable {
                 Rendezvous.dial(peers.get(other).host(), peers.get(other).port(), timeout);
         try {
             Version.requireVerbs4j(channel, "fabric");
-            channel.sendWords(List.of(purpose, Integer.toString(rank), detail));
+            channel.sendStrings(List.of(purpose, Integer.toString(rank), detail));
             return channel;
         } catch (RuntimeException failure) {
             channel.close();

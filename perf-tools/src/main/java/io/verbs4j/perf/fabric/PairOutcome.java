@@ -1,9 +1,5 @@
 package io.verbs4j.perf.fabric;
 
-import io.verbs4j.perf.support.Decimals;
-import java.io.IOException;
-import java.util.List;
-import org.jspecify.annotations.Nullable;
 import com.fasterxml.jackson.annotation.JsonFormat;
 import com.fasterxml.jackson.annotation.JsonInclude;
 import com.fasterxml.jackson.annotation.JsonProperty;
@@ -11,6 +7,10 @@ import com.fasterxml.jackson.core.JsonGenerator;
 import com.fasterxml.jackson.databind.JsonSerializer;
 import com.fasterxml.jackson.databind.SerializerProvider;
 import com.fasterxml.jackson.databind.annotation.JsonSerialize;
+import io.verbs4j.perf.support.Decimals;
+import java.io.IOException;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
 
 /**
  * What rank 0 knows of one planned pair. It is stored in the JSON file as it is, so its components are the keys.
@@ -21,7 +21,10 @@ import com.fasterxml.jackson.databind.annotation.JsonSerialize;
 record PairOutcome(
         @JsonFormat(shape = JsonFormat.Shape.ARRAY) Rounds.Pair ranks,
         Status status,
-        @JsonSerialize(nullsUsing = EmptyText.class) @Nullable String problem,
+
+        @JsonSerialize(nullsUsing = EmptyText.class) @Nullable
+        String problem,
+
         List<OnRail> rails) {
     enum Status {
         @JsonProperty("passed")
@@ -45,7 +48,10 @@ record PairOutcome(
     record OnRail(
             String rail,
             @JsonFormat(shape = JsonFormat.Shape.ARRAY) Devices devices,
-            @JsonSerialize(nullsUsing = EmptyText.class) @Nullable String problem,
+
+            @JsonSerialize(nullsUsing = EmptyText.class) @Nullable
+            String problem,
+
             @JsonSerialize(using = FourDecimals.class) double writeGbps,
             @JsonSerialize(using = FourDecimals.class) double readGbps,
             @JsonSerialize(using = FourDecimals.class) double writeUsec,
@@ -64,7 +70,8 @@ record PairOutcome(
     /** The file's format has an empty text where there is no problem. */
     static final class EmptyText extends JsonSerializer<Object> {
         @Override
-        public void serialize(@Nullable Object absent, JsonGenerator json, SerializerProvider provider) throws IOException {
+        public void serialize(@Nullable Object absent, JsonGenerator json, SerializerProvider provider)
+                throws IOException {
             json.writeString("");
         }
     }

@@ -58,11 +58,6 @@ public record Inventory(
                 ports.isEmpty() ? Optional.of("No RDMA device can be opened here.") : Optional.empty());
     }
 
-    /** Returns {@link #whyNoPorts()} as a part of a longer text, to which it adds nothing if there are ports. */
-    public String problem() {
-        return whyNoPorts.orElse("");
-    }
-
     /** Pads each number with zeros, so that mlx5_2 sorts before mlx5_10. */
     private static String sortKey(String name) {
         return Pattern.compile("[0-9]+")

@@ -1,6 +1,7 @@
 package io.verbs4j.perf.inspect;
 
 import io.verbs4j.perf.host.Linux;
+import io.verbs4j.perf.result.Finding;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;

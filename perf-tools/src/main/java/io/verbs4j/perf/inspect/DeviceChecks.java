@@ -4,6 +4,7 @@ import io.verbs4j.VerbsException;
 import io.verbs4j.cm.ConnectionManager;
 import io.verbs4j.perf.host.Inventory;
 import io.verbs4j.perf.host.PortView;
+import io.verbs4j.perf.result.Finding;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.stream.Collectors;

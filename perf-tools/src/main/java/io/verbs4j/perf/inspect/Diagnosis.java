@@ -1,6 +1,7 @@
 package io.verbs4j.perf.inspect;
 
 import io.verbs4j.perf.host.PortView;
+import io.verbs4j.perf.result.Finding;
 import java.util.List;
 
 /**

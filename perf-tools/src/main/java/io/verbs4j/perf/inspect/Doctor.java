@@ -4,6 +4,7 @@ import io.verbs4j.LockedMemory;
 import io.verbs4j.perf.host.Cgroup;
 import io.verbs4j.perf.host.Inventory;
 import io.verbs4j.perf.host.PciePlacement;
+import io.verbs4j.perf.result.Finding;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;

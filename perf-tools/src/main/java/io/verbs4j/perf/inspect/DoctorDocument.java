@@ -1,5 +1,6 @@
 package io.verbs4j.perf.inspect;
 
+import io.verbs4j.perf.result.Finding;
 import io.verbs4j.perf.support.Documents;
 import java.util.List;
 

@@ -4,6 +4,7 @@ import io.verbs4j.Gpu;
 import io.verbs4j.VerbsException;
 import io.verbs4j.perf.host.PciePlacement;
 import io.verbs4j.perf.host.PortView;
+import io.verbs4j.perf.result.Finding;
 import java.util.List;
 
 /**

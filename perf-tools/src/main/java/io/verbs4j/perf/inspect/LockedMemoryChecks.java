@@ -1,6 +1,7 @@
 package io.verbs4j.perf.inspect;
 
 import io.verbs4j.LockedMemory;
+import io.verbs4j.perf.result.Finding;
 import java.util.List;
 import java.util.OptionalLong;
 

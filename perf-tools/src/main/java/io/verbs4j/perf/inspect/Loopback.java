@@ -15,6 +15,7 @@ import io.verbs4j.SendFlags;
 import io.verbs4j.VerbsException;
 import io.verbs4j.perf.host.PortView;
 import io.verbs4j.perf.link.Slot;
+import io.verbs4j.perf.result.Finding;
 import io.verbs4j.perf.support.ToolException;
 import java.time.Duration;
 import java.util.Arrays;

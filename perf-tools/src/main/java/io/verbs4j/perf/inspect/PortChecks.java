@@ -7,6 +7,7 @@ import io.verbs4j.perf.host.Gids;
 import io.verbs4j.perf.host.Inventory;
 import io.verbs4j.perf.host.PortChoice;
 import io.verbs4j.perf.host.PortView;
+import io.verbs4j.perf.result.Finding;
 import io.verbs4j.perf.support.Decimals;
 import java.util.List;
 

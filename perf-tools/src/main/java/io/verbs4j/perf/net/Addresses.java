@@ -46,7 +46,8 @@ final class Addresses {
         }
     }
 
-    static ToolException unreachable(ConnectionPlan connectionPlan, String transport, Duration timeout, Exception lastFailure) {
+    static ToolException unreachable(
+            ConnectionPlan connectionPlan, String transport, Duration timeout, Exception lastFailure) {
         return new ToolException(
                 "Cannot connect to " + connectionPlan.host() + " on " + transport + " port " + connectionPlan.port()
                         + " within "

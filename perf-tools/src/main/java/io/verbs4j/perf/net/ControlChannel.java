@@ -111,15 +111,15 @@ public final class ControlChannel implements AutoCloseable {
     }
 
     /** Exchanges {@linkplain StringLists lists of strings} with a verbs4j peer. */
-    public List<String> exchangeWords(List<String> ours) {
-        return exchange(StringLists.encode(ours), () -> receiveWords(stepTimeout));
+    public List<String> exchangeStrings(List<String> ours) {
+        return exchange(StringLists.encode(ours), () -> receiveStrings(stepTimeout));
     }
 
-    public void sendWords(List<String> strings) {
+    public void sendStrings(List<String> strings) {
         send(StringLists.encode(strings));
     }
 
-    public List<String> receiveWords(Duration timeout) {
+    public List<String> receiveStrings(Duration timeout) {
         int length = StringLists.bodyLength(receive(StringLists.HEADER_BYTES, timeout));
         return StringLists.decode(receive(length, stepTimeout));
     }
@@ -156,7 +156,7 @@ public final class ControlChannel implements AutoCloseable {
         if (receiver.disconnect() != null) {
             throw departure();
         }
-        throw new PeerException("The peer at " + peer() + " sent nothing for " + timeout.toSeconds()
+        throw PeerException.gone("The peer at " + peer() + " sent nothing for " + timeout.toSeconds()
                 + " s. Check that it is a perftest or verbs4j tool, and not frozen or busy; --timeout sets this limit."
                 + likelyMismatch());
     }

@@ -122,7 +122,8 @@ final class ControlReceiver {
     }
 
     /** Returns how the connection ended, or null if it was open at the last read. */
-    @Nullable Disconnect disconnect() {
+    @Nullable
+    Disconnect disconnect() {
         return disconnect;
     }
 }

@@ -28,9 +28,9 @@ record Disconnect(String event, @Nullable String reportedCause) {
 
     PeerException toException(String peer, boolean peerIsVerbs4j) {
         if (reportedCause != null) {
-            return new PeerException("The peer at " + peer + " " + event + ": " + reportedCause);
+            return PeerException.gone("The peer at " + peer + " " + event + ": " + reportedCause);
         }
-        return new PeerException("The peer at " + peer + " " + event + " before the test ended. "
+        return PeerException.gone("The peer at " + peer + " " + event + " before the test ended. "
                 + (peerIsVerbs4j
                         ? "It was killed or stopped, or its network failed."
                         : "Its own output says why, unless it was killed. " + PeerException.SAME_OPTIONS));

@@ -77,7 +77,8 @@ final class FrameDecoder {
     }
 
     /** Returns the text of the peer's failure frame, or null if it has sent none. */
-    @Nullable String peerFailure() {
+    @Nullable
+    String peerFailure() {
         return peerFailure;
     }
 

@@ -9,8 +9,25 @@ public final class PeerException extends ToolException {
     public static final String SAME_OPTIONS =
             "Both sides need the same tool and the same -s, -a, -b, -c, -q, -n and -D.";
 
+    private final boolean peerIsGone;
+
     public PeerException(String message) {
+        this(message, false);
+    }
+
+    private PeerException(String message, boolean peerIsGone) {
         super(message);
+        this.peerIsGone = peerIsGone;
+    }
+
+    /** Reports a peer that failed, left or fell silent. */
+    static PeerException gone(String message) {
+        return new PeerException(message, true);
+    }
+
+    /** Returns whether the peer failed, left or fell silent, as opposed to sending something unacceptable. */
+    public boolean peerIsGone() {
+        return peerIsGone;
     }
 
     public static PeerException garbled() {

@@ -45,7 +45,8 @@ public final class RdmaCmRendezvous implements Rendezvous {
     RdmaCmRendezvous(ConnectionPlan connectionPlan, @Nullable Integer typeOfService) {
         this.connectionPlan = connectionPlan;
         InetAddress source = Addresses.source(connectionPlan);
-        controlOptions = source == null ? CmOptions.defaults() : CmOptions.defaults().source(source);
+        controlOptions =
+                source == null ? CmOptions.defaults() : CmOptions.defaults().source(source);
         dataOptions = typeOfService == null ? controlOptions : controlOptions.typeOfService(typeOfService);
         manager = ConnectionManager.open();
         try {

@@ -108,7 +108,8 @@ final class RdmaCmTransport implements ControlTransport {
             if (receiveCompletion.status() == CompletionStatus.FLUSHED) {
                 return false;
             }
-            into.put(receiveBuffers.segment()
+            into.put(receiveBuffers
+                    .segment()
                     .asSlice(receiveCompletion.id() * MAX_MESSAGE, receiveCompletion.length())
                     .toArray(JAVA_BYTE));
             postReceive(receiveCompletion.id());

@@ -31,8 +31,7 @@ record TcpDialer(ConnectionPlan connectionPlan, Duration timeout, boolean retrie
                 return new ControlChannel(
                         connect(source, addresses.get(attempt % addresses.size())), true, connectionPlan.stepTimeout());
             } catch (IOException failure) {
-                if (deadline.hasPassed()
-                        || Thread.currentThread().isInterrupted()) {
+                if (deadline.hasPassed() || Thread.currentThread().isInterrupted()) {
                     throw Addresses.unreachable(connectionPlan, "TCP", timeout, failure);
                 }
                 LockSupport.parkNanos(PAUSE.toNanos());

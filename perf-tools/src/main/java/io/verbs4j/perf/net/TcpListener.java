@@ -94,7 +94,8 @@ final class TcpListener implements Rendezvous {
     private Event nextEvent() {
         if (!accepting) {
             accepting = true;
-            acceptTask = CompletableFuture.runAsync(this::acceptOne, Thread.ofVirtual().name("verbs4j-accept")::start);
+            acceptTask = CompletableFuture.runAsync(
+                    this::acceptOne, Thread.ofVirtual().name("verbs4j-accept")::start);
         }
         try {
             Event event = events.take();

@@ -21,8 +21,8 @@ public record Reporting(
         @Nullable Double leastBandwidth,
         @Nullable Double leastRate) {
     /** No files, no pass marks and no extra figures. */
-    public static final Reporting DEFAULT = new Reporting(
-            Unit.MEBIBYTES, false, null, new Samples(false, false, false), false, null, null, null, null);
+    public static final Reporting DEFAULT =
+            new Reporting(Unit.MEBIBYTES, false, null, new Samples(false, false, false), false, null, null, null, null);
 
     /** The values of --output. */
     public enum Figure {

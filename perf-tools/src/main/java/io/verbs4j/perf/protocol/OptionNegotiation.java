@@ -22,7 +22,7 @@ public final class OptionNegotiation {
         }
         // An empty option list means: use the client's options. It arrives as one empty string.
         boolean adoptsClientOptions = ours.connectionPlan().keepsServing();
-        List<String> proposal = channel.exchangeWords(adoptsClientOptions ? List.of() : planner.proposal());
+        List<String> proposal = channel.exchangeStrings(adoptsClientOptions ? List.of() : planner.proposal());
         if (channel.isClient() && proposal.equals(List.of(""))) {
             return ours;
         }

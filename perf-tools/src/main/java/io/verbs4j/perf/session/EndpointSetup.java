@@ -1,13 +1,14 @@
 package io.verbs4j.perf.session;
 
-import io.verbs4j.GpuMemory;
-import io.verbs4j.perf.link.Endpoint;
-import java.nio.file.Path;
-import io.verbs4j.perf.link.EndpointSpec;
-import io.verbs4j.perf.host.PciePlacement;
-import io.verbs4j.perf.link.Slot;
 import io.verbs4j.Device;
+import io.verbs4j.GpuMemory;
+import io.verbs4j.perf.host.PciePlacement;
+import io.verbs4j.perf.link.Endpoint;
+import io.verbs4j.perf.link.EndpointSpec;
+import io.verbs4j.perf.link.Slot;
 import io.verbs4j.perf.support.ToolException;
+import java.nio.file.Path;
+
 /** Creates a test's queue pairs and buffers, and reports the settings that the device granted. */
 record EndpointSetup(TestContext context) {
     /** Under -R, rdma_cm connects the queue pairs as they are created, and perftest has a barrier on each side of that. */

@@ -1,21 +1,22 @@
 package io.verbs4j.perf.session;
 
-import io.verbs4j.perf.run.WorkerGroup;
-import io.verbs4j.perf.plan.Plan;
-import io.verbs4j.perf.link.Endpoint;
-import io.verbs4j.perf.plan.Transport;
 import io.verbs4j.perf.host.HostConditions;
-import io.verbs4j.perf.run.Disturbances;
-import io.verbs4j.perf.run.Watchdog;
+import io.verbs4j.perf.link.Endpoint;
 import io.verbs4j.perf.link.WorkerResources;
-import io.verbs4j.perf.run.Loop;
-import java.nio.file.Path;
-import java.util.List;
-import java.util.ArrayList;
 import io.verbs4j.perf.plan.Load;
-import org.jspecify.annotations.Nullable;
+import io.verbs4j.perf.plan.Plan;
+import io.verbs4j.perf.plan.Transport;
 import io.verbs4j.perf.report.Progress;
+import io.verbs4j.perf.run.Disturbances;
+import io.verbs4j.perf.run.Loop;
+import io.verbs4j.perf.run.Watchdog;
 import io.verbs4j.perf.run.Window;
+import io.verbs4j.perf.run.WorkerGroup;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
 /** The measured part of a test: the JIT warm-up, a run for each message size, and the warnings about the host. */
 final class Measurement<L extends Loop> {
     private final TestDriver<L> driver;

@@ -1,23 +1,19 @@
 package io.verbs4j.perf.session;
 
-import io.verbs4j.Port;
-import io.verbs4j.perf.run.Placement;
-import io.verbs4j.perf.host.PortChoice;
-import io.verbs4j.perf.link.Route;
 import io.verbs4j.Device;
+import io.verbs4j.Port;
+import io.verbs4j.perf.host.PortChoice;
 import io.verbs4j.perf.link.Buffers;
-import io.verbs4j.VerbsException;
+import io.verbs4j.perf.link.Route;
 import io.verbs4j.perf.net.ControlChannel;
 import io.verbs4j.perf.net.Rendezvous;
 import io.verbs4j.perf.plan.Plan;
 import io.verbs4j.perf.plan.Planner;
 import io.verbs4j.perf.report.Reports;
 import io.verbs4j.perf.report.TextReport;
-import io.verbs4j.perf.result.Row;
+import io.verbs4j.perf.run.Placement;
 import io.verbs4j.perf.support.Diagnostics;
-import io.verbs4j.perf.support.ToolException;
 import java.io.PrintStream;
-import java.util.List;
 
 /**
  * Runs an {@code ib_*} tool. It connects to one peer, or under --keep-serving to one after another, and prints each

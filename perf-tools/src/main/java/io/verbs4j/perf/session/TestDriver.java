@@ -1,34 +1,15 @@
 package io.verbs4j.perf.session;
 
-import io.verbs4j.CompletionStatus;
-import io.verbs4j.Device;
-import io.verbs4j.FailedCompletionException;
-import io.verbs4j.GpuMemory;
-import io.verbs4j.perf.host.HostConditions;
-import io.verbs4j.perf.host.PciePlacement;
 import io.verbs4j.perf.link.Endpoint;
-import io.verbs4j.perf.link.EndpointSpec;
-import io.verbs4j.perf.link.Slot;
 import io.verbs4j.perf.link.WorkerResources;
-import io.verbs4j.perf.net.ControlChannel;
 import io.verbs4j.perf.plan.Load;
 import io.verbs4j.perf.plan.Plan;
-import io.verbs4j.perf.plan.Transport;
 import io.verbs4j.perf.plan.Verb;
 import io.verbs4j.perf.protocol.Handshake;
 import io.verbs4j.perf.protocol.KeyExchange;
 import io.verbs4j.perf.protocol.Keys;
-import io.verbs4j.perf.report.Progress;
-import io.verbs4j.perf.run.Disturbances;
 import io.verbs4j.perf.run.Loop;
 import io.verbs4j.perf.run.Reading;
-import io.verbs4j.perf.run.Watchdog;
-import io.verbs4j.perf.run.Window;
-import io.verbs4j.perf.run.WorkerGroup;
-import io.verbs4j.perf.support.ToolException;
-import java.nio.file.Path;
-import java.time.Duration;
-import java.util.ArrayList;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
@@ -89,5 +70,4 @@ abstract class TestDriver<L extends Loop> {
             context.reports().text().rule();
         }
     }
-
 }

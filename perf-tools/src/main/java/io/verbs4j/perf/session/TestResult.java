@@ -17,7 +17,7 @@ public sealed interface TestResult {
     record Failed(RuntimeException cause, List<String> warnings) implements TestResult {
         public Origin origin() {
             return switch (cause) {
-                case PeerException _ -> message().startsWith("The peer at") ? Origin.PEER : Origin.PROTOCOL;
+                case PeerException failure -> failure.peerIsGone() ? Origin.PEER : Origin.PROTOCOL;
                 case VerbsException _ -> Origin.VERBS;
                 default -> Origin.TEST;
             };

@@ -1,6 +1,5 @@
 package io.verbs4j.perf.session;
 
-import java.util.Optional;
 import io.verbs4j.perf.link.Buffers;
 import io.verbs4j.perf.link.Endpoint;
 import io.verbs4j.perf.link.Slot;
@@ -10,6 +9,7 @@ import io.verbs4j.perf.plan.Verb;
 import io.verbs4j.perf.support.ToolException;
 import java.time.Duration;
 import java.util.List;
+import java.util.Optional;
 import java.util.Random;
 import java.util.concurrent.locks.LockSupport;
 import java.util.function.BiConsumer;
@@ -47,7 +47,8 @@ final class Validation {
             forEachBlock(size, plan.listens(), (at, block) -> slot.write(at, block, block.length));
         }
         for (Slot slot : destinations) {
-            forEachBlock(size, !plan.listens(), (at, block) -> slot.write(header + at, complement(block), block.length));
+            forEachBlock(
+                    size, !plan.listens(), (at, block) -> slot.write(header + at, complement(block), block.length));
             if (plan.watchesMemory()) {
                 slot.write(size - 1L, new byte[1], 1);
             }
@@ -64,9 +65,9 @@ final class Validation {
         for (int index = 0; index < destinations.size(); index++) {
             Optional<String> fault = fault(destinations.get(index), size);
             if (fault.isPresent()) {
-                throw new ToolException(
-                        "Data validation failed for messages of " + size + " bytes on queue pair " + index + ": "
-                                + fault.get() + ". Do not trust this link or its memory path; see both hosts' kernel logs.");
+                throw new ToolException("Data validation failed for messages of " + size + " bytes on queue pair "
+                        + index + ": " + fault.get()
+                        + ". Do not trust this link or its memory path; see both hosts' kernel logs.");
             }
         }
         context.keys().barrier();

@@ -1,6 +1,7 @@
 package io.verbs4j.perf.verify;
 
 import java.util.List;
+
 /** What one side saw of one check. */
 sealed interface CheckOutcome {
     /**

@@ -1,17 +1,17 @@
 package io.verbs4j.perf.verify;
 
+import io.verbs4j.perf.net.ConnectionPlan;
 import io.verbs4j.perf.plan.Cores;
-import io.verbs4j.perf.plan.Verb;
+import io.verbs4j.perf.plan.Link;
+import io.verbs4j.perf.plan.Load;
+import io.verbs4j.perf.plan.Memory;
+import io.verbs4j.perf.plan.Mode;
 import io.verbs4j.perf.plan.Plan;
 import io.verbs4j.perf.plan.Reporting;
-import java.time.Duration;
-import io.verbs4j.perf.plan.Mode;
-import io.verbs4j.perf.plan.Load;
-import io.verbs4j.perf.net.ConnectionPlan;
-import org.jspecify.annotations.Nullable;
-import io.verbs4j.perf.plan.Link;
-import io.verbs4j.perf.plan.Memory;
 import io.verbs4j.perf.plan.Transport;
+import io.verbs4j.perf.plan.Verb;
+import java.time.Duration;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Plans the checks of one rail.

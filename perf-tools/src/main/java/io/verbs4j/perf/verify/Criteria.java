@@ -1,9 +1,5 @@
 package io.verbs4j.perf.verify;
 
-import io.verbs4j.perf.net.MessageReader;
-import java.util.List;
-import java.util.stream.Stream;
-
 /**
  * What a pair must show. Each side has its own, and the stricter counts. A number of 0 was not given.
  *

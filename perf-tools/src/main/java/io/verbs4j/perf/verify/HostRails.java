@@ -1,12 +1,13 @@
 package io.verbs4j.perf.verify;
 
 import io.verbs4j.perf.host.Inventory;
-import io.verbs4j.perf.host.PortView;
-import java.util.stream.Collectors;
-import java.nio.file.Path;
-import org.jspecify.annotations.Nullable;
-import java.util.List;
 import io.verbs4j.perf.host.PortChoice;
+import io.verbs4j.perf.host.PortView;
+import java.nio.file.Path;
+import java.util.List;
+import java.util.stream.Collectors;
+import org.jspecify.annotations.Nullable;
+
 /**
  * The rails that one host offers for the test.
  *
@@ -29,7 +30,7 @@ record HostRails(List<Rail> rails, @Nullable String whyNone) {
 
     private static String explainNone(Inventory inventory, List<PortView> ports) {
         if (ports.isEmpty()) {
-            return inventory.problem() + " "
+            return inventory.whyNoPorts().orElse("") + " "
                     + String.join(" ", inventory.unusable().values());
         }
         return ports.stream()

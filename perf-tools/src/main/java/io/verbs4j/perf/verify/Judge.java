@@ -1,15 +1,16 @@
 package io.verbs4j.perf.verify;
 
-import io.verbs4j.perf.inspect.Finding;
+import io.verbs4j.perf.result.Finding;
 import io.verbs4j.perf.support.Decimals;
+import java.util.ArrayList;
+import java.util.EnumMap;
+import java.util.LinkedHashSet;
+import java.util.List;
+import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
-import java.util.Map;
-import java.util.List;
-import java.util.ArrayList;
-import java.util.LinkedHashSet;
-import java.util.EnumMap;
 import java.util.stream.Collectors;
+
 /**
  * Turns what was measured into findings. Its methods are pure functions: they use no device, no clock and no network.
  *
@@ -33,13 +34,20 @@ record Judge(Criteria agreed, boolean weAreClient) {
             return findings;
         }
         if (shared.isEmpty()) {
-            return List.of(Finding.fail(
-                    RAILS,
-                    "The two sides share no network: we have " + networks(ours) + ", and the peer " + networks(theirs)
-                            + ". Attach both to the same ones; if the fabric routes between them, pass --ignore-subnets."));
+            return List.of(
+                    Finding.fail(
+                            RAILS,
+                            "The two sides share no network: we have " + networks(ours) + ", and the peer "
+                                    + networks(theirs)
+                                    + ". Attach both to the same ones; if the fabric routes between them, pass --ignore-subnets."));
         }
-        untestedPorts("here", ours, shared.stream().map(Rail.Shared::ours).toList()).ifPresent(findings::add);
-        untestedPorts("at the peer", theirs, shared.stream().map(Rail.Shared::theirs).toList()).ifPresent(findings::add);
+        untestedPorts("here", ours, shared.stream().map(Rail.Shared::ours).toList())
+                .ifPresent(findings::add);
+        untestedPorts(
+                        "at the peer",
+                        theirs,
+                        shared.stream().map(Rail.Shared::theirs).toList())
+                .ifPresent(findings::add);
         if (shared.size() < agreed.rails()) {
             findings.add(Finding.fail(
                     RAILS,
@@ -57,7 +65,8 @@ record Judge(Criteria agreed, boolean weAreClient) {
         List<String> untested = host.rails().stream()
                 .map(Rail::portName)
                 .distinct()
-                .filter(name -> paired.stream().noneMatch(rail -> rail.portName().equals(name)))
+                .filter(name ->
+                        paired.stream().noneMatch(rail -> rail.portName().equals(name)))
                 .toList();
         if (untested.isEmpty()) {
             return Optional.empty();

@@ -1,11 +1,10 @@
 package io.verbs4j.perf.verify;
 
-import java.nio.file.Path;
-import io.verbs4j.perf.host.PciePlacement;
 import io.verbs4j.Gpu;
+import io.verbs4j.perf.host.PciePlacement;
 import io.verbs4j.perf.link.Buffers;
-import java.util.Comparator;
 import io.verbs4j.perf.plan.Memory;
+import java.nio.file.Path;
 
 /** Where this side's buffers are, as {@code --use_cuda} chooses. */
 public sealed interface MemoryChoice {
@@ -37,9 +36,8 @@ public sealed interface MemoryChoice {
     }
 
     private static int closestGpu(String device, Path sys) {
-        PciePlacement placement = new PciePlacement(sys);
-        return Gpu.list().stream()
-                .min(Comparator.comparing(each -> placement.between(each.pciAddress(), device)))
+        return new PciePlacement(sys)
+                .closestGpu(Gpu.list(), device)
                 .map(Gpu::index)
                 .orElse(0);
     }

@@ -1,26 +1,16 @@
 package io.verbs4j.perf.verify;
 
 import io.verbs4j.GidEntry;
-import io.verbs4j.GidType;
+import io.verbs4j.perf.host.Gids;
 import io.verbs4j.perf.host.PortView;
-import io.verbs4j.perf.net.PeerException;
 import java.net.InetAddress;
 import java.net.NetworkInterface;
 import java.net.SocketException;
 import java.net.UnknownHostException;
-import java.util.ArrayList;
-import java.util.Comparator;
-import java.util.HashMap;
-import java.util.HashSet;
 import java.util.HexFormat;
 import java.util.LinkedHashMap;
 import java.util.List;
-import java.util.Locale;
 import java.util.Map;
-import java.util.Optional;
-import java.util.Set;
-import java.util.regex.Matcher;
-import java.util.regex.Pattern;
 import java.util.stream.Stream;
 
 /**
@@ -43,18 +33,11 @@ public record Rail(String network, String device, int port, int gidIndex, double
 
     /** Returns a rail for each network of a port, IPv4 first. A port without a routable address has none. */
     static List<Rail> of(PortView port) {
-        Stream<GidEntry> gids = port.isEthernet()
-                ? port.gids().stream()
-                        .filter(gid -> gid.usable()
-                                && gid.index() <= 255
-                                && !addressOf(gid).isLinkLocalAddress())
-                        .sorted(Comparator.comparing((GidEntry gid) -> gid.type() != GidType.ROCE_V2)
-                                .thenComparing(gid -> !gid.gid().isIpv4()))
-                : port.preferred().stream();
+        Stream<GidEntry> gids = port.isEthernet() ? Gids.routable(port.gids()).stream() : port.preferred().stream();
         Map<String, Rail> rails = new LinkedHashMap<>();
         gids.forEach(gid -> {
             String network = port.isEthernet()
-                    ? subnetOf(addressOf(gid))
+                    ? subnetOf(Gids.addressOf(gid.gid()))
                     : INFINIBAND + HexFormat.of().toHexDigits(gid.gid().high());
             rails.putIfAbsent(
                     network,
@@ -67,10 +50,6 @@ public record Rail(String network, String device, int port, int gidIndex, double
                             port.link().activeMtu().bytes()));
         });
         return List.copyOf(rails.values());
-    }
-
-    private static InetAddress addressOf(GidEntry gid) {
-        return address(gid.gid().toBytes());
     }
 
     private static InetAddress address(byte[] bytes) {

@@ -1,12 +1,13 @@
 package io.verbs4j.perf.verify;
 
-import java.util.Set;
-import java.util.Optional;
-import java.util.Map;
-import java.util.List;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.HashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+
 /** Decides which port of one host is tested against which port of the other. */
 final class RailMatcher {
     private static final String UNNAMED_NETWORK = "rail";
@@ -21,7 +22,9 @@ final class RailMatcher {
         List<Rail.Shared> shared = new ArrayList<>();
         for (Rail client : weAreClient ? ours : theirs) {
             Optional<Rail> found = unpaired.stream()
-                    .filter(other -> ignoreSubnets ? other.hasFamilyOf(client) : other.network().equals(client.network()))
+                    .filter(other -> ignoreSubnets
+                            ? other.hasFamilyOf(client)
+                            : other.network().equals(client.network()))
                     .findFirst();
             if (found.isPresent() && pairedClientPorts.add(client.portName())) {
                 Rail server = found.get();

@@ -1,7 +1,8 @@
 package io.verbs4j.perf.verify;
 
-import java.util.Map;
 import java.util.List;
+import java.util.Map;
+
 /**
  * What both sides saw on one rail, before any judgement.
  *

@@ -1,8 +1,9 @@
 package io.verbs4j.perf.verify;
 
-import io.verbs4j.perf.inspect.Finding;
-import java.util.Map;
+import io.verbs4j.perf.result.Finding;
 import java.util.List;
+import java.util.Map;
+
 /**
  * The judgement of one rail.
  *

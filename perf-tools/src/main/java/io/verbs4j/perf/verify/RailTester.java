@@ -1,20 +1,21 @@
 package io.verbs4j.perf.verify;
 
+import io.verbs4j.VerbsException;
+import io.verbs4j.perf.host.PortCounters;
+import io.verbs4j.perf.net.ControlChannel;
+import io.verbs4j.perf.plan.Memory;
+import io.verbs4j.perf.plan.Unit;
+import io.verbs4j.perf.result.BandwidthRow;
+import io.verbs4j.perf.result.LatencyRow;
+import io.verbs4j.perf.result.Row;
 import io.verbs4j.perf.session.Engine;
 import io.verbs4j.perf.session.TestResult;
-import io.verbs4j.perf.net.ControlChannel;
 import io.verbs4j.perf.support.Deadline;
-import io.verbs4j.VerbsException;
-import java.time.Duration;
-import io.verbs4j.perf.result.Row;
-import io.verbs4j.perf.result.LatencyRow;
-import io.verbs4j.perf.result.BandwidthRow;
-import io.verbs4j.perf.plan.Unit;
-import java.util.Map;
 import java.nio.file.Path;
-import java.util.List;
+import java.time.Duration;
 import java.util.ArrayList;
-import io.verbs4j.perf.plan.Memory;
+import java.util.List;
+import java.util.Map;
 
 /** Runs the checks of a rail in step with the peer, and collects what both sides saw. It judges nothing. */
 record RailTester(VerifyProtocol peer, Criteria agreed, MemoryChoice memory, Path sys) {
@@ -22,7 +23,8 @@ record RailTester(VerifyProtocol peer, Criteria agreed, MemoryChoice memory, Pat
     private static final Duration GRACE = Duration.ofSeconds(30);
 
     RailMeasurement measure(Rail.Shared rail) {
-        Counters counters = Counters.of(sys, rail.ours());
+        PortCounters counters =
+                PortCounters.of(sys, rail.ours().device(), rail.ours().port());
         Map<String, Long> before = counters.read();
         List<RailMeasurement.CheckRun> runs = new ArrayList<>();
         for (Check check : Check.values()) {
@@ -46,7 +48,8 @@ record RailTester(VerifyProtocol peer, Criteria agreed, MemoryChoice memory, Pat
             return switch (planAndRun(planner, check, tunnel)) {
                 case TestResult.Completed completed ->
                     new CheckOutcome.Measured(figureOf(completed.rows()), completed.warnings());
-                case TestResult.Failed _ when deadline.hasPassed() ->
+                case TestResult.Failed _
+                when deadline.hasPassed() ->
                     new CheckOutcome.Failed(
                             "It did not finish within " + deadline.timeout().toSeconds()
                                     + " s. Look for packet loss on this rail.",

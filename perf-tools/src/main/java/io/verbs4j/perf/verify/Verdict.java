@@ -1,6 +1,6 @@
 package io.verbs4j.perf.verify;
 
-import io.verbs4j.perf.inspect.Finding;
+import io.verbs4j.perf.result.Finding;
 import java.util.List;
 
 /** The judgement of a pair of hosts: the findings about the pair as a whole, and each rail's result. */

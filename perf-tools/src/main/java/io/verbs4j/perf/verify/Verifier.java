@@ -1,13 +1,14 @@
 package io.verbs4j.perf.verify;
 
-import io.verbs4j.perf.inspect.Finding;
+import io.verbs4j.Device;
 import io.verbs4j.perf.net.ControlChannel;
+import io.verbs4j.perf.net.PeerException;
+import io.verbs4j.perf.result.Finding;
 import java.nio.file.Path;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.function.Consumer;
-import java.util.ArrayList;
-import io.verbs4j.perf.net.PeerException;
-import io.verbs4j.Device;
+
 /**
  * The acceptance test of two hosts. Both sides run it in step over one connection, and reach the same verdict. It finds
  * the rails that the two have in common, has {@link RailTester} measure each, and has {@link Judge} judge the results.

@@ -1,13 +1,14 @@
 package io.verbs4j.perf.verify;
 
-import io.verbs4j.perf.inspect.Finding;
+import io.verbs4j.perf.result.Finding;
 import io.verbs4j.perf.support.Decimals;
-import java.util.Map;
-import java.util.List;
-import java.math.BigDecimal;
 import io.verbs4j.perf.support.Documents;
-import org.jspecify.annotations.Nullable;
+import java.math.BigDecimal;
+import java.util.List;
 import java.util.Locale;
+import java.util.Map;
+import org.jspecify.annotations.Nullable;
+
 /** The output of {@code verify --json}. Its components are the keys, in their order. */
 public record VerifyDocument(
         String kind, int formatVersion, boolean passed, List<FindingEntry> findings, List<RailEntry> rails) {
@@ -61,7 +62,8 @@ public record VerifyDocument(
 
     private static List<FindingEntry> entries(List<Finding> findings) {
         return findings.stream()
-                .map(each -> new FindingEntry(each.status().name().toLowerCase(Locale.ROOT), each.check(), each.detail()))
+                .map(each ->
+                        new FindingEntry(each.status().name().toLowerCase(Locale.ROOT), each.check(), each.detail()))
                 .toList();
     }
 }

@@ -1,18 +1,19 @@
 package io.verbs4j.perf.verify;
 
-import java.util.TreeMap;
 import io.verbs4j.perf.net.ControlChannel;
-import java.util.regex.Matcher;
-import java.util.stream.Stream;
-import java.util.Optional;
-import io.verbs4j.perf.net.PeerException;
-import java.util.Locale;
-import java.util.Objects;
-import java.util.Map;
-import java.util.regex.Pattern;
-import java.util.List;
-import java.util.ArrayList;
 import io.verbs4j.perf.net.MessageReader;
+import io.verbs4j.perf.net.PeerException;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Locale;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Optional;
+import java.util.TreeMap;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+import java.util.stream.Stream;
+
 /**
  * The messages of {@code verify}, in the order in which they are exchanged. Each is a list of text fields, in which an
  * empty text stands for one that is absent. Released versions depend on this format.
@@ -36,7 +37,7 @@ record VerifyProtocol(ControlChannel channel) {
     }
 
     void exchangeGreeting() {
-        if (!channel.exchangeWords(List.of(GREETING)).equals(List.of(GREETING))) {
+        if (!channel.exchangeStrings(List.of(GREETING)).equals(List.of(GREETING))) {
             throw new PeerException("The peer at " + channel.peer()
                     + " is not running this release's 'verbs4j verify'. Run that on both sides.");
         }
@@ -47,7 +48,7 @@ record VerifyProtocol(ControlChannel channel) {
                         ours.percent(), ours.gigabits(), ours.seconds(), ours.rails(), ours.gpu(), ours.ignoreSubnets())
                 .map(String::valueOf)
                 .toList();
-        MessageReader theirs = new MessageReader(channel.exchangeWords(fields));
+        MessageReader theirs = new MessageReader(channel.exchangeStrings(fields));
         return new Criteria(
                 theirs.number(100),
                 theirs.number(1e6),
@@ -61,9 +62,12 @@ record VerifyProtocol(ControlChannel channel) {
         List<String> fields = new ArrayList<>();
         fields.add(shorten(Objects.requireNonNullElse(ours.whyNone(), "")));
         ours.rails().forEach(rail -> fields.add(encode(rail)));
-        List<String> theirs = channel.exchangeWords(fields);
-        List<Rail> rails =
-                theirs.stream().skip(1).limit(Rail.MAX_RAILS).map(VerifyProtocol::decodeRail).toList();
+        List<String> theirs = channel.exchangeStrings(fields);
+        List<Rail> rails = theirs.stream()
+                .skip(1)
+                .limit(Rail.MAX_RAILS)
+                .map(VerifyProtocol::decodeRail)
+                .toList();
         return new HostRails(rails, rails.isEmpty() ? theirs.getFirst() : null);
     }
 
@@ -71,7 +75,12 @@ record VerifyProtocol(ControlChannel channel) {
         return String.format(
                 Locale.ROOT,
                 "%s,%s,%d,%d,%.1f,%d",
-                rail.network(), rail.device(), rail.port(), rail.gidIndex(), rail.gigabits(), rail.mtu());
+                rail.network(),
+                rail.device(),
+                rail.port(),
+                rail.gidIndex(),
+                rail.gigabits(),
+                rail.mtu());
     }
 
     private static Rail decodeRail(String field) {
@@ -92,10 +101,13 @@ record VerifyProtocol(ControlChannel channel) {
     CheckOutcome exchangeOutcome(CheckOutcome ours) {
         List<String> fields = switch (ours) {
             case CheckOutcome.Measured measured ->
-                List.of("", Double.toString(measured.figure()), sentWarning(measured).orElse(""));
+                List.of(
+                        "",
+                        Double.toString(measured.figure()),
+                        sentWarning(measured).orElse(""));
             case CheckOutcome.Failed failed -> List.of(shorten(failed.message()), "0.0", "");
         };
-        MessageReader theirs = new MessageReader(channel.exchangeWords(fields));
+        MessageReader theirs = new MessageReader(channel.exchangeStrings(fields));
         String failure = theirs.text();
         double figure = theirs.number(1e12);
         String warning = theirs.text();
@@ -110,7 +122,7 @@ record VerifyProtocol(ControlChannel channel) {
                 .map(each -> each.getKey() + "=" + each.getValue())
                 .toList();
         Map<String, Long> theirs = new TreeMap<>();
-        for (String field : channel.exchangeWords(fields)) {
+        for (String field : channel.exchangeStrings(fields)) {
             Matcher counter = COUNTER.matcher(field);
             if (counter.matches()) {
                 theirs.put(counter.group(1), Long.parseLong(counter.group(2)));

@@ -1,14 +1,16 @@
 package io.verbs4j.perf.verify;
 
 import java.io.PrintStream;
-import java.util.Map;
 import java.util.List;
+import java.util.Map;
 import java.util.stream.Collectors;
+
 /** Prints the results of {@code verify} for people. */
 public record VerifyText(PrintStream out) {
     public void printRail(RailResult result) {
         Rail.Shared rail = result.rail();
-        out.println(rail.name() + ": " + rail.ours().portName() + " here, " + rail.theirs().portName() + " there");
+        out.println(rail.name() + ": " + rail.ours().portName() + " here, "
+                + rail.theirs().portName() + " there");
         result.findings().forEach(finding -> out.println("  " + finding.line()));
         printCounters("here", result.ourCounters());
         printCounters("there", result.theirCounters());

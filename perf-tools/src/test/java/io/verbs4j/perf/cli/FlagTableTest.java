@@ -1,14 +1,15 @@
 package io.verbs4j.perf.cli;
 
-import java.io.IOException;
-import org.junit.jupiter.api.Test;
-import io.verbs4j.testing.Project;
-import java.util.stream.Stream;
-import java.util.regex.Pattern;
-import java.util.List;
-import java.nio.file.Files;
-import io.verbs4j.perf.plan.Tool;
 import static org.assertj.core.api.Assertions.assertThat;
+
+import io.verbs4j.perf.plan.Tool;
+import io.verbs4j.testing.Project;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.util.List;
+import java.util.regex.Pattern;
+import java.util.stream.Stream;
+import org.junit.jupiter.api.Test;
 
 /** The tables of flags in docs/perftest.md agree with {@link Flag}. */
 class FlagTableTest {
@@ -22,7 +23,10 @@ class FlagTableTest {
                 .split("\n## ", -1)[1]
                 .lines()
                 .filter(line -> line.startsWith("| `-"))
-                .map(line -> Stream.of(line.split("\\|", -1)).skip(1).map(String::strip).toList())
+                .map(line -> Stream.of(line.split("\\|", -1))
+                        .skip(1)
+                        .map(String::strip)
+                        .toList())
                 .toList();
     }
 
@@ -43,7 +47,8 @@ class FlagTableTest {
     @Test
     void everyFlagIsListedOnceWithItsShortName() throws IOException {
         assertThat(flagsIn(rows()))
-                .containsExactlyInAnyOrderElementsOf(Stream.of(Flag.values()).map(Flag::toString).toList());
+                .containsExactlyInAnyOrderElementsOf(
+                        Stream.of(Flag.values()).map(Flag::toString).toList());
     }
 
     @Test
@@ -64,8 +69,11 @@ class FlagTableTest {
                     .orElseThrow();
             for (Tool tool : Tool.values()) {
                 // The atomic tools know --data_validation, but only to explain why they refuse it.
-                boolean takes = flag.appliesTo(tool) && !(flag == Flag.VALIDATE && tool.defaultVerb().isAtomic());
-                assertThat(includes(row.get(1), tool)).as("%s for %s", flag, tool).isEqualTo(takes);
+                boolean takes = flag.appliesTo(tool)
+                        && !(flag == Flag.VALIDATE && tool.defaultVerb().isAtomic());
+                assertThat(includes(row.get(1), tool))
+                        .as("%s for %s", flag, tool)
+                        .isEqualTo(takes);
             }
         }
     }
@@ -75,7 +83,8 @@ class FlagTableTest {
             case "all" -> true;
             case "bandwidth" -> tool.measuresBandwidth();
             case "not atomic" -> !tool.defaultVerb().isAtomic();
-            default -> Stream.of(cell.split(", ", -1)).anyMatch(verb -> tool.command().contains("-" + verb + "-"));
+            default ->
+                Stream.of(cell.split(", ", -1)).anyMatch(verb -> tool.command().contains("-" + verb + "-"));
         };
     }
 }

@@ -1,12 +1,12 @@
 package io.verbs4j.perf.fabric;
 
-import java.io.IOException;
-import org.junit.jupiter.api.Test;
-import java.nio.file.Path;
-import java.util.List;
-import java.nio.file.Files;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.List;
+import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 
 class FabricJsonWriterTest {
@@ -24,7 +24,8 @@ class FabricJsonWriterTest {
         FabricJsonWriter writer = new FabricJsonWriter(file, List.of("a", "b"), 2);
         assertThat(file).hasContent("an earlier run");
 
-        PairOutcome.OnRail rail = new PairOutcome.OnRail("r", new PairOutcome.Devices("x", "y"), "slow", 40, 0.12345, 0, 0);
+        PairOutcome.OnRail rail =
+                new PairOutcome.OnRail("r", new PairOutcome.Devices("x", "y"), "slow", 40, 0.12345, 0, 0);
         writer.add(0, List.of(PairOutcome.of(PAIR, null, List.of(rail))));
         writer.add(1, List.of(PairOutcome.notRun(PAIR)));
         assertThat(Files.readString(file)).isEqualTo(ROUNDS + "],\"complete\":false}\n");

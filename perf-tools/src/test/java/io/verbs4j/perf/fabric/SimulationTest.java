@@ -1,10 +1,10 @@
 package io.verbs4j.perf.fabric;
 
-import io.verbs4j.perf.support.Documents;
 import static org.assertj.core.api.Assertions.assertThat;
 
-import io.verbs4j.perf.page.HeatMap;
 import com.fasterxml.jackson.databind.JsonNode;
+import io.verbs4j.perf.page.HeatMap;
+import io.verbs4j.perf.support.Documents;
 import java.io.IOException;
 import java.lang.management.ManagementFactory;
 import java.nio.file.Files;
@@ -12,7 +12,6 @@ import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.BitSet;
 import java.util.List;
-import java.util.Map;
 import java.util.Random;
 import java.util.stream.IntStream;
 import org.junit.jupiter.api.Test;
@@ -38,7 +37,11 @@ class SimulationTest {
                 rails.add(new PairOutcome.OnRail(
                         RAILS.get(rail),
                         DEVICES,
-                        fault.breaks(pair.low(), pair.high(), rail) ? "slow" : null, 190, 190, 2, 4));
+                        fault.breaks(pair.low(), pair.high(), rail) ? "slow" : null,
+                        190,
+                        190,
+                        2,
+                        4));
             }
             outcomes.add(PairOutcome.of(pair, null, rails));
         }
@@ -91,8 +94,7 @@ class SimulationTest {
     @Test
     void suspectsNobodyForScatteredFailuresAndStillFitsAScreen() {
         Random random = new Random(1);
-        FabricVerdict summary =
-                simulate(1000, Integer.MAX_VALUE, (low, high, rail) -> random.nextInt(1000) == 0);
+        FabricVerdict summary = simulate(1000, Integer.MAX_VALUE, (low, high, rail) -> random.nextInt(1000) == 0);
 
         assertThat(summary.suspects()).isEmpty();
         assertThat(summary.isolatedCount()).isGreaterThan(3000);

@@ -2,6 +2,7 @@ package io.verbs4j.perf.inspect;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import io.verbs4j.perf.result.Finding;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;

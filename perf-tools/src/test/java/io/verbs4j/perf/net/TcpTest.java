@@ -35,11 +35,13 @@ class TcpTest {
     private record Background(Thread thread, CompletableFuture<Throwable> failure) implements AutoCloseable {
         static Background repeat(Runnable work) {
             CompletableFuture<Throwable> failure = new CompletableFuture<>();
-            Thread thread = Thread.ofPlatform().daemon().start(() -> failure.complete(catchThrowable(() -> {
-                while (true) {
-                    work.run();
-                }
-            })));
+            Thread thread = Thread.ofPlatform()
+                    .daemon()
+                    .start(() -> failure.complete(catchThrowable(() -> {
+                        while (true) {
+                            work.run();
+                        }
+                    })));
             return new Background(thread, failure);
         }
 

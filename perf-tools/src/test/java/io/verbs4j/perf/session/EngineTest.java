@@ -1,19 +1,20 @@
 package io.verbs4j.perf.session;
 
-import java.io.IOException;
-import java.time.Duration;
-import org.junit.jupiter.api.Test;
-import io.verbs4j.perf.result.LatencyRow;
-import io.verbs4j.perf.net.ControlChannel;
-import io.verbs4j.perf.plan.Plan;
-import java.util.List;
-import io.verbs4j.testing.Rdma;
-import java.util.concurrent.CompletableFuture;
-import java.net.ServerSocket;
-import io.verbs4j.perf.net.Rendezvous;
-import io.verbs4j.perf.cli.ToolCommand;
-import io.verbs4j.perf.plan.Tool;
 import static org.assertj.core.api.Assertions.assertThat;
+
+import io.verbs4j.perf.cli.ToolCommand;
+import io.verbs4j.perf.net.ControlChannel;
+import io.verbs4j.perf.net.Rendezvous;
+import io.verbs4j.perf.plan.Plan;
+import io.verbs4j.perf.plan.Tool;
+import io.verbs4j.perf.result.LatencyRow;
+import io.verbs4j.testing.Rdma;
+import java.io.IOException;
+import java.net.ServerSocket;
+import java.time.Duration;
+import java.util.List;
+import java.util.concurrent.CompletableFuture;
+import org.junit.jupiter.api.Test;
 
 @Rdma.Required
 class EngineTest {
@@ -47,7 +48,9 @@ class EngineTest {
         List<TestResult> results = run("-d " + Rdma.peerDevice(), "-o 100000 -d " + Rdma.device());
 
         assertThat(results.getFirst())
-                .isInstanceOfSatisfying(TestResult.Completed.class, server -> assertThat(server.rows()).isEmpty());
+                .isInstanceOfSatisfying(
+                        TestResult.Completed.class,
+                        server -> assertThat(server.rows()).isEmpty());
         assertThat(results.getLast()).isInstanceOfSatisfying(TestResult.Completed.class, client -> {
             assertThat(client.rows()).singleElement().isInstanceOf(LatencyRow.class);
             assertThat(client.warnings()).anyMatch(warning -> warning.startsWith("-o 100000 is above the limit"));

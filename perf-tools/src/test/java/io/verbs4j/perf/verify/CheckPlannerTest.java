@@ -1,16 +1,16 @@
 package io.verbs4j.perf.verify;
 
-import org.junit.jupiter.api.Test;
-import org.junit.jupiter.params.ParameterizedTest;
-import io.verbs4j.perf.plan.Plan;
-import java.util.List;
-import io.verbs4j.perf.plan.FixedPlanner;
-import io.verbs4j.perf.cli.ToolCommand;
-import org.junit.jupiter.params.provider.CsvSource;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import io.verbs4j.perf.cli.ToolCommand;
+import io.verbs4j.perf.plan.FixedPlanner;
 import io.verbs4j.perf.plan.Memory;
+import io.verbs4j.perf.plan.Plan;
+import java.util.List;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
 
 /** Released versions plan each check from a command line. Ours must run the same test, and send the same proposal. */
 class CheckPlannerTest {

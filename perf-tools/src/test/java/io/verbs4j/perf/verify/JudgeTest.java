@@ -1,14 +1,14 @@
 package io.verbs4j.perf.verify;
 
-import io.verbs4j.perf.inspect.Finding;
-import org.junit.jupiter.api.Test;
-import java.util.Map;
-import java.util.List;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import io.verbs4j.perf.result.Finding;
 import io.verbs4j.perf.verify.CheckOutcome.Failed;
 import io.verbs4j.perf.verify.CheckOutcome.Measured;
 import io.verbs4j.perf.verify.RailMeasurement.CheckRun;
+import java.util.List;
+import java.util.Map;
+import org.junit.jupiter.api.Test;
 
 /** Judging needs no device: made-up measurements go in, and findings come out. */
 class JudgeTest {
@@ -53,7 +53,8 @@ class JudgeTest {
                 .containsExactly(Finding.fail("ping", "No memory."));
         assertThat(judge(true, new CheckRun(Check.PING, consequence, cause)).findings())
                 .containsExactly(Finding.fail("ping", "At the peer: No memory."));
-        assertThat(judge(true, new CheckRun(Check.PING, consequence, measured(0))).findings())
+        assertThat(judge(true, new CheckRun(Check.PING, consequence, measured(0)))
+                        .findings())
                 .containsExactly(Finding.fail("ping", consequence.message()));
     }
 }

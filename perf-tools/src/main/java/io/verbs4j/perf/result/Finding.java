@@ -1,10 +1,8 @@
-package io.verbs4j.perf.inspect;
+package io.verbs4j.perf.result;
 
 import com.fasterxml.jackson.annotation.JsonValue;
-import io.verbs4j.perf.support.Json;
 import java.util.List;
 import java.util.Locale;
-import java.util.Map;
 
 /**
  * The outcome of one check. The components are also its keys in JSON.
@@ -45,9 +43,5 @@ public record Finding(Status status, String check, String detail) {
     /** Returns the finding as one line of a table. */
     public String line() {
         return String.format(Locale.ROOT, "%-4s  %-16s  %s", status, check, detail);
-    }
-
-    public Map<String, Object> json() {
-        return Json.object("status", status.name().toLowerCase(Locale.ROOT), "check", check, "detail", detail);
     }
 }
