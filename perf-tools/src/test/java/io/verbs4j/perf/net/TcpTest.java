@@ -78,7 +78,7 @@ class TcpTest {
     }
 
     private Socket connect() throws IOException {
-        return new Socket(InetAddress.getByName(LOOPBACK), port);
+        return new Socket(InetAddress.getLoopbackAddress(), port);
     }
 
     private Socket connectAsClient() throws IOException {
