@@ -179,6 +179,10 @@
                 <exclude>io.verbs4j.internal</exclude>
                 <exclude>io.verbs4j.cm.rdmacm</exclude>
               </excludes>
+              <!-- A class of the earlier release may extend an internal class that has since moved. -->
+              <ignoreMissingClassesByRegularExpressions>
+                <ignoreMissingClassesByRegularExpression>io\.verbs4j\.internal\..*</ignoreMissingClassesByRegularExpression>
+              </ignoreMissingClassesByRegularExpressions>
               <onlyModified>true</onlyModified>
               <ignoreMissingOldVersion>true</ignoreMissingOldVersion>
               <breakBuildOnBinaryIncompatibleModifications>true</breakBuildOnBinaryIncompatibleModifications>
