@@ -13,6 +13,10 @@ module io.verbs4j.perf {
     // Jackson reads and writes the records of these packages by reflection.
     opens io.verbs4j.perf.fabric to
             com.fasterxml.jackson.databind;
+    opens io.verbs4j.perf.compare to
+            com.fasterxml.jackson.databind;
+    opens io.verbs4j.perf.host to
+            com.fasterxml.jackson.databind;
     opens io.verbs4j.perf.inspect to
             com.fasterxml.jackson.databind;
     opens io.verbs4j.perf.page to

@@ -14,8 +14,12 @@ public final class LockedMemory {
     private final String status;
     private final String cgroupLimit;
 
+    /** The kernel honours the capability only in the initial user namespace, so not in a rootless container. */
+    private final boolean inUserNamespace;
+
     /** From the text of the process's /proc and cgroup files. */
-    LockedMemory(String limits, String status, String cgroupLimit) {
+    LockedMemory(String limits, String status, String uidMap, String cgroupLimit) {
+        inUserNamespace = !uidMap.isEmpty() && !uidMap.matches("\\s*0\\s+0\\s+4294967295\\s*");
         limit = field(limits, "Max locked memory\\s+(\\S+)", "unknown");
         this.status = status;
         this.cgroupLimit = cgroupLimit;
@@ -26,12 +30,13 @@ public final class LockedMemory {
         return new LockedMemory(
                 SystemFiles.text(Path.of("/proc/self/limits")),
                 SystemFiles.text(Path.of("/proc/self/status")),
+                SystemFiles.text(Path.of("/proc/self/uid_map")),
                 SystemFiles.text(Path.of("/sys/fs/cgroup/memory.max")));
     }
 
     /** {@return the most bytes that may be pinned; empty if there is no limit, or {@code CAP_IPC_LOCK} lifts it} */
     public OptionalLong limit() {
-        return has("CapEff") || !limit.matches("\\d{1,18}")
+        return isLifted() || !limit.matches("\\d{1,18}")
                 ? OptionalLong.empty()
                 : OptionalLong.of(Long.parseLong(limit));
     }
@@ -39,10 +44,16 @@ public final class LockedMemory {
     /** {@return for people: the limit, what is pinned, the capability, the cgroup's limit, and how to lift the limit} */
     public String describe() {
         String facts = "The locked-memory limit is " + bytes(limit) + ", " + field(status, "VmPin:\\s+(\\d+)", "0")
-                + " KiB are pinned already, CAP_IPC_LOCK is " + (has("CapEff") ? "" : "not ") + "effective"
+                + " KiB are pinned already, CAP_IPC_LOCK is " + (isLifted() ? "" : "not ") + "effective"
                 + (cgroupLimit.isEmpty() ? "" : ", and the cgroup's memory limit is " + bytes(cgroupLimit)) + ".";
         if (limit().isEmpty()) {
             return facts;
+        }
+        if (inUserNamespace) {
+            return facts
+                    + " That capability does nothing in a user namespace, such as a rootless container's. Raise the"
+                    + " limit of the user who starts the container, in /etc/security/limits.conf or with LimitMEMLOCK in"
+                    + " systemd, and pass '--ulimit memlock=-1'.";
         }
         // A container that is not root is granted the capability, but lacks it in the effective set.
         return facts + (has("CapBnd") ? " Granting that capability helps only a process that runs as root." : "")
@@ -56,6 +67,10 @@ public final class LockedMemory {
                 + (limit().isEmpty()
                         ? " So that limit is not the cause: ask for less, or check free memory and the device's limits."
                         : "");
+    }
+
+    private boolean isLifted() {
+        return has("CapEff") && !inUserNamespace;
     }
 
     private boolean has(String set) {

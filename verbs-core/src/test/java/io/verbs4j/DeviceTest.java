@@ -109,10 +109,13 @@ class DeviceTest {
     void explainsLockedMemoryFromEffectiveCapabilities() {
         String limits = "Max locked memory         65536                65536                bytes";
 
-        assertThat(new LockedMemory(limits, "CapPrm:\t0000000000004000\nCapEff:\t0000000000000000", "max").advice())
+        assertThat(new LockedMemory(limits, "CapPrm:\t0000000000004000\nCapEff:\t0000000000000000", "", "max").advice())
                 .contains("65536 bytes", "is not effective", "ulimit -l", "IPC_LOCK", "limit is unlimited");
-        assertThat(new LockedMemory(limits, "CapEff:\t0000000000004000", "1048576").advice())
+        assertThat(new LockedMemory(limits, "CapEff:\t0000000000004000", "0 0 4294967295", "1048576").advice())
                 .contains("is effective", "1048576 bytes", "not the cause");
+        assertThat(new LockedMemory(limits, "CapEff:\t0000000000004000", "0 1000 1", "").advice())
+                .contains("does nothing in a user namespace")
+                .doesNotContain("not the cause");
     }
 
     private static GidEntry entry(int index, String address, GidType type) {

@@ -69,11 +69,12 @@ class SmokeTest {
                         "read_bw, single posts with",
                         "16 writes",
                         "single reads,",
+                        "doctor",
                         "_lat")
                 .requireSuccess();
 
         assertThat(output.out().lines().filter(line -> line.matches("\\| .* \\| -?[0-9.]+ \\|.*")))
-                .hasSize(5);
+                .hasSize(6);
         assertThat(DocumentBuilderFactory.newInstance()
                         .newDocumentBuilder()
                         .parse(chart.toFile())

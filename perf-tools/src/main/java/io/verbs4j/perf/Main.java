@@ -6,6 +6,8 @@ import io.verbs4j.VerbsException;
 import io.verbs4j.perf.cli.Manual;
 import io.verbs4j.perf.cli.Subcommand;
 import io.verbs4j.perf.cli.ToolCommand;
+import io.verbs4j.perf.host.InventoryReader;
+import io.verbs4j.perf.host.Linux;
 import io.verbs4j.perf.plan.Plan;
 import io.verbs4j.perf.plan.Tool;
 import io.verbs4j.perf.protocol.Version;
@@ -84,7 +86,9 @@ public final class Main {
             return work.getAsInt();
         } catch (LibraryUnavailableException | NoSuchDeviceException failure) {
             diagnostics.error(failure.getMessage()
-                    + " To try verbs4j without RDMA hardware, run scripts/demo in its source tree.");
+                    + (!InventoryReader.seesAnyDevice(Linux.SYSFS)
+                            ? " To try verbs4j without RDMA hardware, run scripts/demo in its source tree."
+                            : ""));
         } catch (ToolException | VerbsException | IllegalArgumentException failure) {
             diagnostics.error(String.valueOf(failure.getMessage()));
         } finally {

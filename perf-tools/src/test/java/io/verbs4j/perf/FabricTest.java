@@ -43,7 +43,7 @@ class FabricTest {
                     .containsPattern("Absent: rank 1 .* never joined")
                     .contains("0 passed, 1 failed, 2 did not run");
             assertThat(leader.err()).contains("Round 3 of 3");
-            FailureTest.assertFailure(follower.finish(), "The fabric failed", "rank 0's output");
+            assertThat(follower.finish()).isEqualTo(new Output(1, "", ""));
         }
         assertThat(page(json)).contains("Absent: rank 1", ": not run", ": failed");
     }

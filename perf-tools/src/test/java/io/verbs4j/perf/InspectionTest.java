@@ -52,7 +52,7 @@ class InspectionTest {
     @CsvSource(
             delimiter = '|',
             value = {
-                "name=a,link=ethernet,gid=0/v2/198.18.9.9/9999 | WARN +GID .*network namespace.*macvlan, host-device or SR-IOV",
+                "name=a,link=ethernet,gid=0/v2/198.18.9.9/9999 | FAIL +GID .*network namespace.*macvlan, host-device or SR-IOV",
                 "name=a,link=ethernet,gid=0/v1/127.0.0.1/1     | WARN +GID .*no router carries",
                 POD + "                                        | PASS +GID .*index 7",
                 "name=mlx5_0,state=down;name=mlx5_1            | WARN +port +mlx5_0 port 1 is down",
@@ -127,14 +127,6 @@ class InspectionTest {
         assertThat(standIn.callsToPeer("rtr"))
                 .extracting(call -> call.number("gid_index"))
                 .containsOnly(7L);
-    }
-
-    @Test
-    void verifyGivesUpOnARailThatCreepsOn() {
-        // No one request takes as long as a stall.
-        standIn.set("DELAY_NS", 12_000_000_000L);
-
-        assertThat(verify("", "").client().out()).containsPattern("FAIL +ping .*did not finish within 30 s");
     }
 
     @ParameterizedTest

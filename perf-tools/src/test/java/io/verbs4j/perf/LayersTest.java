@@ -15,7 +15,7 @@ class LayersTest {
                 "perf.protocol",
                 "perf.report perf.link",
                 "perf.run perf.page",
-                "perf.session",
+                "perf.session perf.compare",
                 "perf.inspect perf.verify",
                 "perf.fabric",
                 "perf.cli",

@@ -2,21 +2,12 @@ package io.verbs4j.perf;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import com.fasterxml.jackson.core.JsonParser;
-import com.fasterxml.jackson.core.JsonToken;
-import io.verbs4j.perf.support.Documents;
 import io.verbs4j.testing.Mlx5Rig;
-import io.verbs4j.testing.Output;
 import io.verbs4j.testing.Rdma;
 import java.io.IOException;
-import java.nio.file.Files;
 import java.nio.file.Path;
-import java.util.ArrayList;
 import java.util.List;
 import java.util.Objects;
-import java.util.StringJoiner;
-import java.util.stream.Collectors;
-import java.util.stream.Stream;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
@@ -26,8 +17,7 @@ import org.junit.jupiter.params.provider.ValueSource;
 /** The jar of the last release, which {@code VERBS4J_RELEASED_JAR} names, against this one in both roles. */
 @Mlx5Rig.Required
 class ReleasedJarTest {
-    private static final String REACHABLE_MARK = " --seconds 1 --min-gbps 0.001";
-    private static final String UNREACHABLE_MARK = " --seconds 1 --min-gbps 100000";
+    private static final String QUICK = " --seconds 1 --min-gbps 0.001";
 
     private final Runner released = Runner.ofJar(Path.of(Objects.requireNonNull(
             System.getenv("VERBS4J_RELEASED_JAR"),
@@ -51,15 +41,22 @@ class ReleasedJarTest {
     }
 
     @Test
-    void verifyPassesInBothRolesAndWritesTheSameKeys() throws IOException {
-        Pair releasedServes = verify(released, current).requireSuccess();
-        Pair currentServes = verify(current, released).requireSuccess();
+    void verifySaysOnBothSidesThatTheReleasesDiffer() {
+        for (Pair pair : List.of(verify(released, current), verify(current, released))) {
+            assertThat(List.of(pair.client(), pair.server())).allSatisfy(side -> {
+                assertThat(side.status()).isOne();
+                assertThat(side.out()).containsAnyOf("another release", "not running this release's");
+            });
+        }
+    }
 
-        assertThat(layout(currentServes.server().out()))
-                .contains("write_gbps 0.000000", "read_usec 0.000000", "findings [ { status")
-                .isEqualTo(layout(releasedServes.server().out()));
-        assertThat(layout(releasedServes.client().out()))
-                .isEqualTo(layout(currentServes.client().out()));
+    @Test
+    @Tag("slow")
+    void verifyKeepsEveryKey() throws IOException {
+        assertThat(JsonKeys.of(
+                        verify(current, current).requireSuccess().client().out()))
+                .containsAll(JsonKeys.of(
+                        verify(released, released).requireSuccess().client().out()));
     }
 
     @Test
@@ -72,68 +69,21 @@ class ReleasedJarTest {
     }
 
     private static Pair verify(Runner server, Runner client) {
-        String command = "verify --json" + REACHABLE_MARK + " -d ";
+        String command = "verify --json" + QUICK + " -d ";
         return Pair.run(server, command + Rdma.peerDevice(), client, command + Rdma.device() + " " + Pair.LOOPBACK);
     }
 
     @Test
-    void fabricPassesWithEitherAsRankZeroAndWritesTheSameKeys() throws IOException {
-        String ours = fabric(REACHABLE_MARK, 2, 0, current, released);
-        String theirs = fabric(REACHABLE_MARK, 2, 0, released, current);
+    void fabricSaysOnBothRanksThatTheReleasesDiffer() {
+        for (List<Runner> ranks : List.of(List.of(current, released), List.of(released, current))) {
+            try (RigCluster cluster = new RigCluster(directory, 2)) {
+                ranks.forEach(rank -> cluster.start(rank, "fabric", ""));
 
-        assertThat(layout(ours)).contains("write_gbps 0.0000 ", "complete true").isEqualTo(layout(theirs));
-    }
-
-    /** Three ranks fail each other and the fourth never joins, so every list of the file has entries. */
-    @Test
-    @Tag("slow")
-    void aFailedFabricWritesTheSameKeys() throws IOException {
-        String ours = fabric(UNREACHABLE_MARK + " --wait 8", 4, 1, current, released, released);
-        String theirs = fabric(UNREACHABLE_MARK + " --wait 8", 4, 1, released, current, current);
-
-        assertThat(layout(ours))
-                .contains("absent [ { rank", "suspects [ { rank")
-                .isEqualTo(layout(theirs));
-    }
-
-    /** Runs the first ranks of so many hosts, requires this exit status of each, and returns rank 0's file. */
-    private String fabric(String options, int hosts, int status, Runner... ranks) throws IOException {
-        Path file = directory.resolve("fabric.json");
-        String peers = Stream.generate(() -> Pair.LOOPBACK + ":" + Pair.freePort())
-                .distinct()
-                .limit(hosts)
-                .collect(Collectors.joining(","));
-        String command = "fabric --peers " + peers + " --json " + file + " -d " + Rdma.device() + options;
-        List<Runner.Running> running = new ArrayList<>();
-        try {
-            for (int rank = 0; rank < ranks.length; rank++) {
-                running.add(ranks[rank].start(command + " --rank " + rank));
-            }
-            for (Runner.Running rank : running) {
-                Output output = rank.finish();
-                assertThat(output.status()).as("%s", output).isEqualTo(status);
-            }
-        } finally {
-            running.forEach(Runner.Running::close);
-        }
-        return Files.readString(file);
-    }
-
-    /** Returns a document's keys in their order, with its nesting, its booleans, and its numbers' formats. */
-    private static String layout(String document) throws IOException {
-        StringJoiner layout = new StringJoiner(" ");
-        try (JsonParser json = Documents.MAPPER.createParser(document)) {
-            for (JsonToken token = json.nextToken(); token != null; token = json.nextToken()) {
-                layout.add(
-                        switch (token) {
-                            case VALUE_STRING -> "text";
-                            case VALUE_NUMBER_INT, VALUE_NUMBER_FLOAT ->
-                                json.getText().replaceAll("[0-9]", "0").replaceFirst("0+", "0");
-                            default -> json.getText();
-                        });
+                assertThat(cluster.ranks).extracting(Runner.Running::finish).allSatisfy(output -> {
+                    assertThat(output.status()).isOne();
+                    assertThat(output.err()).contains("Rank 1 runs another release of verbs4j than rank 0");
+                });
             }
         }
-        // A busy machine adds warnings, so a list of findings counts as one.
-        return layout.toString().replaceAll("(\\{ status text check text detail text } )+", "$1");
     }
 }

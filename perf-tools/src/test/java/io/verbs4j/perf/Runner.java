@@ -25,6 +25,10 @@ interface Runner {
 
         String outSoFar();
 
+        default String errSoFar() {
+            throw new UnsupportedOperationException("Only a process has this.");
+        }
+
         default void signal(String name) {
             throw new UnsupportedOperationException("Only a process takes signals.");
         }
@@ -134,6 +138,11 @@ interface Runner {
             @Override
             public String outSoFar() {
                 return program.outSoFar();
+            }
+
+            @Override
+            public String errSoFar() {
+                return program.errSoFar();
             }
 
             @Override

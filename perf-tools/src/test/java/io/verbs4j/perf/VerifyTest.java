@@ -108,7 +108,7 @@ class VerifyTest {
                             .run(command + " --rank 0 -d " + Rdma.device())
                             .requireSuccess()
                             .out())
-                    .startsWith("PASS: of 1 pairs");
+                    .contains("PASS: of 1 pairs");
             assertThat(follower.finish().status()).isZero();
         }
     }

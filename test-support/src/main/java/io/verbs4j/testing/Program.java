@@ -40,16 +40,27 @@ public final class Program implements AutoCloseable {
     }
 
     public String outSoFar() {
+        return read(out);
+    }
+
+    public String errSoFar() {
+        return read(err);
+    }
+
+    private static String read(Path file) {
         try {
-            return Files.readString(out);
+            return Files.readString(file);
         } catch (IOException failure) {
             throw new UncheckedIOException(failure);
         }
     }
 
-    /** Sends it a signal, named as for {@code kill}. */
+    /** Sends it a signal, named as for {@code kill}, unless it has ended. */
     public void signal(String name) {
-        run(Map.of(), "bash", "-c", "kill -s " + name + " " + process.pid()).requireSuccess();
+        Output kill = run(Map.of(), "bash", "-c", "kill -s " + name + " " + process.pid());
+        if (process.isAlive()) {
+            kill.requireSuccess();
+        }
     }
 
     public Output finish() {

@@ -30,6 +30,11 @@ public final class Built {
                 .normalize();
     }
 
+    /** The script that runs a command on the mlx5 rig, and first makes the files of its host. */
+    public static Path rigLauncher() {
+        return benchmarksJar().resolveSibling("../../test-support/mlx5rig/run").normalize();
+    }
+
     public static Path toolJar(String tool) {
         return benchmarksJar()
                 .resolveSibling("../../perf-tools/target/" + tool + ".jar")

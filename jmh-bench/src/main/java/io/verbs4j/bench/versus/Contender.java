@@ -25,16 +25,11 @@ record Contender(boolean ours, Target target, Map<String, String> environment) {
     }
 
     Run run(String commandLine) throws IOException, InterruptedException {
-        int port;
-        try (ServerSocket free = new ServerSocket(0)) {
-            port = free.getLocalPort();
-        }
+        int port = freePort();
         String line = commandLine + " -F -d " + target.device()
                 + (target.gidIndex() < 0 ? "" : " -x " + target.gidIndex()) + " -p " + port;
         try (Child server = new Child(command(line), environment)) {
-            while (server.isAlive() && !isListening(port)) {
-                Thread.sleep(5);
-            }
+            awaitListening(server, port);
             double secondsToListen = server.age();
             // Let the server finish starting, so that it does not take a core from the client.
             Thread.sleep(ours ? 400 : 0);
@@ -50,6 +45,18 @@ record Contender(boolean ours, Target target, Map<String, String> environment) {
                 server.finish();
                 return new Run(printed, secondsToListen, clientSeconds, megabytes);
             }
+        }
+    }
+
+    static int freePort() throws IOException {
+        try (ServerSocket free = new ServerSocket(0)) {
+            return free.getLocalPort();
+        }
+    }
+
+    static void awaitListening(Child server, int port) throws IOException, InterruptedException {
+        while (server.isAlive() && !isListening(port)) {
+            Thread.sleep(5);
         }
     }
 

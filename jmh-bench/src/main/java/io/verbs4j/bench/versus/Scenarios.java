@@ -64,6 +64,9 @@ final class Scenarios {
         }
         catalogue.put("start-up", this::startUp);
         catalogue.put("memory", this::memory);
+        if (target.rig()) {
+            new RailScenarios(trials).addTo(catalogue);
+        }
     }
 
     Map<String, Trial<List<Finding>>> catalogue() {

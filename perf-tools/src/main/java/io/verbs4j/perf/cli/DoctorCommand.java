@@ -5,14 +5,34 @@ import io.verbs4j.perf.inspect.Diagnosis;
 import io.verbs4j.perf.inspect.Doctor;
 import io.verbs4j.perf.inspect.DoctorDocument;
 import io.verbs4j.perf.inspect.DoctorReport;
+import io.verbs4j.perf.inspect.ExpectedHost;
 import io.verbs4j.perf.support.Diagnostics;
 import io.verbs4j.perf.support.Documents;
 import java.io.PrintStream;
+import java.nio.file.Path;
+import org.jspecify.annotations.Nullable;
+import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Option;
 
 /** {@code verbs4j doctor}. */
 final class DoctorCommand implements Subcommand.Action {
-    @Option(names = "--gpu", description = "Fail, not warn, if GPUDirect cannot be checked")
+    @Mixin
+    DeviceOptions devices = new DeviceOptions();
+
+    @Mixin
+    RailOptions rails = new RailOptions();
+
+    @Option(
+            names = "--expect",
+            paramLabel = "FILE",
+            description = "Compare with what 'verbs4j devices --json' printed on a good host")
+    @Nullable
+    Path expected;
+
+    @Option(names = "--strict", description = "Fail on warnings too")
+    boolean strict;
+
+    @Option(names = "--gpu", description = "Fail if GPUDirect cannot be checked")
     boolean needsGpu;
 
     @Option(names = "--json", description = "Print JSON")
@@ -20,11 +40,18 @@ final class DoctorCommand implements Subcommand.Action {
 
     @Override
     public int run(PrintStream out, Diagnostics diagnostics) {
-        Diagnosis diagnosis = Doctor.examine(Linux.SYSFS, needsGpu);
+        Doctor doctor = new Doctor(
+                Linux.SYSFS,
+                devices.selection(),
+                needsGpu,
+                rails.count(),
+                expected == null ? null : ExpectedHost.read(expected),
+                strict);
+        Diagnosis diagnosis = doctor.examine(json ? finding -> {} : finding -> out.println(finding.line()));
         if (json) {
             out.writeBytes(Documents.pretty(DoctorDocument.of(diagnosis)));
         } else {
-            DoctorReport.print(diagnosis, out);
+            DoctorReport.printEnding(diagnosis, out);
         }
         return diagnosis.passed() ? 0 : 1;
     }

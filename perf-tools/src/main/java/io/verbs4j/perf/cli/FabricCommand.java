@@ -7,7 +7,6 @@ import io.verbs4j.perf.fabric.Peer;
 import io.verbs4j.perf.fabric.Rank;
 import io.verbs4j.perf.support.Diagnostics;
 import io.verbs4j.perf.support.ToolException;
-import io.verbs4j.perf.verify.Verifier;
 import java.io.PrintStream;
 import java.nio.file.Path;
 import java.time.Duration;
@@ -57,13 +56,11 @@ final class FabricCommand implements Subcommand.Action {
         PairOptions.require(waitSeconds >= 0, "--wait", "a number of seconds");
         List<Peer> all = Peer.parse(peers, pair.port());
         int ours = Rank.of(rank, System.getenv(), all.size());
-        Verifier verifier = pair.verifier();
-        verifier.checkHost();
         Duration joinTimeout = Duration.ofSeconds(waitSeconds);
-        try (Node node = new Node(all, ours, verifier)) {
+        try (Node node = new Node(all, ours, pair.options(), diagnostics)) {
             boolean passed = ours == 0
                     ? new Leader(node, rounds, json, diagnostics).run(joinTimeout, out)
-                    : new Follower(node, joinTimeout).run(diagnostics);
+                    : new Follower(node, joinTimeout).run();
             return passed ? 0 : 1;
         } catch (InterruptedException interrupted) {
             Thread.currentThread().interrupt();

@@ -1,18 +1,24 @@
 package io.verbs4j.perf.cli;
 
 import io.verbs4j.VerbsException;
+import io.verbs4j.perf.host.Linux;
 import io.verbs4j.perf.net.ControlChannel;
 import io.verbs4j.perf.net.Rendezvous;
 import io.verbs4j.perf.protocol.Version;
+import io.verbs4j.perf.support.Deadline;
 import io.verbs4j.perf.support.Diagnostics;
 import io.verbs4j.perf.support.Documents;
+import io.verbs4j.perf.support.StopSignal;
 import io.verbs4j.perf.support.ToolException;
+import io.verbs4j.perf.verify.LocalHost;
+import io.verbs4j.perf.verify.PairMeasurement;
+import io.verbs4j.perf.verify.PairTest;
 import io.verbs4j.perf.verify.Verdict;
-import io.verbs4j.perf.verify.Verifier;
 import io.verbs4j.perf.verify.VerifyDocument;
 import io.verbs4j.perf.verify.VerifyText;
 import java.io.PrintStream;
 import java.time.Duration;
+import java.util.concurrent.CompletableFuture;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Option;
@@ -39,26 +45,40 @@ final class VerifyCommand implements Subcommand.Action {
     @Override
     public int run(PrintStream out, Diagnostics diagnostics) {
         PairOptions.require(waitSeconds >= 0, "--wait", "a number of seconds");
-        Verifier verifier = pair.verifier();
+        LocalHost.Options options = pair.options();
         int port = pair.port();
-        VerifyText text = new VerifyText(out);
-        Verdict verdict;
-        try (ControlChannel channel = connect(verifier, port, diagnostics)) {
+        try (ControlChannel channel = connect(options, port, diagnostics);
+                StopSignal stop = new StopSignal()) {
             Version.requireVerbs4j(channel, "verify");
-            verdict = verifier.run(channel, json ? rail -> {} : text::printRail);
+            PairTest test = new PairTest(channel, new LocalHost(options, Linux.SYSFS));
+            diagnostics.note(
+                    "Testing with " + test.inventories().at(test.side().other()).host() + ".");
+            CompletableFuture<PairMeasurement> running = CompletableFuture.supplyAsync(
+                    test::run, Thread.ofPlatform().daemon().name("verbs4j-pair")::start);
+            PairMeasurement measured = stop.await(running, Deadline.after(ControlChannel.WHILE_PEER_LIVES))
+                    ? running.join()
+                    : test.stoppedBy("A signal stopped the test before its end.");
+            return print(Verdict.of(test.inventories(), measured, test.side()), out);
         } catch (ToolException | VerbsException failure) {
-            verdict = Verdict.notStarted(failure);
+            return print(Verdict.notStarted(failure), out);
+        } catch (InterruptedException interrupted) {
+            Thread.currentThread().interrupt();
+            throw new ToolException("Interrupted.", interrupted);
         }
+    }
+
+    private int print(Verdict verdict, PrintStream out) {
         if (json) {
             out.writeBytes(Documents.pretty(VerifyDocument.of(verdict)));
         } else {
-            text.printVerdict(verdict);
+            new VerifyText(verdict, out).print();
         }
+        out.flush();
         return verdict.passed() ? 0 : 1;
     }
 
-    private ControlChannel connect(Verifier verifier, int port, Diagnostics diagnostics) {
-        verifier.checkHost();
+    private ControlChannel connect(LocalHost.Options options, int port, Diagnostics diagnostics) {
+        options.check();
         if (host != null) {
             return Rendezvous.dial(host, port, Duration.ofSeconds(waitSeconds));
         }

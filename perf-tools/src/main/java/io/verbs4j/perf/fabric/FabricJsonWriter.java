@@ -2,7 +2,9 @@ package io.verbs4j.perf.fabric;
 
 import com.fasterxml.jackson.core.JsonGenerator;
 import com.fasterxml.jackson.core.util.MinimalPrettyPrinter;
-import com.fasterxml.jackson.databind.JsonNode;
+import com.fasterxml.jackson.databind.SerializerProvider;
+import com.fasterxml.jackson.databind.util.NameTransformer;
+import io.verbs4j.perf.host.Inventory;
 import io.verbs4j.perf.support.Documents;
 import io.verbs4j.perf.support.OutputFile;
 import io.verbs4j.perf.support.ToolException;
@@ -15,49 +17,50 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.nio.file.StandardOpenOption;
 import java.util.List;
-import java.util.Map;
 
 /**
  * Writes the file of {@code fabric --json}: one object with the keys of {@link Head}, then the list {@code rounds}, then
- * the keys of {@link CutShort} or {@link Finished}. Each round overwrites the file's previous ending and adds a new one.
+ * the keys of {@link CutShort} or {@link FabricVerdict}. Each round overwrites the file's previous ending and adds a new one.
  * So the file is valid JSON after every round, and only one round is ever held in memory.
  */
 final class FabricJsonWriter {
     private static final String ROUNDS = "rounds";
 
-    record Head(String kind, int formatVersion, List<String> hosts, long plannedPairs) {}
+    record Head(String kind, int formatVersion, List<String> hosts, long plannedPairs, List<Inventory> inventories) {}
 
     record Round(int round, List<PairOutcome> pairs) {}
 
     /** The ending of a run that is still going, or was stopped. */
     record CutShort(boolean complete) {}
 
-    record Finished(
-            boolean complete,
-            boolean passed,
-            String verdict,
-            List<FabricVerdict.Absent> absent,
-            List<FabricVerdict.Suspect> suspects) {}
-
     private final OutputFile file;
     private final ByteArrayOutputStream unwritten = new ByteArrayOutputStream();
-    /** It writes to {@link #unwritten}, and always stands inside the list of rounds. */
+    /** It writes to {@link #unwritten}, and after the head always stands inside the list of rounds. */
     private final JsonGenerator json;
 
     private final byte[] cutShort;
     /** The position in the file at which its ending starts. It is 0 until the file has been written. */
     private long endingStart;
 
-    FabricJsonWriter(Path path, List<String> hosts, long plannedPairs) {
+    /** Checks that the file can be written, and leaves it as it is. */
+    FabricJsonWriter(Path path) {
         file = new OutputFile(path);
         if (Files.exists(path) && !Files.isRegularFile(path)) {
             throw new ToolException("--json is written round by round, so " + path + " must be an ordinary file.");
         }
         try {
             json = startObject(unwritten);
-            writeKeys(json, new Head("fabric", Documents.VERSION, hosts, plannedPairs));
-            json.writeArrayFieldStart(ROUNDS);
             cutShort = ending(new CutShort(false));
+        } catch (IOException failure) {
+            throw cannotWrite(failure);
+        }
+    }
+
+    /** Call it first. A rank that is absent has an inventory without ports or a name. */
+    void begin(List<String> hosts, long plannedPairs, List<Inventory> inventories) {
+        try {
+            writeKeys(json, new Head("fabric", Documents.VERSION, hosts, plannedPairs, inventories));
+            json.writeArrayFieldStart(ROUNDS);
         } catch (IOException failure) {
             throw cannotWrite(failure);
         }
@@ -74,7 +77,7 @@ final class FabricJsonWriter {
 
     void finish(FabricVerdict verdict) {
         try {
-            append(ending(new Finished(true, verdict.passed(), verdict.text(), verdict.absent(), verdict.suspects())));
+            append(ending(verdict));
         } catch (IOException failure) {
             throw cannotWrite(failure);
         }
@@ -88,10 +91,10 @@ final class FabricJsonWriter {
 
     /** Writes a record's components into the object that is open. */
     private static void writeKeys(JsonGenerator json, Record keys) throws IOException {
-        JsonNode object = Documents.MAPPER.valueToTree(keys);
-        for (Map.Entry<String, JsonNode> key : object.properties()) {
-            json.writeObjectField(key.getKey(), key.getValue());
-        }
+        SerializerProvider provider = Documents.MAPPER.getSerializerProviderInstance();
+        provider.findValueSerializer(keys.getClass())
+                .unwrappingSerializer(NameTransformer.NOP)
+                .serialize(keys, json, provider);
     }
 
     /** Returns the bytes that close the list of rounds, add these keys, and close the document. */

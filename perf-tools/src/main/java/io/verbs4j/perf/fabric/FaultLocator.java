@@ -1,178 +1,144 @@
 package io.verbs4j.perf.fabric;
 
+import io.verbs4j.perf.verify.RailJudgement.Outcome;
 import java.util.ArrayList;
-import java.util.Collection;
-import java.util.Comparator;
+import java.util.BitSet;
 import java.util.HashMap;
+import java.util.HashSet;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.Optional;
-import java.util.stream.Stream;
-import org.jspecify.annotations.Nullable;
+import java.util.Set;
+import java.util.stream.Collectors;
+import java.util.stream.IntStream;
 
-/**
- * Finds what the failed pairs have in common: a whole rail, a host, or one host's port on a rail. It keeps counts for
- * each port, and one entry for each failure.
- */
+/** Explains the failures in a {@link TestGraph} by as few and as small faults as it can. It changes nothing in the graph. */
 final class FaultLocator {
-    static final int EVERY_HOST = -1;
+    /** A rail is at fault if this share of its tests fail, or the lower share of very many. */
+    private static final double MOSTLY = 0.5;
 
-    /** A pair's failures that are on no rail, such as not reaching each other, are counted under this rail name. */
-    private static final String WHOLE_PAIR = "";
+    private static final double OFTEN = 0.1;
 
-    private static final double RAIL_FAILURE_FRACTION = 0.8;
-    private static final double PORT_FAILURE_FRACTION = 0.5;
+    /** In a healthy core, at most this share of the tests fail. */
+    private static final double RARELY = 0.2;
 
-    /**
-     * What many failures have in common.
-     *
-     * @param host a rank, or {@link #EVERY_HOST}
-     * @param rails empty if the fault is not on a rail
-     */
-    record Fault(int host, List<String> rails, long failed, long tested, String example) {}
+    /** More isolated failures than this are counted, but not listed. */
+    private static final int MAX_ISOLATED = 4096;
 
-    /** A failure that no fault explains. Its rail is null if it is on none. */
-    record IsolatedFailure(Rounds.Pair pair, @Nullable String rail, String problem) {}
+    /** A failure that no fault explains. */
+    record IsolatedFailure(int port, int partner) {}
 
-    /** The faults, worst first, and the failures that remain. */
-    record Conclusion(List<Fault> faults, List<IsolatedFailure> isolated) {}
+    final List<Fault> faults = new ArrayList<>();
+    final List<IsolatedFailure> isolated = new ArrayList<>();
+    long isolatedCount;
 
-    /** One host's port on one rail. */
-    private static final class HostPort {
-        final int host;
-        final String rail;
-        final List<Failure> failures = new ArrayList<>(0);
-        String device = "";
-        int tested;
-        /** How many of its tests failed through a fault of the partner's port. */
-        int explainedByPartner;
+    /** The tests that would make the faults more certain, the most useful first. */
+    final List<Retest> retests = new ArrayList<>();
 
-        HostPort(int host, String rail) {
-            this.host = host;
-            this.rail = rail;
+    private final TestGraph graph;
+
+    /** The ports all of whose failures a fault explains. */
+    private final BitSet explained = new BitSet();
+
+    FaultLocator(TestGraph graph) {
+        this.graph = graph;
+        railsWithFailures().forEach(this::examine);
+    }
+
+    /** A rail here is the ports that have one name, joined with any others that they were tested with. */
+    private List<List<Integer>> railsWithFailures() {
+        int[] parent = IntStream.range(0, graph.size()).toArray();
+        BitSet failing = new BitSet();
+        BitSet tested = new BitSet();
+        for (int each = 0; each < graph.size(); each++) {
+            int port = each;
+            graph.forEachTest(port, (partner, outcome) -> {
+                parent[root(parent, port)] = root(parent, partner);
+                tested.set(port);
+                if (outcome != Outcome.PASSED) {
+                    failing.set(port);
+                }
+            });
         }
-    }
-
-    private static final class Failure {
-        final HostPort low;
-        final HostPort high;
-        final String problem;
-        boolean explained;
-
-        Failure(HostPort low, HostPort high, String problem) {
-            this.low = low;
-            this.high = high;
-            this.problem = problem;
+        if (failing.isEmpty()) {
+            return List.of();
         }
-    }
-
-    private final Map<String, Map<Integer, HostPort>> portsByRail = new LinkedHashMap<>();
-    private final List<Failure> failures = new ArrayList<>();
-
-    void add(PairOutcome outcome) {
-        if (outcome.status() != PairOutcome.Status.NOT_RUN) {
-            note(outcome.ranks(), WHOLE_PAIR, "", "", outcome.problem());
-            outcome.rails()
-                    .forEach(rail -> note(
-                            outcome.ranks(),
-                            rail.rail(),
-                            rail.devices().low(),
-                            rail.devices().high(),
-                            rail.problem()));
-        }
-    }
-
-    private void note(Rounds.Pair pair, String rail, String lowDevice, String highDevice, @Nullable String problem) {
-        HostPort low = tested(pair.low(), rail, lowDevice);
-        HostPort high = tested(pair.high(), rail, highDevice);
-        if (problem != null) {
-            Failure failure = new Failure(low, high, problem);
-            failures.add(failure);
-            low.failures.add(failure);
-            high.failures.add(failure);
-        }
-    }
-
-    private HostPort tested(int host, String rail, String device) {
-        HostPort port = portsByRail
-                .computeIfAbsent(rail, _ -> new HashMap<>())
-                .computeIfAbsent(host, _ -> new HostPort(host, rail));
-        port.tested++;
-        port.device = device;
-        return port;
-    }
-
-    /** Call it once, after the last pair. */
-    Conclusion conclude() {
-        List<Fault> faults = new ArrayList<>();
-        portsByRail.forEach((rail, ports) -> faultOfRail(rail, ports.values()).ifPresent(faults::add));
-
-        // The worst port goes first, so that its failures no longer count against its partners.
-        List<HostPort> ports = portsByRail.values().stream()
-                .flatMap(each -> each.values().stream())
-                .sorted(Comparator.comparingInt((HostPort port) -> -port.failures.size())
-                        .thenComparingInt(port -> port.host))
+        Map<String, Integer> firstOfName = new HashMap<>();
+        tested.stream()
+                .forEach(port -> parent[root(parent, port)] =
+                        root(parent, firstOfName.computeIfAbsent(graph.railOf(port), _ -> port)));
+        return tested.stream()
+                .boxed()
+                .collect(Collectors.groupingBy(port -> root(parent, port), LinkedHashMap::new, Collectors.toList()))
+                .values()
+                .stream()
+                .filter(ports -> ports.stream().anyMatch(failing::get))
                 .toList();
-        Map<Integer, Fault> hosts = new LinkedHashMap<>();
-        for (HostPort port : ports) {
-            faultOfPort(port).ifPresent(fault -> hosts.merge(port.host, fault, FaultLocator::merged));
-        }
-        hosts.values().stream()
-                .sorted(Comparator.comparingLong(fault -> -fault.failed))
-                .forEach(faults::add);
-        return new Conclusion(
-                faults,
-                failures.stream()
-                        .filter(each -> !each.explained)
-                        .map(each -> new IsolatedFailure(
-                                new Rounds.Pair(each.low.host, each.high.host),
-                                each.low.rail.equals(WHOLE_PAIR) ? null : each.low.rail,
-                                each.problem))
-                        .toList());
     }
 
-    private static Optional<Fault> faultOfRail(String rail, Collection<HostPort> ports) {
-        long tested = ports.stream().mapToLong(port -> port.tested).sum() / 2;
-        long failed = ports.stream().mapToLong(port -> port.failures.size()).sum() / 2;
-        // A few faulty hosts also fail many pairs, so a whole rail is suspected only when nearly all of its tests fail.
-        if (ports.size() < 3
-                || failed < 3
-                || failed < RAIL_FAILURE_FRACTION * tested
-                || (failed < tested && ports.size() < 8)) {
-            return Optional.empty();
+    private static int root(int[] parent, int port) {
+        int at = port;
+        while (parent[at] != at) {
+            parent[at] = parent[parent[at]];
+            at = parent[at];
         }
-        ports.forEach(port -> port.failures.forEach(failure -> failure.explained = true));
-        String example = ports.stream()
-                .flatMap(port -> port.failures.stream())
-                .findFirst()
-                .orElseThrow()
-                .problem;
-        return Optional.of(
-                new Fault(EVERY_HOST, rail.equals(WHOLE_PAIR) ? List.of() : List.of(rail), failed, tested, example));
+        return at;
     }
 
-    private static Optional<Fault> faultOfPort(HostPort port) {
-        List<Failure> own =
-                port.failures.stream().filter(failure -> !failure.explained).toList();
-        // A single failure could be the fault of either port.
-        if (own.size() < 2 || own.size() < PORT_FAILURE_FRACTION * (port.tested - port.explainedByPartner)) {
-            return Optional.empty();
+    private void examine(List<Integer> ports) {
+        RailDiagnosis diagnosis = diagnose(ports);
+        diagnosis.faults().forEach(this::accept);
+        retests.addAll(diagnosis.retests());
+        if (diagnosis.faults().stream().noneMatch(fault -> fault.scope() == Fault.Scope.CROSSING)) {
+            explainTheRest(ports);
         }
-        for (Failure failure : own) {
-            failure.explained = true;
-            (failure.low == port ? failure.high : failure.low).explainedByPartner++;
-        }
-        List<String> rails = port.rail.equals(WHOLE_PAIR) ? List.of() : List.of(port.rail + " (" + port.device + ")");
-        return Optional.of(new Fault(port.host, rails, port.failures.size(), port.tested, own.getFirst().problem));
     }
 
-    private static Fault merged(Fault one, Fault other) {
-        return new Fault(
-                one.host,
-                Stream.concat(one.rails.stream(), other.rails.stream()).sorted().toList(),
-                one.failed + other.failed,
-                one.tested + other.tested,
-                one.example);
+    private RailDiagnosis diagnose(List<Integer> ports) {
+        BitSet core = HealthyCore.among(graph, ports);
+        Evidence within = graph.evidence(core.stream().boxed().toList(), core::get);
+        if (within.tests > 0 && within.failedShare() <= RARELY && 3 * core.cardinality() >= ports.size()) {
+            MinorityFaults minority = new MinorityFaults(graph, ports, core);
+            if (core.cardinality() >= 2 * minority.largestGroup()) {
+                return minority.diagnose();
+            }
+        }
+        return new WidespreadFaults(graph, ports).diagnose();
+    }
+
+    private void accept(Fault fault) {
+        faults.add(fault);
+        fault.ports().forEach(explained::set);
+    }
+
+    private void explainTheRest(List<Integer> ports) {
+        Map<String, List<Integer>> portsByRail = ports.stream()
+                .filter(port -> !explained.get(port))
+                .collect(Collectors.groupingBy(graph::railOf, LinkedHashMap::new, Collectors.toList()));
+        List<Fault> rails = new ArrayList<>();
+        for (List<Integer> rail : portsByRail.values()) {
+            Evidence evidence = graph.evidence(rail, partner -> !explained.get(partner));
+            // Each test is counted at both of its ends.
+            boolean widespread = evidence.failedPorts.size() >= Math.max(3, rail.size() / 2)
+                    && ((evidence.failures >= 6 && evidence.failedShare() >= MOSTLY)
+                            || (evidence.failures >= 40 && evidence.failedShare() >= OFTEN));
+            if (widespread) {
+                rails.add(new Fault(Fault.Scope.RAIL, List.of(rail), evidence));
+            }
+        }
+        rails.forEach(this::accept);
+        for (int port : ports) {
+            Set<Integer> partners = new HashSet<>();
+            graph.forEachTest(port, (partner, outcome) -> {
+                if (outcome != Outcome.PASSED
+                        && port < partner
+                        && !explained.get(port)
+                        && !explained.get(partner)
+                        && partners.add(partner)
+                        && isolatedCount++ < MAX_ISOLATED) {
+                    isolated.add(new IsolatedFailure(port, partner));
+                }
+            });
+        }
     }
 }

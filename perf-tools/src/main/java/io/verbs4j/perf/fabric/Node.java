@@ -1,48 +1,73 @@
 package io.verbs4j.perf.fabric;
 
 import io.verbs4j.VerbsException;
+import io.verbs4j.perf.host.Linux;
 import io.verbs4j.perf.net.ControlChannel;
 import io.verbs4j.perf.net.MessageReader;
 import io.verbs4j.perf.net.PeerException;
 import io.verbs4j.perf.net.Rendezvous;
 import io.verbs4j.perf.protocol.Version;
 import io.verbs4j.perf.support.Deadline;
+import io.verbs4j.perf.support.Diagnostics;
 import io.verbs4j.perf.support.ToolException;
-import io.verbs4j.perf.verify.Verdict;
-import io.verbs4j.perf.verify.Verifier;
+import io.verbs4j.perf.verify.LocalHost;
+import io.verbs4j.perf.verify.PairMeasurement;
+import io.verbs4j.perf.verify.PairTest;
 import java.time.Duration;
 import java.util.List;
+import java.util.Objects;
 import java.util.concurrent.BlockingQueue;
 import java.util.concurrent.LinkedBlockingQueue;
 import java.util.concurrent.TimeUnit;
 import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
 
 /**
  * One rank's TCP port, and its side of each pair's test. The port accepts the rank's partners and, on rank 0, the ranks
  * that join the run.
  */
 public final class Node implements AutoCloseable {
+    /** The greeting is that of the first release, so that its rank 0 listens long enough to hear that the releases differ. */
     static final String JOIN = "fabric 1 join";
-    private static final String PAIR = "fabric 1 pair";
-    private static final Duration CONNECT_TIMEOUT = Duration.ofSeconds(30);
-    private static final Duration ACCEPT_TIMEOUT = CONNECT_TIMEOUT.plus(Rendezvous.GREETING_TIMEOUT);
 
-    /** An accepted connection. The detail is a joining rank's {@link #fingerprint}, or a partner's round. */
-    record Incoming(ControlChannel channel, int rank, String detail) {}
+    /** The version of all that follows a greeting. It is the greeting's last field, which the first release did not have. */
+    static final String PROTOCOL = "2";
+
+    private static final String PAIR = "fabric 2 pair";
+    private static final Duration ADDRESS_TIMEOUT = Duration.ofSeconds(5);
+    private static final Duration CONNECT_TIMEOUT = Duration.ofSeconds(30);
+    private static final Duration ACCEPT_TIMEOUT =
+            ADDRESS_TIMEOUT.plus(CONNECT_TIMEOUT).plus(Rendezvous.GREETING_TIMEOUT);
+
+    /** An accepted connection. The detail is a joining rank's {@link #fingerprint}, or the number of a partner's order. */
+    record Incoming(ControlChannel channel, int rank, String detail, boolean speaksOurProtocol) {}
 
     final List<Peer> peers;
     final int rank;
     final BlockingQueue<Incoming> joiners;
 
     private final BlockingQueue<Incoming> partners = new LinkedBlockingQueue<>(16);
-    private final Verifier verifier;
+    final Enrolment enrolment;
+    private final @Nullable LocalHost host;
+    private volatile @Nullable ToolException acceptFailure;
     private final Rendezvous rendezvous;
     private final Thread acceptor;
 
-    public Node(List<Peer> peers, int rank, Verifier verifier) {
+    /** A rank that lacks a device or a GPU still joins, so that rank 0 can say what is wrong with it. */
+    public Node(List<Peer> peers, int rank, LocalHost.Options options, Diagnostics diagnostics) {
         this.peers = peers;
         this.rank = rank;
-        this.verifier = verifier;
+        LocalHost local = null;
+        String problem = null;
+        try {
+            options.check();
+            local = new LocalHost(options, Linux.SYSFS);
+        } catch (ToolException | VerbsException failure) {
+            problem = String.valueOf(failure.getMessage());
+            diagnostics.error(problem);
+        }
+        host = local;
+        enrolment = new Enrolment(local == null ? null : local.offer(), problem);
         joiners = new LinkedBlockingQueue<>(peers.size());
         rendezvous = Rendezvous.listening(peers.get(rank).port());
         acceptor = Thread.ofPlatform().daemon().name("verbs4j-accept").start(this::acceptAll);
@@ -54,21 +79,38 @@ public final class Node implements AutoCloseable {
                 ControlChannel channel = rendezvous.meet(dropped -> {});
                 Thread.ofPlatform().daemon().name("verbs4j-greeting").start(() -> readGreeting(channel));
             }
-        } catch (ToolException closed) {
-            // The node is closed, or cannot accept. In that case the rank that fails to connect reports it.
+        } catch (ToolException closedOrFailed) {
+            acceptFailure = closedOrFailed;
         }
+    }
+
+    /** Throws if the port has stopped accepting, as it does when the process has no descriptor left. */
+    void requireListening() {
+        ToolException failure = acceptFailure;
+        if (failure != null) {
+            throw new ToolException("Rank " + rank + " has stopped listening. " + failure.getMessage(), failure);
+        }
+    }
+
+    static String releasesDiffer(int rank) {
+        return "Rank " + rank + " runs another release of verbs4j than rank 0. Use the same release on every host.";
     }
 
     private void readGreeting(ControlChannel channel) {
         try {
             Version.requireVerbs4j(channel, "fabric");
-            MessageReader greeting = new MessageReader(channel.receiveStrings(Rendezvous.GREETING_TIMEOUT));
+            List<String> fields = channel.receiveStrings(Rendezvous.GREETING_TIMEOUT);
+            MessageReader greeting = new MessageReader(fields);
             String purpose = greeting.text();
             if (!purpose.equals(PAIR) && !(purpose.equals(JOIN) && rank == 0)) {
                 throw new PeerException("This is rank " + rank
                         + " of 'verbs4j fabric'. Give every rank the same release and the same --peers.");
             }
-            Incoming incoming = new Incoming(channel, (int) greeting.number(Integer.MAX_VALUE), greeting.text());
+            Incoming incoming = new Incoming(
+                    channel,
+                    (int) greeting.number(Integer.MAX_VALUE),
+                    greeting.text(),
+                    fields.size() == 4 && fields.getLast().equals(PROTOCOL));
             if (!(purpose.equals(PAIR) ? partners : joiners).offer(incoming)) {
                 throw new PeerException("Rank " + rank + " has too many callers.");
             }
@@ -78,13 +120,24 @@ public final class Node implements AutoCloseable {
         }
     }
 
-    /** Connects to a rank, and sends the greeting. */
-    ControlChannel connect(int other, String purpose, String detail, Duration timeout) {
-        ControlChannel channel =
-                Rendezvous.dial(peers.get(other).host(), peers.get(other).port(), timeout);
+    /** Connects to a rank at a name or an address, and sends the greeting. */
+    ControlChannel connect(int other, String address, String purpose, String detail, Duration timeout) {
+        int port = peers.get(other).port();
+        ControlChannel channel;
+        try {
+            channel = Rendezvous.dial(address, port, timeout);
+        } catch (ToolException unreachable) {
+            throw new ToolException(
+                    "Rank " + rank + " cannot connect to rank " + other + " at " + address + " on TCP port " + port
+                            + " ("
+                            + Objects.requireNonNullElse(unreachable.getCause(), unreachable)
+                                    .getMessage()
+                            + "). Check that it was started, and any firewall or network policy.",
+                    unreachable);
+        }
         try {
             Version.requireVerbs4j(channel, "fabric");
-            channel.sendStrings(List.of(purpose, Integer.toString(rank), detail));
+            channel.sendStrings(List.of(purpose, Integer.toString(rank), detail, PROTOCOL));
             return channel;
         } catch (RuntimeException failure) {
             channel.close();
@@ -101,25 +154,39 @@ public final class Node implements AutoCloseable {
                         .hashCode());
     }
 
-    /** Runs {@code verify} with the other rank of a pair. */
-    Verdict testPair(int round, Rounds.Pair pair) throws InterruptedException {
-        try (ControlChannel channel = rank == pair.high()
-                ? connect(pair.low(), PAIR, Integer.toString(round), CONNECT_TIMEOUT)
-                : acceptPartner(round, pair.high())) {
-            return verifier.run(channel, rail -> {});
-        } catch (ToolException | VerbsException failure) {
-            return Verdict.notStarted(failure);
+    /** Runs {@code verify} with a partner. The higher rank connects to the lower. */
+    PairMeasurement testPair(int number, int partner, String address) {
+        if (host == null) {
+            throw PeerException.garbled();
+        }
+        try (ControlChannel channel =
+                rank > partner ? dialPartner(number, partner, address) : acceptPartner(number, partner)) {
+            return new PairTest(channel, host).run();
+        } catch (ToolException failure) {
+            return PairMeasurement.notStarted(String.valueOf(failure.getMessage()));
+        } catch (InterruptedException interrupted) {
+            Thread.currentThread().interrupt();
+            throw new ToolException("Interrupted.", interrupted);
         }
     }
 
-    private ControlChannel acceptPartner(int round, int other) throws InterruptedException {
+    /** The address that rank 0 saw may be that of a NAT, so the name is tried too. */
+    private ControlChannel dialPartner(int number, int partner, String address) {
+        try {
+            return connect(partner, address, PAIR, Integer.toString(number), ADDRESS_TIMEOUT);
+        } catch (ToolException notAtThatAddress) {
+            return connect(partner, peers.get(partner).host(), PAIR, Integer.toString(number), CONNECT_TIMEOUT);
+        }
+    }
+
+    private ControlChannel acceptPartner(int number, int other) throws InterruptedException {
         Deadline deadline = Deadline.after(ACCEPT_TIMEOUT);
         while (true) {
             Incoming incoming = partners.poll(deadline.left().toNanos(), TimeUnit.NANOSECONDS);
             if (incoming == null) {
                 throw new PeerException("Rank " + other + " did not connect.");
             }
-            if (incoming.rank == other && incoming.detail.equals(Integer.toString(round))) {
+            if (incoming.rank == other && incoming.detail.equals(Integer.toString(number))) {
                 return incoming.channel;
             }
             incoming.channel.close();

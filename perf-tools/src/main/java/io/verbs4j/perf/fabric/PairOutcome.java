@@ -8,8 +8,13 @@ import com.fasterxml.jackson.databind.JsonSerializer;
 import com.fasterxml.jackson.databind.SerializerProvider;
 import com.fasterxml.jackson.databind.annotation.JsonSerialize;
 import io.verbs4j.perf.support.Decimals;
+import io.verbs4j.perf.verify.Both;
+import io.verbs4j.perf.verify.Figures;
+import io.verbs4j.perf.verify.RailJudgement;
+import io.verbs4j.perf.verify.RailMeasurement;
 import java.io.IOException;
 import java.util.List;
+import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -43,6 +48,7 @@ record PairOutcome(
      * The outcome on one rail. A figure is 0 if its check failed or never ran.
      *
      * @param problem the rail's first failure, or null
+     * @param counters those that grew at the lower and at the higher rank; empty if none did
      */
     @JsonInclude(JsonInclude.Include.ALWAYS)
     record OnRail(
@@ -55,7 +61,36 @@ record PairOutcome(
             @JsonSerialize(using = FourDecimals.class) double writeGbps,
             @JsonSerialize(using = FourDecimals.class) double readGbps,
             @JsonSerialize(using = FourDecimals.class) double writeUsec,
-            @JsonSerialize(using = FourDecimals.class) double readUsec) {}
+            @JsonSerialize(using = FourDecimals.class) double readUsec,
+            @JsonSerialize(using = FourDecimals.class) double reverseWriteGbps,
+            @JsonSerialize(using = FourDecimals.class) double reverseReadGbps,
+            @JsonInclude(JsonInclude.Include.NON_EMPTY) List<Map<String, Long>> counters,
+            @JsonInclude(JsonInclude.Include.NON_EMPTY) List<String> warnings) {
+        static OnRail of(RailJudgement rail, @Nullable String problem, List<String> warnings) {
+            Figures figures = rail.figures();
+            Both<Map<String, Long>> counters = rail.measured().ends().map(RailMeasurement.End::counters);
+            return new OnRail(
+                    rail.name(),
+                    new Devices(
+                            rail.ports().server().device(),
+                            rail.ports().client().device()),
+                    problem,
+                    orZero(figures.writeGbps()),
+                    orZero(figures.readGbps()),
+                    orZero(figures.writeUsec()),
+                    orZero(figures.readUsec()),
+                    orZero(figures.reverseWriteGbps()),
+                    orZero(figures.reverseReadGbps()),
+                    counters.client().isEmpty() && counters.server().isEmpty()
+                            ? List.of()
+                            : List.of(counters.server(), counters.client()),
+                    warnings);
+        }
+
+        private static double orZero(@Nullable Double figure) {
+            return figure == null ? 0 : figure;
+        }
+    }
 
     /** The outcome of a pair that ran. It passes if at least one rail was tested and nothing failed. */
     static PairOutcome of(Rounds.Pair ranks, @Nullable String problem, List<OnRail> rails) {

@@ -9,7 +9,11 @@ import java.util.List;
  */
 record Rounds(int hosts, int count) {
     /** Two ranks. The higher one connects to the lower. */
-    record Pair(int low, int high) {}
+    record Pair(int low, int high) {
+        static Pair of(int one, int other) {
+            return new Pair(Math.min(one, other), Math.max(one, other));
+        }
+    }
 
     /** Takes an evenly spread sample of the rounds, if fewer are wanted than there are. */
     static Rounds of(int hosts, int wanted) {
@@ -35,7 +39,7 @@ record Rounds(int hosts, int count) {
         for (int distance = 1; distance <= size / 2; distance++) {
             int one = (turn + distance) % size;
             int other = Math.floorMod(turn - distance, size);
-            pairs.add(new Pair(Math.min(one, other), Math.max(one, other)));
+            pairs.add(Pair.of(one, other));
         }
         return pairs;
     }

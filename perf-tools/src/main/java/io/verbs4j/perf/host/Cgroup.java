@@ -2,8 +2,9 @@ package io.verbs4j.perf.host;
 
 import java.nio.file.Files;
 import java.nio.file.Path;
-import java.util.regex.Matcher;
+import java.util.List;
 import java.util.regex.Pattern;
+import java.util.stream.Stream;
 
 /** Finds the control group (cgroup) that limits this process. In every method, {@code sys} is where sysfs is mounted. */
 public final class Cgroup {
@@ -11,15 +12,25 @@ public final class Cgroup {
 
     private Cgroup() {}
 
-    /**
-     * Returns the cgroup v2 directory of this process. A container usually has its own cgroup at the mount point. On a
-     * host, it is the subdirectory that /proc/self/cgroup names.
-     */
-    public static Path ofThisProcess(Path sys) {
-        Matcher entry = Pattern.compile("(?m)^0::/(.*)$").matcher(Linux.read(Path.of("/proc/self/cgroup")));
-        Path mount = mountPoint(sys);
-        Path own = entry.find() ? mount.resolve(entry.group(1)) : mount;
-        return Files.isDirectory(own) ? own : mount;
+    /** Returns, for each hierarchy, the directory of this process's cgroup and then those above it, whose limits apply too. */
+    public static List<List<Path>> withAncestors(Path sys) {
+        return withAncestors(sys, Linux.read(Path.of("/proc/self/cgroup")));
+    }
+
+    /** Each line of the membership names a hierarchy's controllers, which under cgroup v2 are left out, and a cgroup in it. */
+    static List<List<Path>> withAncestors(Path sys, String membership) {
+        return Pattern.compile("(?m)^[0-9]+:([^:]*):/(.*)$")
+                .matcher(membership)
+                .results()
+                .map(entry -> {
+                    Path mount = mountPoint(sys).resolve(entry.group(1));
+                    Path named = mount.resolve(entry.group(2));
+                    // A container usually has its own cgroup at the mount point.
+                    Path own = Files.isDirectory(named) ? named : mount;
+                    return Stream.iterate(own, directory -> directory.startsWith(mount), Path::getParent)
+                            .toList();
+                })
+                .toList();
     }
 
     /**

@@ -4,7 +4,9 @@ import io.verbs4j.Gid;
 import io.verbs4j.GidEntry;
 import io.verbs4j.GidType;
 import io.verbs4j.Port;
+import java.io.IOException;
 import java.net.InetAddress;
+import java.net.NetworkInterface;
 import java.net.UnknownHostException;
 import java.util.Comparator;
 import java.util.List;
@@ -16,9 +18,6 @@ import java.util.stream.Stream;
  * this class applies the same order of preference to a part of the table.
  */
 public final class Gids {
-    /** An address vector has one byte for the index of its source GID ({@code sgid_index}). */
-    private static final int MAX_SOURCE_INDEX = 255;
-
     /** RoCE v2 comes before v1, then IPv4 before IPv6, then a routable address before a link-local one. */
     private static final Comparator<GidEntry> BEST_FIRST = Comparator.comparing(
                     (GidEntry entry) -> entry.type() != GidType.ROCE_V2)
@@ -26,13 +25,6 @@ public final class Gids {
             .thenComparing(entry -> isLinkLocal(entry.gid()));
 
     private Gids() {}
-
-    /** Returns the entries that a queue pair in this network namespace can use and that are not link-local, best first. */
-    public static List<GidEntry> routable(List<GidEntry> table) {
-        return usableBestFirst(table)
-                .filter(entry -> entry.index() <= MAX_SOURCE_INDEX && !isLinkLocal(entry.gid()))
-                .toList();
-    }
 
     /** Returns the best IPv6 entry that is usable in this network namespace. It may be link-local. */
     public static Optional<GidEntry> bestIpv6(List<GidEntry> table) {
@@ -50,6 +42,27 @@ public final class Gids {
             return InetAddress.getByAddress(gid.toBytes());
         } catch (UnknownHostException impossible) {
             throw new AssertionError(impossible);
+        }
+    }
+
+    /** Returns the IP subnet of a RoCE GID, such as 10.0.1.0/24. Without an interface, the address alone names it. */
+    static String subnetOf(Gid gid) {
+        InetAddress address = addressOf(gid);
+        byte[] bytes = address.getAddress();
+        try {
+            NetworkInterface netdev = NetworkInterface.getByInetAddress(address);
+            int length = Stream.ofNullable(netdev)
+                    .flatMap(found -> found.getInterfaceAddresses().stream())
+                    .filter(each -> each.getAddress().equals(address))
+                    .mapToInt(each -> each.getNetworkPrefixLength())
+                    .findFirst()
+                    .orElse(bytes.length * Byte.SIZE);
+            for (int bit = length; bit < bytes.length * Byte.SIZE; bit++) {
+                bytes[bit / Byte.SIZE] &= (byte) ~(0x80 >>> bit % Byte.SIZE);
+            }
+            return InetAddress.getByAddress(bytes).getHostAddress() + "/" + length;
+        } catch (IOException gone) {
+            return address.getHostAddress();
         }
     }
 

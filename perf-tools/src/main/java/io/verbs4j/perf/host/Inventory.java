@@ -1,73 +1,66 @@
 package io.verbs4j.perf.host;
 
-import io.verbs4j.Device;
-import io.verbs4j.LibraryUnavailableException;
-import io.verbs4j.VerbsException;
-import java.nio.file.Path;
-import java.util.ArrayList;
-import java.util.Comparator;
-import java.util.LinkedHashMap;
 import java.util.List;
-import java.util.Map;
-import java.util.Optional;
-import java.util.Set;
-import java.util.TreeSet;
-import java.util.regex.Pattern;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
 
 /**
- * The RDMA devices that this process can see, sorted by name.
+ * A host and its RDMA ports, sorted by name. This is the output of {@code verbs4j devices --json}, and a part of every other
+ * command's. The components are its keys, in order, and scripts depend on them.
  *
- * @param ports the ports of the devices that can be opened
- * @param unusable for each device that is visible but cannot be opened, the reason
- * @param hasLibrary whether libibverbs could be loaded
- * @param whyNoPorts the cause and its cure, which is present exactly when there are no ports
+ * @param ports the ports of the devices that can be opened, whatever their state
+ * @param unusable the devices that are visible but cannot be opened
+ * @param problem why there are no ports; the format has an empty string if there are some
+ * @param host the kernel's name for the host
+ * @param model the machine's product name; empty if it is unknown
+ * @param leftOut the devices that are not checked
  */
 public record Inventory(
-        List<PortView> ports, Map<String, String> unusable, boolean hasLibrary, Optional<String> whyNoPorts) {
-    /** Opens and queries every device. {@code sys} is where sysfs is mounted. */
-    public static Inventory take(Path sys) {
-        // sysfs also lists the devices for which libibverbs has no provider or no device node.
-        Set<String> names = new TreeSet<>(Comparator.comparing(Inventory::sortKey));
-        names.addAll(Linux.list(Linux.rdmaDevices(sys)));
-        Map<String, String> unusable = new LinkedHashMap<>();
-        try {
-            names.addAll(Device.names());
-            if (names.isEmpty()) {
-                Device.openFirst().close(); // This throws an exception that says why there is no device.
-            }
-        } catch (VerbsException failure) {
-            names.forEach(name -> unusable.put(name, "The kernel has it, but libibverbs does not work here."));
-            return new Inventory(
-                    List.of(),
-                    unusable,
-                    !(failure instanceof LibraryUnavailableException),
-                    Optional.of(String.valueOf(failure.getMessage())));
+        String kind,
+        int formatVersion,
+        List<PortInfo> ports,
+        List<Unusable> unusable,
+        String problem,
+        String host,
+        String model,
+        List<LeftOut> leftOut) {
+    public static final String KIND = "devices";
+
+    /** The most usable ports that a host may have in a test. */
+    public static final int MAX_PORTS = 64;
+
+    /** The most ports, usable or not, that a host may have in a comparison. A host with SR-IOV has many. */
+    public static final int MAX_VISIBLE_PORTS = 512;
+
+    /** A device that cannot be opened. It is stuck if a call into its driver did not return. */
+    public record Unusable(String device, String reason, boolean stuck) {}
+
+    /** A device that is not checked. The last component says whether -d or --exclude is the reason. */
+    public record LeftOut(String device, String reason, boolean byOption) {
+        public String sentence() {
+            return device + " is left out. " + reason;
         }
-        List<PortView> ports = new ArrayList<>();
-        for (String name : names) {
-            PortSurvey<PortView> survey = PortSurvey.of(name, port -> PortView.of(port, sys));
-            ports.addAll(survey.ports());
-            if (survey.failure() != null) {
-                unusable.put(name, String.valueOf(survey.failure().getMessage()));
-            }
-        }
-        return new Inventory(
-                ports,
-                unusable,
-                true,
-                ports.isEmpty() ? Optional.of("No RDMA device can be opened here.") : Optional.empty());
     }
 
-    /** Pads each number with zeros, so that mlx5_2 sorts before mlx5_10. */
-    private static String sortKey(String name) {
-        return Pattern.compile("[0-9]+")
-                        .matcher(name)
-                        .replaceAll(digits ->
-                                "0".repeat(Math.max(0, 8 - digits.group().length())) + digits.group())
-                + name;
+    public List<PortInfo> usable() {
+        return ports.stream().filter(PortInfo::isUsable).toList();
     }
 
-    public List<PortView> active() {
-        return ports.stream().filter(PortView::isActive).toList();
+    /** Returns the rate of the fastest usable port, or 0 if there is none. */
+    public double topRate() {
+        return usable().stream().mapToDouble(PortInfo::rate).max().orElse(0);
+    }
+
+    /** Says why no port is usable, with the cures. */
+    public String whyNoneIsUsable() {
+        if (ports.isEmpty()) {
+            return Stream.concat(Stream.of(problem), unusable.stream().map(Unusable::reason))
+                    .distinct()
+                    .collect(Collectors.joining(" "));
+        }
+        return Stream.concat(
+                        ports.stream().map(port -> port.name() + " " + port.whyUnusable() + "."),
+                        ports.stream().map(PortInfo::cure).distinct())
+                .collect(Collectors.joining(" "));
     }
 }

@@ -101,7 +101,7 @@ public final class Linux {
         return Linker.nativeLinker().defaultLookup().find(function).orElseThrow();
     }
 
-    private static int call(String function, long first, long second, long third) {
+    static int call(String function, long first, long second, long third) {
         return call(find(function), first, second, third);
     }
 

@@ -1,11 +1,15 @@
 package io.verbs4j.perf.host;
 
 import io.verbs4j.Gpu;
+import io.verbs4j.perf.support.Assignment;
 import io.verbs4j.perf.support.Diagnostics;
 import java.io.IOException;
 import java.nio.file.Path;
+import java.util.Arrays;
 import java.util.Comparator;
+import java.util.EnumSet;
 import java.util.List;
+import java.util.Objects;
 import java.util.Optional;
 import java.util.OptionalLong;
 import java.util.stream.Stream;
@@ -40,13 +44,60 @@ public record PciePlacement(Path sys) {
                         + between(gpu.pciAddress(), other).phrase + ". Pass -d " + other + " for full speed."));
     }
 
-    /** Returns the GPU that is closest to a NIC, and the first of equals. */
-    public Optional<Gpu> closestGpu(List<Gpu> gpus, String nic) {
-        return gpus.stream().min(Comparator.comparing(gpu -> between(gpu.pciAddress(), nic)));
+    /**
+     * Gives each NIC a GPU, so that they are as close as can be and no GPU has more NICs than it must. Returns for each
+     * NIC its GPU's position in the list.
+     */
+    public int[] assignGpus(List<String> gpuAddresses, List<String> nics) {
+        int gpus = gpuAddresses.size();
+        int nicsPerGpu = Math.ceilDiv(nics.size(), gpus);
+        int[] places = Assignment.best(nics.size(), gpus * nicsPerGpu, (nic, place) -> {
+            String gpu = gpuAddresses.get(place % gpus);
+            int fartherDistances =
+                    EnumSet.range(between(gpu, nics.get(nic)), Distance.UNKNOWN).size() - 1;
+            int nearness = fartherDistances * 16 + sharedBridges(gpu, nics.get(nic));
+            // Among equals, a GPU's first place goes before any GPU's second.
+            return nearness * (nicsPerGpu + 1) + nicsPerGpu - place / gpus;
+        });
+        return Arrays.stream(places).map(place -> place % gpus).toArray();
+    }
+
+    /** Returns whether an NVIDIA GPU is on the PCI bus, whether or not its driver works. */
+    public boolean hasGpu() {
+        return Linux.list(sys.resolve("bus/pci/devices")).stream()
+                .map(this::gpuDirectory)
+                .anyMatch(device -> Linux.read(device.resolve("vendor")).equals("0x10de")
+                        && Linux.read(device.resolve("class")).startsWith("0x03"));
+    }
+
+    private int sharedBridges(String gpuAddress, String nic) {
+        List<Path> toCard = pathFromRootComplex(cardDirectory(nic));
+        return (int) pathFromRootComplex(gpuDirectory(gpuAddress)).stream()
+                .filter(toCard::contains)
+                .count();
+    }
+
+    /** Returns the directories in sysfs of the bridges above a GPU and above a NIC, each once. */
+    public List<Path> bridgesAbove(String gpuAddress, String nic) {
+        return Stream.of(gpuDirectory(gpuAddress), cardDirectory(nic))
+                .map(PciePlacement::pathFromRootComplex)
+                .flatMap(path ->
+                        path.stream().limit(Math.max(0, path.size() - 1)).skip(1))
+                .distinct()
+                .toList();
+    }
+
+    private Path gpuDirectory(String address) {
+        return sys.resolve("bus/pci/devices").resolve(address);
+    }
+
+    /** Returns the directory in sysfs of the PCI device behind an RDMA device. */
+    public Path cardDirectory(String nic) {
+        return Linux.rdmaDevices(sys).resolve(nic).resolve("device");
     }
 
     /** Returns the port that is closest to a GPU, and the first of equals. */
-    public Optional<PortView> closestPort(List<PortView> ports, Gpu gpu) {
+    public Optional<PortInfo> closestPort(List<PortInfo> ports, Gpu gpu) {
         return ports.stream().min(Comparator.comparing(port -> between(gpu.pciAddress(), port.device())));
     }
 
@@ -64,10 +115,10 @@ public record PciePlacement(Path sys) {
 
     /** Returns the distance between the GPU at a PCI address and the RDMA device with a name such as mlx5_0. */
     public Distance between(String gpuAddress, String nic) {
-        Path gpu = sys.resolve("bus/pci/devices").resolve(gpuAddress);
-        Path card = Linux.rdmaDevices(sys).resolve(nic).resolve("device");
-        List<String> one = pathFromRootComplex(gpu);
-        List<String> other = pathFromRootComplex(card);
+        Path gpu = gpuDirectory(gpuAddress);
+        Path card = cardDirectory(nic);
+        List<Path> one = pathFromRootComplex(gpu);
+        List<Path> other = pathFromRootComplex(card);
         if (one.size() < 2 || other.size() < 2) {
             return Distance.UNKNOWN;
         }
@@ -83,11 +134,12 @@ public record PciePlacement(Path sys) {
         return node.equals(otherNode) ? Distance.SAME_SOCKET : Distance.ACROSS_SOCKETS;
     }
 
-    /** Returns the names of the root complex, each bridge and the device, or none if the device is not on PCI. */
-    private static List<String> pathFromRootComplex(Path device) {
+    /** Returns the directories of the root complex, each bridge and the device, or none if the device is not on PCI. */
+    static List<Path> pathFromRootComplex(Path device) {
         try {
-            return Stream.of(device.toRealPath().toString().split("/", -1))
-                    .dropWhile(name -> !name.matches("pci\\p{XDigit}+:\\p{XDigit}+"))
+            return Stream.iterate(device.toRealPath(), Objects::nonNull, Path::getParent).toList().reversed().stream()
+                    .dropWhile(directory ->
+                            !String.valueOf(directory.getFileName()).matches("pci\\p{XDigit}+:\\p{XDigit}+"))
                     .toList();
         } catch (IOException absent) {
             return List.of();

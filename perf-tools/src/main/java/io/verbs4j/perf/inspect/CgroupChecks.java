@@ -2,39 +2,57 @@ package io.verbs4j.perf.inspect;
 
 import io.verbs4j.perf.host.Linux;
 import io.verbs4j.perf.result.Finding;
-import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.OptionalLong;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
 
 /**
- * Checks the limits of the memory, CPU and rdma controllers. Only cgroup v2 is read.
+ * Checks the limits of the memory, CPU and rdma controllers, under cgroup v2 or v1.
  *
- * @param cgroup the cgroup's directory
+ * @param hierarchies for each, the directory of this process's cgroup, and then those above it
  */
-record CgroupChecks(Path cgroup) {
+record CgroupChecks(List<List<Path>> hierarchies) {
     private static final String CHECK = "cgroup";
     private static final long MIN_MEMORY_BYTES = 256L << 20;
     private static final int MIN_HCA_HANDLES = 2;
     private static final int MIN_HCA_OBJECTS = 64;
 
     List<Finding> run() {
-        if (!Files.exists(cgroup.resolve("cgroup.controllers"))) {
-            return List.of(Finding.warn(CHECK, "No cgroup v2 is mounted here, so its limits were not checked."));
-        }
         List<Finding> findings = new ArrayList<>();
-        OptionalLong memory = Linux.readNumber(cgroup.resolve("memory.max"));
+        for (List<Path> cgroups : hierarchies) {
+            for (Path cgroup : cgroups) {
+                String origin = cgroup.equals(cgroups.getFirst()) ? "" : " It is inherited from " + cgroup + ".";
+                limitsOf(cgroup)
+                        .forEach(limit -> findings.add(new Finding(limit.status(), CHECK, limit.detail() + origin)));
+            }
+        }
+        return findings.isEmpty()
+                ? List.of(Finding.pass(CHECK, "No memory, CPU or rdma limit that is visible here is in the way."))
+                : findings;
+    }
+
+    private static List<Finding> limitsOf(Path cgroup) {
+        List<Finding> findings = new ArrayList<>();
+        OptionalLong memory = Stream.of("memory.max", "memory.limit_in_bytes")
+                .flatMapToLong(file -> Linux.readNumber(cgroup.resolve(file)).stream())
+                .min();
         if (memory.isPresent() && memory.getAsLong() < MIN_MEMORY_BYTES) {
             findings.add(Finding.warn(
                     CHECK,
                     "The memory limit is " + memory.getAsLong()
                             + " bytes, and pinned buffers count against it. Allow 256 MiB or more."));
         }
-        // cpu.max holds the quota and the period, whose ratio is the number of cores allowed.
-        Matcher cpu = Pattern.compile("([0-9]{1,18}) ([0-9]{1,18})").matcher(Linux.read(cgroup.resolve("cpu.max")));
+        // The ratio of the quota to the period is the number of cores allowed. Cgroup v1 has a file for each.
+        String quotaAndPeriod = Stream.of("cpu.max", "cpu.cfs_quota_us", "cpu.cfs_period_us")
+                .map(file -> Linux.read(cgroup.resolve(file)))
+                .collect(Collectors.joining(" "))
+                .strip();
+        Matcher cpu = Pattern.compile("([0-9]{1,18}) ([0-9]{1,18})").matcher(quotaAndPeriod);
         if (cpu.matches() && Long.parseLong(cpu.group(1)) < 2 * Long.parseLong(cpu.group(2))) {
             findings.add(
                     Finding.warn(
@@ -53,8 +71,6 @@ record CgroupChecks(Path cgroup) {
                 }
             }
         }
-        return findings.isEmpty()
-                ? List.of(Finding.pass(CHECK, "No memory, CPU or rdma limit is in the way."))
-                : findings;
+        return findings;
     }
 }

@@ -1,16 +1,37 @@
 package io.verbs4j.perf.inspect;
 
-import io.verbs4j.perf.host.PortView;
+import io.verbs4j.perf.host.Inventory;
 import io.verbs4j.perf.result.Finding;
+import io.verbs4j.perf.support.Phrases;
 import java.util.List;
 
 /**
  * What {@link Doctor} found.
  *
- * @param workingPorts the ports that passed the loopback transfer and that a peer can address
+ * @param strict whether a warning fails the host
  */
-public record Diagnosis(List<Finding> findings, List<PortView> workingPorts) {
+public record Diagnosis(Inventory inventory, List<Finding> findings, NcclAdvice nccl, boolean strict) {
     public boolean passed() {
-        return !Finding.anyFailed(findings);
+        return faults().isEmpty();
+    }
+
+    private List<Finding> faults() {
+        Finding.Status worst = strict && !Finding.anyFailed(findings) ? Finding.Status.WARN : Finding.Status.FAIL;
+        return findings.stream().filter(finding -> finding.status() == worst).toList();
+    }
+
+    /** Returns one line that can serve as the reason for draining a node. The findings have the cures. */
+    public String verdict() {
+        List<Finding> faults = faults();
+        if (faults.isEmpty()) {
+            long warnings = findings.stream()
+                    .filter(finding -> finding.status() == Finding.Status.WARN)
+                    .count();
+            return "PASS: RDMA works on this side"
+                    + (warnings == 0 ? "" : ", with " + Phrases.count(warnings, "warning"))
+                    + ". 'verbs4j verify' tests the way to a peer.";
+        }
+        String firstSentence = faults.getFirst().detail().replaceFirst("(?s)\\.(\\s.*)?$", "");
+        return "FAIL: " + firstSentence + (faults.size() == 1 ? "." : " (and " + (faults.size() - 1) + " more).");
     }
 }

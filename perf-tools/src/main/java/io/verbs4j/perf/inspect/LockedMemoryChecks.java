@@ -7,8 +7,8 @@ import java.util.OptionalLong;
 
 /** Checks the locked-memory limit ({@code RLIMIT_MEMLOCK}), against which every registered buffer counts. */
 record LockedMemoryChecks(LockedMemory lockedMemory) {
-    /** This is enough for {@code verbs4j verify}, with room to spare. Any higher limit is only a warning. */
-    private static final long MIN_BYTES = 4L << 20;
+    /** This is the kernel's default, and enough for {@code verbs4j verify}. From here up, a limit is only a warning. */
+    private static final long MIN_BYTES = 8L << 20;
 
     List<Finding> run() {
         OptionalLong limit = lockedMemory.limit();

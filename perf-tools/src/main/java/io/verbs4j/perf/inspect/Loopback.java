@@ -13,12 +13,14 @@ import io.verbs4j.QpOptions;
 import io.verbs4j.RcQueuePair;
 import io.verbs4j.SendFlags;
 import io.verbs4j.VerbsException;
-import io.verbs4j.perf.host.PortView;
+import io.verbs4j.perf.host.PortInfo;
 import io.verbs4j.perf.link.Slot;
 import io.verbs4j.perf.result.Finding;
+import io.verbs4j.perf.support.DriverTask;
 import io.verbs4j.perf.support.ToolException;
 import java.time.Duration;
 import java.util.Arrays;
+import java.util.List;
 import java.util.concurrent.ThreadLocalRandom;
 import org.jspecify.annotations.Nullable;
 
@@ -29,8 +31,21 @@ final class Loopback {
 
     private Loopback() {}
 
-    /** Returns a finding with the given name. If a GPU is given, the target of the write is in its memory. */
-    static Finding check(String check, PortView view, @Nullable Gpu gpu) {
+    /** Starts a transfer, whose finding gets the given name. If a GPU is given, the target of the write is in its memory. */
+    static DriverTask<Finding> start(String check, PortInfo port, @Nullable Gpu gpu) {
+        return new DriverTask<>(port.name(), TIMEOUT, () -> check(check, port, gpu));
+    }
+
+    /** Waits for one of several transfers. A driver that does not answer fails it. */
+    static Finding finish(String check, DriverTask<Finding> transfer, List<DriverTask<Finding>> all) {
+        try {
+            return transfer.awaitAmong(all);
+        } catch (DriverTask.StuckException stuck) {
+            return Finding.fail(check, String.valueOf(stuck.getMessage()));
+        }
+    }
+
+    private static Finding check(String check, PortInfo view, @Nullable Gpu gpu) {
         String subject = view.name() + (gpu == null ? "" : " with " + gpu);
         try (GpuMemory memory = gpu == null ? null : gpu.allocate(LENGTH);
                 Device device = Device.open(view.device())) {
@@ -38,7 +53,7 @@ final class Loopback {
             Access[] access = {Access.REMOTE_READ, Access.REMOTE_WRITE};
             Slot remote = new Slot(
                     memory == null ? domain.allocate(LENGTH, access) : domain.register(memory, access), 0, memory);
-            if (!transfersIntact(device.port(view.number()), domain, remote)) {
+            if (!transfersIntact(device.port(view.port()), domain, remote)) {
                 return Finding.fail(
                         check,
                         subject

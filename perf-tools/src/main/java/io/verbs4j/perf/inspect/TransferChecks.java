@@ -1,37 +1,40 @@
 package io.verbs4j.perf.inspect;
 
-import io.verbs4j.perf.host.PortView;
+import io.verbs4j.perf.host.Inventory;
+import io.verbs4j.perf.host.PortInfo;
 import io.verbs4j.perf.result.Finding;
+import io.verbs4j.perf.support.DriverTask;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.function.Consumer;
 
-/** Runs a {@link Loopback} transfer on each active port. */
-record TransferChecks(List<PortView> activePorts) {
+/** Runs a {@link Loopback} transfer on each usable port, on all of them at once. */
+record TransferChecks(Inventory inventory) {
     private static final String CHECK = "transfer";
 
-    /** The findings, and the ports that passed and that a peer can address. */
-    record Result(List<Finding> findings, List<PortView> workingPorts) {}
+    /** Few enough that their buffers fit under the usual locked-memory limit of 8 MiB. */
+    private static final int AT_ONCE = 8;
 
-    Result run() {
-        if (activePorts.isEmpty()) {
-            Finding nothingToTest = Finding.fail(
-                    CHECK, "There is no usable, active port, so nothing was transferred. Cure the failures above.");
-            return new Result(List.of(nothingToTest), List.of());
+    /** Returns the ports that passed. */
+    List<PortInfo> run(Consumer<Finding> report) {
+        List<PortInfo> ports = inventory.usable();
+        if (ports.isEmpty()) {
+            report.accept(Finding.fail(
+                    CHECK, "There is no usable, active port, so nothing was transferred. Cure the failures above."));
         }
-        boolean anyAddressable = activePorts.stream().anyMatch(PortView::isAddressable);
-        List<Finding> findings = new ArrayList<>();
-        List<PortView> working = new ArrayList<>();
-        for (PortView port : activePorts) {
-            Finding finding = Loopback.check(CHECK, port, null);
-            boolean passed = finding.status() == Finding.Status.PASS;
-            // A pod also sees the ports of the node's other pods. They are expected to fail, as their GIDs belong to
-            // other network namespaces.
-            boolean ofAnotherPod = anyAddressable && !port.isAddressable();
-            findings.add(!passed && ofAnotherPod ? Finding.warn(CHECK, finding.detail()) : finding);
-            if (passed && port.isAddressable()) {
-                working.add(port);
+        List<PortInfo> working = new ArrayList<>();
+        for (int first = 0; first < ports.size(); first += AT_ONCE) {
+            List<PortInfo> turn = ports.subList(first, Math.min(ports.size(), first + AT_ONCE));
+            List<DriverTask<Finding>> transfers =
+                    turn.stream().map(port -> Loopback.start(CHECK, port, null)).toList();
+            for (int index = 0; index < turn.size(); index++) {
+                Finding finding = Loopback.finish(CHECK, transfers.get(index), transfers);
+                report.accept(finding);
+                if (finding.status() == Finding.Status.PASS) {
+                    working.add(turn.get(index));
+                }
             }
         }
-        return new Result(List.copyOf(findings), List.copyOf(working));
+        return working;
     }
 }

@@ -60,7 +60,7 @@ final class TcpListener implements Rendezvous {
             close();
             throw new ToolException(
                     "Cannot listen on TCP port " + connectionPlan.port() + ": " + failure.getMessage()
-                            + ". Stop the other server, or pass another -p to both sides"
+                            + ". Stop the program that has it, or pass another -p to both sides"
                             + (connectionPlan.source() == null
                                     ? "."
                                     : "; and check that " + connectionPlan.source() + " is an address of this host."),

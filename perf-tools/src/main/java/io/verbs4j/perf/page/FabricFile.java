@@ -14,7 +14,7 @@ import org.jspecify.annotations.Nullable;
  * hundreds of megabytes, so they are not part of this record: {@link #forEachRound} reads them one at a time. The keys
  * may come in any order.
  *
- * @param verdict null if the run was cut short, and so are the two lists that follow it
+ * @param verdict null if the run was cut short, and so are the lists that follow it. The first release wrote only the first two
  */
 @JsonIgnoreProperties(ignoreUnknown = true) // makes Jackson skip the rounds, where it might otherwise buffer them
 record FabricFile(
@@ -22,8 +22,12 @@ record FabricFile(
         @Nullable List<@Nullable String> hosts,
         @Nullable String verdict,
         @Nullable List<@Nullable Remark> absent,
-        @Nullable List<@Nullable Remark> suspects) {
-    /** An absent rank or a suspect. */
+        @Nullable List<@Nullable Remark> suspects,
+        @Nullable List<@Nullable Remark> isolated,
+        @Nullable List<@Nullable Remark> notJudged,
+        @Nullable List<@Nullable Remark> warnings,
+        @Nullable List<@Nullable Remark> notes) {
+    /** An absent rank, a suspect, a failure or a warning. */
     record Remark(@Nullable String text) {}
 
     record Round(@Nullable List<@Nullable Pair> pairs) {}

@@ -11,6 +11,7 @@ import java.util.Arrays;
 import java.util.DoubleSummaryStatistics;
 import java.util.List;
 import java.util.Locale;
+import java.util.Objects;
 import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
@@ -122,7 +123,15 @@ public final class HeatMap {
         boolean cutShort = verdict == null && file.absent() == null && file.suspects() == null;
         String remarks = cutShort
                 ? ""
-                : items("Absent: ", file.absent(), "absent") + items("Suspect: ", file.suspects(), "suspects");
+                : items("Absent: ", file.absent(), "absent")
+                        + items("Suspect: ", file.suspects(), "suspects")
+                        + items(
+                                "Isolated failure: ",
+                                Objects.requireNonNullElse(file.isolated(), List.of()),
+                                "isolated")
+                        + items("Not judged: ", Objects.requireNonNullElse(file.notJudged(), List.of()), "not_judged")
+                        + items("Warning: ", Objects.requireNonNullElse(file.warnings(), List.of()), "warnings")
+                        + items("Note: ", Objects.requireNonNullElse(file.notes(), List.of()), "notes");
         return "<h2>Fabric: " + Html.escaped(path.toString()) + "</h2>\n<p>"
                 + (verdict == null ? "The run was cut short; these are its finished rounds." : Html.escaped(verdict))
                 + "</p>\n<ul>\n" + remarks + "</ul>\n";

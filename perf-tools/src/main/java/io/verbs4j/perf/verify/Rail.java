@@ -1,96 +1,93 @@
 package io.verbs4j.perf.verify;
 
-import io.verbs4j.GidEntry;
-import io.verbs4j.perf.host.Gids;
-import io.verbs4j.perf.host.PortView;
-import java.net.InetAddress;
-import java.net.NetworkInterface;
-import java.net.SocketException;
-import java.net.UnknownHostException;
-import java.util.HexFormat;
-import java.util.LinkedHashMap;
+import io.verbs4j.perf.host.PortInfo;
+import io.verbs4j.perf.verify.RailMeasurement.Bandwidth;
+import io.verbs4j.perf.verify.RailMeasurement.End;
+import io.verbs4j.perf.verify.RailMeasurement.Problem;
+import io.verbs4j.perf.verify.RailMeasurement.Remark;
+import java.util.ArrayList;
+import java.util.EnumMap;
+import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
-import java.util.stream.Stream;
+import java.util.Objects;
+import java.util.Set;
+import java.util.TreeMap;
+import org.jspecify.annotations.Nullable;
 
-/**
- * One side's port on a network.
- *
- * @param network the IP subnet of a RoCE port, or InfiniBand's subnet prefix
- * @param gidIndex {@link #BY_LID} on an InfiniBand port that needs no global routing header
- * @param gigabits the link's rate in Gb/s
- */
-public record Rail(String network, String device, int port, int gidIndex, double gigabits, int mtu) {
-    /** The most rails that a host may offer. */
-    public static final int MAX_RAILS = 64;
+/** A port of each host while it is being probed or tested, with what is known of it so far. */
+final class Rail {
+    final Candidate candidate;
+    final Both<PortInfo> ports;
+    private final Side side;
 
-    static final int BY_LID = -1;
+    final List<Check> passed = new ArrayList<>();
+    final Map<Check, Bandwidth> bandwidths = new EnumMap<>(Check.class);
+    final Map<Check, Double> latencies = new EnumMap<>(Check.class);
+    final Set<Remark> warnings = new LinkedHashSet<>();
+    final Both<Map<String, Long>> counters = new Both<>(new TreeMap<>(), new TreeMap<>());
+    Both<Integer> gpus = new Both<>(-1, -1);
+    boolean rerouted;
 
-    private static final String INFINIBAND = "InfiniBand ";
+    @Nullable
+    Problem problem;
 
-    /** A rail that both sides have. Its name is the same on both. */
-    public record Shared(String name, Rail ours, Rail theirs) {}
+    /** This side's queue pairs and buffers, while they are open. */
+    volatile @Nullable RailEndpoint endpoint;
 
-    /** Returns a rail for each network of a port, IPv4 first. A port without a routable address has none. */
-    static List<Rail> of(PortView port) {
-        Stream<GidEntry> gids = port.isEthernet() ? Gids.routable(port.gids()).stream() : port.preferred().stream();
-        Map<String, Rail> rails = new LinkedHashMap<>();
-        gids.forEach(gid -> {
-            String network = port.isEthernet()
-                    ? subnetOf(Gids.addressOf(gid.gid()))
-                    : INFINIBAND + HexFormat.of().toHexDigits(gid.gid().high());
-            rails.putIfAbsent(
-                    network,
-                    new Rail(
-                            network,
-                            port.device(),
-                            port.number(),
-                            port.link().requiresGid() ? gid.index() : BY_LID,
-                            port.link().gigabitsPerSecond(),
-                            port.link().activeMtu().bytes()));
-        });
-        return List.copyOf(rails.values());
+    /** What the peer needs to be reached, once it has opened its endpoint. */
+    RailEndpoint.@Nullable Address peerAddress;
+
+    Rail(Candidate candidate, Both<Offer> offers, Side side) {
+        this.candidate = candidate;
+        this.side = side;
+        ports = new Both<>(
+                offers.client().inventory().ports().get(candidate.ports().client()),
+                offers.server().inventory().ports().get(candidate.ports().server()));
     }
 
-    private static InetAddress address(byte[] bytes) {
-        try {
-            return InetAddress.getByAddress(bytes);
-        } catch (UnknownHostException impossible) {
-            throw new AssertionError(impossible);
+    PortInfo ourPort() {
+        return ports.at(side);
+    }
+
+    int ourGidIndex() {
+        return candidate.gidIndices().at(side);
+    }
+
+    boolean isWorking() {
+        return problem == null;
+    }
+
+    RailEndpoint open() {
+        return Objects.requireNonNull(endpoint);
+    }
+
+    /** Closes this side's endpoint, if it is open. */
+    boolean closeEndpoint() {
+        RailEndpoint open = endpoint;
+        endpoint = null;
+        if (open != null) {
+            open.close();
         }
+        return true;
     }
 
-    private static String subnetOf(InetAddress address) {
-        byte[] bytes = address.getAddress();
-        int length = bytes.length * Byte.SIZE;
-        try {
-            NetworkInterface netdev = NetworkInterface.getByInetAddress(address);
-            if (netdev != null) {
-                length = netdev.getInterfaceAddresses().stream()
-                        .filter(each -> each.getAddress().equals(address))
-                        .mapToInt(each -> each.getNetworkPrefixLength())
-                        .findFirst()
-                        .orElse(length);
-            }
-        } catch (SocketException gone) {
-            // The address alone then names its network.
-        }
-        for (int bit = length; bit < bytes.length * Byte.SIZE; bit++) {
-            bytes[bit / Byte.SIZE] &= (byte) ~(0x80 >>> bit % Byte.SIZE);
-        }
-        return address(bytes).getHostAddress() + "/" + length;
+    RailMeasurement measurement(Traffic traffic) {
+        return new RailMeasurement(
+                new Both<>(end(Side.CLIENT), end(Side.SERVER)),
+                rerouted,
+                traffic.mtuBetween(ports.client(), ports.server()),
+                List.copyOf(passed),
+                problem,
+                bandwidths.get(Check.WRITE_BANDWIDTH),
+                bandwidths.get(Check.READ_BANDWIDTH),
+                latencies.getOrDefault(Check.WRITE_LATENCY, 0.0),
+                latencies.getOrDefault(Check.READ_LATENCY, 0.0),
+                List.copyOf(warnings));
     }
 
-    boolean isInfiniBand() {
-        return network.startsWith(INFINIBAND);
-    }
-
-    /** Whether both use InfiniBand, both IPv4 or both IPv6. */
-    boolean hasFamilyOf(Rail other) {
-        return isInfiniBand() == other.isInfiniBand() && network.contains(":") == other.network.contains(":");
-    }
-
-    public String portName() {
-        return device + " port " + port;
+    private End end(Side of) {
+        return new End(
+                candidate.ports().at(of), candidate.gidIndices().at(of), gpus.at(of), new TreeMap<>(counters.at(of)));
     }
 }

@@ -1,18 +1,112 @@
 package io.verbs4j.perf.verify;
 
+import io.verbs4j.perf.compare.Baseline;
+import io.verbs4j.perf.compare.Deviation;
+import io.verbs4j.perf.compare.RailCount;
+import io.verbs4j.perf.host.Inventory;
+import io.verbs4j.perf.host.PortInfo;
 import io.verbs4j.perf.result.Finding;
+import io.verbs4j.perf.support.Phrases;
+import java.util.ArrayList;
 import java.util.List;
+import org.jspecify.annotations.Nullable;
 
-/** The judgement of a pair of hosts: the findings about the pair as a whole, and each rail's result. */
-public record Verdict(List<Finding> findings, List<RailResult> rails) {
+/**
+ * The judgement of a pair of hosts on their own: the findings about the pair as a whole, and each rail's.
+ *
+ * @param inventories null if the test could not begin
+ * @param side the side that will print it
+ */
+public record Verdict(
+        List<Finding> findings,
+        List<RailJudgement> rails,
+        @Nullable Both<Inventory> inventories,
+        Side side) {
     /** The verdict of a test that could not begin, for example because the peer was not reached. */
     public static Verdict notStarted(RuntimeException cause) {
-        return new Verdict(List.of(Finding.fail("start", String.valueOf(cause.getMessage()))), List.of());
+        return new Verdict(
+                List.of(Finding.fail("start", String.valueOf(cause.getMessage()))), List.of(), null, Side.CLIENT);
+    }
+
+    public static Verdict of(Both<Inventory> inventories, PairMeasurement measured, Side side) {
+        Both<String> names = Both.of(
+                side,
+                inventories.at(side).host() + " (this host)",
+                inventories.at(side.other()).host() + " (the peer)");
+        List<String> hosts = names.stream().toList();
+        Baseline baseline = new Baseline(inventories.stream().toList(), hosts, RailCount.ANY);
+        HostPair pair = new HostPair(baseline, new Both<>(0, 1), names);
+        List<RailJudgement> rails = pair.judge(measured);
+
+        List<Finding> findings = new ArrayList<>(baseline.remarks());
+        for (Deviation deviation : baseline.deviations()) {
+            Finding finding = deviation.finding();
+            findings.add(new Finding(
+                    finding.status(), finding.check(), "On " + hosts.get(deviation.host()) + ": " + finding.detail()));
+        }
+        for (Side each : Side.values()) {
+            inventories.at(each).leftOut().stream()
+                    .filter(device -> !device.byOption())
+                    .forEach(device ->
+                            findings.add(Finding.pass("devices", "On " + names.at(each) + ": " + device.sentence())));
+        }
+        measured.turns()
+                .forEach(
+                        turn -> findings.add(Finding.warn("load", "On " + names.at(turn.side()) + ": " + turn.text())));
+        if (measured.interruption() == null) {
+            pair.checkRailCount(rails, measured.criteria().rails()).ifPresent(findings::add);
+            findings.addAll(untestedPorts(inventories, names, rails));
+        } else {
+            findings.add(Finding.fail("peer", measured.interruption()));
+        }
+        findings.addAll(swappedCables(rails, names));
+        FigureComparison<String> figures = new FigureComparison<>();
+        rails.stream()
+                .filter(RailJudgement::passed)
+                .forEach(rail ->
+                        figures.add(rail.name() + " (" + rail.ports().at(side).name() + ")", rail));
+        figures.forEachOddOne(
+                (rail, text) -> findings.add(Finding.warn("figures", "Of the rails, " + rail + " " + text)));
+        return new Verdict(findings, rails, inventories, side);
+    }
+
+    private static List<Finding> untestedPorts(
+            Both<Inventory> inventories, Both<String> names, List<RailJudgement> rails) {
+        List<Finding> findings = new ArrayList<>();
+        for (Side side : Side.values()) {
+            for (PortInfo port : inventories.at(side).usable()) {
+                if (rails.stream().noneMatch(rail -> rail.ports().at(side).equals(port))) {
+                    String reason = inventories.at(side.other()).ports().stream()
+                            .filter(other -> !other.isUsable() && other.name().equals(port.name()))
+                            .map(other -> other.name() + " of " + names.at(side.other()) + " " + other.whyUnusable())
+                            .findFirst()
+                            .orElse(names.at(side.other()) + " has no port left to pair it with");
+                    findings.add(Finding.warn(
+                            "rails",
+                            "On " + names.at(side) + ": " + port.name() + " was not tested, because " + reason + "."));
+                }
+            }
+        }
+        return findings;
+    }
+
+    private static List<Finding> swappedCables(List<RailJudgement> rails, Both<String> names) {
+        List<String> crossings = rails.stream()
+                .filter(rail -> rail.measured().rerouted())
+                .map(rail -> rail.ports().client().device() + " reaches "
+                        + rail.ports().server().device())
+                .toList();
+        return crossings.isEmpty()
+                ? List.of()
+                : List.of(Finding.warn(
+                        "cabling",
+                        "Cables look swapped, unless the hosts number their cards differently: from " + names.client()
+                                + " to " + names.server() + ", " + Phrases.list(crossings) + "."));
     }
 
     public boolean passed() {
         return !rails.isEmpty()
                 && !Finding.anyFailed(findings)
-                && rails.stream().allMatch(RailResult::passed);
+                && rails.stream().allMatch(RailJudgement::passed);
     }
 }

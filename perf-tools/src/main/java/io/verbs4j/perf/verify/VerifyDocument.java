@@ -1,24 +1,35 @@
 package io.verbs4j.perf.verify;
 
+import io.verbs4j.perf.host.Inventory;
+import io.verbs4j.perf.host.PortInfo;
 import io.verbs4j.perf.result.Finding;
 import io.verbs4j.perf.support.Decimals;
 import io.verbs4j.perf.support.Documents;
 import java.math.BigDecimal;
 import java.util.List;
-import java.util.Locale;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
-/** The output of {@code verify --json}. Its components are the keys, in their order. */
+/**
+ * The output of {@code verify --json}. Its components are the keys, in their order. The inventories are left out if the test
+ * could not begin.
+ */
 public record VerifyDocument(
-        String kind, int formatVersion, boolean passed, List<FindingEntry> findings, List<RailEntry> rails) {
+        String kind,
+        int formatVersion,
+        boolean passed,
+        List<Finding> findings,
+        List<RailEntry> rails,
+        @Nullable Inventory localInventory,
+        @Nullable Inventory remoteInventory) {
     private static final int DECIMALS = 6;
 
-    /** The status is {@code pass}, {@code warn} or {@code fail}. */
-    public record FindingEntry(String status, String check, String detail) {}
-
-    /** One side's port, with the growth of its error counters. */
-    public record PortEntry(String device, int port, Map<String, Long> counters) {}
+    /** One side's port, with the growth of its error counters, and the GPU that held its buffers if one did. */
+    public record PortEntry(
+            String device,
+            int port,
+            Map<String, Long> counters,
+            @Nullable Integer gpu) {}
 
     /** A figure is left out if its check failed or never ran. */
     public record RailEntry(
@@ -30,40 +41,46 @@ public record VerifyDocument(
             @Nullable BigDecimal readGbps,
             @Nullable BigDecimal writeUsec,
             @Nullable BigDecimal readUsec,
-            List<FindingEntry> findings) {}
+            List<Finding> findings,
+            @Nullable BigDecimal reverseWriteGbps,
+            @Nullable BigDecimal reverseReadGbps) {}
 
     public static VerifyDocument of(Verdict verdict) {
+        Both<Inventory> inventories = verdict.inventories();
+        Side side = verdict.side();
         return new VerifyDocument(
                 "verify",
                 Documents.VERSION,
                 verdict.passed(),
-                entries(verdict.findings()),
-                verdict.rails().stream().map(VerifyDocument::entry).toList());
+                verdict.findings(),
+                verdict.rails().stream().map(rail -> entry(rail, side)).toList(),
+                inventories == null ? null : inventories.at(side),
+                inventories == null ? null : inventories.at(side.other()));
     }
 
-    private static RailEntry entry(RailResult result) {
-        Rail.Shared rail = result.rail();
-        Figures figures = result.figures();
+    private static RailEntry entry(RailJudgement rail, Side side) {
+        Figures figures = rail.figures();
         return new RailEntry(
                 rail.name(),
-                result.passed(),
-                new PortEntry(rail.ours().device(), rail.ours().port(), result.ourCounters()),
-                new PortEntry(rail.theirs().device(), rail.theirs().port(), result.theirCounters()),
+                rail.passed(),
+                port(rail, side),
+                port(rail, side.other()),
                 rounded(figures.writeGbps()),
                 rounded(figures.readGbps()),
                 rounded(figures.writeUsec()),
                 rounded(figures.readUsec()),
-                entries(result.findings()));
+                rail.findings(),
+                rounded(figures.reverseWriteGbps()),
+                rounded(figures.reverseReadGbps()));
+    }
+
+    private static PortEntry port(RailJudgement rail, Side side) {
+        PortInfo port = rail.ports().at(side);
+        RailMeasurement.End end = rail.measured().ends().at(side);
+        return new PortEntry(port.device(), port.port(), end.counters(), end.gpu() < 0 ? null : end.gpu());
     }
 
     private static @Nullable BigDecimal rounded(@Nullable Double figure) {
         return figure == null ? null : Decimals.rounded(figure, DECIMALS);
-    }
-
-    private static List<FindingEntry> entries(List<Finding> findings) {
-        return findings.stream()
-                .map(each ->
-                        new FindingEntry(each.status().name().toLowerCase(Locale.ROOT), each.check(), each.detail()))
-                .toList();
     }
 }

@@ -12,34 +12,44 @@ import org.junit.jupiter.api.io.TempDir;
 class FabricJsonWriterTest {
     private static final Rounds.Pair PAIR = new Rounds.Pair(0, 1);
     private static final String ROUNDS = """
-            {"kind":"fabric","format_version":1,"hosts":["a","b"],"planned_pairs":2,"rounds":[
+            {"kind":"fabric","format_version":1,"hosts":["a","b"],"planned_pairs":2,"inventories":[],"rounds":[
             {"round":0,"pairs":[{"ranks":[0,1],"status":"failed","problem":"","rails":[{"rail":"r","devices":["x","y"],\
-            "problem":"slow","write_gbps":40.0000,"read_gbps":0.1235,"write_usec":0.0000,"read_usec":0.0000}]}]},
+            "problem":"slow","write_gbps":40.0000,"read_gbps":0.1235,"write_usec":0.0000,"read_usec":0.0000,\
+            "reverse_write_gbps":41.0000,"reverse_read_gbps":0.0000}]}]},
             {"round":1,"pairs":[{"ranks":[0,1],"status":"not run","problem":"","rails":[]}]}
             """;
 
     @Test
     void theFileHasFormatOneAfterEachRoundAndAtTheEnd(@TempDir Path directory) throws IOException {
         Path file = Files.writeString(directory.resolve("run.json"), "an earlier run");
-        FabricJsonWriter writer = new FabricJsonWriter(file, List.of("a", "b"), 2);
+        FabricJsonWriter writer = new FabricJsonWriter(file);
+        writer.begin(List.of("a", "b"), 2, List.of());
         assertThat(file).hasContent("an earlier run");
 
-        PairOutcome.OnRail rail =
-                new PairOutcome.OnRail("r", new PairOutcome.Devices("x", "y"), "slow", 40, 0.12345, 0, 0);
+        PairOutcome.OnRail rail = new PairOutcome.OnRail(
+                "r", new PairOutcome.Devices("x", "y"), "slow", 40, 0.12345, 0, 0, 41, 0, List.of(), List.of());
         writer.add(0, List.of(PairOutcome.of(PAIR, null, List.of(rail))));
         writer.add(1, List.of(PairOutcome.notRun(PAIR)));
         assertThat(Files.readString(file)).isEqualTo(ROUNDS + "],\"complete\":false}\n");
 
         writer.finish(new FabricVerdict(
+                true,
                 false,
                 "FAIL",
                 List.of(new FabricVerdict.Absent(1, "lost")),
-                List.of(new FabricVerdict.Suspect(FaultLocator.EVERY_HOST, List.of("r"), "every host", "slow")),
+                List.of(new FabricVerdict.Suspect(
+                        -1, List.of("r"), "every host", "slow", "rail", List.of(), List.of())),
                 0,
+                List.of(),
+                List.of(),
+                List.of(new FabricVerdict.Remark(List.of(0), "odd")),
+                List.of(),
                 List.of()));
         assertThat(Files.readString(file)).isEqualTo(ROUNDS + """
                 ],"complete":true,"passed":false,"verdict":"FAIL","absent":[{"rank":1,"text":"lost"}],\
-                "suspects":[{"rank":-1,"rails":["r"],"text":"every host","example":"slow"}]}
+                "suspects":[{"rank":-1,"rails":["r"],"text":"every host","example":"slow","scope":"rail","devices":[],\
+                "groups":[]}],"isolated_count":0,"isolated":[],"not_judged":[],"warnings":[{"ranks":[0],"text":"odd"}],\
+                "notes":[],"retests":[]}
                 """);
     }
 }

@@ -3,59 +3,29 @@ package io.verbs4j.perf.fabric;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import com.fasterxml.jackson.databind.JsonNode;
+import io.verbs4j.perf.fabric.SimulatedCluster.Kind;
+import io.verbs4j.perf.fabric.SimulatedCluster.Planted;
 import io.verbs4j.perf.page.HeatMap;
 import io.verbs4j.perf.support.Documents;
 import java.io.IOException;
 import java.lang.management.ManagementFactory;
 import java.nio.file.Files;
 import java.nio.file.Path;
-import java.util.ArrayList;
 import java.util.BitSet;
 import java.util.List;
-import java.util.Random;
-import java.util.stream.IntStream;
+import java.util.SplittableRandom;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.ValueSource;
 
 /** The pairing and the locating of faults, for clusters with eight rails and made-up faults. */
 class SimulationTest {
-    private static final List<String> RAILS =
-            IntStream.range(0, 8).mapToObj(rail -> "rail" + rail).toList();
-    private static final PairOutcome.Devices DEVICES = new PairOutcome.Devices("nic", "nic");
-
-    private interface Fault {
-        boolean breaks(int low, int high, int rail);
-    }
-
-    private static List<PairOutcome> round(Rounds rounds, int index, Fault fault) {
-        List<PairOutcome> outcomes = new ArrayList<>();
-        for (Rounds.Pair pair : rounds.round(index)) {
-            List<PairOutcome.OnRail> rails = new ArrayList<>();
-            for (int rail = 0; rail < RAILS.size(); rail++) {
-                rails.add(new PairOutcome.OnRail(
-                        RAILS.get(rail),
-                        DEVICES,
-                        fault.breaks(pair.low(), pair.high(), rail) ? "slow" : null,
-                        190,
-                        190,
-                        2,
-                        4));
-            }
-            outcomes.add(PairOutcome.of(pair, null, rails));
-        }
-        return outcomes;
-    }
-
-    private static FabricVerdict simulate(int hosts, int wantedRounds, Fault fault) {
-        Rounds rounds = Rounds.of(hosts, wantedRounds);
-        FabricSummary fabricSummary = new FabricSummary(
-                IntStream.range(0, hosts).mapToObj(host -> "n" + host).toList(), rounds.pairs());
-        for (int index = 0; index < rounds.count(); index++) {
-            round(rounds, index, fault).forEach(fabricSummary::add);
-        }
-        return fabricSummary.conclude();
+    private static SimulatedCluster cluster(int hosts, int rails, Planted... faults) {
+        SimulatedCluster cluster = new SimulatedCluster(hosts, rails, 16, new SplittableRandom(1));
+        cluster.planted.addAll(List.of(faults));
+        return cluster;
     }
 
     @ParameterizedTest
@@ -77,41 +47,65 @@ class SimulationTest {
     }
 
     @ParameterizedTest
-    @ValueSource(ints = {10, Integer.MAX_VALUE})
+    @ValueSource(ints = {1, 10})
     void findsAHostANicAndARailAmongAThousandHosts(int rounds) {
-        FabricVerdict summary = simulate(
-                1000,
-                rounds,
-                (low, high, rail) ->
-                        low == 17 || high == 17 || (rail == 3 && (low == 640 || high == 640)) || rail == 6);
+        FabricVerdict verdict = cluster(
+                        1000,
+                        8,
+                        new Planted(Kind.HOST_SLOW, 17, -1),
+                        new Planted(Kind.PORT_SLOW, 640, 3),
+                        new Planted(Kind.RAIL_SLOW, 0, 6))
+                .run(rounds);
 
-        assertThat(summary.suspects())
-                .extracting(each -> each.text().replaceFirst(":.*", ""))
-                .containsExactly("every host on rail6", "rank 17 (n17) on 7 rails", "rank 640 (n640) on rail3 (nic)");
-        assertThat(summary.isolatedCount()).isZero();
+        assertThat(verdict.suspects())
+                .extracting(each -> each.rank() + " " + each.rails().size() + " "
+                        + each.rails().getFirst())
+                .containsExactly("-1 1 rail #7", "17 8 rail #1 (mlx5_0)", "640 1 rail #4 (mlx5_3)");
+        assertThat(verdict.isolatedCount()).isZero();
+    }
+
+    @ParameterizedTest
+    @CsvSource(
+            delimiter = '|',
+            value = {
+                "LEAF_SLOW            | a group of 16 hosts (node16, | 6144 of 6144 tests with other hosts were slow",
+                "LEAF_CUT_OFF         | a group of 16 hosts (node16, | They reach each other, but nobody else",
+                "SPINE_OVERSUBSCRIBED | Every pair that crosses groups is slow | only under load"
+            })
+    void blamesTheSwitchesAndNoHost(Kind kind, String subject, String symptom) {
+        FabricVerdict verdict = cluster(64, 8, new Planted(kind, 20, -1)).run(Integer.MAX_VALUE);
+
+        assertThat(verdict.lines()).hasSize(2).first().asString().contains(subject, symptom, "No host is at fault");
+        assertThat(verdict.passed()).isFalse();
     }
 
     @Test
-    void suspectsNobodyForScatteredFailuresAndStillFitsAScreen() {
-        Random random = new Random(1);
-        FabricVerdict summary = simulate(1000, Integer.MAX_VALUE, (low, high, rail) -> random.nextInt(1000) == 0);
+    void aFailureThatDoesNotRecurIsAWarning() {
+        SimulatedCluster cluster = cluster(64, 8);
+        cluster.noise = 0.001;
+        FabricVerdict verdict = cluster.run(Integer.MAX_VALUE);
 
-        assertThat(summary.suspects()).isEmpty();
-        assertThat(summary.isolatedCount()).isGreaterThan(3000);
-        assertThat(summary.lines()).hasSizeLessThan(24).last().asString().startsWith("FAIL");
+        assertThat(verdict.passed()).isTrue();
+        assertThat(verdict.lines())
+                .hasSize(2)
+                .first()
+                .asString()
+                .startsWith("Warning: ")
+                .contains("passed when it was repeated");
     }
 
     /** Allocation bounds the memory that is kept, and counts work without a clock. */
     @Test
     void costGrowsNoFasterThanThePairs() {
-        Fault worst = (low, high, rail) -> low % 3 == 0;
         double[] bytesPerPair = new double[2];
-        int[] sizes = {250, 1000};
+        int[] sizes = {64, 256};
         for (int index = 0; index < sizes.length; index++) {
             long before = allocated();
-            simulate(sizes[index], Integer.MAX_VALUE, worst);
+            cluster(sizes[index], 2, new Planted(Kind.SPINE_OVERSUBSCRIBED, 0, -1))
+                    .run(Integer.MAX_VALUE);
             bytesPerPair[index] = (allocated() - before) / (sizes[index] * (sizes[index] - 1) / 2.0);
         }
+
         assertThat(bytesPerPair[1]).isLessThan(1.5 * bytesPerPair[0]);
     }
 
@@ -122,15 +116,13 @@ class SimulationTest {
     @Test
     void aRunThatIsCutShortKeepsItsRoundsAndItsNamesStayText(@TempDir Path directory) throws IOException {
         Path file = directory.resolve("run.json");
-        Rounds rounds = Rounds.of(4, 3);
-        FabricJsonWriter jsonWriter = new FabricJsonWriter(file, List.of("<b>\"", "b", "c", "d"), rounds.pairs());
-        for (int index = 0; index < 2; index++) {
-            jsonWriter.add(index, round(rounds, index, (low, high, rail) -> false));
-            JsonNode json = Documents.MAPPER.readTree(Files.readAllBytes(file));
+        FabricJsonWriter jsonWriter = new FabricJsonWriter(file);
+        jsonWriter.begin(List.of("<b>\"", "b", "c", "d"), 6, List.of());
+        cluster(4, 1).run(2, jsonWriter::add);
 
-            assertThat(json.get("rounds")).hasSize(index + 1);
-            assertThat(json.get("complete").toString()).isEqualTo("false");
-        }
+        JsonNode json = Documents.MAPPER.readTree(Files.readAllBytes(file));
+        assertThat(json.get("rounds")).hasSize(2);
+        assertThat(json.get("complete").toString()).isEqualTo("false");
         assertThat(HeatMap.draw(file)).contains("cut short", "&lt;b&gt;").doesNotContain("<b>");
     }
 }

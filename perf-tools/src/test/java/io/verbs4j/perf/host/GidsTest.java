@@ -31,7 +31,6 @@ class GidsTest {
         try (Device device = Device.open("a")) {
             Port port = device.port(1);
 
-            assertThat(Gids.routable(port.gids())).extracting(GidEntry::index).containsExactly(7, 6);
             assertThat(port.preferredGid().map(GidEntry::index)).contains(7);
             assertThat(Gids.bestIpv6(port.gids())).isEmpty();
         }

@@ -24,6 +24,6 @@ class PortCountersTest {
             Files.writeString(directory.resolve(name), "7\n");
         }
 
-        assertThat(counters.movedSince(before)).isEqualTo(Map.of("symbol_error", 2L));
+        assertThat(PortCounters.growth(before, counters.read())).isEqualTo(Map.of("symbol_error", 2L));
     }
 }

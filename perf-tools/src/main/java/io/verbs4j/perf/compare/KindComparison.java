@@ -1,0 +1,218 @@
+package io.verbs4j.perf.compare;
+
+import io.verbs4j.perf.host.GidInfo;
+import io.verbs4j.perf.host.Inventory;
+import io.verbs4j.perf.host.PortInfo;
+import io.verbs4j.perf.result.Finding;
+import io.verbs4j.perf.support.Assignment;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+
+/** Compares the hosts of one kind, role by role. */
+final class KindComparison {
+    /** Added to the score of the roles of the typical host, so that a stray port of another host displaces none. */
+    private static final int TYPICAL_ROLE = 50;
+
+    private static final double MAX_MINOR_RATE = 50;
+
+    private final List<Inventory> hosts;
+    private final List<Integer> members;
+    private final List<Role> roles = new ArrayList<>();
+
+    /** The subject of the second half of each message, such as "other hosts have". */
+    private final String othersHave;
+
+    final List<Deviation> deviations = new ArrayList<>();
+
+    /** For each host, by the name of the port. */
+    final Map<Integer, Map<String, Expectation>> expectations = new HashMap<>();
+
+    /** The first member is the typical one. */
+    KindComparison(List<Inventory> hosts, List<Integer> members, String othersHave) {
+        this.hosts = hosts;
+        this.members = members;
+        this.othersHave = othersHave;
+        members.forEach(this::assignRoles);
+        double topRate = roles.stream()
+                .flatMap(role -> standardRate(role).stream())
+                .mapToDouble(PortInfo::rate)
+                .max()
+                .orElse(0);
+        Set<String> railNames = new HashSet<>();
+        for (Role role : roles) {
+            compare(role, railName(role, railNames), topRate);
+        }
+        deviations.addAll(FirmwareComparison.of(hosts, members));
+    }
+
+    private void assignRoles(int host) {
+        List<PortInfo> ports = hosts.get(host).ports();
+        Inventory typical = hosts.get(members.getFirst());
+        int typicalRoles = typical.usable().size();
+        Likeness likeness = new Likeness(typical.ports(), ports);
+        int[] roleOfPort = Assignment.best(ports.size(), roles.size(), (port, role) -> {
+            int score = likeness.score(ports.get(port), roles.get(role).model);
+            return score > 0 && role < typicalRoles ? score + TYPICAL_ROLE : score;
+        });
+        for (int index = 0; index < ports.size(); index++) {
+            PortInfo port = ports.get(index);
+            if (roleOfPort[index] != Assignment.NONE) {
+                roles.get(roleOfPort[index]).holders.put(host, port);
+            } else if (port.isUsable()) {
+                roles.add(new Role(roles.size() + 1, port));
+                roles.getLast().holders.put(host, port);
+            }
+        }
+    }
+
+    private Optional<PortInfo> standardRate(Role role) {
+        return Role.standard(role.usable(), members.size(), PortInfo::rate);
+    }
+
+    private static String railName(Role role, Set<String> taken) {
+        List<String> networks = role.usable().stream()
+                .map(port -> port.preferredGid().map(GidInfo::network).orElse(""))
+                .distinct()
+                .toList();
+        if (networks.size() > 1 || networks.getFirst().isEmpty()) {
+            return "rail #" + role.number;
+        }
+        return taken.add(networks.getFirst()) ? networks.getFirst() : networks.getFirst() + " #" + role.number;
+    }
+
+    private void compare(Role role, String rail, double topRate) {
+        List<PortInfo> usable = role.usable();
+        Optional<PortInfo> standard = standardRate(role);
+        Optional<PortInfo> standardMtu = Role.standard(usable, members.size(), PortInfo::mtu);
+        Map<String, Optional<PortInfo>> standardPcie = new HashMap<>();
+        for (int host : members) {
+            PortInfo port = role.holders.get(host);
+            if (port == null || !port.isUsable()) {
+                standard.ifPresent(like -> reportAbsence(host, role, like));
+                continue;
+            }
+            if (standard.isEmpty()) {
+                warn(
+                        host,
+                        port,
+                        "port",
+                        "is active at " + port.describeRate() + ", but few other hosts use that port."
+                                + " If they should, check their cables. If not, leave it out with --exclude.");
+            }
+            // A card of another model may well have another rate.
+            PortInfo like = standard.filter(best -> Likeness.sameModel(best, port) && best.rate() > port.rate())
+                    .orElse(port);
+            compareRates(host, port, standard.orElse(port));
+            standardMtu.ifPresent(best -> compareMtus(host, port, best));
+            PortInfo pcieLike = standardPcie
+                    .computeIfAbsent(port.model(), _ -> standardPcie(usable, port))
+                    .orElse(port);
+            comparePcie(host, port, pcieLike);
+            boolean minor = like.rate() <= MAX_MINOR_RATE && 4 * like.rate() <= topRate;
+            expectations
+                    .computeIfAbsent(host, _ -> new HashMap<>())
+                    .put(
+                            port.name(),
+                            new Expectation(
+                                    rail,
+                                    like.rate(),
+                                    like.dataRate(),
+                                    Math.max(pcieGbps(port), pcieGbps(pcieLike)),
+                                    minor));
+        }
+    }
+
+    private static Optional<PortInfo> standardPcie(List<PortInfo> usable, PortInfo port) {
+        List<PortInfo> comparable = usable.stream()
+                .filter(other -> Likeness.sameModel(other, port) && pcieGbps(other) > 0)
+                .toList();
+        return Role.standard(comparable, comparable.size(), KindComparison::pcieGbps);
+    }
+
+    private static double pcieGbps(PortInfo port) {
+        return port.pcie() == null ? 0 : port.pcie().gbps();
+    }
+
+    private void reportAbsence(int host, Role role, PortInfo like) {
+        Inventory inventory = hosts.get(host);
+        PortInfo model = role.model;
+        // The role may have been found only after this host's ports were matched, so look for the name too.
+        Optional<PortInfo> idle = Optional.ofNullable(role.holders.get(host))
+                .or(() -> inventory.ports().stream()
+                        .filter(other -> !other.isUsable() && other.name().equals(model.name()))
+                        .findFirst());
+        String others = othersHave + " it active at " + like.describeRate() + ". ";
+        if (idle.isPresent()) {
+            fail(
+                    host,
+                    idle.get(),
+                    "port",
+                    idle.get().whyUnusable() + ", but " + others + idle.get().cure());
+        } else if (leftOutByOption(inventory) <= leftOutByOption(hosts.get(members.getFirst()))) {
+            String cure = inventory.unusable().stream()
+                    .filter(device -> device.device().equals(model.device()))
+                    .map(Inventory.Unusable::reason)
+                    .findFirst()
+                    .orElse("Look for the card in 'lspci' and in the kernel log.");
+            String place = model.pcie() == null ? "" : "(PCI " + model.pcie().address() + ") ";
+            fail(host, model, "port", place + "is missing, but " + others + cure);
+        }
+    }
+
+    private static long leftOutByOption(Inventory host) {
+        return host.leftOut().stream().filter(Inventory.LeftOut::byOption).count();
+    }
+
+    private void compareRates(int host, PortInfo port, PortInfo like) {
+        if (port.rate() >= like.rate()) {
+            return;
+        }
+        String difference = "runs at " + port.describeRate() + ", but " + othersHave + " it at " + like.describeRate();
+        if (Likeness.sameModel(port, like)) {
+            fail(host, port, "link rate", difference + ". Reseat or replace its cable, and check the switch port.");
+        } else {
+            warn(
+                    host,
+                    port,
+                    "link rate",
+                    difference + ". Its card is a " + port.model() + ", not a " + like.model() + ".");
+        }
+    }
+
+    private void compareMtus(int host, PortInfo port, PortInfo like) {
+        if (port.mtu() < like.mtu()) {
+            warn(
+                    host,
+                    port,
+                    "MTU",
+                    "has MTU " + port.mtu() + ", but " + othersHave + " " + like.mtu()
+                            + ". The smaller is used, which costs bandwidth. Give the interfaces the same MTU.");
+        }
+    }
+
+    private void comparePcie(int host, PortInfo port, PortInfo like) {
+        if (port.pcie() == null || like.pcie() == null || pcieGbps(port) == 0 || pcieGbps(port) >= pcieGbps(like)) {
+            return;
+        }
+        String text = "has a PCIe link of " + port.pcie().describe() + ", but " + othersHave + " "
+                + like.pcie().describe() + ". Reseat the card, and check its slot and riser.";
+        if (pcieGbps(port) < port.dataRate()) {
+            fail(host, port, "PCIe", text);
+        } else {
+            warn(host, port, "PCIe", text);
+        }
+    }
+
+    private void fail(int host, PortInfo port, String check, String predicate) {
+        deviations.add(new Deviation(host, port.device(), Finding.fail(check, port.name() + " " + predicate)));
+    }
+
+    private void warn(int host, PortInfo port, String check, String predicate) {
+        deviations.add(new Deviation(host, port.device(), Finding.warn(check, port.name() + " " + predicate)));
+    }
+}

@@ -1,0 +1,23 @@
+package io.verbs4j.perf.fabric;
+
+import io.verbs4j.perf.host.Inventory;
+import io.verbs4j.perf.support.Documents;
+import io.verbs4j.perf.support.MayBeAbsent;
+import io.verbs4j.perf.verify.Offer;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/** What a rank tells rank 0 of itself. It has either an offer, or the reason why the rank cannot test anything. */
+public record Enrolment(
+        @MayBeAbsent @Nullable Offer offer,
+        @MayBeAbsent @Nullable String problem) {
+    private static final Inventory UNKNOWN =
+            new Inventory(Inventory.KIND, Documents.VERSION, List.of(), List.of(), "", "", "", List.of());
+
+    /** Stands for a rank that never joined. */
+    static final Enrolment ABSENT = new Enrolment(null, null);
+
+    Inventory inventory() {
+        return offer == null ? UNKNOWN : offer.inventory();
+    }
+}

@@ -1,0 +1,151 @@
+package io.verbs4j.perf.fabric;
+
+import io.verbs4j.perf.support.Phrases;
+import io.verbs4j.perf.verify.PairMeasurement;
+import java.util.ArrayList;
+import java.util.BitSet;
+import java.util.HashMap;
+import java.util.HashSet;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Set;
+import java.util.function.BiConsumer;
+import java.util.function.Consumer;
+import java.util.stream.Collectors;
+
+/** The order of a run: the planned rounds, then retests with other partners, then retests of single pairs. */
+final class FabricRun {
+    private static final int MAX_PARTNER_ROUNDS = 16;
+    private static final int MAX_REPEAT_ROUNDS = 4;
+
+    /** Each of these takes as long as a whole round. */
+    private static final int MAX_ALONE = 6;
+
+    /** What runs the pairs. */
+    interface Cluster {
+        /** Tests disjoint pairs at once. A pair that has lost a rank, or was stopped, is not in the result. */
+        Map<Rounds.Pair, PairMeasurement> test(List<Rounds.Pair> pairs);
+
+        /** Returns the ranks that can take part. */
+        BitSet present();
+
+        /** Returns, for each rank that never joined or was lost, the rest of a sentence that starts with its name. */
+        Map<Integer, String> absent();
+
+        boolean wasStopped();
+    }
+
+    private final Cluster cluster;
+    private final ClusterJudge judge;
+    private final Consumer<String> progress;
+    private final List<PairOutcome> retests = new ArrayList<>();
+
+    FabricRun(Cluster cluster, ClusterJudge judge, Consumer<String> progress) {
+        this.cluster = cluster;
+        this.judge = judge;
+        this.progress = progress;
+    }
+
+    /** Passes each planned round's number and outcomes to the consumer. */
+    FabricVerdict run(Rounds rounds, BiConsumer<Integer, List<PairOutcome>> afterRound) {
+        PairCounts counts = new PairCounts(rounds);
+        for (int round = 0; round < rounds.count() && !cluster.wasStopped(); round++) {
+            List<PairOutcome> outcomes = test(rounds.round(round), true);
+            outcomes.forEach(counts::add);
+            afterRound.accept(round, outcomes);
+            progress.accept("Round " + (round + 1) + " of " + rounds.count() + ": " + counts.soFar() + " so far.");
+        }
+        FaultLocator located = retestWithOtherPartners();
+        // With three hosts or fewer, every pair has run alone already.
+        boolean ranTogether = rounds.hosts() > 3;
+        if (ranTogether && !located.isolated.isEmpty()) {
+            repeatIsolatedFailures(located.isolated);
+            located = judge.locate();
+        }
+        Set<Fault> onlyUnderLoad = ranTogether ? passAlone(located.faults) : Set.of();
+        located.faults.removeIf(
+                fault -> fault.scope() == Fault.Scope.PORT_AMID_OTHERS && onlyUnderLoad.contains(fault));
+        cluster.absent().forEach(judge::noteAbsent);
+        return judge.conclude(located, onlyUnderLoad, counts, !cluster.wasStopped(), retests);
+    }
+
+    private List<PairOutcome> test(List<Rounds.Pair> pairs, boolean asEvidence) {
+        BitSet present = judge.fitAmong(cluster.present());
+        Map<Rounds.Pair, PairMeasurement> measured = cluster.test(pairs.stream()
+                .filter(pair -> present.get(pair.low()) && present.get(pair.high()))
+                .toList());
+        return pairs.stream()
+                .map(pair -> measured.containsKey(pair)
+                        ? judge.add(pair, measured.get(pair), asEvidence)
+                        : PairOutcome.notRun(pair))
+                .toList();
+    }
+
+    private List<PairOutcome> retest(List<Rounds.Pair> pairs, boolean asEvidence, String how) {
+        if (cluster.wasStopped()) {
+            return pairs.stream().map(PairOutcome::notRun).toList();
+        }
+        progress.accept("Testing " + Phrases.count(pairs.size(), "pair") + " " + how + ".");
+        List<PairOutcome> outcomes = test(pairs, asEvidence);
+        retests.addAll(outcomes);
+        return outcomes;
+    }
+
+    private FaultLocator retestWithOtherPartners() {
+        FaultLocator located = judge.locate();
+        for (int round = 0; round < MAX_PARTNER_ROUNDS && !cluster.wasStopped(); round++) {
+            List<Rounds.Pair> pairs = judge.planRetest(located, cluster.present(), round < 2);
+            if (pairs.isEmpty()) {
+                break;
+            }
+            retest(pairs, true, "with other partners");
+            located = judge.locate();
+        }
+        return located;
+    }
+
+    /** A few are repeated one at a time. More share rounds, which still leave most of the fabric idle. */
+    private void repeatIsolatedFailures(List<FaultLocator.IsolatedFailure> isolated) {
+        Map<Rounds.Pair, List<FaultLocator.IsolatedFailure>> waiting = isolated.stream()
+                .collect(Collectors.groupingBy(
+                        failure -> judge.hostsOf(failure.port(), failure.partner()),
+                        LinkedHashMap::new,
+                        Collectors.toList()));
+        boolean alone = waiting.size() <= MAX_REPEAT_ROUNDS;
+        for (int round = 0; round < MAX_REPEAT_ROUNDS && !waiting.isEmpty(); round++) {
+            Set<Integer> busy = new HashSet<>();
+            List<Rounds.Pair> pairs = new ArrayList<>();
+            for (Rounds.Pair pair : waiting.keySet()) {
+                if (!busy.contains(pair.low()) && !busy.contains(pair.high()) && (!alone || pairs.isEmpty())) {
+                    busy.addAll(List.of(pair.low(), pair.high()));
+                    pairs.add(pair);
+                }
+            }
+            for (PairOutcome outcome : retest(pairs, false, alone ? "alone" : "again")) {
+                Objects.requireNonNull(waiting.remove(outcome.ranks())).stream()
+                        .filter(failure -> judge.passed(outcome, failure.port(), failure.partner()))
+                        .forEach(judge::forgive);
+            }
+        }
+    }
+
+    /** Returns the faults whose example passes when nothing else runs. */
+    private Set<Fault> passAlone(List<Fault> faults) {
+        Map<Rounds.Pair, PairOutcome> outcomes = new HashMap<>();
+        Set<Fault> passing = new HashSet<>();
+        for (Fault fault : faults) {
+            Evidence evidence = fault.evidence();
+            Rounds.Pair pair = judge.hostsOf(evidence.examplePort, evidence.examplePartner);
+            if (!outcomes.containsKey(pair) && outcomes.size() < MAX_ALONE) {
+                outcomes.put(pair, retest(List.of(pair), false, "alone").getFirst());
+            }
+            if (outcomes.containsKey(pair)
+                    && judge.passed(outcomes.get(pair), evidence.examplePort, evidence.examplePartner)) {
+                passing.add(fault);
+            }
+        }
+        return passing;
+    }
+}

@@ -1,0 +1,56 @@
+package io.verbs4j.perf.inspect;
+
+import com.fasterxml.jackson.core.JsonProcessingException;
+import io.verbs4j.perf.host.Inventory;
+import io.verbs4j.perf.support.Documents;
+import io.verbs4j.perf.support.StrictJson;
+import io.verbs4j.perf.support.ToolException;
+import java.io.IOException;
+import java.io.InputStream;
+import java.nio.file.Files;
+import java.nio.file.NoSuchFileException;
+import java.nio.file.Path;
+
+/** Reads the file of {@code doctor --expect}. */
+public final class ExpectedHost {
+    private static final int MAX_BYTES = 16 << 20;
+
+    private ExpectedHost() {}
+
+    /** Reads what {@code verbs4j devices --json} printed on a good host, in this release or an earlier one. */
+    public static Inventory read(Path file) {
+        Inventory good;
+        try (InputStream in = Files.newInputStream(file)) {
+            byte[] bytes = in.readNBytes(MAX_BYTES + 1);
+            if (bytes.length > MAX_BYTES) {
+                throw refusal(file, "it is larger than 16 MiB");
+            }
+            good = StrictJson.MAPPER.readValue(bytes, Inventory.class);
+        } catch (JsonProcessingException malformed) {
+            throw refusal(
+                    file,
+                    "it is not that command's JSON"
+                            + (malformed.getLocation() == null
+                                    ? ""
+                                    : ", at line " + malformed.getLocation().getLineNr()));
+        } catch (IOException unreadable) {
+            throw refusal(
+                    file, unreadable instanceof NoSuchFileException ? "there is no such file" : "it cannot be read");
+        }
+        if (good == null || !good.kind().equals(Inventory.KIND)) {
+            throw refusal(file, "it is not that command's JSON");
+        }
+        if (good.formatVersion() > Documents.VERSION) {
+            throw refusal(file, "its format is newer than this release of verbs4j");
+        }
+        if (good.usable().isEmpty() || good.ports().size() > Inventory.MAX_VISIBLE_PORTS) {
+            throw refusal(file, "it has no usable port, or more than " + Inventory.MAX_VISIBLE_PORTS + " ports");
+        }
+        return good;
+    }
+
+    private static ToolException refusal(Path file, String cause) {
+        return new ToolException("--expect needs the output of 'verbs4j devices --json' from a good host. " + file
+                + " will not do: " + cause + ".");
+    }
+}

@@ -1,0 +1,67 @@
+package io.verbs4j.perf.verify;
+
+import io.verbs4j.perf.verify.PairSteps.Outcome;
+import io.verbs4j.perf.verify.RailMeasurement.Remark;
+import java.time.Duration;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.function.Consumer;
+import java.util.function.Function;
+
+/** Rails that go through their steps together. A rail that fails a step takes no part in the later ones. */
+record RailGroup(PairSteps steps, List<Rail> rails) {
+    List<Rail> working() {
+        return rails.stream().filter(Rail::isWorking).toList();
+    }
+
+    /** Opens this side's endpoint of each rail, and connects it to the peer's. */
+    void connect(Check check, Function<Rail, RailEndpoint.Spec> spec) {
+        measure(check, Duration.ZERO, RailEndpoint.Address.class, rail -> {
+                    RailEndpoint endpoint = new RailEndpoint(rail.ourPort(), rail.ourGidIndex(), spec.apply(rail));
+                    rail.endpoint = endpoint;
+                    return endpoint.address();
+                })
+                .forEach((rail, addresses) -> {
+                    rail.peerAddress = addresses.at(steps.side().other());
+                    rail.gpus = addresses.map(RailEndpoint.Address::gpu);
+                    for (Side side : Side.values()) {
+                        addresses.at(side).warnings().forEach(text -> rail.warnings.add(new Remark(side, text)));
+                    }
+                });
+        step(check, Duration.ZERO, rail -> rail.open().connect(Objects.requireNonNull(rail.peerAddress)));
+    }
+
+    void step(Check check, Duration length, Consumer<Rail> work) {
+        measure(check, length, Boolean.class, rail -> {
+            work.accept(rail);
+            return true;
+        });
+    }
+
+    /** Returns both sides' values for each rail that is still working afterwards. */
+    <T> Map<Rail, Both<T>> measure(Check check, Duration length, Class<T> type, Function<Rail, T> work) {
+        List<Rail> working = working();
+        List<Outcome<T>> outcomes = steps.run(working, length, type, work);
+        Map<Rail, Both<T>> values = new LinkedHashMap<>();
+        for (int index = 0; index < working.size(); index++) {
+            Rail rail = working.get(index);
+            rail.problem = outcomes.get(index).problem(check).orElse(null);
+            if (rail.isWorking()) {
+                values.put(rail, outcomes.get(index).values());
+            }
+        }
+        return values;
+    }
+
+    void notePassed(Check check) {
+        working().forEach(rail -> rail.passed.add(check));
+    }
+
+    /** Closes this side's endpoints. A device that gets stuck in this fails its next step. */
+    void close() {
+        steps.runHere(
+                rails.stream().filter(rail -> rail.endpoint != null).toList(), Duration.ZERO, Rail::closeEndpoint);
+    }
+}
