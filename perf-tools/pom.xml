@@ -12,6 +12,10 @@
   <artifactId>perf-tools</artifactId>
   <description>Command-line tools that replace perftest</description>
 
+  <properties>
+    <jackson.version>2.22.4</jackson.version>
+  </properties>
+
   <dependencies>
     <dependency>
       <groupId>io.verbs4j</groupId>
@@ -20,7 +24,17 @@
     <dependency>
       <groupId>com.fasterxml.jackson.core</groupId>
       <artifactId>jackson-databind</artifactId>
-      <version>2.22.4</version>
+      <version>${jackson.version}</version>
+    </dependency>
+    <dependency>
+      <groupId>com.fasterxml.jackson.dataformat</groupId>
+      <artifactId>jackson-dataformat-yaml</artifactId>
+      <version>${jackson.version}</version>
+    </dependency>
+    <dependency>
+      <groupId>io.prometheus</groupId>
+      <artifactId>prometheus-metrics-exposition-textformats</artifactId>
+      <version>1.10.0</version>
     </dependency>
     <dependency>
       <groupId>info.picocli</groupId>

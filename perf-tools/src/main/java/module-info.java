@@ -6,7 +6,11 @@ module io.verbs4j.perf {
     requires static org.jspecify;
     requires io.verbs4j.cm;
     requires com.fasterxml.jackson.databind;
+    requires com.fasterxml.jackson.dataformat.yaml;
     requires info.picocli;
+    requires io.prometheus.metrics.model;
+    requires io.prometheus.writer.text;
+    requires java.xml;
     requires jdk.net;
     requires HdrHistogram;
 
@@ -24,6 +28,8 @@ module io.verbs4j.perf {
     opens io.verbs4j.perf.report to
             com.fasterxml.jackson.databind;
     opens io.verbs4j.perf.result to
+            com.fasterxml.jackson.databind;
+    opens io.verbs4j.perf.support to
             com.fasterxml.jackson.databind;
     opens io.verbs4j.perf.verify to
             com.fasterxml.jackson.databind;

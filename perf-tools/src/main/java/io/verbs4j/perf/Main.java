@@ -13,10 +13,10 @@ import io.verbs4j.perf.plan.Tool;
 import io.verbs4j.perf.protocol.Version;
 import io.verbs4j.perf.session.Sessions;
 import io.verbs4j.perf.support.Diagnostics;
+import io.verbs4j.perf.support.RunInfo;
 import io.verbs4j.perf.support.ToolException;
 import java.io.PrintStream;
 import java.util.List;
-import java.util.Objects;
 import java.util.function.IntSupplier;
 import org.jspecify.annotations.Nullable;
 
@@ -44,14 +44,14 @@ public final class Main {
         Subcommand other = Subcommand.named(first);
         if (other != null) {
             Diagnostics diagnostics = new Diagnostics("verbs4j " + first, err);
-            return guarded(() -> other.run(rest, out, diagnostics), out, diagnostics);
+            return guarded(() -> other.run(rest, out, diagnostics), other.errorStatus(), out, diagnostics);
         }
         if (first.equals("-h") || first.equals("--help")) {
             listCommands(out);
             return 0;
         }
         if (first.equals("-V") || first.equals("--version")) {
-            out.println("verbs4j " + release());
+            out.println("verbs4j " + RunInfo.release());
             return 0;
         }
         err.println(first.isEmpty() ? "verbs4j: name a tool." : "verbs4j: there is no tool named '" + first + "'.");
@@ -68,8 +68,8 @@ public final class Main {
                         Manual.printHelp(tool, out);
                     } else if (command.asksForVersion()) {
                         out.println("Version: " + Version.NEWEST);
-                        diagnostics.note(
-                                "This is verbs4j " + release() + ", which speaks the protocol of that perftest.");
+                        diagnostics.note("This is verbs4j " + RunInfo.release()
+                                + ", which speaks the protocol of that perftest.");
                     } else {
                         Plan plan = command.plan();
                         command.warnings().forEach(diagnostics::warn);
@@ -77,11 +77,12 @@ public final class Main {
                     }
                     return 0;
                 },
+                1,
                 out,
                 diagnostics);
     }
 
-    private static int guarded(IntSupplier work, PrintStream out, Diagnostics diagnostics) {
+    private static int guarded(IntSupplier work, int errorStatus, PrintStream out, Diagnostics diagnostics) {
         try {
             return work.getAsInt();
         } catch (LibraryUnavailableException | NoSuchDeviceException failure) {
@@ -94,11 +95,7 @@ public final class Main {
         } finally {
             out.flush();
         }
-        return 1;
-    }
-
-    private static String release() {
-        return Objects.requireNonNullElse(Main.class.getPackage().getImplementationVersion(), "(unpackaged)");
+        return errorStatus;
     }
 
     private static void listCommands(PrintStream to) {

@@ -116,7 +116,16 @@ class FailureTest {
     }
 
     static void assertFailure(Output output, String cause, String cure) {
-        assertThat(output.status()).as(output.toString()).isOne();
+        assertError(output, 1, cause, cure);
+    }
+
+    /** The checking commands have a status of their own for an error. */
+    static void assertNotChecked(Output output, String cause, String cure) {
+        assertError(output, 2, cause, cure);
+    }
+
+    private static void assertError(Output output, int status, String cause, String cure) {
+        assertThat(output.status()).as(output.toString()).isEqualTo(status);
         assertThat(output.err().lines())
                 .filteredOn(line -> line.contains(": error: "))
                 .singleElement()

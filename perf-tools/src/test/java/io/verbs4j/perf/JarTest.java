@@ -101,7 +101,7 @@ class JarTest {
                 Runner.jar(Map.of("LD_LIBRARY_PATH", libraries.toString())).run("ib-write-bw -p " + Pair.freePort());
 
         assertThat(output.status()).isOne();
-        assertThat(output.err()).contains("libibverbs1", "scripts/demo").doesNotContain("\tat ");
+        assertThat(output.err()).contains("libibverbs1").doesNotContain("scripts/demo", "\tat ");
     }
 
     private static List<String> layoutOfCapture(String name) throws IOException {

@@ -11,7 +11,7 @@ class LayersTest {
                 ". cm",
                 "perf.result perf.support",
                 "perf.net perf.host",
-                "perf.plan",
+                "perf.plan perf.peers perf.export",
                 "perf.protocol",
                 "perf.report perf.link",
                 "perf.run perf.page",

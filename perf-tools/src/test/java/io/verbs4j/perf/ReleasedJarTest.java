@@ -44,7 +44,7 @@ class ReleasedJarTest {
     void verifySaysOnBothSidesThatTheReleasesDiffer() {
         for (Pair pair : List.of(verify(released, current), verify(current, released))) {
             assertThat(List.of(pair.client(), pair.server())).allSatisfy(side -> {
-                assertThat(side.status()).isOne();
+                assertThat(side.status()).isNotZero();
                 assertThat(side.out()).containsAnyOf("another release", "not running this release's");
             });
         }
@@ -60,12 +60,12 @@ class ReleasedJarTest {
     }
 
     @Test
-    void aVerifyThatCannotStartWritesTheSameBytes() {
+    void aVerifyThatCannotStartKeepsEveryKeyWithItsValue() throws IOException {
         String command = "verify --json -d absent";
 
-        assertThat(current.run(command).out())
-                .contains("\"start\"")
-                .isEqualTo(released.run(command).out());
+        assertThat(JsonKeys.withValues(current.run(command).out()))
+                .anyMatch(key -> key.endsWith(" start"))
+                .containsSubsequence(JsonKeys.withValues(released.run(command).out()));
     }
 
     private static Pair verify(Runner server, Runner client) {
@@ -74,13 +74,14 @@ class ReleasedJarTest {
     }
 
     @Test
+    @Tag("slow")
     void fabricSaysOnBothRanksThatTheReleasesDiffer() {
         for (List<Runner> ranks : List.of(List.of(current, released), List.of(released, current))) {
             try (RigCluster cluster = new RigCluster(directory, 2)) {
                 ranks.forEach(rank -> cluster.start(rank, "fabric", ""));
 
                 assertThat(cluster.ranks).extracting(Runner.Running::finish).allSatisfy(output -> {
-                    assertThat(output.status()).isOne();
+                    assertThat(output.status()).isNotZero();
                     assertThat(output.err()).contains("Rank 1 runs another release of verbs4j than rank 0");
                 });
             }

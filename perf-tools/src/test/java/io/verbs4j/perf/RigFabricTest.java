@@ -35,7 +35,7 @@ class RigFabricTest {
         String planes = "mlx5_0 fabric=1 %s;mlx5_1 fabric=2 %s";
         Output leader = RigCluster.run(
                 directory,
-                "",
+                "--bad-nodes %1$s/bad --prometheus %1$s/metrics --junit %1$s/junit.xml".formatted(directory),
                 planes.formatted("", ""),
                 planes.formatted("state=down", "fw=28.40.1000"),
                 planes.formatted("grow=symbol_error:7000", ""),
@@ -54,6 +54,22 @@ class RigFabricTest {
         JsonNode json = RigCluster.read(directory);
         assertThat(json.at("/inventories/1/ports/0/state").asText()).isEqualTo("down");
         assertThat(json.get("rounds").toString()).contains("symbol_error\":");
+        assertThat(json.get("suspects"))
+                .extracting(suspect -> suspect.get("device").asText() + " " + suspect.get("port") + " "
+                        + suspect.get("cause").asText())
+                .containsExactly("mlx5_0 1 port", "mlx5_0 1 counters", "mlx5_1 1 unreachable");
+        assertThat(Files.readAllLines(directory.resolve("bad")))
+                .isEqualTo(json.get("hosts")
+                        .valueStream()
+                        .skip(1)
+                        .map(JsonNode::asText)
+                        .toList());
+        assertThat(directory.resolve("metrics"))
+                .content()
+                .contains(
+                        "verbs4j_check_fault{cause=\"counters\",command=\"fabric\",device=\"mlx5_0\"",
+                        "bandwidth_bytes");
+        assertThat(directory.resolve("junit.xml")).content().contains("failures=\"4\"");
         Path page = directory.resolve("page.html");
         Runner.inProcess()
                 .run("report " + directory.resolve("fabric.json") + " -o " + page)
@@ -149,7 +165,7 @@ class RigFabricTest {
             cluster.start(ONE_PORT, "");
             Output leader = cluster.finish();
 
-            assertThat(leader.status()).isOne();
+            assertThat(leader.status()).isEqualTo(2);
             assertThat(leader.err()).contains("Cannot write", "No space left");
             assertThat(leader.out()).contains("PASS: of 1 pairs");
         }
@@ -158,7 +174,7 @@ class RigFabricTest {
     @Test
     void rankZeroNamesItsLackOfDescriptors() {
         try (RigCluster cluster = new RigCluster(directory, 2)) {
-            FailureTest.assertFailure(
+            FailureTest.assertNotChecked(
                     cluster.start(ONE_PORT, "", "prlimit", "--nofile=100").finish(), "only 100 files", "ulimit -n");
         }
     }

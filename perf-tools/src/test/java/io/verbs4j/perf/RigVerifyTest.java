@@ -195,7 +195,7 @@ class RigVerifyTest {
                 Thread.sleep(30);
             }
             Output output = client.finish();
-            assertThat(output.status()).isOne();
+            assertThat(output.status()).isEqualTo(2);
             assertThat(failures(output.out()))
                     .isNotEmpty()
                     .allSatisfy(line -> assertThat(line).contains("had no core", "says nothing about the network"));
@@ -212,7 +212,7 @@ class RigVerifyTest {
     void refusesPerftest() {
         Pair pair = Pair.run(Runner.perftest(Map.of()), "ib-write-bw", Runner.inProcess(), "verify 127.0.0.1");
 
-        assertThat(pair.client().status()).isOne();
+        assertThat(pair.client().status()).isEqualTo(2);
         assertThat(pair.client().out()).contains("perftest", "verbs4j verify");
     }
 

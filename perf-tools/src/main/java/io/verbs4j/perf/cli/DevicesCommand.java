@@ -3,9 +3,11 @@ package io.verbs4j.perf.cli;
 import io.verbs4j.perf.host.Inventory;
 import io.verbs4j.perf.host.InventoryReader;
 import io.verbs4j.perf.host.Linux;
+import io.verbs4j.perf.inspect.DevicesDocument;
 import io.verbs4j.perf.inspect.DevicesReport;
 import io.verbs4j.perf.support.Diagnostics;
 import io.verbs4j.perf.support.Documents;
+import io.verbs4j.perf.support.RunInfo;
 import io.verbs4j.perf.support.ToolException;
 import java.io.PrintStream;
 import picocli.CommandLine.Mixin;
@@ -20,10 +22,10 @@ final class DevicesCommand implements Subcommand.Action {
     boolean json;
 
     @Override
-    public int run(PrintStream out, Diagnostics diagnostics) {
+    public int run(RunInfo run, PrintStream out, Diagnostics diagnostics) {
         Inventory inventory = new InventoryReader(Linux.SYSFS, devices.selection()).take();
         if (json) {
-            out.writeBytes(Documents.pretty(inventory));
+            out.writeBytes(Documents.pretty(new DevicesDocument(inventory, run)));
         } else {
             DevicesReport.print(inventory, out);
         }

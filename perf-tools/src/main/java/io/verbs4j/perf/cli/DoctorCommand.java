@@ -1,5 +1,6 @@
 package io.verbs4j.perf.cli;
 
+import io.verbs4j.perf.export.Exports;
 import io.verbs4j.perf.host.Linux;
 import io.verbs4j.perf.inspect.Diagnosis;
 import io.verbs4j.perf.inspect.Doctor;
@@ -8,6 +9,7 @@ import io.verbs4j.perf.inspect.DoctorReport;
 import io.verbs4j.perf.inspect.ExpectedHost;
 import io.verbs4j.perf.support.Diagnostics;
 import io.verbs4j.perf.support.Documents;
+import io.verbs4j.perf.support.RunInfo;
 import java.io.PrintStream;
 import java.nio.file.Path;
 import org.jspecify.annotations.Nullable;
@@ -38,8 +40,17 @@ final class DoctorCommand implements Subcommand.Action {
     @Option(names = "--json", description = "Print JSON")
     boolean json;
 
+    @Mixin
+    ExportOptions exports = new ExportOptions();
+
     @Override
-    public int run(PrintStream out, Diagnostics diagnostics) {
+    public int run(RunInfo run, PrintStream out, Diagnostics diagnostics) {
+        exports.requireDistinctFrom(expected);
+        Exports files = exports.open(Subcommand.DOCTOR, run, diagnostics);
+        return files.guard(() -> files.write(examine(run, out).summary()));
+    }
+
+    private Diagnosis examine(RunInfo run, PrintStream out) {
         Doctor doctor = new Doctor(
                 Linux.SYSFS,
                 devices.selection(),
@@ -49,10 +60,10 @@ final class DoctorCommand implements Subcommand.Action {
                 strict);
         Diagnosis diagnosis = doctor.examine(json ? finding -> {} : finding -> out.println(finding.line()));
         if (json) {
-            out.writeBytes(Documents.pretty(DoctorDocument.of(diagnosis)));
+            out.writeBytes(Documents.pretty(DoctorDocument.of(diagnosis, run)));
         } else {
             DoctorReport.printEnding(diagnosis, out);
         }
-        return diagnosis.passed() ? 0 : 1;
+        return diagnosis;
     }
 }

@@ -1,28 +1,40 @@
 package io.verbs4j.perf.cli;
 
+import io.verbs4j.perf.export.CheckSummary;
+import io.verbs4j.perf.export.Exports;
 import io.verbs4j.perf.fabric.Follower;
 import io.verbs4j.perf.fabric.Leader;
 import io.verbs4j.perf.fabric.Node;
-import io.verbs4j.perf.fabric.Peer;
-import io.verbs4j.perf.fabric.Rank;
+import io.verbs4j.perf.fabric.Schedule;
+import io.verbs4j.perf.peers.Membership;
+import io.verbs4j.perf.peers.PeerList;
 import io.verbs4j.perf.support.Diagnostics;
+import io.verbs4j.perf.support.RunInfo;
 import io.verbs4j.perf.support.ToolException;
 import java.io.PrintStream;
 import java.nio.file.Path;
 import java.time.Duration;
+import java.time.LocalDate;
+import java.time.ZoneOffset;
+import java.time.format.DateTimeFormatter;
+import java.util.ArrayList;
 import java.util.List;
+import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Option;
 
 /** {@code verbs4j fabric}. */
 final class FabricCommand implements Subcommand.Action {
+    private static final int WAIT_SECONDS = 600;
+    private static final int SLURM_WAIT_SECONDS = 60;
+
     @Option(
             names = "--peers",
-            required = true,
             paramLabel = "FILE_OR_LIST",
-            description = "The hosts in order of rank, each HOST or HOST:PORT: a line each, or with commas")
-    String peers = "";
+            description = "The hosts in order of rank, as a file or with commas (default: those of the Slurm job)")
+    @Nullable
+    String peers;
 
     @Option(
             names = "--rank",
@@ -31,40 +43,90 @@ final class FabricCommand implements Subcommand.Action {
     @Nullable
     Integer rank;
 
+    @Option(names = "--quick", description = "Run six rounds with near and far partners, and up to ten around failures")
+    boolean quick;
+
     @Option(
             names = "--rounds",
             paramLabel = "N",
             description = "Run only so many rounds, in each of which every host has one partner (default: all)")
-    int rounds = Integer.MAX_VALUE;
+    @Nullable
+    Integer rounds;
+
+    @Option(
+            names = "--seed",
+            paramLabel = "N",
+            description = "Chooses the partners of --quick and --rounds (default: the date)")
+    @Nullable
+    Long seed;
 
     @Option(
             names = "--wait",
             paramLabel = "SECONDS",
-            description = "How long ranks wait for each other to start (default: 600)")
-    int waitSeconds = 600;
+            description = "How long ranks wait for each other to start (default: 600; 60 without --peers)")
+    @Nullable
+    Integer waitSeconds;
 
     @Option(names = "--json", paramLabel = "FILE", description = "Where rank 0 writes the results, after each round")
     @Nullable
     Path json;
 
+    @Option(
+            names = "--bad-nodes",
+            paramLabel = "FILE",
+            description = "Where rank 0 writes the hosts to drain, one on each line")
+    @Nullable
+    Path badNodes;
+
+    @Mixin
+    ExportOptions exports = new ExportOptions();
+
     @Mixin
     PairOptions pair = new PairOptions();
 
     @Override
-    public int run(PrintStream out, Diagnostics diagnostics) {
-        PairOptions.require(rounds >= 1, "--rounds", "a number from 1");
-        PairOptions.require(waitSeconds >= 0, "--wait", "a number of seconds");
-        List<Peer> all = Peer.parse(peers, pair.port());
-        int ours = Rank.of(rank, System.getenv(), all.size());
-        Duration joinTimeout = Duration.ofSeconds(waitSeconds);
-        try (Node node = new Node(all, ours, pair.options(), diagnostics)) {
-            boolean passed = ours == 0
-                    ? new Leader(node, rounds, json, diagnostics).run(joinTimeout, out)
-                    : new Follower(node, joinTimeout).run();
-            return passed ? 0 : 1;
-        } catch (InterruptedException interrupted) {
-            Thread.currentThread().interrupt();
-            throw new ToolException("Interrupted.", interrupted);
+    public int run(RunInfo run, PrintStream out, Diagnostics diagnostics) {
+        PairOptions.require(rounds == null || rounds >= 1, "--rounds", "a number from 1");
+        PairOptions.require(waitSeconds == null || waitSeconds >= 0, "--wait", "a number of seconds");
+        if (quick && rounds != null) {
+            throw new ToolException("--quick chooses its own rounds. Drop either it or --rounds.");
         }
+        exports.requireDistinctFrom(json, badNodes, pair.tokenFile, peers == null ? null : Path.of(peers));
+        List<String> notes = new ArrayList<>();
+        Membership membership = peers == null
+                ? Membership.inSlurm(pair.port(), rank, System.getenv()).orElse(null)
+                : Membership.among(PeerList.parse(peers, pair.port(), notes::add), rank, System.getenv());
+        if (membership == null) {
+            // Another task of this node takes part for it.
+            return 0;
+        }
+        Exports files = new Exports(diagnostics);
+        if (membership.rank() == 0) {
+            notes.forEach(diagnostics::note);
+            files = exports.open(Subcommand.FABRIC, run, diagnostics);
+            files.add(badNodes, CheckSummary::badNodesText);
+        }
+        return takePart(membership, run, files, out, diagnostics);
+    }
+
+    private int takePart(Membership membership, RunInfo run, Exports files, PrintStream out, Diagnostics diagnostics) {
+        Duration joinTimeout = Duration.ofSeconds(
+                Objects.requireNonNullElse(waitSeconds, membership.fromSlurm() ? SLURM_WAIT_SECONDS : WAIT_SECONDS));
+        Schedule schedule = new Schedule(
+                quick,
+                Objects.requireNonNullElse(rounds, Integer.MAX_VALUE),
+                seed != null
+                        ? seed
+                        : Long.parseLong(LocalDate.now(ZoneOffset.UTC).format(DateTimeFormatter.BASIC_ISO_DATE)));
+        return files.guard(() -> {
+            try (Node node = new Node(membership, pair.options(), pair.token(), diagnostics)) {
+                return membership.rank() == 0
+                        ? new Leader(node, schedule, json, diagnostics).run(run, joinTimeout, files, out)
+                        : new Follower(node, joinTimeout).run();
+            } catch (InterruptedException interrupted) {
+                Thread.currentThread().interrupt();
+                throw new ToolException("Interrupted.", interrupted);
+            }
+        });
     }
 }

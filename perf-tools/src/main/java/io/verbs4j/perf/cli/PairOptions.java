@@ -1,10 +1,12 @@
 package io.verbs4j.perf.cli;
 
+import io.verbs4j.perf.net.Token;
 import io.verbs4j.perf.support.ToolException;
 import io.verbs4j.perf.verify.Criteria;
 import io.verbs4j.perf.verify.LocalHost;
 import io.verbs4j.perf.verify.MemoryChoice;
 import io.verbs4j.perf.verify.Traffic;
+import java.nio.file.Path;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
@@ -93,6 +95,18 @@ final class PairOptions {
             description = "Message size, such as 4096, 64K or 1M (default: 64K)")
     @Nullable
     String size;
+
+    @Option(
+            names = "--token-file",
+            paramLabel = "FILE",
+            description = "Admit only peers that hold the secret in this file")
+    @Nullable
+    Path tokenFile;
+
+    @Nullable
+    Token token() {
+        return tokenFile == null ? null : Token.read(tokenFile);
+    }
 
     static void require(boolean holds, String option, String range) {
         if (!holds) {

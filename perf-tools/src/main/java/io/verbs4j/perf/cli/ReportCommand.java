@@ -5,6 +5,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import io.verbs4j.perf.page.HtmlPage;
 import io.verbs4j.perf.support.Diagnostics;
 import io.verbs4j.perf.support.OutputFile;
+import io.verbs4j.perf.support.RunInfo;
 import io.verbs4j.perf.support.ToolException;
 import java.io.PrintStream;
 import java.nio.file.Path;
@@ -28,7 +29,7 @@ final class ReportCommand implements Subcommand.Action {
     Path output = Path.of("report.html");
 
     @Override
-    public int run(PrintStream out, Diagnostics diagnostics) {
+    public int run(RunInfo run, PrintStream out, Diagnostics diagnostics) {
         OutputFile page = new OutputFile(output);
         for (Path input : inputs) {
             if (page.isSameAs(input)) {

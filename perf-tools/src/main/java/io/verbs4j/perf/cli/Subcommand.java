@@ -1,6 +1,8 @@
 package io.verbs4j.perf.cli;
 
 import io.verbs4j.perf.support.Diagnostics;
+import io.verbs4j.perf.support.ExitStatus;
+import io.verbs4j.perf.support.RunInfo;
 import io.verbs4j.perf.support.ToolException;
 import java.io.PrintStream;
 import java.util.Arrays;
@@ -14,13 +16,13 @@ public enum Subcommand {
     DEVICES("devices", "Lists the RDMA devices, their ports and their GIDs."),
     DOCTOR("doctor", "Checks what RDMA needs on this host or pod, and names the cure."),
     VERIFY("verify", "Tests every rail between this host and another."),
-    FABRIC("fabric", "Tests all pairs of many hosts, and names the culprit."),
+    FABRIC("fabric", "Tests pairs of many hosts, and names the culprit."),
     REPORT("report", "Draws results in JSON as one HTML page.");
 
     /** A command whose fields picocli fills. */
     interface Action {
         /** Returns the exit status. */
-        int run(PrintStream out, Diagnostics diagnostics);
+        int run(RunInfo run, PrintStream out, Diagnostics diagnostics);
     }
 
     private final String command;
@@ -44,6 +46,14 @@ public enum Subcommand {
 
     public String purpose() {
         return purpose;
+    }
+
+    /** Returns the exit status for an error that stops the command, such as a bad option. */
+    public int errorStatus() {
+        return switch (this) {
+            case DOCTOR, VERIFY, FABRIC -> ExitStatus.NOT_CHECKED.code;
+            case DEVICES, REPORT -> 1;
+        };
     }
 
     CommandSpec spec() {
@@ -78,6 +88,6 @@ public enum Subcommand {
             throw new ToolException(
                     mistake.getMessage() + ". 'verbs4j " + command + " --help' lists the options.", mistake);
         }
-        return parser.<Action>getCommand().run(out, diagnostics);
+        return parser.<Action>getCommand().run(RunInfo.startingNow(arguments), out, diagnostics);
     }
 }

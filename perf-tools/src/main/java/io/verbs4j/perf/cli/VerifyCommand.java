@@ -1,13 +1,17 @@
 package io.verbs4j.perf.cli;
 
 import io.verbs4j.VerbsException;
+import io.verbs4j.perf.export.Exports;
 import io.verbs4j.perf.host.Linux;
 import io.verbs4j.perf.net.ControlChannel;
 import io.verbs4j.perf.net.Rendezvous;
+import io.verbs4j.perf.net.Token;
 import io.verbs4j.perf.protocol.Version;
 import io.verbs4j.perf.support.Deadline;
 import io.verbs4j.perf.support.Diagnostics;
 import io.verbs4j.perf.support.Documents;
+import io.verbs4j.perf.support.ExitStatus;
+import io.verbs4j.perf.support.RunInfo;
 import io.verbs4j.perf.support.StopSignal;
 import io.verbs4j.perf.support.ToolException;
 import io.verbs4j.perf.verify.LocalHost;
@@ -15,10 +19,12 @@ import io.verbs4j.perf.verify.PairMeasurement;
 import io.verbs4j.perf.verify.PairTest;
 import io.verbs4j.perf.verify.Verdict;
 import io.verbs4j.perf.verify.VerifyDocument;
+import io.verbs4j.perf.verify.VerifySummary;
 import io.verbs4j.perf.verify.VerifyText;
 import java.io.PrintStream;
 import java.time.Duration;
 import java.util.concurrent.CompletableFuture;
+import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Option;
@@ -42,14 +48,32 @@ final class VerifyCommand implements Subcommand.Action {
     @Option(names = "--json", description = "Print JSON")
     boolean json;
 
+    @Mixin
+    ExportOptions exports = new ExportOptions();
+
     @Override
-    public int run(PrintStream out, Diagnostics diagnostics) {
+    public int run(RunInfo run, PrintStream out, Diagnostics diagnostics) {
+        exports.requireDistinctFrom(pair.tokenFile);
+        Exports files = exports.open(Subcommand.VERIFY, run, diagnostics);
+        return files.guard(() -> test(diagnostics, verdict -> {
+            if (json) {
+                out.writeBytes(Documents.pretty(VerifyDocument.of(verdict, run)));
+            } else {
+                new VerifyText(verdict, out).print();
+            }
+            out.flush();
+            return files.write(VerifySummary.of(verdict));
+        }));
+    }
+
+    /** Reports while it still holds back a signal, after which the JVM would exit. */
+    private ExitStatus test(Diagnostics diagnostics, Function<Verdict, ExitStatus> report) {
         PairOptions.require(waitSeconds >= 0, "--wait", "a number of seconds");
         LocalHost.Options options = pair.options();
         int port = pair.port();
-        try (ControlChannel channel = connect(options, port, diagnostics);
+        Token token = pair.token();
+        try (ControlChannel channel = connect(options, port, token, diagnostics);
                 StopSignal stop = new StopSignal()) {
-            Version.requireVerbs4j(channel, "verify");
             PairTest test = new PairTest(channel, new LocalHost(options, Linux.SYSFS));
             diagnostics.note(
                     "Testing with " + test.inventories().at(test.side().other()).host() + ".");
@@ -58,33 +82,47 @@ final class VerifyCommand implements Subcommand.Action {
             PairMeasurement measured = stop.await(running, Deadline.after(ControlChannel.WHILE_PEER_LIVES))
                     ? running.join()
                     : test.stoppedBy("A signal stopped the test before its end.");
-            return print(Verdict.of(test.inventories(), measured, test.side()), out);
+            return report.apply(Verdict.of(test.inventories(), measured, test.side()));
         } catch (ToolException | VerbsException failure) {
-            return print(Verdict.notStarted(failure), out);
+            return report.apply(Verdict.notStarted(failure));
         } catch (InterruptedException interrupted) {
             Thread.currentThread().interrupt();
             throw new ToolException("Interrupted.", interrupted);
         }
     }
 
-    private int print(Verdict verdict, PrintStream out) {
-        if (json) {
-            out.writeBytes(Documents.pretty(VerifyDocument.of(verdict)));
-        } else {
-            new VerifyText(verdict, out).print();
-        }
-        out.flush();
-        return verdict.passed() ? 0 : 1;
-    }
-
-    private ControlChannel connect(LocalHost.Options options, int port, Diagnostics diagnostics) {
+    private ControlChannel connect(
+            LocalHost.Options options, int port, @Nullable Token token, Diagnostics diagnostics) {
         options.check();
         if (host != null) {
-            return Rendezvous.dial(host, port, Duration.ofSeconds(waitSeconds));
+            return greeted(Rendezvous.dial(host, port, Duration.ofSeconds(waitSeconds)), token);
         }
         try (Rendezvous rendezvous = Rendezvous.listening(port)) {
             diagnostics.note("Waiting on port " + port + " for 'verbs4j verify THIS_HOST'.");
-            return rendezvous.meet(diagnostics::warn);
+            while (true) {
+                ControlChannel channel = rendezvous.meet(diagnostics::warn);
+                try {
+                    return greeted(channel, token);
+                } catch (ToolException refused) {
+                    if (token == null) {
+                        throw refused;
+                    }
+                    diagnostics.warn("Refused a connection, and still listening. " + refused.getMessage());
+                }
+            }
+        }
+    }
+
+    private static ControlChannel greeted(ControlChannel channel, @Nullable Token token) {
+        try {
+            Version.requireVerbs4j(channel, "verify");
+            if (token != null) {
+                token.authenticate(channel);
+            }
+            return channel;
+        } catch (ToolException failure) {
+            channel.close();
+            throw failure;
         }
     }
 }

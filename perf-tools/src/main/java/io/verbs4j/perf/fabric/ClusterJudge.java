@@ -5,9 +5,7 @@ import io.verbs4j.perf.compare.Deviation;
 import io.verbs4j.perf.compare.RailCount;
 import io.verbs4j.perf.result.Finding;
 import io.verbs4j.perf.verify.Both;
-import io.verbs4j.perf.verify.Criteria;
 import io.verbs4j.perf.verify.HostPair;
-import io.verbs4j.perf.verify.Offer;
 import io.verbs4j.perf.verify.PairMeasurement;
 import io.verbs4j.perf.verify.RailJudgement;
 import io.verbs4j.perf.verify.RailJudgement.Outcome;
@@ -20,7 +18,6 @@ import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.TreeMap;
-import java.util.stream.Stream;
 
 /** Judges the inventories, and each pair's measurement as it arrives. It keeps only what the verdict needs. */
 final class ClusterJudge {
@@ -38,11 +35,7 @@ final class ClusterJudge {
 
     ClusterJudge(List<String> names, List<Enrolment> ranks) {
         this.names = names;
-        RailCount wanted = ranks.stream()
-                .flatMap(rank -> Stream.ofNullable(rank.offer()))
-                .map(Offer::criteria)
-                .reduce(Criteria.DEFAULT, Criteria::and)
-                .rails();
+        RailCount wanted = Enrolment.criteriaOf(ranks).rails();
         baseline = new Baseline(ranks.stream().map(Enrolment::inventory).toList(), names, wanted);
         graph = new TestGraph(baseline, names.size());
         direct = new DirectFaults(graph);

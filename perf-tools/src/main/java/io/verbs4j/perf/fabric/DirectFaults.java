@@ -9,7 +9,7 @@ import java.util.stream.IntStream;
 /** The faults that a host's own inventory, counters or driver show, so that no comparison of tests is needed to place them. */
 final class DirectFaults {
     /** The device is empty if the fault is the whole host's. */
-    record Entry(String device, String text) {}
+    record Entry(String device, String kind, String text) {}
 
     private final TestGraph graph;
     private final Map<Integer, Map<String, Entry>> entriesByHost = new TreeMap<>();
@@ -22,7 +22,7 @@ final class DirectFaults {
     void add(int host, String device, String kind, String text) {
         Entry earlier = entriesByHost
                 .computeIfAbsent(host, _ -> new LinkedHashMap<>())
-                .putIfAbsent(device + " " + kind, new Entry(device, text));
+                .putIfAbsent(device + " " + kind, new Entry(device, kind, text));
         if (earlier == null) {
             // A card that is missing may have left its name to another, so that name marks nothing.
             portsOf(host, device).filter(_ -> !kind.equals("port")).forEach(graph::markBad);

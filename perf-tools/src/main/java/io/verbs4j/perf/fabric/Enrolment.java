@@ -3,19 +3,30 @@ package io.verbs4j.perf.fabric;
 import io.verbs4j.perf.host.Inventory;
 import io.verbs4j.perf.support.Documents;
 import io.verbs4j.perf.support.MayBeAbsent;
+import io.verbs4j.perf.verify.Criteria;
 import io.verbs4j.perf.verify.Offer;
 import java.util.List;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
-/** What a rank tells rank 0 of itself. It has either an offer, or the reason why the rank cannot test anything. */
+/** What a rank tells rank 0 of itself. Beside its {@code NodeName}, it has either an offer, or the reason why the rank cannot test anything. */
 public record Enrolment(
+        String host,
         @MayBeAbsent @Nullable Offer offer,
         @MayBeAbsent @Nullable String problem) {
     private static final Inventory UNKNOWN =
             new Inventory(Inventory.KIND, Documents.VERSION, List.of(), List.of(), "", "", "", List.of());
 
     /** Stands for a rank that never joined. */
-    static final Enrolment ABSENT = new Enrolment(null, null);
+    static final Enrolment ABSENT = new Enrolment("", null, null);
+
+    /** Returns the strictest criteria that any of the ranks was given. */
+    static Criteria criteriaOf(List<Enrolment> ranks) {
+        return ranks.stream()
+                .flatMap(rank -> Stream.ofNullable(rank.offer()))
+                .map(Offer::criteria)
+                .reduce(Criteria.DEFAULT, Criteria::and);
+    }
 
     Inventory inventory() {
         return offer == null ? UNKNOWN : offer.inventory();

@@ -7,6 +7,7 @@ import com.fasterxml.jackson.databind.util.NameTransformer;
 import io.verbs4j.perf.host.Inventory;
 import io.verbs4j.perf.support.Documents;
 import io.verbs4j.perf.support.OutputFile;
+import io.verbs4j.perf.support.RunInfo;
 import io.verbs4j.perf.support.ToolException;
 import java.io.ByteArrayOutputStream;
 import java.io.IOException;
@@ -26,7 +27,25 @@ import java.util.List;
 final class FabricJsonWriter {
     private static final String ROUNDS = "rounds";
 
-    record Head(String kind, int formatVersion, List<String> hosts, long plannedPairs, List<Inventory> inventories) {}
+    /**
+     * What is known before the first round.
+     *
+     * @param peers what the list of peers calls each host
+     * @param inventories those of an absent rank have no ports and no name
+     */
+    record Head(
+            String kind,
+            int formatVersion,
+            List<String> hosts,
+            long plannedPairs,
+            RunInfo run,
+            long seed,
+            List<String> peers,
+            List<Inventory> inventories) {
+        Head(HostNames hosts, long plannedPairs, RunInfo run, long seed, List<Inventory> inventories) {
+            this("fabric", Documents.VERSION, hosts.names(), plannedPairs, run, seed, hosts.listed(), inventories);
+        }
+    }
 
     record Round(int round, List<PairOutcome> pairs) {}
 
@@ -56,10 +75,10 @@ final class FabricJsonWriter {
         }
     }
 
-    /** Call it first. A rank that is absent has an inventory without ports or a name. */
-    void begin(List<String> hosts, long plannedPairs, List<Inventory> inventories) {
+    /** Call it first. */
+    void begin(Head head) {
         try {
-            writeKeys(json, new Head("fabric", Documents.VERSION, hosts, plannedPairs, inventories));
+            writeKeys(json, head);
             json.writeArrayFieldStart(ROUNDS);
         } catch (IOException failure) {
             throw cannotWrite(failure);

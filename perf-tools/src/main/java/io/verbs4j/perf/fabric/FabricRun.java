@@ -4,6 +4,7 @@ import io.verbs4j.perf.support.Phrases;
 import io.verbs4j.perf.verify.PairMeasurement;
 import java.util.ArrayList;
 import java.util.BitSet;
+import java.util.Comparator;
 import java.util.HashMap;
 import java.util.HashSet;
 import java.util.LinkedHashMap;
@@ -23,6 +24,9 @@ final class FabricRun {
     /** Each of these takes as long as a whole round. */
     private static final int MAX_ALONE = 6;
 
+    /** Where rounds are scarce, so many are kept for each kind of retest that is still to come. */
+    private static final int RESERVED_ROUNDS = 2;
+
     /** What runs the pairs. */
     interface Cluster {
         /** Tests disjoint pairs at once. A pair that has lost a rank, or was stopped, is not in the result. */
@@ -41,6 +45,7 @@ final class FabricRun {
     private final ClusterJudge judge;
     private final Consumer<String> progress;
     private final List<PairOutcome> retests = new ArrayList<>();
+    private int roundsLeft;
 
     FabricRun(Cluster cluster, ClusterJudge judge, Consumer<String> progress) {
         this.cluster = cluster;
@@ -57,11 +62,12 @@ final class FabricRun {
             afterRound.accept(round, outcomes);
             progress.accept("Round " + (round + 1) + " of " + rounds.count() + ": " + counts.soFar() + " so far.");
         }
+        roundsLeft = rounds.retestRounds();
         FaultLocator located = retestWithOtherPartners();
         // With three hosts or fewer, every pair has run alone already.
         boolean ranTogether = rounds.hosts() > 3;
         if (ranTogether && !located.isolated.isEmpty()) {
-            repeatIsolatedFailures(located.isolated);
+            repeatIsolatedFailures(located.isolated, Math.min(RESERVED_ROUNDS, located.faults.size()));
             located = judge.locate();
         }
         Set<Fault> onlyUnderLoad = ranTogether ? passAlone(located.faults) : Set.of();
@@ -87,6 +93,7 @@ final class FabricRun {
         if (cluster.wasStopped()) {
             return pairs.stream().map(PairOutcome::notRun).toList();
         }
+        roundsLeft--;
         progress.accept("Testing " + Phrases.count(pairs.size(), "pair") + " " + how + ".");
         List<PairOutcome> outcomes = test(pairs, asEvidence);
         retests.addAll(outcomes);
@@ -95,7 +102,8 @@ final class FabricRun {
 
     private FaultLocator retestWithOtherPartners() {
         FaultLocator located = judge.locate();
-        for (int round = 0; round < MAX_PARTNER_ROUNDS && !cluster.wasStopped(); round++) {
+        int limit = Math.min(MAX_PARTNER_ROUNDS, roundsLeft - 2 * RESERVED_ROUNDS);
+        for (int round = 0; round < limit && !cluster.wasStopped(); round++) {
             List<Rounds.Pair> pairs = judge.planRetest(located, cluster.present(), round < 2);
             if (pairs.isEmpty()) {
                 break;
@@ -107,14 +115,15 @@ final class FabricRun {
     }
 
     /** A few are repeated one at a time. More share rounds, which still leave most of the fabric idle. */
-    private void repeatIsolatedFailures(List<FaultLocator.IsolatedFailure> isolated) {
+    private void repeatIsolatedFailures(List<FaultLocator.IsolatedFailure> isolated, int roundsToKeep) {
         Map<Rounds.Pair, List<FaultLocator.IsolatedFailure>> waiting = isolated.stream()
                 .collect(Collectors.groupingBy(
                         failure -> judge.hostsOf(failure.port(), failure.partner()),
                         LinkedHashMap::new,
                         Collectors.toList()));
-        boolean alone = waiting.size() <= MAX_REPEAT_ROUNDS;
-        for (int round = 0; round < MAX_REPEAT_ROUNDS && !waiting.isEmpty(); round++) {
+        int limit = Math.min(MAX_REPEAT_ROUNDS, roundsLeft - roundsToKeep);
+        boolean alone = waiting.size() <= limit;
+        for (int round = 0; round < limit && !waiting.isEmpty(); round++) {
             Set<Integer> busy = new HashSet<>();
             List<Rounds.Pair> pairs = new ArrayList<>();
             for (Rounds.Pair pair : waiting.keySet()) {
@@ -124,9 +133,16 @@ final class FabricRun {
                 }
             }
             for (PairOutcome outcome : retest(pairs, false, alone ? "alone" : "again")) {
-                Objects.requireNonNull(waiting.remove(outcome.ranks())).stream()
-                        .filter(failure -> judge.passed(outcome, failure.port(), failure.partner()))
-                        .forEach(judge::forgive);
+                Map<Boolean, List<FaultLocator.IsolatedFailure>> byPassing =
+                        Objects.requireNonNull(waiting.remove(outcome.ranks())).stream()
+                                .collect(Collectors.partitioningBy(
+                                        failure -> judge.passed(outcome, failure.port(), failure.partner())));
+                Objects.requireNonNull(byPassing.get(true)).forEach(judge::forgive);
+                List<FaultLocator.IsolatedFailure> failedAgain = Objects.requireNonNull(byPassing.get(false));
+                // Among many repeats, one may well fail by chance a second time.
+                if (!alone && round == 0 && !failedAgain.isEmpty()) {
+                    waiting.put(outcome.ranks(), failedAgain);
+                }
             }
         }
     }
@@ -135,10 +151,13 @@ final class FabricRun {
     private Set<Fault> passAlone(List<Fault> faults) {
         Map<Rounds.Pair, PairOutcome> outcomes = new HashMap<>();
         Set<Fault> passing = new HashSet<>();
-        for (Fault fault : faults) {
+        int limit = Math.min(MAX_ALONE, roundsLeft);
+        // These come first, because their test decides whether a host is blamed at all.
+        Comparator<Fault> doubtfulFirst = Comparator.comparing(fault -> fault.scope() != Fault.Scope.PORT_AMID_OTHERS);
+        for (Fault fault : faults.stream().sorted(doubtfulFirst).toList()) {
             Evidence evidence = fault.evidence();
             Rounds.Pair pair = judge.hostsOf(evidence.examplePort, evidence.examplePartner);
-            if (!outcomes.containsKey(pair) && outcomes.size() < MAX_ALONE) {
+            if (!outcomes.containsKey(pair) && outcomes.size() < limit) {
                 outcomes.put(pair, retest(List.of(pair), false, "alone").getFirst());
             }
             if (outcomes.containsKey(pair)

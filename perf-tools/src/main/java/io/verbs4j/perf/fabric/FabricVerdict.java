@@ -1,5 +1,8 @@
 package io.verbs4j.perf.fabric;
 
+import com.fasterxml.jackson.annotation.JsonProperty;
+import com.fasterxml.jackson.annotation.JsonUnwrapped;
+import io.verbs4j.perf.support.ExitStatus;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.function.Function;
@@ -42,6 +45,8 @@ record FabricVerdict(
      * @param scope port, host, group, crossing, rail or cluster
      * @param devices the host's devices that are at fault
      * @param groups the ranks of a group, or of each group of a crossing
+     * @param host the host's name; empty if no host is at fault
+     * @param faults all that is wrong with it; the first is also the suspect's own device, port and cause
      */
     record Suspect(
             int rank,
@@ -50,12 +55,42 @@ record FabricVerdict(
             String example,
             String scope,
             List<String> devices,
-            List<List<Integer>> groups) {
+            List<List<Integer>> groups,
+            String host,
+            List<Cause> faults) {
         static final int NO_HOST = -1;
+
+        @JsonUnwrapped
+        @JsonProperty
+        Cause first() {
+            return faults.getFirst();
+        }
 
         String line() {
             return text.contains(example) ? text : text + " One failure was in " + example;
         }
+    }
+
+    /**
+     * One fault of a suspect.
+     *
+     * @param device empty if the fault is not that of one device
+     * @param port the port's number, or 0 if there is none
+     * @param cause the name of the check that failed, or how the tests failed
+     */
+    record Cause(String device, int port, String cause) {}
+
+    /** A missing host is a fault, but not if so many are missing that the launch or rank 0 is the likelier cause. */
+    boolean blamesAbsent(int hosts) {
+        return complete && !absent.isEmpty() && 2 * absent.size() < hosts;
+    }
+
+    ExitStatus status(int hosts) {
+        return passed
+                ? ExitStatus.PASSED
+                : !suspects.isEmpty() || isolatedCount > 0 || blamesAbsent(hosts)
+                        ? ExitStatus.FAILED
+                        : ExitStatus.NOT_CHECKED;
     }
 
     /** Returns what rank 0 prints. */

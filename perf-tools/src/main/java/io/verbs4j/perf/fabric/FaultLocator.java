@@ -99,7 +99,8 @@ final class FaultLocator {
         Evidence within = graph.evidence(core.stream().boxed().toList(), core::get);
         if (within.tests > 0 && within.failedShare() <= RARELY && 3 * core.cardinality() >= ports.size()) {
             MinorityFaults minority = new MinorityFaults(graph, ports, core);
-            if (core.cardinality() >= 2 * minority.largestGroup()) {
+            // If each port has had only a few partners, a large set without failures may just never have met.
+            if (core.cardinality() >= 2 * minority.largestGroup() && !minority.areTooMany()) {
                 return minority.diagnose();
             }
         }

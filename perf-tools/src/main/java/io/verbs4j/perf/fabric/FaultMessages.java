@@ -1,6 +1,7 @@
 package io.verbs4j.perf.fabric;
 
 import io.verbs4j.perf.compare.Baseline;
+import io.verbs4j.perf.fabric.FabricVerdict.Cause;
 import io.verbs4j.perf.fabric.FabricVerdict.Remark;
 import io.verbs4j.perf.fabric.FabricVerdict.Suspect;
 import io.verbs4j.perf.host.Inventory;
@@ -17,6 +18,7 @@ import java.util.List;
 import java.util.Locale;
 import java.util.Map;
 import java.util.Objects;
+import java.util.Optional;
 import java.util.Set;
 import java.util.TreeMap;
 import java.util.TreeSet;
@@ -68,8 +70,19 @@ record FaultMessages(TestGraph graph, List<String> names) {
         Map<Integer, List<DirectFaults.Entry>> entries = direct.byHost();
         if (entries.size() == names.size() && names.size() > 2 && new HashSet<>(entries.values()).size() == 1) {
             String text = textOf(Objects.requireNonNull(entries.get(0)));
+            List<Cause> causes = Objects.requireNonNull(entries.get(0)).stream()
+                    .map(entry -> causeOf(0, entry, direct))
+                    .toList();
             suspects.add(new Suspect(
-                    Suspect.NO_HOST, List.of(), "every host: " + text, text, "cluster", List.of(), List.of()));
+                    Suspect.NO_HOST,
+                    List.of(),
+                    "every host: " + text,
+                    text,
+                    "cluster",
+                    List.of(),
+                    List.of(),
+                    "",
+                    causes));
             entries.clear();
         }
         Set<Integer> hosts = new TreeSet<>(entries.keySet());
@@ -149,7 +162,35 @@ record FaultMessages(TestGraph graph, List<String> names) {
                 faults.isEmpty() ? entries.getFirst().text() : exampleOf(faults.getFirst()),
                 whole ? "host" : "port",
                 devices.stream().filter(device -> !device.isEmpty()).toList(),
-                List.of());
+                List.of(),
+                names.get(host),
+                Stream.concat(
+                                entries.stream().map(entry -> causeOf(host, entry, direct)),
+                                faults.stream().flatMap(this::causesOf))
+                        .toList());
+    }
+
+    /** A finding is about a device, and its text names the port if the device has several. */
+    private Cause causeOf(int host, DirectFaults.Entry entry, DirectFaults direct) {
+        int port = direct.portsOf(host, entry.device())
+                .mapToObj(graph::infoOf)
+                .flatMap(Optional::stream)
+                .max(Comparator.comparing(info -> entry.text().contains(info.name())))
+                .map(PortInfo::port)
+                .orElse(0);
+        return new Cause(entry.device(), port, entry.kind());
+    }
+
+    private Stream<Cause> causesOf(Fault fault) {
+        return fault.ports().stream()
+                .map(port -> new Cause(
+                        graph.deviceOf(port),
+                        graph.infoOf(port).map(PortInfo::port).orElse(0),
+                        symptomOf(fault)));
+    }
+
+    private static String symptomOf(Fault fault) {
+        return fault.evidence().commonestFailure().name().toLowerCase(Locale.ROOT);
     }
 
     /** The divisor is 2 where the evidence has counted each test at both of its ends. */
@@ -201,7 +242,9 @@ record FaultMessages(TestGraph graph, List<String> names) {
                 first.scope() != Fault.Scope.RAIL && failure == Outcome.UNREACHABLE ? "" : exampleOf(first),
                 first.scope().name().toLowerCase(Locale.ROOT),
                 List.of(),
-                first.scope() == Fault.Scope.RAIL ? List.of() : groups);
+                first.scope() == Fault.Scope.RAIL ? List.of() : groups,
+                "",
+                List.of(new Cause("", 0, symptomOf(first))));
     }
 
     private String describe(List<Integer> hosts) {

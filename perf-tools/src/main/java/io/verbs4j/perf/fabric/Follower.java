@@ -4,7 +4,9 @@ import io.verbs4j.perf.net.ControlChannel;
 import io.verbs4j.perf.net.DocumentChannel;
 import io.verbs4j.perf.net.PeerException;
 import io.verbs4j.perf.net.Rendezvous;
+import io.verbs4j.perf.net.Token;
 import io.verbs4j.perf.support.Deadline;
+import io.verbs4j.perf.support.ExitStatus;
 import io.verbs4j.perf.support.ToolException;
 import java.time.Duration;
 import java.util.List;
@@ -13,10 +15,10 @@ import java.util.List;
 public record Follower(Node node, Duration joinTimeout) {
     // The first field of rank 0's answer to a greeting. Released versions depend on these values.
     static final String WELCOME = "welcome";
-    static final String REFUSED = "refused";
+    static final String REFUSED = Token.REFUSED;
 
-    /** Returns whether the whole run passed. */
-    public boolean run() throws InterruptedException {
+    /** Returns the status of the whole run. */
+    public ExitStatus run() throws InterruptedException {
         try (ControlChannel channel = join()) {
             DocumentChannel leader = new DocumentChannel(channel);
             try {
@@ -24,7 +26,7 @@ public record Follower(Node node, Duration joinTimeout) {
                 while (true) {
                     Order order = leader.receive(Order.class, ControlChannel.WHILE_PEER_LIVES);
                     if (order.end()) {
-                        return order.passed();
+                        return order.status();
                     }
                     if (order.partner() < 0 || order.partner() >= node.peers.size()) {
                         throw PeerException.garbled();
@@ -49,6 +51,8 @@ public record Follower(Node node, Duration joinTimeout) {
             ControlChannel channel;
             try {
                 channel = node.connect(0, node.peers.getFirst().host(), Node.JOIN, node.fingerprint(), deadline.left());
+            } catch (Token.MismatchException mismatch) {
+                throw mismatch;
             } catch (ToolException unreachable) {
                 if (deadline.hasPassed() || !(unreachable instanceof PeerException)) {
                     throw new ToolException(

@@ -1,59 +1,71 @@
 package io.verbs4j.perf.fabric;
 
+import io.verbs4j.perf.export.Exports;
+import io.verbs4j.perf.host.Inventory;
+import io.verbs4j.perf.peers.Peer;
 import io.verbs4j.perf.support.Diagnostics;
+import io.verbs4j.perf.support.ExitStatus;
+import io.verbs4j.perf.support.RunInfo;
 import io.verbs4j.perf.support.StopSignal;
 import io.verbs4j.perf.support.ToolException;
-import io.verbs4j.perf.verify.Criteria;
-import io.verbs4j.perf.verify.Offer;
 import io.verbs4j.perf.verify.PairTest;
 import java.io.PrintStream;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.List;
 import java.util.function.Consumer;
-import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** Rank 0. It waits for the other ranks to join, has them run the rounds, and reports. */
 public final class Leader {
     private final Node node;
-    private final Rounds rounds;
-    private final List<String> hosts;
+    private final Schedule schedule;
     private final Diagnostics diagnostics;
     private @Nullable FabricJsonWriter jsonWriter;
     private boolean jsonFailed;
 
-    public Leader(Node node, int wantedRounds, @Nullable Path json, Diagnostics diagnostics) {
+    public Leader(Node node, Schedule schedule, @Nullable Path json, Diagnostics diagnostics) {
         this.node = node;
+        this.schedule = schedule;
         this.diagnostics = diagnostics;
-        rounds = Rounds.of(node.peers.size(), wantedRounds);
-        hosts = Peer.labels(node.peers);
         jsonWriter = json == null ? null : new FabricJsonWriter(json);
     }
 
-    /** Returns whether the cluster passed, and its results could be stored. */
-    public boolean run(Duration joinTimeout, PrintStream out) throws InterruptedException {
+    /** Returns the status with which every rank exits. */
+    public ExitStatus run(RunInfo run, Duration joinTimeout, Exports exports, PrintStream out)
+            throws InterruptedException {
+        Rounds rounds = schedule.rounds(node.peers.size());
+        diagnostics.note(schedule.announce(rounds, Enrolment.criteriaOf(List.of(node.enrolment))));
         try (StopSignal stop = new StopSignal();
                 Roster roster = new Roster(node, diagnostics)) {
             List<Enrolment> ranks = roster.awaitAll(joinTimeout, stop);
-            writeJson(json -> json.begin(
-                    hosts,
-                    rounds.pairs(),
-                    ranks.stream().map(Enrolment::inventory).toList()));
+            List<Inventory> inventories =
+                    ranks.stream().map(Enrolment::inventory).toList();
+            HostNames hosts = HostNames.of(
+                    Peer.labels(node.peers), ranks.stream().map(Enrolment::host).toList());
+            FabricSummary summary = new FabricSummary(hosts, inventories);
+            writeJson(json ->
+                    json.begin(new FabricJsonWriter.Head(hosts, rounds.pairs(), run, schedule.seed(), inventories)));
             FabricVerdict verdict = new FabricRun(
                             new LiveCluster(node, roster, stop, roundLimit(ranks)),
-                            new ClusterJudge(hosts, ranks),
+                            new ClusterJudge(hosts.names(), ranks),
                             diagnostics::note)
-                    .run(rounds, (round, outcomes) -> writeJson(json -> json.add(round, outcomes)));
-            // Print before any rank exits, because a launcher such as mpirun may then kill the rest.
+                    .run(rounds, (round, outcomes) -> {
+                        summary.add(outcomes);
+                        writeJson(json -> json.add(round, outcomes));
+                    });
+            // Report before any rank exits, because a launcher such as mpirun may then kill the rest.
             verdict.lines().forEach(out::println);
             out.flush();
             writeJson(json -> json.finish(verdict));
-            boolean passed = verdict.passed() && !jsonFailed;
+            summary.add(verdict.retests());
+            ExitStatus judged = verdict.status(ranks.size());
+            ExitStatus status = exports.write(
+                    summary.conclude(verdict, jsonFailed ? judged.unstored() : judged, roster.ofOtherRelease));
             if (!stop.wasReceived()) {
-                roster.dismiss(passed);
+                roster.dismiss(status);
             }
-            return passed;
+            return status;
         }
     }
 
@@ -63,10 +75,7 @@ public final class Leader {
                         .mapToInt(rank -> rank.inventory().usable().size())
                         .max()
                         .orElse(0),
-                ranks.stream()
-                        .flatMap(rank -> Stream.ofNullable(rank.offer()))
-                        .map(Offer::criteria)
-                        .reduce(Criteria.DEFAULT, Criteria::and));
+                Enrolment.criteriaOf(ranks));
     }
 
     /** A full disk costs the file its later rounds, but the run goes on and prints its verdict. */

@@ -33,6 +33,7 @@ final class MinorityFaults {
     private static final int CLEARING_PASSES = 5;
 
     private static final int ENOUGH_FAILURES = 3;
+    private static final int MANY_PORTS = 32;
 
     /** How many other clusters each cluster considers as its next partner. */
     private static final int LOOK_AHEAD = 64;
@@ -78,6 +79,15 @@ final class MinorityFaults {
         return clusters.isEmpty() ? 0 : clusters.getFirst().size();
     }
 
+    /** Returns whether the ports that fail with the core and belong to no large group are over a third of the rail. */
+    boolean areTooMany() {
+        int scattered = clusters.stream()
+                .filter(cluster -> cluster.size() <= LARGE_GROUP)
+                .mapToInt(List::size)
+                .sum();
+        return scattered > Math.max(MANY_PORTS, ports.size() / 3);
+    }
+
     RailDiagnosis diagnose() {
         List<List<Integer>> groups = clusters.stream().filter(this::isGroup).toList();
         List<Fault> faults = new ArrayList<>();
@@ -85,12 +95,23 @@ final class MinorityFaults {
         List<Fault> ofPorts = clusters.stream()
                 .filter(cluster -> !isGroup(cluster))
                 .flatMap(List::stream)
-                .filter(port -> groups.stream().allMatch(group -> attraction(List.of(port), group) < 0))
+                .filter(port -> groups.stream()
+                        .allMatch(group -> attraction(List.of(port), group) < 0 || isWorseThan(port, group)))
                 .map(port -> new Fault(Fault.Scope.PORT, List.of(List.of(port)), withCore(List.of(port))))
                 .filter(fault -> convicts(fault.evidence()))
                 .toList();
         faults.addAll(Fault.unlessTooMany(ofPorts, ports.size()));
         return new RailDiagnosis(faults, retests(groups));
+    }
+
+    /** A port that has never passed needs no test with a group whose uplinks could not explain that. */
+    private boolean isWorseThan(int port, List<Integer> group) {
+        Evidence own = graph.evidence(List.of(port), _ -> true);
+        Evidence theirs = withCore(group);
+        return own.failures == own.tests
+                && own.failures >= ENOUGH_FAILURES
+                && (own.commonestFailure() != theirs.commonestFailure()
+                        || (double) own.failures * Math.log(theirs.failedShare()) <= -CERTAIN);
     }
 
     private boolean isGroup(List<Integer> cluster) {

@@ -2,10 +2,14 @@ package io.verbs4j.perf.fabric;
 
 import io.verbs4j.VerbsException;
 import io.verbs4j.perf.host.Linux;
+import io.verbs4j.perf.host.NodeName;
 import io.verbs4j.perf.net.ControlChannel;
 import io.verbs4j.perf.net.MessageReader;
 import io.verbs4j.perf.net.PeerException;
 import io.verbs4j.perf.net.Rendezvous;
+import io.verbs4j.perf.net.Token;
+import io.verbs4j.perf.peers.Membership;
+import io.verbs4j.perf.peers.Peer;
 import io.verbs4j.perf.protocol.Version;
 import io.verbs4j.perf.support.Deadline;
 import io.verbs4j.perf.support.Diagnostics;
@@ -19,6 +23,7 @@ import java.util.Objects;
 import java.util.concurrent.BlockingQueue;
 import java.util.concurrent.LinkedBlockingQueue;
 import java.util.concurrent.TimeUnit;
+import java.util.concurrent.atomic.AtomicInteger;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
@@ -34,6 +39,7 @@ public final class Node implements AutoCloseable {
     static final String PROTOCOL = "2";
 
     private static final String PAIR = "fabric 2 pair";
+    private static final int MAX_REFUSALS_REPORTED = 20;
     private static final Duration ADDRESS_TIMEOUT = Duration.ofSeconds(5);
     private static final Duration CONNECT_TIMEOUT = Duration.ofSeconds(30);
     private static final Duration ACCEPT_TIMEOUT =
@@ -52,11 +58,16 @@ public final class Node implements AutoCloseable {
     private volatile @Nullable ToolException acceptFailure;
     private final Rendezvous rendezvous;
     private final Thread acceptor;
+    private final @Nullable Token token;
+    private final Diagnostics diagnostics;
+    private final AtomicInteger refusals = new AtomicInteger();
 
     /** A rank that lacks a device or a GPU still joins, so that rank 0 can say what is wrong with it. */
-    public Node(List<Peer> peers, int rank, LocalHost.Options options, Diagnostics diagnostics) {
-        this.peers = peers;
-        this.rank = rank;
+    public Node(Membership membership, LocalHost.Options options, @Nullable Token token, Diagnostics diagnostics) {
+        peers = membership.peers();
+        rank = membership.rank();
+        this.token = token;
+        this.diagnostics = diagnostics;
         LocalHost local = null;
         String problem = null;
         try {
@@ -67,7 +78,7 @@ public final class Node implements AutoCloseable {
             diagnostics.error(problem);
         }
         host = local;
-        enrolment = new Enrolment(local == null ? null : local.offer(), problem);
+        enrolment = new Enrolment(NodeName.ofThisHost(), local == null ? null : local.offer(), problem);
         joiners = new LinkedBlockingQueue<>(peers.size());
         rendezvous = Rendezvous.listening(peers.get(rank).port());
         acceptor = Thread.ofPlatform().daemon().name("verbs4j-accept").start(this::acceptAll);
@@ -99,7 +110,11 @@ public final class Node implements AutoCloseable {
     private void readGreeting(ControlChannel channel) {
         try {
             Version.requireVerbs4j(channel, "fabric");
+            if (token != null) {
+                token.authenticate(channel);
+            }
             List<String> fields = channel.receiveStrings(Rendezvous.GREETING_TIMEOUT);
+            Token.requireNoneIn(fields, channel);
             MessageReader greeting = new MessageReader(fields);
             String purpose = greeting.text();
             if (!purpose.equals(PAIR) && !(purpose.equals(JOIN) && rank == 0)) {
@@ -114,9 +129,25 @@ public final class Node implements AutoCloseable {
             if (!(purpose.equals(PAIR) ? partners : joiners).offer(incoming)) {
                 throw new PeerException("Rank " + rank + " has too many callers.");
             }
+        } catch (Token.MismatchException mismatch) {
+            refuse(channel, mismatch);
         } catch (PeerException rejected) {
             channel.sendFailure(String.valueOf(rejected.getMessage()));
             channel.close();
+        }
+    }
+
+    private void refuse(ControlChannel channel, Token.MismatchException mismatch) {
+        if (refusals.getAndUpdate(count -> Math.min(count + 1, MAX_REFUSALS_REPORTED)) < MAX_REFUSALS_REPORTED) {
+            diagnostics.warn("Refused a connection. " + mismatch.getMessage());
+        }
+        try (channel) {
+            if (token == null) {
+                channel.sendStrings(List.of(Token.REFUSED, "It has no token."));
+                channel.linger(Duration.ofSeconds(1));
+            }
+        } catch (PeerException gone) {
+            // It has given up too.
         }
     }
 
@@ -137,6 +168,9 @@ public final class Node implements AutoCloseable {
         }
         try {
             Version.requireVerbs4j(channel, "fabric");
+            if (token != null) {
+                token.authenticate(channel);
+            }
             channel.sendStrings(List.of(purpose, Integer.toString(rank), detail, PROTOCOL));
             return channel;
         } catch (RuntimeException failure) {

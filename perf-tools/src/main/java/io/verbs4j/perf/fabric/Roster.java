@@ -6,6 +6,7 @@ import io.verbs4j.perf.net.DocumentChannel;
 import io.verbs4j.perf.net.PeerException;
 import io.verbs4j.perf.support.Deadline;
 import io.verbs4j.perf.support.Diagnostics;
+import io.verbs4j.perf.support.ExitStatus;
 import io.verbs4j.perf.support.StopSignal;
 import io.verbs4j.perf.support.ToolException;
 import io.verbs4j.perf.verify.Offer;
@@ -14,9 +15,11 @@ import java.time.Duration;
 import java.util.ArrayList;
 import java.util.BitSet;
 import java.util.HashMap;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
+import java.util.Set;
 import java.util.TreeMap;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ExecutionException;
@@ -39,6 +42,9 @@ final class Roster implements AutoCloseable {
 
     /** For each rank that takes no part, the rest of a sentence that starts with its name. */
     final Map<Integer, String> absent = new TreeMap<>();
+
+    /** Those of the absent ranks that called, but run another release. Nothing is wrong with their hosts. */
+    final Set<Integer> ofOtherRelease = new HashSet<>();
 
     Roster(Node node, Diagnostics diagnostics) {
         this.node = node;
@@ -108,6 +114,7 @@ final class Roster implements AutoCloseable {
         } else if (!joiner.speaksOurProtocol()) {
             refuse(joiner, Node.releasesDiffer(rank));
             if (earlier == null) {
+                ofOtherRelease.add(rank);
                 absent.put(rank, "runs another release of verbs4j than rank 0. Use the same release on every host.");
             }
         } else {
@@ -116,6 +123,7 @@ final class Roster implements AutoCloseable {
             }
             ControlChannel channel = joiner.channel();
             absent.remove(rank);
+            ofOtherRelease.remove(rank);
             followers.put(rank, channel);
             enrolments.put(rank, CompletableFuture.supplyAsync(() -> enrol(channel), Thread.ofVirtual()::start));
         }
@@ -128,7 +136,7 @@ final class Roster implements AutoCloseable {
         if ((offer == null) == (enrolment.problem() == null)) {
             throw PeerException.garbled();
         }
-        return offer == null ? enrolment : new Enrolment(offer.checked(), null);
+        return offer == null ? enrolment : new Enrolment(enrolment.host(), offer.checked(), null);
     }
 
     /** Refuses ranks that come late, and drops those that have left. */
@@ -177,10 +185,10 @@ final class Roster implements AutoCloseable {
     }
 
     /** Tells every follower how the run ended. */
-    void dismiss(boolean passed) {
+    void dismiss(ExitStatus status) {
         for (ControlChannel channel : followers.values()) {
             try {
-                new DocumentChannel(channel).send(Order.toEnd(passed));
+                new DocumentChannel(channel).send(Order.toEnd(status));
             } catch (PeerException lost) {
                 // The verdict does not depend on it any more.
             }

@@ -1,23 +1,84 @@
 package io.verbs4j.perf.fabric;
 
 import java.util.ArrayList;
+import java.util.Collections;
 import java.util.List;
+import java.util.Random;
+import java.util.Set;
+import java.util.function.IntFunction;
+import java.util.stream.Collectors;
+import java.util.stream.IntStream;
+import java.util.stream.Stream;
 
 /**
- * Round-robin pairing by the circle method. No host is in two pairs of one round, and all rounds together hold each pair
- * once.
+ * The planned pairs of a run. No host is in two pairs of one round, and no pair is in two rounds.
+ *
+ * @param pairsOfRound computes a round, since all pairs of a large cluster are too many to keep
+ * @param retestRounds how many more rounds may follow to locate faults
  */
-record Rounds(int hosts, int count) {
+public record Rounds(int hosts, int count, long pairs, IntFunction<List<Pair>> pairsOfRound, int retestRounds) {
+    private static final int RETEST_ROUNDS = 26;
+    private static final int QUICK_RETEST_ROUNDS = 10;
+    private static final int NEAR_ROUNDS = 2;
+    private static final int FAR_ROUNDS = 4;
+    /** This many consecutive ranks are likely to share a switch. */
+    private static final int NEAR_HOSTS = 4;
+
     /** Two ranks. The higher one connects to the lower. */
-    record Pair(int low, int high) {
+    public record Pair(int low, int high) {
         static Pair of(int one, int other) {
             return new Pair(Math.min(one, other), Math.max(one, other));
         }
     }
 
-    /** Takes an evenly spread sample of the rounds, if fewer are wanted than there are. */
-    static Rounds of(int hosts, int wanted) {
-        return new Rounds(hosts, Math.min(wanted, circleSize(hosts)));
+    /** Plans all pairs, or if fewer rounds are wanted than that takes, random partners. */
+    public static Rounds of(int hosts, int wanted, long seed) {
+        int count = Math.min(wanted, circleSize(hosts));
+        List<Integer> order = ranks(0, hosts);
+        if (count < circleSize(hosts)) {
+            Collections.shuffle(order, new Random(seed));
+        }
+        return new Rounds(hosts, count, (long) count * (hosts / 2), turn -> circle(order, turn), RETEST_ROUNDS);
+    }
+
+    /** Plans a few rounds: first with near ranks, which tests the hosts, and then with any, which tests the switches too. */
+    public static Rounds quick(int hosts, long seed) {
+        if (circleSize(hosts) <= NEAR_ROUNDS + FAR_ROUNDS) {
+            Rounds all = of(hosts, Integer.MAX_VALUE, seed);
+            return new Rounds(hosts, all.count, all.pairs, all.pairsOfRound, QUICK_RETEST_ROUNDS);
+        }
+        Random random = new Random(seed);
+        List<List<Pair>> rounds =
+                Stream.<List<Pair>>generate(ArrayList::new).limit(NEAR_ROUNDS).collect(Collectors.toList());
+        for (int first = 0; first < hosts; ) {
+            // The last block takes the hosts that are too few for another.
+            int end = hosts - first < 2 * NEAR_HOSTS ? hosts : first + NEAR_HOSTS;
+            List<Integer> block = ranks(first, end);
+            Collections.shuffle(block, random);
+            for (int turn = 0; turn < NEAR_ROUNDS; turn++) {
+                rounds.get(turn).addAll(circle(block, turn));
+            }
+            first = end;
+        }
+        Set<Pair> near = rounds.stream().flatMap(List::stream).collect(Collectors.toSet());
+        List<Integer> order = ranks(0, hosts);
+        Collections.shuffle(order, random);
+        IntStream.range(0, FAR_ROUNDS)
+                .mapToObj(turn -> circle(order, turn).stream()
+                        .filter(pair -> !near.contains(pair))
+                        .toList())
+                .filter(round -> !round.isEmpty())
+                .forEach(rounds::add);
+        return new Rounds(
+                hosts, rounds.size(), rounds.stream().mapToLong(List::size).sum(), rounds::get, QUICK_RETEST_ROUNDS);
+    }
+
+    List<Pair> round(int index) {
+        return pairsOfRound.apply(index);
+    }
+
+    private static List<Integer> ranks(int first, int end) {
+        return IntStream.range(first, end).boxed().collect(Collectors.toCollection(ArrayList::new));
     }
 
     /** The number of hosts on the circle, which is odd and equals the number of rounds. A further host is in the centre. */
@@ -25,21 +86,15 @@ record Rounds(int hosts, int count) {
         return hosts % 2 == 0 ? hosts - 1 : hosts;
     }
 
-    long pairs() {
-        return (long) count * (hosts / 2);
-    }
-
-    List<Pair> round(int index) {
-        int size = circleSize(hosts);
-        int turn = (int) ((long) index * size / count);
+    /** Returns one round of a round-robin tournament, by the circle method. */
+    private static List<Pair> circle(List<Integer> ranks, int turn) {
+        int size = circleSize(ranks.size());
         List<Pair> pairs = new ArrayList<>();
-        if (size < hosts) {
-            pairs.add(new Pair(turn, hosts - 1));
+        if (size < ranks.size()) {
+            pairs.add(Pair.of(ranks.get(turn), ranks.getLast()));
         }
         for (int distance = 1; distance <= size / 2; distance++) {
-            int one = (turn + distance) % size;
-            int other = Math.floorMod(turn - distance, size);
-            pairs.add(Pair.of(one, other));
+            pairs.add(Pair.of(ranks.get((turn + distance) % size), ranks.get(Math.floorMod(turn - distance, size))));
         }
         return pairs;
     }

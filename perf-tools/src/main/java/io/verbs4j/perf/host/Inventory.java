@@ -5,13 +5,13 @@ import java.util.stream.Collectors;
 import java.util.stream.Stream;
 
 /**
- * A host and its RDMA ports, sorted by name. This is the output of {@code verbs4j devices --json}, and a part of every other
- * command's. The components are its keys, in order, and scripts depend on them.
+ * A host and its RDMA ports, sorted by name. It is a part of the JSON of {@code devices} and of every checking
+ * command. The components are its keys, in order, and scripts depend on them.
  *
  * @param ports the ports of the devices that can be opened, whatever their state
  * @param unusable the devices that are visible but cannot be opened
  * @param problem why there are no ports; the format has an empty string if there are some
- * @param host the kernel's name for the host
+ * @param host the {@link NodeName}
  * @param model the machine's product name; empty if it is unknown
  * @param leftOut the devices that are not checked
  */

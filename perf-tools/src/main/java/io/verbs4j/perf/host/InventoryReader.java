@@ -112,7 +112,7 @@ public record InventoryReader(Path sys, Selection selection) {
                 ports,
                 unusable,
                 problem,
-                Linux.read(Path.of("/proc/sys/kernel/hostname")),
+                NodeName.ofThisHost(),
                 Linux.read(sys.resolve("class/dmi/id/product_name")),
                 leftOut);
     }

@@ -1,9 +1,12 @@
 package io.verbs4j.perf.inspect;
 
+import io.verbs4j.perf.export.CheckSummary;
 import io.verbs4j.perf.host.Inventory;
 import io.verbs4j.perf.result.Finding;
+import io.verbs4j.perf.support.ExitStatus;
 import io.verbs4j.perf.support.Phrases;
 import java.util.List;
+import java.util.Map;
 
 /**
  * What {@link Doctor} found.
@@ -13,6 +16,21 @@ import java.util.List;
 public record Diagnosis(Inventory inventory, List<Finding> findings, NcclAdvice nccl, boolean strict) {
     public boolean passed() {
         return faults().isEmpty();
+    }
+
+    public CheckSummary summary() {
+        return new CheckSummary(
+                passed() ? ExitStatus.PASSED : ExitStatus.FAILED,
+                verdict(),
+                findings.stream()
+                        .map(finding -> strict && finding.status() == Finding.Status.WARN
+                                ? Finding.fail(finding.check(), finding.detail())
+                                : finding)
+                        .map(finding -> new CheckSummary.Check(inventory.host(), "", finding))
+                        .toList(),
+                Map.of(inventory.host(), inventory),
+                List.of(),
+                List.of());
     }
 
     private List<Finding> faults() {

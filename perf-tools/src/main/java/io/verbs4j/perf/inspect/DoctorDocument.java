@@ -4,6 +4,7 @@ import com.fasterxml.jackson.annotation.JsonProperty;
 import io.verbs4j.perf.host.Inventory;
 import io.verbs4j.perf.result.Finding;
 import io.verbs4j.perf.support.Documents;
+import io.verbs4j.perf.support.RunInfo;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
@@ -20,13 +21,14 @@ public record DoctorDocument(
         NcclVariables nccl,
         List<String> ncclNotes,
         String verdict,
-        Inventory inventory) {
+        Inventory inventory,
+        RunInfo run) {
     /** Only NCCL before 2.21 should be given the GID index. */
     public record NcclVariables(
             @JsonProperty(NcclAdvice.HCA) @Nullable String hca,
             @JsonProperty(NcclAdvice.GID_INDEX) @Nullable String gidIndex) {}
 
-    public static DoctorDocument of(Diagnosis diagnosis) {
+    public static DoctorDocument of(Diagnosis diagnosis, RunInfo run) {
         NcclAdvice nccl = diagnosis.nccl();
         return new DoctorDocument(
                 "doctor",
@@ -36,6 +38,7 @@ public record DoctorDocument(
                 new NcclVariables(nccl.hca(), nccl.gidIndex()),
                 nccl.notes(),
                 diagnosis.verdict(),
-                diagnosis.inventory());
+                diagnosis.inventory(),
+                run);
     }
 }

@@ -3,29 +3,24 @@ package io.verbs4j.perf.inspect;
 import com.fasterxml.jackson.core.JsonProcessingException;
 import io.verbs4j.perf.host.Inventory;
 import io.verbs4j.perf.support.Documents;
+import io.verbs4j.perf.support.InputFile;
 import io.verbs4j.perf.support.StrictJson;
 import io.verbs4j.perf.support.ToolException;
 import java.io.IOException;
-import java.io.InputStream;
-import java.nio.file.Files;
-import java.nio.file.NoSuchFileException;
 import java.nio.file.Path;
 
 /** Reads the file of {@code doctor --expect}. */
 public final class ExpectedHost {
     private static final int MAX_BYTES = 16 << 20;
+    private static final String NEEDED = "--expect needs the output of 'verbs4j devices --json' from a good host.";
 
     private ExpectedHost() {}
 
     /** Reads what {@code verbs4j devices --json} printed on a good host, in this release or an earlier one. */
     public static Inventory read(Path file) {
         Inventory good;
-        try (InputStream in = Files.newInputStream(file)) {
-            byte[] bytes = in.readNBytes(MAX_BYTES + 1);
-            if (bytes.length > MAX_BYTES) {
-                throw refusal(file, "it is larger than 16 MiB");
-            }
-            good = StrictJson.MAPPER.readValue(bytes, Inventory.class);
+        try {
+            good = StrictJson.MAPPER.readValue(InputFile.read(file, MAX_BYTES, NEEDED), Inventory.class);
         } catch (JsonProcessingException malformed) {
             throw refusal(
                     file,
@@ -33,9 +28,8 @@ public final class ExpectedHost {
                             + (malformed.getLocation() == null
                                     ? ""
                                     : ", at line " + malformed.getLocation().getLineNr()));
-        } catch (IOException unreadable) {
-            throw refusal(
-                    file, unreadable instanceof NoSuchFileException ? "there is no such file" : "it cannot be read");
+        } catch (IOException undecodable) {
+            throw refusal(file, "it is not that command's JSON");
         }
         if (good == null || !good.kind().equals(Inventory.KIND)) {
             throw refusal(file, "it is not that command's JSON");
@@ -50,7 +44,6 @@ public final class ExpectedHost {
     }
 
     private static ToolException refusal(Path file, String cause) {
-        return new ToolException("--expect needs the output of 'verbs4j devices --json' from a good host. " + file
-                + " will not do: " + cause + ".");
+        return new ToolException(NEEDED + " " + file + " will not do: " + cause + ".");
     }
 }

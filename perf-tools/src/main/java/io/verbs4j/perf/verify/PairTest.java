@@ -6,6 +6,7 @@ import io.verbs4j.perf.host.PortCounters;
 import io.verbs4j.perf.net.ControlChannel;
 import io.verbs4j.perf.net.DocumentChannel;
 import io.verbs4j.perf.net.PeerException;
+import io.verbs4j.perf.net.Token;
 import io.verbs4j.perf.support.StrictJson;
 import io.verbs4j.perf.support.ToolException;
 import io.verbs4j.perf.verify.PairSteps.Outcome;
@@ -34,6 +35,10 @@ public final class PairTest {
     /** Greets the peer, which must be a verbs4j tool, and exchanges offers with it. */
     public PairTest(ControlChannel channel, LocalHost host) {
         List<String> greeting = channel.exchangeStrings(List.of(GREETING));
+        Token.requireNoneIn(greeting, channel);
+        if (greeting.getFirst().equals(Token.REFUSED)) {
+            throw new PeerException("The peer at " + channel.peer() + " refused us: " + greeting.getLast());
+        }
         if (!greeting.equals(List.of(GREETING))) {
             throw new PeerException("The peer at " + channel.peer()
                     + (greeting.getFirst().startsWith("verify ")

@@ -123,6 +123,13 @@ public final class RailJudgement {
                 && physicalErrors(Side.SERVER).isEmpty();
     }
 
+    /** Returns whether something is known to be wrong with it. A rail that could not be judged neither passes nor is faulty. */
+    boolean isFaulty() {
+        return outcome().compareTo(Outcome.NOT_JUDGED) > 0
+                || physicalErrors(Side.CLIENT).isPresent()
+                || physicalErrors(Side.SERVER).isPresent();
+    }
+
     /** Returns whether {@link #findings} may have anything but passes. */
     public boolean isRemarkable() {
         return !passed()

@@ -6,9 +6,12 @@ import io.verbs4j.perf.compare.RailCount;
 import io.verbs4j.perf.host.Inventory;
 import io.verbs4j.perf.host.PortInfo;
 import io.verbs4j.perf.result.Finding;
+import io.verbs4j.perf.support.ExitStatus;
 import io.verbs4j.perf.support.Phrases;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Set;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -22,10 +25,13 @@ public record Verdict(
         List<RailJudgement> rails,
         @Nullable Both<Inventory> inventories,
         Side side) {
+    private static final String START = "start";
+    private static final String PEER = "peer";
+
     /** The verdict of a test that could not begin, for example because the peer was not reached. */
     public static Verdict notStarted(RuntimeException cause) {
         return new Verdict(
-                List.of(Finding.fail("start", String.valueOf(cause.getMessage()))), List.of(), null, Side.CLIENT);
+                List.of(Finding.fail(START, String.valueOf(cause.getMessage()))), List.of(), null, Side.CLIENT);
     }
 
     public static Verdict of(Both<Inventory> inventories, PairMeasurement measured, Side side) {
@@ -57,7 +63,7 @@ public record Verdict(
             pair.checkRailCount(rails, measured.criteria().rails()).ifPresent(findings::add);
             findings.addAll(untestedPorts(inventories, names, rails));
         } else {
-            findings.add(Finding.fail("peer", measured.interruption()));
+            findings.add(Finding.fail(PEER, measured.interruption()));
         }
         findings.addAll(swappedCables(rails, names));
         FigureComparison<String> figures = new FigureComparison<>();
@@ -108,5 +114,40 @@ public record Verdict(
         return !rails.isEmpty()
                 && !Finding.anyFailed(findings)
                 && rails.stream().allMatch(RailJudgement::passed);
+    }
+
+    /** A peer that never came or left, and a rail that could not be judged, show no fault of RDMA. */
+    ExitStatus status() {
+        boolean faulty = findings.stream()
+                        .anyMatch(finding -> finding.status() == Finding.Status.FAIL
+                                && !Set.of(START, PEER).contains(finding.check()))
+                || rails.stream().anyMatch(RailJudgement::isFaulty);
+        return passed() ? ExitStatus.PASSED : faulty ? ExitStatus.FAILED : ExitStatus.NOT_CHECKED;
+    }
+
+    /** Returns the last line of the output, which starts with PASS or FAIL. */
+    String lastLine() {
+        if (passed()) {
+            long working = rails.stream()
+                    .filter(rail -> rail.outcome() == RailJudgement.Outcome.PASSED)
+                    .count();
+            long warnings = Stream.concat(findings.stream(), rails.stream().flatMap(rail -> rail.findings().stream()))
+                    .filter(finding -> finding.status() == Finding.Status.WARN)
+                    .count();
+            return "PASS: "
+                    + (working < rails.size()
+                            ? working + " of " + rails.size() + " rails work."
+                            : working == 1 ? "the one rail works." : "all " + working + " rails work.")
+                    + (warnings == 0
+                            ? ""
+                            : " See the " + (warnings == 1 ? "warning" : warnings + " warnings") + " above.");
+        }
+        List<String> bad = rails.stream()
+                .filter(rail -> !rail.passed() && rail.outcome() != RailJudgement.Outcome.NOT_JUDGED)
+                .map(rail -> rail.name() + " (" + rail.ports().at(side).name() + ")")
+                .toList();
+        return bad.isEmpty()
+                ? "FAIL: " + (rails.isEmpty() ? "nothing was tested." : "see the failure above.")
+                : "FAIL: " + bad.size() + " of " + rails.size() + " rails: " + String.join(", ", bad) + ".";
     }
 }

@@ -5,6 +5,7 @@ import io.verbs4j.perf.host.PortInfo;
 import io.verbs4j.perf.result.Finding;
 import io.verbs4j.perf.support.Decimals;
 import io.verbs4j.perf.support.Documents;
+import io.verbs4j.perf.support.RunInfo;
 import java.math.BigDecimal;
 import java.util.List;
 import java.util.Map;
@@ -21,7 +22,9 @@ public record VerifyDocument(
         List<Finding> findings,
         List<RailEntry> rails,
         @Nullable Inventory localInventory,
-        @Nullable Inventory remoteInventory) {
+        @Nullable Inventory remoteInventory,
+        String verdict,
+        RunInfo run) {
     private static final int DECIMALS = 6;
 
     /** One side's port, with the growth of its error counters, and the GPU that held its buffers if one did. */
@@ -45,7 +48,7 @@ public record VerifyDocument(
             @Nullable BigDecimal reverseWriteGbps,
             @Nullable BigDecimal reverseReadGbps) {}
 
-    public static VerifyDocument of(Verdict verdict) {
+    public static VerifyDocument of(Verdict verdict, RunInfo run) {
         Both<Inventory> inventories = verdict.inventories();
         Side side = verdict.side();
         return new VerifyDocument(
@@ -55,7 +58,9 @@ public record VerifyDocument(
                 verdict.findings(),
                 verdict.rails().stream().map(rail -> entry(rail, side)).toList(),
                 inventories == null ? null : inventories.at(side),
-                inventories == null ? null : inventories.at(side.other()));
+                inventories == null ? null : inventories.at(side.other()),
+                verdict.lastLine(),
+                run);
     }
 
     private static RailEntry entry(RailJudgement rail, Side side) {

@@ -71,6 +71,10 @@ class BlameRateTest {
 
     static SimulatedCluster randomCluster(SplittableRandom random) {
         int hosts = (int) Math.round(Math.pow(2, random.nextDouble(3, 10)));
+        return randomCluster(hosts, random);
+    }
+
+    static SimulatedCluster randomCluster(int hosts, SplittableRandom random) {
         int leafSize = Math.min(4 << random.nextInt(4), Integer.highestOneBit(hosts / 2));
         SimulatedCluster cluster = new SimulatedCluster(hosts, 1 << random.nextInt(4), leafSize, random);
         cluster.noise = random.nextDouble(0.002);
@@ -126,7 +130,7 @@ class BlameRateTest {
                                         < 3 * cluster.leafMates(one.host()).size()));
     }
 
-    private static boolean names(Suspect suspect, Planted fault, SimulatedCluster cluster) {
+    static boolean names(Suspect suspect, Planted fault, SimulatedCluster cluster) {
         if (fault.kind().isOfHost()) {
             return suspect.rank() == fault.host()
                     && (suspect.scope().equals("host")
@@ -158,7 +162,7 @@ class BlameRateTest {
         return group.stream().filter(leaf::contains).count() >= 0.75 * Math.max(group.size(), leaf.size());
     }
 
-    private static boolean blamesHealthyHost(Suspect suspect, SimulatedCluster cluster) {
+    static boolean blamesHealthyHost(Suspect suspect, SimulatedCluster cluster) {
         return suspect.rank() != Suspect.NO_HOST
                 && cluster.planted.stream()
                         .noneMatch(fault -> fault.kind().isOfHost() && fault.host() == suspect.rank());

@@ -2,6 +2,8 @@ package io.verbs4j.perf.fabric;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import io.verbs4j.perf.host.Inventory;
+import io.verbs4j.perf.support.RunInfo;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -12,18 +14,29 @@ import org.junit.jupiter.api.io.TempDir;
 class FabricJsonWriterTest {
     private static final Rounds.Pair PAIR = new Rounds.Pair(0, 1);
     private static final String ROUNDS = """
-            {"kind":"fabric","format_version":1,"hosts":["a","b"],"planned_pairs":2,"inventories":[],"rounds":[
+            {"kind":"fabric","format_version":1,"hosts":["a","b"],"planned_pairs":2,\
+            "run":{"date":"2026-01-02T03:04:05Z","version":"1","options":["--quick"]},"seed":7,"peers":["a","b"],\
+            "inventories":[],"rounds":[
             {"round":0,"pairs":[{"ranks":[0,1],"status":"failed","problem":"","rails":[{"rail":"r","devices":["x","y"],\
             "problem":"slow","write_gbps":40.0000,"read_gbps":0.1235,"write_usec":0.0000,"read_usec":0.0000,\
             "reverse_write_gbps":41.0000,"reverse_read_gbps":0.0000}]}]},
             {"round":1,"pairs":[{"ranks":[0,1],"status":"not run","problem":"","rails":[]}]}
             """;
 
+    static FabricJsonWriter.Head head(List<String> hosts, long pairs, List<Inventory> inventories) {
+        return new FabricJsonWriter.Head(
+                HostNames.of(hosts, hosts),
+                pairs,
+                new RunInfo("2026-01-02T03:04:05Z", "1", List.of("--quick")),
+                7,
+                inventories);
+    }
+
     @Test
     void theFileHasFormatOneAfterEachRoundAndAtTheEnd(@TempDir Path directory) throws IOException {
         Path file = Files.writeString(directory.resolve("run.json"), "an earlier run");
         FabricJsonWriter writer = new FabricJsonWriter(file);
-        writer.begin(List.of("a", "b"), 2, List.of());
+        writer.begin(head(List.of("a", "b"), 2, List.of()));
         assertThat(file).hasContent("an earlier run");
 
         PairOutcome.OnRail rail = new PairOutcome.OnRail(
@@ -38,7 +51,15 @@ class FabricJsonWriterTest {
                 "FAIL",
                 List.of(new FabricVerdict.Absent(1, "lost")),
                 List.of(new FabricVerdict.Suspect(
-                        -1, List.of("r"), "every host", "slow", "rail", List.of(), List.of())),
+                        -1,
+                        List.of("r"),
+                        "every host",
+                        "slow",
+                        "rail",
+                        List.of(),
+                        List.of(),
+                        "",
+                        List.of(new FabricVerdict.Cause("", 0, "slow")))),
                 0,
                 List.of(),
                 List.of(),
@@ -48,7 +69,8 @@ class FabricJsonWriterTest {
         assertThat(Files.readString(file)).isEqualTo(ROUNDS + """
                 ],"complete":true,"passed":false,"verdict":"FAIL","absent":[{"rank":1,"text":"lost"}],\
                 "suspects":[{"rank":-1,"rails":["r"],"text":"every host","example":"slow","scope":"rail","devices":[],\
-                "groups":[]}],"isolated_count":0,"isolated":[],"not_judged":[],"warnings":[{"ranks":[0],"text":"odd"}],\
+                "groups":[],"host":"","faults":[{"device":"","port":0,"cause":"slow"}],"device":"","port":0,"cause":"slow"}],\
+                "isolated_count":0,"isolated":[],"not_judged":[],"warnings":[{"ranks":[0],"text":"odd"}],\
                 "notes":[],"retests":[]}
                 """);
     }

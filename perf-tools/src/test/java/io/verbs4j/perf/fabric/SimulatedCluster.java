@@ -64,8 +64,11 @@ final class SimulatedCluster implements FabricRun.Cluster {
     /** The hosts from this rank on are of an older kind, with half the rate. */
     int firstOldHost = Integer.MAX_VALUE;
 
+    /** How many rounds have run, with the retests. */
+    int roundsRun;
+
     private final SplittableRandom random;
-    private final List<Inventory> inventories = new ArrayList<>();
+    final List<Inventory> inventories = new ArrayList<>();
 
     SimulatedCluster(int hosts, int rails, int leafSize, SplittableRandom random) {
         this.hosts = hosts;
@@ -90,19 +93,20 @@ final class SimulatedCluster implements FabricRun.Cluster {
     }
 
     FabricVerdict run(int rounds) {
-        return run(rounds, (round, outcomes) -> {});
+        return run(Rounds.of(hosts, rounds, 1), (round, outcomes) -> {});
     }
 
-    FabricVerdict run(int rounds, BiConsumer<Integer, List<PairOutcome>> afterRound) {
+    FabricVerdict run(Rounds rounds, BiConsumer<Integer, List<PairOutcome>> afterRound) {
         IntStream.range(0, hosts).mapToObj(this::inventory).forEach(inventories::add);
         ClusterJudge judge = new ClusterJudge(
                 IntStream.range(0, hosts).mapToObj(host -> "node" + host).toList(),
                 inventories.stream()
                         .map(host -> new Enrolment(
+                                "",
                                 new Offer(host, Criteria.DEFAULT, new Traffic(0, 0, 0, 0, 0, 0), -1, 8, 64, Map.of()),
                                 null))
                         .toList());
-        return new FabricRun(this, judge, note -> {}).run(Rounds.of(hosts, rounds), afterRound);
+        return new FabricRun(this, judge, note -> {}).run(rounds, afterRound);
     }
 
     private Inventory inventory(int host) {
@@ -136,6 +140,7 @@ final class SimulatedCluster implements FabricRun.Cluster {
 
     @Override
     public Map<Rounds.Pair, PairMeasurement> test(List<Rounds.Pair> pairs) {
+        roundsRun++;
         boolean spineBusy = 8
                         * pairs.stream()
                                 .filter(pair -> leafOf[pair.low()] != leafOf[pair.high()])

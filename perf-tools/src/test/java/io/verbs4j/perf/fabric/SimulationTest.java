@@ -31,7 +31,7 @@ class SimulationTest {
     @ParameterizedTest
     @ValueSource(ints = {2, 3, 4, 7, 999, 1000})
     void roundsAreDisjointAndHoldEachPairOnce(int hosts) {
-        Rounds rounds = Rounds.of(hosts, Integer.MAX_VALUE);
+        Rounds rounds = Rounds.of(hosts, Integer.MAX_VALUE, 1);
         BitSet met = new BitSet();
         for (int index = 0; index < rounds.count(); index++) {
             BitSet busy = new BitSet();
@@ -117,8 +117,8 @@ class SimulationTest {
     void aRunThatIsCutShortKeepsItsRoundsAndItsNamesStayText(@TempDir Path directory) throws IOException {
         Path file = directory.resolve("run.json");
         FabricJsonWriter jsonWriter = new FabricJsonWriter(file);
-        jsonWriter.begin(List.of("<b>\"", "b", "c", "d"), 6, List.of());
-        cluster(4, 1).run(2, jsonWriter::add);
+        jsonWriter.begin(FabricJsonWriterTest.head(List.of("<b>\"", "b", "c", "d"), 6, List.of()));
+        cluster(4, 1).run(Rounds.of(4, 2, 1), jsonWriter::add);
 
         JsonNode json = Documents.MAPPER.readTree(Files.readAllBytes(file));
         assertThat(json.get("rounds")).hasSize(2);

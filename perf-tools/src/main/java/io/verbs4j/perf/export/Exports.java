@@ -1,0 +1,57 @@
+package io.verbs4j.perf.export;
+
+import io.verbs4j.VerbsException;
+import io.verbs4j.perf.support.Diagnostics;
+import io.verbs4j.perf.support.ExitStatus;
+import io.verbs4j.perf.support.OutputFile;
+import io.verbs4j.perf.support.ToolException;
+import java.nio.file.Path;
+import java.util.LinkedHashMap;
+import java.util.Map;
+import java.util.function.Function;
+import java.util.function.Supplier;
+import org.jspecify.annotations.Nullable;
+
+/** The files to which a checking command writes its result. */
+public final class Exports {
+    private final Map<OutputFile, Function<CheckSummary, byte[]>> files = new LinkedHashMap<>();
+    private final Diagnostics diagnostics;
+
+    public Exports(Diagnostics diagnostics) {
+        this.diagnostics = diagnostics;
+    }
+
+    /** Adds a file if the user named one, and fails if it cannot be written. */
+    public void add(@Nullable Path file, Function<CheckSummary, byte[]> format) {
+        if (file != null) {
+            files.put(new OutputFile(file), format);
+        }
+    }
+
+    /**
+     * Runs checks that end by calling {@link #write}, and returns the exit status. If they throw instead, the files say
+     * so, since an earlier run's result must not stay in them.
+     */
+    public int guard(Supplier<ExitStatus> checks) {
+        try {
+            return checks.get().code;
+        } catch (ToolException | VerbsException failure) {
+            write(CheckSummary.notChecked(String.valueOf(failure.getMessage())));
+            throw failure;
+        }
+    }
+
+    /** Writes each file that it can, and returns the status with which the command should exit. */
+    public ExitStatus write(CheckSummary summary) {
+        ExitStatus status = summary.status();
+        for (Map.Entry<OutputFile, Function<CheckSummary, byte[]>> file : files.entrySet()) {
+            try {
+                file.getKey().replace(file.getValue().apply(summary));
+            } catch (ToolException failure) {
+                diagnostics.error(String.valueOf(failure.getMessage()));
+                status = status.unstored();
+            }
+        }
+        return status;
+    }
+}
