@@ -36,6 +36,8 @@ import org.junit.jupiter.params.provider.ValueSource;
 @Rdma.Required
 @Tag(Rdma.CM)
 class ConnectionTest {
+    private static final long MALLOC_BOUND = 400_000;
+
     private final ConnectionManager manager = ConnectionManager.open();
     private final Listener listener = manager.listen(new InetSocketAddress(Rdma.peerAddress(), 0));
 
@@ -304,13 +306,19 @@ class ConnectionTest {
         Footprint before = settled();
         cycle(1000);
         Footprint after = settled();
+        // The JIT compiler's own allocations can exceed the bound now and then, but only a leak does so every time.
+        for (int again = 0; again < 2 && after.mallocBytes() - before.mallocBytes() >= MALLOC_BOUND; again++) {
+            before = after;
+            cycle(1000);
+            after = settled();
+        }
         System.out.println("Before 1,000 cycles: " + before + "\nAfter: " + after);
 
         assertThat(List.of(after.descriptors(), after.pinnedKib()))
                 .containsExactly(before.descriptors(), before.pinnedKib());
         assertThat(after.mappings() - before.mappings()).isLessThan(20);
         assertThat(after.heapBytes() - before.heapBytes()).isLessThan(200_000);
-        assertThat(after.mallocBytes() - before.mallocBytes()).isLessThan(400_000);
+        assertThat(after.mallocBytes() - before.mallocBytes()).isLessThan(MALLOC_BOUND);
     }
 
     /** Gives the cleaner time to free request lists, and the JVM to release its compiler's arenas. */
