@@ -188,14 +188,15 @@ class RigVerifyTest {
                 Runner.Running client =
                         RigHost.paced("mlx5_0", 1).start("verbs4j verify 127.0.0.1 --seconds 1 -p " + port)) {
             Pair.await(() -> client.errSoFar().contains("Testing with"));
-            for (int period = 0; period < 100 && !server.outSoFar().contains("FAIL: "); period++) {
+            for (int period = 0; period < 40 && !server.outSoFar().contains("FAIL: "); period++) {
                 client.signal("STOP");
-                Thread.sleep(150);
+                // The rig lets a sender make up for a shorter pause.
+                Thread.sleep(600);
                 client.signal("CONT");
-                Thread.sleep(30);
+                Thread.sleep(150);
             }
             Output output = client.finish();
-            assertThat(output.status()).isEqualTo(2);
+            assertThat(output.status()).as("%s", output).isEqualTo(2);
             assertThat(failures(output.out()))
                     .isNotEmpty()
                     .allSatisfy(line -> assertThat(line).contains("had no core", "says nothing about the network"));
