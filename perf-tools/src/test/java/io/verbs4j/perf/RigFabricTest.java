@@ -139,6 +139,7 @@ class RigFabricTest {
     }
 
     @Test
+    @Tag("slow")
     void printsTheVerdictSoFarAfterSigterm() throws IOException {
         try (RigCluster cluster = new RigCluster(directory, 3)) {
             Runner.Running leader = cluster.start("mlx5_0;mlx5_1", "");

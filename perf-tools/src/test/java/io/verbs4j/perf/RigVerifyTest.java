@@ -42,6 +42,7 @@ class RigVerifyTest {
     }
 
     @Test
+    @Tag("slow")
     void aPortThatIsDownShiftsNoOtherRailOfSeparatePlanes() {
         String out = fails(
                 "mlx5_0 fabric=1;mlx5_1 fabric=2;mlx5_2 fabric=3",

@@ -5,6 +5,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import io.verbs4j.perf.fabric.FabricVerdict.Suspect;
 import io.verbs4j.perf.fabric.SimulatedCluster.Kind;
 import io.verbs4j.perf.fabric.SimulatedCluster.Planted;
+import io.verbs4j.testing.Mlx5Rig;
 import java.util.Arrays;
 import java.util.Collections;
 import java.util.EnumMap;
@@ -15,9 +16,15 @@ import java.util.Set;
 import java.util.SplittableRandom;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 
-/** How often the verdict is right, on seeded random clusters. docs/verdicts.md has the figures that this prints. */
+/**
+ * How often the verdict is right, on seeded random clusters. docs/verdicts.md has the figures that this prints. It needs no
+ * device, but the rig's tier is where slow tests run.
+ */
+@Mlx5Rig.Required
+@Tag("slow")
 class BlameRateTest {
     private static final int CLUSTERS = 1000;
 
