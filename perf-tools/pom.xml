@@ -14,6 +14,7 @@
 
   <properties>
     <jackson.version>2.22.4</jackson.version>
+    <prometheus.version>1.10.0</prometheus.version>
   </properties>
 
   <dependencies>
@@ -34,7 +35,12 @@
     <dependency>
       <groupId>io.prometheus</groupId>
       <artifactId>prometheus-metrics-exposition-textformats</artifactId>
-      <version>1.10.0</version>
+      <version>${prometheus.version}</version>
+    </dependency>
+    <dependency>
+      <groupId>io.prometheus</groupId>
+      <artifactId>prometheus-metrics-core</artifactId>
+      <version>${prometheus.version}</version>
     </dependency>
     <dependency>
       <groupId>info.picocli</groupId>

@@ -8,9 +8,11 @@ module io.verbs4j.perf {
     requires com.fasterxml.jackson.databind;
     requires com.fasterxml.jackson.dataformat.yaml;
     requires info.picocli;
+    requires io.prometheus.metrics.core;
     requires io.prometheus.metrics.model;
     requires io.prometheus.writer.text;
     requires java.xml;
+    requires jdk.httpserver;
     requires jdk.net;
     requires HdrHistogram;
 
@@ -22,6 +24,8 @@ module io.verbs4j.perf {
     opens io.verbs4j.perf.host to
             com.fasterxml.jackson.databind;
     opens io.verbs4j.perf.inspect to
+            com.fasterxml.jackson.databind;
+    opens io.verbs4j.perf.monitor to
             com.fasterxml.jackson.databind;
     opens io.verbs4j.perf.page to
             com.fasterxml.jackson.databind;

@@ -15,7 +15,10 @@ import io.verbs4j.perf.session.Sessions;
 import io.verbs4j.perf.support.Diagnostics;
 import io.verbs4j.perf.support.RunInfo;
 import io.verbs4j.perf.support.ToolException;
+import java.io.IOException;
 import java.io.PrintStream;
+import java.nio.file.Files;
+import java.nio.file.Path;
 import java.util.List;
 import java.util.function.IntSupplier;
 import org.jspecify.annotations.Nullable;
@@ -84,7 +87,11 @@ public final class Main {
 
     private static int guarded(IntSupplier work, int errorStatus, PrintStream out, Diagnostics diagnostics) {
         try {
-            return work.getAsInt();
+            int status = work.getAsInt();
+            if (status != errorStatus) {
+                leaveCompletionMark();
+            }
+            return status;
         } catch (LibraryUnavailableException | NoSuchDeviceException failure) {
             diagnostics.error(failure.getMessage()
                     + (!InventoryReader.seesAnyDevice(Linux.SYSFS)
@@ -92,10 +99,26 @@ public final class Main {
                             : ""));
         } catch (ToolException | VerbsException | IllegalArgumentException failure) {
             diagnostics.error(String.valueOf(failure.getMessage()));
+        } catch (OutOfMemoryError full) {
+            diagnostics.error(
+                    "This needs more than the " + (Runtime.getRuntime().maxMemory() >> 20)
+                            + " MiB that Java may use. Allow more, for example with VERBS4J_JAVA_OPTS=-Xmx8g.");
         } finally {
             out.flush();
         }
         return errorStatus;
+    }
+
+    /** Tells the launcher script that this run loaded the command's classes, so that its class archive is worth keeping. */
+    private static void leaveCompletionMark() {
+        String mark = System.getProperty("verbs4j.completionMark");
+        try {
+            if (mark != null) {
+                Files.write(Path.of(mark), new byte[0]);
+            }
+        } catch (IOException unwritable) {
+            // The next run then makes the archive again.
+        }
     }
 
     private static void listCommands(PrintStream to) {

@@ -17,7 +17,7 @@ class LayersTest {
                 "perf.run perf.page",
                 "perf.session perf.compare",
                 "perf.inspect perf.verify",
-                "perf.fabric",
+                "perf.fabric perf.monitor",
                 "perf.cli",
                 "perf perf.launcher");
     }

@@ -25,9 +25,7 @@ interface Runner {
 
         String outSoFar();
 
-        default String errSoFar() {
-            throw new UnsupportedOperationException("Only a process has this.");
-        }
+        String errSoFar();
 
         default void signal(String name) {
             throw new UnsupportedOperationException("Only a process takes signals.");
@@ -70,6 +68,11 @@ interface Runner {
                 @Override
                 public String outSoFar() {
                     return out.toString(UTF_8);
+                }
+
+                @Override
+                public String errSoFar() {
+                    return err.toString(UTF_8);
                 }
 
                 @Override

@@ -5,7 +5,7 @@ import java.util.ArrayList;
 import java.util.List;
 import picocli.CommandLine.Option;
 
-/** The options that choose devices, which all four checking commands share. */
+/** The options that choose devices, which the checking commands and the monitor share. */
 final class DeviceOptions {
     @Option(
             names = {"-d", "--devices"},

@@ -91,7 +91,7 @@ final class FabricCommand implements Subcommand.Action {
         if (quick && rounds != null) {
             throw new ToolException("--quick chooses its own rounds. Drop either it or --rounds.");
         }
-        exports.requireDistinctFrom(json, badNodes, pair.tokenFile, peers == null ? null : Path.of(peers));
+        exports.requireDistinctFrom(json, badNodes, pair.token.file, peers == null ? null : Path.of(peers));
         List<String> notes = new ArrayList<>();
         Membership membership = peers == null
                 ? Membership.inSlurm(pair.port(), rank, System.getenv()).orElse(null)
@@ -119,7 +119,7 @@ final class FabricCommand implements Subcommand.Action {
                         ? seed
                         : Long.parseLong(LocalDate.now(ZoneOffset.UTC).format(DateTimeFormatter.BASIC_ISO_DATE)));
         return files.guard(() -> {
-            try (Node node = new Node(membership, pair.options(), pair.token(), diagnostics)) {
+            try (Node node = new Node(membership, pair.options(), pair.token.read(), diagnostics)) {
                 return membership.rank() == 0
                         ? new Leader(node, schedule, json, diagnostics).run(run, joinTimeout, files, out)
                         : new Follower(node, joinTimeout).run();

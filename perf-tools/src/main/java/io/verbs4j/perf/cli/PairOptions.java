@@ -1,15 +1,12 @@
 package io.verbs4j.perf.cli;
 
-import io.verbs4j.perf.net.Token;
 import io.verbs4j.perf.support.ToolException;
 import io.verbs4j.perf.verify.Criteria;
 import io.verbs4j.perf.verify.LocalHost;
 import io.verbs4j.perf.verify.MemoryChoice;
 import io.verbs4j.perf.verify.Traffic;
-import java.nio.file.Path;
 import java.util.List;
 import java.util.Map;
-import java.util.Set;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Option;
@@ -56,24 +53,8 @@ final class PairOptions {
     @Nullable
     String gpu;
 
-    @Option(names = "--tclass", paramLabel = "N", description = "Traffic class, which on RoCE is four times the DSCP")
-    int trafficClass;
-
-    @Option(
-            names = {"-S", "--sl"},
-            paramLabel = "N",
-            description = "Service level")
-    int serviceLevel;
-
-    @Option(names = "--pkey_index", paramLabel = "N", description = "Slot of the partition key")
-    int partitionKeyIndex;
-
-    @Option(
-            names = {"-x", "--gid-index"},
-            paramLabel = "N",
-            description = "GID index on this host (default: one that gets an answer)")
-    @Nullable
-    Integer gidIndex;
+    @Mixin
+    PathOptions path = new PathOptions();
 
     @Option(
             names = {"-m", "--mtu"},
@@ -96,17 +77,8 @@ final class PairOptions {
     @Nullable
     String size;
 
-    @Option(
-            names = "--token-file",
-            paramLabel = "FILE",
-            description = "Admit only peers that hold the secret in this file")
-    @Nullable
-    Path tokenFile;
-
-    @Nullable
-    Token token() {
-        return tokenFile == null ? null : Token.read(tokenFile);
-    }
+    @Mixin
+    TokenOption token = new TokenOption();
 
     static void require(boolean holds, String option, String range) {
         if (!holds) {
@@ -114,9 +86,13 @@ final class PairOptions {
         }
     }
 
-    int port() {
-        require(port >= 1 && port <= 65535, "--port", "a number from 1 to 65535");
+    static int requirePort(int port, String option) {
+        require(port >= 1 && port <= 65535, option, "a number from 1 to 65535");
         return port;
+    }
+
+    int port() {
+        return requirePort(port, "--port");
     }
 
     LocalHost.Options options() {
@@ -126,7 +102,7 @@ final class PairOptions {
                 "a number above 0, up to 100");
         require(gigabits == null || (gigabits > 0 && gigabits <= 1e6), "--min-gbps", "a number above 0");
         require(seconds == null || (seconds >= 1 && seconds <= 3600), "--seconds", "a number from 1 to 3600");
-        require(gidIndex == null || (gidIndex >= 0 && gidIndex <= 255), "-x", "a number from 0 to 255");
+
         require(gpu == null || gpu.matches("[0-9]{1,3}|" + CLOSEST_GPU), "--use_cuda", "a GPU's number, or 'closest'");
         Criteria criteria = new Criteria(
                 percent == null ? 0 : percent,
@@ -134,15 +110,11 @@ final class PairOptions {
                 seconds == null ? 0 : seconds,
                 rails.count(),
                 gpu != null);
-        return new LocalHost.Options(
-                criteria, traffic(), gidIndex == null ? -1 : gidIndex, devices.selection(), memory());
+        return new LocalHost.Options(criteria, traffic(), path.gidIndex(), devices.selection(), memory());
     }
 
     private Traffic traffic() {
-        require(trafficClass >= 0 && trafficClass <= 255, "--tclass", "a number from 0 to 255");
-        require(serviceLevel >= 0 && serviceLevel <= 15, "--sl", "a number from 0 to 15");
-        require(partitionKeyIndex >= 0 && partitionKeyIndex <= 0xffff, "--pkey_index", "a number from 0 to 65535");
-        require(mtu == null || Set.of(256, 512, 1024, 2048, 4096).contains(mtu), "-m", "256, 512, 1024, 2048 or 4096");
+        require(mtu == null || Traffic.MTUS.contains(mtu), "-m", "256, 512, 1024, 2048 or 4096");
         require(
                 queuePairs == null || (queuePairs >= 1 && queuePairs <= Traffic.MAX_QUEUE_PAIRS),
                 "-q",
@@ -150,13 +122,7 @@ final class PairOptions {
         int bytes = size == null
                 ? 0
                 : new Arguments(Map.of(Flag.SIZE, size), List.of()).integer(Flag.SIZE, 1, Traffic.MAX_SIZE, 0);
-        return new Traffic(
-                trafficClass,
-                serviceLevel,
-                partitionKeyIndex,
-                mtu == null ? 0 : mtu,
-                queuePairs == null ? 0 : queuePairs,
-                bytes);
+        return path.traffic(mtu == null ? 0 : mtu, queuePairs == null ? 0 : queuePairs, bytes);
     }
 
     private MemoryChoice memory() {

@@ -17,6 +17,7 @@ public enum Subcommand {
     DOCTOR("doctor", "Checks what RDMA needs on this host or pod, and names the cure."),
     VERIFY("verify", "Tests every rail between this host and another."),
     FABRIC("fabric", "Tests pairs of many hosts, and names the culprit."),
+    MONITOR("monitor", "Watches the ports, probes a few peers, and serves metrics."),
     REPORT("report", "Draws results in JSON as one HTML page.");
 
     /** A command whose fields picocli fills. */
@@ -51,7 +52,7 @@ public enum Subcommand {
     /** Returns the exit status for an error that stops the command, such as a bad option. */
     public int errorStatus() {
         return switch (this) {
-            case DOCTOR, VERIFY, FABRIC -> ExitStatus.NOT_CHECKED.code;
+            case DOCTOR, VERIFY, FABRIC, MONITOR -> ExitStatus.NOT_CHECKED.code;
             case DEVICES, REPORT -> 1;
         };
     }
@@ -62,6 +63,7 @@ public enum Subcommand {
             case DOCTOR -> new DoctorCommand();
             case VERIFY -> new VerifyCommand();
             case FABRIC -> new FabricCommand();
+            case MONITOR -> new MonitorCommand();
             case REPORT -> new ReportCommand();
         };
         CommandSpec spec = CommandSpec.forAnnotatedObject(action)

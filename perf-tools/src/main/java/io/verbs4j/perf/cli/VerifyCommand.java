@@ -53,7 +53,7 @@ final class VerifyCommand implements Subcommand.Action {
 
     @Override
     public int run(RunInfo run, PrintStream out, Diagnostics diagnostics) {
-        exports.requireDistinctFrom(pair.tokenFile);
+        exports.requireDistinctFrom(pair.token.file);
         Exports files = exports.open(Subcommand.VERIFY, run, diagnostics);
         return files.guard(() -> test(diagnostics, verdict -> {
             if (json) {
@@ -71,7 +71,7 @@ final class VerifyCommand implements Subcommand.Action {
         PairOptions.require(waitSeconds >= 0, "--wait", "a number of seconds");
         LocalHost.Options options = pair.options();
         int port = pair.port();
-        Token token = pair.token();
+        Token token = pair.token.read();
         try (ControlChannel channel = connect(options, port, token, diagnostics);
                 StopSignal stop = new StopSignal()) {
             PairTest test = new PairTest(channel, new LocalHost(options, Linux.SYSFS));
@@ -115,10 +115,7 @@ final class VerifyCommand implements Subcommand.Action {
 
     private static ControlChannel greeted(ControlChannel channel, @Nullable Token token) {
         try {
-            Version.requireVerbs4j(channel, "verify");
-            if (token != null) {
-                token.authenticate(channel);
-            }
+            Version.requireVerbs4j(channel, "verify", token);
             return channel;
         } catch (ToolException failure) {
             channel.close();

@@ -56,7 +56,7 @@ final class KindComparison {
         int typicalRoles = typical.usable().size();
         Likeness likeness = new Likeness(typical.ports(), ports);
         int[] roleOfPort = Assignment.best(ports.size(), roles.size(), (port, role) -> {
-            int score = likeness.score(ports.get(port), roles.get(role).model);
+            int score = likeness.score(ports.get(port), roles.get(role).first);
             return score > 0 && role < typicalRoles ? score + TYPICAL_ROLE : score;
         });
         for (int index = 0; index < ports.size(); index++) {
@@ -122,29 +122,25 @@ final class KindComparison {
                                     rail,
                                     like.rate(),
                                     like.dataRate(),
-                                    Math.max(pcieGbps(port), pcieGbps(pcieLike)),
+                                    Math.max(port.pcieGbps(), pcieLike.pcieGbps()),
                                     minor));
         }
     }
 
     private static Optional<PortInfo> standardPcie(List<PortInfo> usable, PortInfo port) {
         List<PortInfo> comparable = usable.stream()
-                .filter(other -> Likeness.sameModel(other, port) && pcieGbps(other) > 0)
+                .filter(other -> Likeness.sameModel(other, port) && other.pcieGbps() > 0)
                 .toList();
-        return Role.standard(comparable, comparable.size(), KindComparison::pcieGbps);
-    }
-
-    private static double pcieGbps(PortInfo port) {
-        return port.pcie() == null ? 0 : port.pcie().gbps();
+        return Role.standard(comparable, comparable.size(), PortInfo::pcieGbps);
     }
 
     private void reportAbsence(int host, Role role, PortInfo like) {
         Inventory inventory = hosts.get(host);
-        PortInfo model = role.model;
+        PortInfo first = role.first;
         // The role may have been found only after this host's ports were matched, so look for the name too.
         Optional<PortInfo> idle = Optional.ofNullable(role.holders.get(host))
                 .or(() -> inventory.ports().stream()
-                        .filter(other -> !other.isUsable() && other.name().equals(model.name()))
+                        .filter(other -> !other.isUsable() && other.name().equals(first.name()))
                         .findFirst());
         String others = othersHave + " it active at " + like.describeRate() + ". ";
         if (idle.isPresent()) {
@@ -155,12 +151,12 @@ final class KindComparison {
                     idle.get().whyUnusable() + ", but " + others + idle.get().cure());
         } else if (leftOutByOption(inventory) <= leftOutByOption(hosts.get(members.getFirst()))) {
             String cure = inventory.unusable().stream()
-                    .filter(device -> device.device().equals(model.device()))
+                    .filter(device -> device.device().equals(first.device()))
                     .map(Inventory.Unusable::reason)
                     .findFirst()
                     .orElse("Look for the card in 'lspci' and in the kernel log.");
-            String place = model.pcie() == null ? "" : "(PCI " + model.pcie().address() + ") ";
-            fail(host, model, "port", place + "is missing, but " + others + cure);
+            String place = first.pcie() == null ? "" : "(PCI " + first.pcie().address() + ") ";
+            fail(host, first, "port", place + "is missing, but " + others + cure);
         }
     }
 
@@ -196,12 +192,12 @@ final class KindComparison {
     }
 
     private void comparePcie(int host, PortInfo port, PortInfo like) {
-        if (port.pcie() == null || like.pcie() == null || pcieGbps(port) == 0 || pcieGbps(port) >= pcieGbps(like)) {
+        if (port.pcie() == null || like.pcie() == null || port.pcieGbps() == 0 || port.pcieGbps() >= like.pcieGbps()) {
             return;
         }
         String text = "has a PCIe link of " + port.pcie().describe() + ", but " + othersHave + " "
                 + like.pcie().describe() + ". Reseat the card, and check its slot and riser.";
-        if (pcieGbps(port) < port.dataRate()) {
+        if (port.pcieGbps() < port.dataRate()) {
             fail(host, port, "PCIe", text);
         } else {
             warn(host, port, "PCIe", text);

@@ -16,14 +16,14 @@ final class Role {
     final int number;
 
     /** The first port that was found in this role, with which other hosts' ports are matched. */
-    final PortInfo model;
+    final PortInfo first;
 
     /** For each host that has one, its port in this role, which need not be usable. */
     final Map<Integer, PortInfo> holders = new LinkedHashMap<>();
 
-    Role(int number, PortInfo model) {
+    Role(int number, PortInfo first) {
         this.number = number;
-        this.model = model;
+        this.first = first;
     }
 
     List<PortInfo> usable() {

@@ -84,8 +84,8 @@ public final class PrometheusText {
         for (PortInfo port : inventory.ports()) {
             String[] labels = {"host", host, "device", port.device(), "port", Integer.toString(port.port())};
             set(Metric.PORT_ACTIVE, port.isActive() ? 1 : 0, labels);
-            // A port that is down still reports some rate.
-            set(Metric.PORT_RATE_BYTES_PER_SECOND, port.isDown() ? 0 : port.rate() * BYTES_PER_GIGABIT, labels);
+
+            set(Metric.PORT_RATE_BYTES_PER_SECOND, port.bytesPerSecond(), labels);
         }
     }
 

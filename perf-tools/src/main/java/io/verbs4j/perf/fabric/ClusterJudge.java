@@ -4,6 +4,7 @@ import io.verbs4j.perf.compare.Baseline;
 import io.verbs4j.perf.compare.Deviation;
 import io.verbs4j.perf.compare.RailCount;
 import io.verbs4j.perf.result.Finding;
+import io.verbs4j.perf.support.Phrases;
 import io.verbs4j.perf.verify.Both;
 import io.verbs4j.perf.verify.HostPair;
 import io.verbs4j.perf.verify.PairMeasurement;
@@ -221,8 +222,7 @@ final class ClusterJudge {
                 + (complete ? "" : " A signal stopped the run, so this is the verdict so far.")
                 + (allWarnings.isEmpty()
                         ? ""
-                        : " See the " + (allWarnings.size() == 1 ? "warning" : allWarnings.size() + " warnings")
-                                + " above"
+                        : " " + Phrases.seeWarnings(allWarnings.size())
                                 + (passed && counts.failed() > 0
                                         ? " for why the failed pairs count against no host."
                                         : "."));

@@ -109,10 +109,7 @@ public final class Node implements AutoCloseable {
 
     private void readGreeting(ControlChannel channel) {
         try {
-            Version.requireVerbs4j(channel, "fabric");
-            if (token != null) {
-                token.authenticate(channel);
-            }
+            Version.requireVerbs4j(channel, "fabric", token);
             List<String> fields = channel.receiveStrings(Rendezvous.GREETING_TIMEOUT);
             Token.requireNoneIn(fields, channel);
             MessageReader greeting = new MessageReader(fields);
@@ -167,10 +164,7 @@ public final class Node implements AutoCloseable {
                     unreachable);
         }
         try {
-            Version.requireVerbs4j(channel, "fabric");
-            if (token != null) {
-                token.authenticate(channel);
-            }
+            Version.requireVerbs4j(channel, "fabric", token);
             channel.sendStrings(List.of(purpose, Integer.toString(rank), detail, PROTOCOL));
             return channel;
         } catch (RuntimeException failure) {

@@ -28,10 +28,6 @@ final class PairCounts {
         return passed + failed == rounds.pairs();
     }
 
-    long passed() {
-        return passed;
-    }
-
     long failed() {
         return failed;
     }

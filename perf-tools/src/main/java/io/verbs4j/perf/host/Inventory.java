@@ -42,6 +42,14 @@ public record Inventory(
         }
     }
 
+    /** Returns whether a host could have these ports, and they are few enough to compare. */
+    public static boolean arePossible(List<PortInfo> ports) {
+        return ports.size() <= MAX_VISIBLE_PORTS
+                && ports.stream().filter(PortInfo::isUsable).count() <= MAX_PORTS
+                && ports.stream().map(PortInfo::name).distinct().count() == ports.size()
+                && ports.stream().allMatch(port -> port.gbps() >= 0 && port.rate() < 1e6);
+    }
+
     public List<PortInfo> usable() {
         return ports.stream().filter(PortInfo::isUsable).toList();
     }

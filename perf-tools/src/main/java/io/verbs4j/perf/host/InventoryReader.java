@@ -126,7 +126,8 @@ public record InventoryReader(Path sys, Selection selection) {
                 + name;
     }
 
-    private PortInfo read(Port port) {
+    /** Queries one port of an open device. */
+    public PortInfo read(Port port) {
         String name = port.device().name();
         DeviceAttributes card = port.device().attributes();
         PortAttributes link = port.attributes();

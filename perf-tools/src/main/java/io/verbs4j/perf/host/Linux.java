@@ -72,7 +72,7 @@ public final class Linux {
     }
 
     /** Returns the directory of sysfs that has a subdirectory for each RDMA device, RoCE devices included. */
-    static Path rdmaDevices(Path sys) {
+    public static Path rdmaDevices(Path sys) {
         return sys.resolve("class/infiniband");
     }
 

@@ -45,6 +45,13 @@ public record PortCounters(Path port) {
 
     /** Returns the present values that are not zero, sorted by name. */
     public Map<String, Long> read() {
+        Map<String, Long> values = readAll();
+        values.values().removeIf(value -> value == 0);
+        return values;
+    }
+
+    /** Is like {@link #read}, but includes the counters that are zero. */
+    public Map<String, Long> readAll() {
         Map<String, Long> values = new TreeMap<>();
         for (Path directory : List.of(port.resolve("counters"), port.resolve("hw_counters"))) {
             for (String name : Linux.list(directory)) {
@@ -57,7 +64,6 @@ public record PortCounters(Path port) {
         for (String netdev : Linux.list(port.resolve("../../device/net").normalize())) {
             InterfaceCounters.read(netdev, PAUSE).forEach((name, value) -> values.merge(name, value, Long::sum));
         }
-        values.values().removeIf(value -> value == 0);
         return values;
     }
 

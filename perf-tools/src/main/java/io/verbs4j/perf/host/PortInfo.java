@@ -93,12 +93,22 @@ public record PortInfo(
         return aggregation == null ? gbps : Math.max(gbps, aggregation.gbps());
     }
 
+    /** Returns {@link #rate} in the unit of metrics. It is 0 for a port that is down, which still reports some rate. */
+    public double bytesPerSecond() {
+        return isDown() ? 0 : rate() * 1e9 / Byte.SIZE;
+    }
+
     /** Returns the part of {@link #rate} that the line code leaves for packets. */
     public double dataRate() {
         if (isEthernet()) {
             return rate();
         }
         return rate() * (EIGHT_IN_TEN.contains(speed) ? 0.8 : speed.equals("FDR") ? 64.0 / 66 : 1);
+    }
+
+    /** Returns how much payload the card's PCIe link carries in each direction, or 0 if that is unknown. */
+    public double pcieGbps() {
+        return pcie == null ? 0 : pcie.gbps();
     }
 
     /** Returns the rate with its width and speed, such as "400 Gb/s (4x NDR)". */

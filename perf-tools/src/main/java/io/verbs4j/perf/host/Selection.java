@@ -10,10 +10,9 @@ import java.util.Optional;
  * @param excluded the names given with --exclude
  */
 public record Selection(List<String> wanted, List<String> excluded) {
-    public static final Selection ALL = new Selection(List.of(), List.of());
 
     /** Returns why the user's options leave a device out, if they do. */
-    Optional<String> whyLeftOut(String device) {
+    public Optional<String> whyLeftOut(String device) {
         if (excluded.contains(device)) {
             return Optional.of("--exclude names it.");
         }

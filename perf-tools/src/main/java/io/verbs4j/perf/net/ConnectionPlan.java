@@ -30,8 +30,8 @@ public record ConnectionPlan(
         CM_ALL
     }
 
-    static ConnectionPlan overTcp(@Nullable String host, int port) {
-        return new ConnectionPlan(host, port, Carrier.TCP, null, false, null, false, 0);
+    static ConnectionPlan overTcp(@Nullable String host, int port, @Nullable Duration timeout) {
+        return new ConnectionPlan(host, port, Carrier.TCP, null, false, timeout, false, 0);
     }
 
     /** Returns the limit for each step of the set-up. The default lets a peer pin many gigabytes of memory. */

@@ -27,12 +27,17 @@ public interface Rendezvous extends AutoCloseable {
 
     /** Listens on every address, over TCP. */
     static Rendezvous listening(int port) {
-        return new TcpListener(ConnectionPlan.overTcp(null, port));
+        return new TcpListener(ConnectionPlan.overTcp(null, port, null));
     }
 
     /** Connects over TCP. It also retries a name that does not resolve, since a Kubernetes pod's name appears late. */
     static ControlChannel dial(String host, int port, Duration timeout) {
-        return new TcpDialer(ConnectionPlan.overTcp(host, port), timeout, true).meet(dropped -> {});
+        return dial(host, port, timeout, null);
+    }
+
+    /** Is like the other {@code dial}, with a limit for each later step in place of the usual one. */
+    static ControlChannel dial(String host, int port, Duration timeout, @Nullable Duration stepTimeout) {
+        return new TcpDialer(ConnectionPlan.overTcp(host, port, stepTimeout), timeout, true).meet(dropped -> {});
     }
 
     /**

@@ -7,6 +7,8 @@ import io.verbs4j.perf.support.InputFile;
 import io.verbs4j.perf.support.Phrases;
 import io.verbs4j.perf.support.ToolException;
 import java.io.File;
+import java.net.InetAddress;
+import java.net.UnknownHostException;
 import java.nio.file.Path;
 import java.util.HashMap;
 import java.util.LinkedHashMap;
@@ -14,6 +16,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.function.Consumer;
 import java.util.stream.IntStream;
+import java.util.stream.Stream;
 
 /** Reads the value of {@code --peers}. */
 public final class PeerList {
@@ -57,6 +60,19 @@ public final class PeerList {
                     + " hosts.");
         }
         return peers;
+    }
+
+    /** Returns a peer for each address that a DNS name has now, in an order that is the same on every host. */
+    public static List<Peer> discover(String name, int port) {
+        try {
+            return Stream.of(InetAddress.getAllByName(name))
+                    .map(InetAddress::getHostAddress)
+                    .sorted()
+                    .map(address -> new Peer(address, port))
+                    .toList();
+        } catch (UnknownHostException unknown) {
+            throw new ToolException("The name '" + name + "' has no address. Check the value of --discover.", unknown);
+        }
     }
 
     /** Returns the hosts in one of Slurm's variables. */

@@ -4,8 +4,10 @@ import static java.nio.charset.StandardCharsets.US_ASCII;
 
 import io.verbs4j.perf.net.ControlChannel;
 import io.verbs4j.perf.net.PeerException;
+import io.verbs4j.perf.net.Token;
 import io.verbs4j.perf.net.VersionField;
 import java.util.Arrays;
+import org.jspecify.annotations.Nullable;
 
 /**
  * The version that a peer announced. perftest compares the number as a decimal fraction, so 6.3 is newer than 6.29. It
@@ -39,11 +41,14 @@ public record Version(double number, boolean verbs4j) {
         return theirs;
     }
 
-    /** Exchanges versions for a subcommand that perftest lacks, and fails if the peer is C perftest. */
-    public static void requireVerbs4j(ControlChannel channel, String command) {
+    /** Opens a connection of a subcommand that perftest lacks. It fails if the peer is C perftest, or lacks our token. */
+    public static void requireVerbs4j(ControlChannel channel, String command, @Nullable Token token) {
         if (!trade(channel).verbs4j) {
             throw new PeerException(
                     "The peer at " + channel.peer() + " is C perftest. Run 'verbs4j " + command + "' on both sides.");
+        }
+        if (token != null) {
+            token.authenticate(channel);
         }
     }
 

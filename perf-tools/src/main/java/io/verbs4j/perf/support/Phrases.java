@@ -24,6 +24,11 @@ public final class Phrases {
                 : String.join(", ", names.subList(0, names.size() - 1)) + " and " + names.getLast();
     }
 
+    /** Returns "See the warning above" or "See the 2 warnings above". */
+    public static String seeWarnings(long number) {
+        return "See the " + (number == 1 ? "warning" : number + " warnings") + " above";
+    }
+
     /** Returns "400 Gb/s". */
     public static String gbps(double rate) {
         return Decimals.plain(rate) + " Gb/s";

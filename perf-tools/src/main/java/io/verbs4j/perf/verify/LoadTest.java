@@ -112,12 +112,7 @@ record LoadTest(RailGroup group, Criteria criteria, Traffic traffic) {
     private PassMarks marks(Rail rail, Bandwidth measured) {
         return PassMarks.of(
                 criteria,
-                rail.ports.map(port -> new Expectation(
-                        "",
-                        port.rate(),
-                        port.dataRate(),
-                        port.pcie() == null ? 0 : port.pcie().gbps(),
-                        false)),
+                rail.ports.map(port -> new Expectation("", port.rate(), port.dataRate(), port.pcieGbps(), false)),
                 rail.ports.stream().anyMatch(PortInfo::software),
                 traffic.mtuBetween(rail.ports.client(), rail.ports.server()),
                 measured.pcieShare());

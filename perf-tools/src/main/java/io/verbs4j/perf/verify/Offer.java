@@ -1,7 +1,6 @@
 package io.verbs4j.perf.verify;
 
 import io.verbs4j.perf.host.Inventory;
-import io.verbs4j.perf.host.PortInfo;
 import io.verbs4j.perf.net.PeerException;
 import java.util.Map;
 
@@ -26,13 +25,7 @@ public record Offer(
 
     /** Refuses an offer that the tools would never make. */
     public Offer checked() {
-        boolean possible = traffic.isValid()
-                && inventory.ports().size() <= Inventory.MAX_VISIBLE_PORTS
-                && inventory.usable().size() <= Inventory.MAX_PORTS
-                && inventory.ports().stream().map(PortInfo::name).distinct().count()
-                        == inventory.ports().size()
-                && inventory.ports().stream().allMatch(port -> port.gbps() >= 0 && port.rate() < 1e6);
-        if (!possible) {
+        if (!traffic.isValid() || !Inventory.arePossible(inventory.ports())) {
             throw PeerException.garbled();
         }
         return this;

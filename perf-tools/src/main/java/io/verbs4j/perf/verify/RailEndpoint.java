@@ -104,16 +104,13 @@ final class RailEndpoint implements AutoCloseable {
             memory.write(0, pattern(seed), spec.halfBytes);
             completions = device.createCompletionQueue(spec.queuePairs * spec.depth);
             Traffic traffic = spec.traffic;
-            QpOptions options = QpOptions.on(device.port(port.port()))
+            QpOptions options = traffic.optionsOn(device.port(port.port()))
                     .completions(completions)
                     .operations(Operation.WRITE, Operation.READ)
                     .sendDepth(spec.depth)
                     .receiveDepth(1)
                     .retryCount(RETRIES)
-                    .mtu(Mtu.ofBytes(traffic.mtuBetween(port, port)))
-                    .trafficClass(traffic.trafficClass())
-                    .serviceLevel(traffic.serviceLevel())
-                    .partitionKeyIndex(traffic.partitionKeyIndex());
+                    .mtu(Mtu.ofBytes(traffic.mtuBetween(port, port)));
             while (queuePairs.size() < spec.queuePairs) {
                 queuePairs.add(
                         domain.createRcQueuePair(gidIndex == Candidate.BY_LID ? options : options.gidIndex(gidIndex)));

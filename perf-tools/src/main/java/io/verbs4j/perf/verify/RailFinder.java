@@ -27,10 +27,14 @@ record RailFinder(PairSteps steps, Both<Offer> offers, Traffic traffic) {
 
     /** Returns the rails in the client's order. Those whose ports are alike but did not answer have a problem. */
     List<Rail> find() {
-        RailPairing pairing = new RailPairing(offers);
+        RailPairing pairing =
+                new RailPairing(offers.map(offer -> offer.inventory().ports()));
         List<Both<Integer>> likely = pairing.best(Set.of());
         List<Rail> first = probe(
-                likely.stream().map(pair -> pairing.candidates(pair).getFirst()).toList(), FIRST_WAIT);
+                likely.stream()
+                        .map(pair -> pairing.candidates(pair, offers).getFirst())
+                        .toList(),
+                FIRST_WAIT);
         // A port that failed on its own host would fail with any partner.
         List<Both<Integer>> settled = first.stream()
                 .filter(rail -> rail.problem == null || rail.problem.culprit() != null)
@@ -42,7 +46,8 @@ record RailFinder(PairSteps steps, Both<Offer> offers, Traffic traffic) {
         List<Candidate> others = pairing.all().stream()
                 .filter(pair ->
                         !done.client().contains(pair.client()) || !done.server().contains(pair.server()))
-                .flatMap(pair -> pairing.candidates(pair).stream().limit(likely.contains(pair) ? MAX_ADDRESSES : 1))
+                .flatMap(pair ->
+                        pairing.candidates(pair, offers).stream().limit(likely.contains(pair) ? MAX_ADDRESSES : 1))
                 .limit(MAX_PROBES)
                 .toList();
         // A host that merely has more ports than the other needs no second try.
@@ -58,7 +63,8 @@ record RailFinder(PairSteps steps, Both<Offer> offers, Traffic traffic) {
         Set<Both<Integer>> reached = new HashSet<>(settled);
         probes.stream().filter(Rail::isWorking).forEach(rail -> reached.add(rail.candidate.ports()));
         return pairing.best(reached).stream()
-                .map(pair -> conclude(pair, probes, pairing.candidates(pair).getFirst(), likely))
+                .map(pair ->
+                        conclude(pair, probes, pairing.candidates(pair, offers).getFirst(), likely))
                 .toList();
     }
 

@@ -10,8 +10,8 @@ import java.util.List;
 import java.util.Set;
 import java.util.stream.IntStream;
 
-/** Decides which port of one host belongs with which port of the other. It is a pure function of the two offers. */
-final class RailPairing {
+/** Decides which port of one host belongs with which port of the other. It is a pure function of their ports. */
+public final class RailPairing {
     private static final int REACHED = 100_000;
     private static final int SAME_SUBNET = 20_000;
 
@@ -21,14 +21,12 @@ final class RailPairing {
     /** An address vector has one byte for the index of its source GID. */
     private static final int MAX_GID_INDEX = 255;
 
-    private final Both<Offer> offers;
     private final Both<List<PortInfo>> ports;
     private final Both<List<Integer>> usable;
     private final Likeness likeness;
 
-    RailPairing(Both<Offer> offers) {
-        this.offers = offers;
-        ports = offers.map(offer -> offer.inventory().ports());
+    public RailPairing(Both<List<PortInfo>> ports) {
+        this.ports = ports;
         usable = ports.map(all -> IntStream.range(0, all.size())
                 .filter(index -> all.get(index).isUsable())
                 .boxed()
@@ -40,7 +38,7 @@ final class RailPairing {
      * Pairs as many ports as possible that are known to reach each other, and like with like. Ports that are not known to
      * reach each other are paired only if they are alike.
      */
-    List<Both<Integer>> best(Set<Both<Integer>> reached) {
+    public List<Both<Integer>> best(Set<Both<Integer>> reached) {
         List<Integer> clients = usable.client();
         List<Integer> servers = usable.server();
         int[] serverOfClient = Assignment.best(clients.size(), servers.size(), (client, server) -> {
@@ -84,7 +82,7 @@ final class RailPairing {
     }
 
     /** Returns the ways to address a pair of ports, the best first. There is always one, if only to report its failure. */
-    List<Candidate> candidates(Both<Integer> pair) {
+    List<Candidate> candidates(Both<Integer> pair, Both<Offer> offers) {
         Both<PortInfo> both = portsOf(pair);
         Both<Integer> given = offers.map(Offer::gidIndex);
         if (!both.client().isEthernet()) {

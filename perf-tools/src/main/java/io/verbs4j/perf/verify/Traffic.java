@@ -1,11 +1,17 @@
 package io.verbs4j.perf.verify;
 
+import io.verbs4j.Port;
+import io.verbs4j.QpOptions;
 import io.verbs4j.perf.host.PortInfo;
 import java.util.Set;
 import java.util.stream.IntStream;
 
 /** How the test's packets and messages are made. A number of 0 was not given. */
 public record Traffic(int trafficClass, int serviceLevel, int partitionKeyIndex, int mtu, int queuePairs, int size) {
+    public static final int MAX_CLASS = 255;
+    public static final int MAX_SERVICE_LEVEL = 15;
+    public static final int MAX_PARTITION_KEY_INDEX = 0xffff;
+    public static final Set<Integer> MTUS = Set.of(256, 512, 1024, 2048, 4096);
     public static final int MAX_QUEUE_PAIRS = 256;
     public static final int MAX_SIZE = 64 << 20;
 
@@ -20,10 +26,10 @@ public record Traffic(int trafficClass, int serviceLevel, int partitionKeyIndex,
     public boolean isValid() {
         return IntStream.of(trafficClass, serviceLevel, partitionKeyIndex, queuePairs, size)
                         .allMatch(number -> number >= 0)
-                && trafficClass <= 255
-                && serviceLevel <= 15
-                && partitionKeyIndex <= 0xffff
-                && Set.of(0, 256, 512, 1024, 2048, 4096).contains(mtu)
+                && trafficClass <= MAX_CLASS
+                && serviceLevel <= MAX_SERVICE_LEVEL
+                && partitionKeyIndex <= MAX_PARTITION_KEY_INDEX
+                && (mtu == 0 || MTUS.contains(mtu))
                 && queuePairs <= MAX_QUEUE_PAIRS
                 && size <= MAX_SIZE;
     }
@@ -39,11 +45,19 @@ public record Traffic(int trafficClass, int serviceLevel, int partitionKeyIndex,
                 Math.max(size, peer.size));
     }
 
-    int messageSize() {
+    /** Returns the options of a queue pair on this port, with the class, the level and the partition set. */
+    public QpOptions optionsOn(Port port) {
+        return QpOptions.on(port)
+                .trafficClass(trafficClass)
+                .serviceLevel(serviceLevel)
+                .partitionKeyIndex(partitionKeyIndex);
+    }
+
+    public int messageSize() {
         return size > 0 ? size : USUAL_SIZE;
     }
 
-    int queuePairsBetween(PortInfo one, PortInfo other) {
+    public int queuePairsBetween(PortInfo one, PortInfo other) {
         boolean bond = one.aggregation() != null || other.aggregation() != null;
         return queuePairs > 0 ? queuePairs : bond ? BOND_QUEUE_PAIRS : USUAL_QUEUE_PAIRS;
     }

@@ -138,9 +138,7 @@ public record Verdict(
                     + (working < rails.size()
                             ? working + " of " + rails.size() + " rails work."
                             : working == 1 ? "the one rail works." : "all " + working + " rails work.")
-                    + (warnings == 0
-                            ? ""
-                            : " See the " + (warnings == 1 ? "warning" : warnings + " warnings") + " above.");
+                    + (warnings == 0 ? "" : " " + Phrases.seeWarnings(warnings) + ".");
         }
         List<String> bad = rails.stream()
                 .filter(rail -> !rail.passed() && rail.outcome() != RailJudgement.Outcome.NOT_JUDGED)

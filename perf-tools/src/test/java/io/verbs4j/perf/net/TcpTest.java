@@ -187,7 +187,7 @@ class TcpTest {
 
     @Test
     void clientGivesUpOnAnAbsentServer() {
-        TcpDialer dialer = new TcpDialer(ConnectionPlan.overTcp(LOOPBACK, port), Duration.ofMillis(200), false);
+        TcpDialer dialer = new TcpDialer(ConnectionPlan.overTcp(LOOPBACK, port, null), Duration.ofMillis(200), false);
         assertThatThrownBy(() -> dialer.meet(warning -> {})).hasMessageContainingAll("refused", "Start the server");
     }
 }
