@@ -27,7 +27,7 @@ module io.verbs4j.perf {
             com.fasterxml.jackson.databind;
     opens io.verbs4j.perf.monitor to
             com.fasterxml.jackson.databind;
-    opens io.verbs4j.perf.page to
+    opens io.verbs4j.perf.stored to
             com.fasterxml.jackson.databind;
     opens io.verbs4j.perf.report to
             com.fasterxml.jackson.databind;

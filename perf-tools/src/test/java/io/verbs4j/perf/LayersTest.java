@@ -14,10 +14,13 @@ class LayersTest {
                 "perf.plan perf.peers perf.export",
                 "perf.protocol",
                 "perf.report perf.link",
-                "perf.run perf.page",
+                "perf.run",
                 "perf.session perf.compare",
                 "perf.inspect perf.verify",
                 "perf.fabric perf.monitor",
+                "perf.stored",
+                "perf.changes",
+                "perf.page",
                 "perf.cli",
                 "perf perf.launcher");
     }

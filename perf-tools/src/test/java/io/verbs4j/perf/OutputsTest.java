@@ -4,12 +4,15 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.within;
 import static org.assertj.core.api.Assertions.withinPercentage;
 
+import io.verbs4j.perf.stored.StoredResult;
+import io.verbs4j.perf.stored.ToolResult;
 import io.verbs4j.perf.support.Documents;
 import io.verbs4j.testing.Mlx5Rig;
 import io.verbs4j.testing.Output;
 import io.verbs4j.testing.Project;
 import java.io.IOException;
 import java.nio.file.Path;
+import java.time.Instant;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
@@ -58,6 +61,10 @@ class OutputsTest {
         Map<?, ?> ours = json(roce, roce, command);
 
         assertThat(ours.get("format_version")).isEqualTo(1);
+        assertThat(at(ours, "run").get("options").toString()).contains("--out_json");
+        assertThat(at(ours, "inventory").get("ports").toString()).contains("device=mlx5_0", "firmware=28");
+        ToolResult stored = (ToolResult) StoredResult.read(work.resolve("out.json"));
+        assertThat(Instant.parse(stored.run().date())).isBetween(Instant.now().minusSeconds(300), Instant.now());
         assertThat(at(ours, "test_info").get("test"))
                 .isEqualTo(at(theirs, "test_info").get("test"));
         for (String part : List.of("test_info", "results")) {

@@ -53,6 +53,18 @@ class ReportTest {
                 .contains("RDMA Write Bidirectional BW Test", "Remote Gb/s", "8 MiB", "99.99%", "Latency by size");
     }
 
+    @ParameterizedTest
+    @CsvSource({
+        "devices.json, This host has 3 ports",
+        "doctor.json, PASS: RDMA works",
+        "verify.json, ib_write_bw -d mlx5_0",
+        "fabric-absent.json, Absent: rank 1",
+        "latency.hlog, Latency percentiles"
+    })
+    void readsEveryOtherFileOfTheFirstRelease(String name, String text) throws IOException {
+        assertThat(page(stored("format-1/" + name))).contains(text);
+    }
+
     @Test
     void textStaysText() throws IOException {
         String original = Files.readString(stored("output/6.29-write_bw-client.json"));

@@ -51,10 +51,7 @@ final class MonitorCommand implements Subcommand.Action {
     @Option(names = "--metrics-port", paramLabel = "N", description = "TCP port of those pages (default: 18517)")
     int metricsPort = 18517;
 
-    @Option(
-            names = "--probe-rate",
-            paramLabel = "N",
-            description = "Probes a second to each peer on each rail (default: 1)")
+    @Option(names = "--probe-rate", paramLabel = "N", description = "Probes a second on each rail (default: 1)")
     int rate = 1;
 
     @Mixin

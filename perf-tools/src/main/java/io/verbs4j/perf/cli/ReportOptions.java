@@ -6,6 +6,7 @@ import io.verbs4j.perf.plan.Tool;
 import io.verbs4j.perf.plan.Unit;
 import io.verbs4j.perf.support.ToolException;
 import java.nio.file.Path;
+import java.util.List;
 import java.util.Locale;
 import java.util.Objects;
 
@@ -15,7 +16,7 @@ final class ReportOptions {
 
     private ReportOptions() {}
 
-    static Reporting read(Tool tool, Load load, Arguments arguments) {
+    static Reporting read(Tool tool, Load load, Arguments arguments, List<String> commandLine) {
         Reporting.Samples samples = new Reporting.Samples(
                 arguments.has(Flag.CYCLES), arguments.has(Flag.UNSORTED), arguments.has(Flag.SORTED));
         if (samples.listed() && (load.isTimed() || load.bound().iterations() > MAX_LISTED_SAMPLES)) {
@@ -38,6 +39,7 @@ final class ReportOptions {
                         : null,
                 arguments.path(Flag.HISTOGRAM_LOG),
                 arguments.decimal(Flag.LEAST_BANDWIDTH),
-                arguments.decimal(Flag.LEAST_RATE));
+                arguments.decimal(Flag.LEAST_RATE),
+                commandLine);
     }
 }

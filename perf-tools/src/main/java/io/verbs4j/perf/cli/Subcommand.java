@@ -18,7 +18,8 @@ public enum Subcommand {
     VERIFY("verify", "Tests every rail between this host and another."),
     FABRIC("fabric", "Tests pairs of many hosts, and names the culprit."),
     MONITOR("monitor", "Watches the ports, probes a few peers, and serves metrics."),
-    REPORT("report", "Draws results in JSON as one HTML page.");
+    REPORT("report", "Draws stored results as one HTML page."),
+    COMPARE("compare", "Prints what changed between two stored results, and fails on a regression.");
 
     /** A command whose fields picocli fills. */
     interface Action {
@@ -52,7 +53,7 @@ public enum Subcommand {
     /** Returns the exit status for an error that stops the command, such as a bad option. */
     public int errorStatus() {
         return switch (this) {
-            case DOCTOR, VERIFY, FABRIC, MONITOR -> ExitStatus.NOT_CHECKED.code;
+            case DOCTOR, VERIFY, FABRIC, MONITOR, COMPARE -> ExitStatus.NOT_CHECKED.code;
             case DEVICES, REPORT -> 1;
         };
     }
@@ -64,6 +65,7 @@ public enum Subcommand {
             case VERIFY -> new VerifyCommand();
             case FABRIC -> new FabricCommand();
             case MONITOR -> new MonitorCommand();
+            case COMPARE -> new CompareCommand();
             case REPORT -> new ReportCommand();
         };
         CommandSpec spec = CommandSpec.forAnnotatedObject(action)

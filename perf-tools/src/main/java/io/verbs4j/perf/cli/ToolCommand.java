@@ -15,10 +15,12 @@ import java.util.List;
 /** One tool's command line. */
 public final class ToolCommand implements Planner {
     private final Tool tool;
+    private final List<String> commandLine;
     private final Arguments arguments;
 
     public ToolCommand(Tool tool, List<String> commandLine) {
         this.tool = tool;
+        this.commandLine = commandLine;
         arguments = Getopt.parse(commandLine);
     }
 
@@ -43,7 +45,7 @@ public final class ToolCommand implements Planner {
                 load,
                 HostOptions.memory(tool, mode, arguments),
                 HostOptions.cores(arguments, load),
-                ReportOptions.read(tool, load, arguments));
+                ReportOptions.read(tool, load, arguments, commandLine));
     }
 
     /** Names the options that are valid, as in perftest, but change nothing in this run. */

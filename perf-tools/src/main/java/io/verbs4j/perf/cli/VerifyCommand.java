@@ -11,6 +11,7 @@ import io.verbs4j.perf.support.Deadline;
 import io.verbs4j.perf.support.Diagnostics;
 import io.verbs4j.perf.support.Documents;
 import io.verbs4j.perf.support.ExitStatus;
+import io.verbs4j.perf.support.OutputFile;
 import io.verbs4j.perf.support.RunInfo;
 import io.verbs4j.perf.support.StopSignal;
 import io.verbs4j.perf.support.ToolException;
@@ -22,6 +23,7 @@ import io.verbs4j.perf.verify.VerifyDocument;
 import io.verbs4j.perf.verify.VerifySummary;
 import io.verbs4j.perf.verify.VerifyText;
 import java.io.PrintStream;
+import java.nio.file.Path;
 import java.time.Duration;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.Function;
@@ -48,13 +50,18 @@ final class VerifyCommand implements Subcommand.Action {
     @Option(names = "--json", description = "Print JSON")
     boolean json;
 
+    @Option(names = "--json-file", paramLabel = "FILE", description = "Write the JSON to this file")
+    @Nullable
+    Path jsonFile;
+
     @Mixin
     ExportOptions exports = new ExportOptions();
 
     @Override
     public int run(RunInfo run, PrintStream out, Diagnostics diagnostics) {
-        exports.requireDistinctFrom(pair.token.file);
+        exports.requireDistinctFrom(pair.token.file, jsonFile);
         Exports files = exports.open(Subcommand.VERIFY, run, diagnostics);
+        OutputFile stored = jsonFile == null ? null : new OutputFile(jsonFile);
         return files.guard(() -> test(diagnostics, verdict -> {
             if (json) {
                 out.writeBytes(Documents.pretty(VerifyDocument.of(verdict, run)));
@@ -62,6 +69,9 @@ final class VerifyCommand implements Subcommand.Action {
                 new VerifyText(verdict, out).print();
             }
             out.flush();
+            if (stored != null) {
+                files.add(stored, _ -> Documents.pretty(VerifyDocument.of(verdict, run)));
+            }
             return files.write(VerifySummary.of(verdict));
         }));
     }

@@ -24,8 +24,12 @@ public final class Exports {
     /** Adds a file if the user named one, and fails if it cannot be written. */
     public void add(@Nullable Path file, Function<CheckSummary, byte[]> format) {
         if (file != null) {
-            files.put(new OutputFile(file), format);
+            add(new OutputFile(file), format);
         }
+    }
+
+    public void add(OutputFile file, Function<CheckSummary, byte[]> format) {
+        files.put(file, format);
     }
 
     /**

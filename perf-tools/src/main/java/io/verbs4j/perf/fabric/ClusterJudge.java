@@ -24,8 +24,9 @@ import java.util.TreeMap;
 final class ClusterJudge {
     private final List<String> names;
     private final Baseline baseline;
-    private final TestGraph graph;
-    private final DirectFaults direct;
+    final TestGraph graph;
+    final DirectFaults direct;
+    private final int joined;
     private final Warnings warnings;
     private final PortHistory history;
     private final BitSet fit = new BitSet();
@@ -36,6 +37,8 @@ final class ClusterJudge {
 
     ClusterJudge(List<String> names, List<Enrolment> ranks) {
         this.names = names;
+        joined = (int)
+                ranks.stream().filter(rank -> !rank.equals(Enrolment.ABSENT)).count();
         RailCount wanted = Enrolment.criteriaOf(ranks).rails();
         baseline = new Baseline(ranks.stream().map(Enrolment::inventory).toList(), names, wanted);
         graph = new TestGraph(baseline, names.size());
@@ -46,7 +49,7 @@ final class ClusterJudge {
             Enrolment rank = ranks.get(host);
             fit.set(host, !rank.inventory().usable().isEmpty());
             if (rank.problem() != null) {
-                direct.add(host, "", "start", "It cannot take part. " + rank.problem());
+                direct.add(host, "", DirectFaults.START, "It cannot take part. " + rank.problem());
             }
         }
         for (Deviation deviation : baseline.deviations()) {
@@ -97,16 +100,15 @@ final class ClusterJudge {
             control = problem == null ? Outcome.PASSED : Outcome.UNREACHABLE;
         }
         String inventory = unfitInventories.getOrDefault(pair.low(), unfitInventories.get(pair.high()));
+        control = control == Outcome.UNREACHABLE && inventory != null ? Outcome.NOT_JUDGED : control;
         if (asEvidence) {
-            boolean explained = control == Outcome.UNREACHABLE && inventory != null;
-            graph.add(
-                    graph.controlPort(pair.high()),
-                    graph.controlPort(pair.low()),
-                    explained ? Outcome.NOT_JUDGED : control,
-                    0,
-                    problem);
+            graph.add(graph.controlPort(pair.high()), graph.controlPort(pair.low()), control, 0, problem);
         }
-        return PairOutcome.of(pair, problem != null ? problem : inventory, outcomes);
+        return PairOutcome.of(
+                pair,
+                problem != null ? problem : inventory,
+                problem == null && inventory == null ? null : control,
+                outcomes);
     }
 
     private PairOutcome.OnRail addRail(RailJudgement rail, Both<Integer> hosts, boolean finished, boolean asEvidence) {
@@ -194,6 +196,10 @@ final class ClusterJudge {
                                 .orElse(""));
     }
 
+    List<FabricVerdict.Suspect> suspects(FaultLocator located, Set<Fault> onlyUnderLoad) {
+        return new FaultMessages(graph, names).suspects(direct, joined, located.faults, onlyUnderLoad);
+    }
+
     /** Call it once, after the last test. */
     FabricVerdict conclude(
             FaultLocator located,
@@ -202,7 +208,7 @@ final class ClusterJudge {
             boolean complete,
             List<PairOutcome> retests) {
         FaultMessages messages = new FaultMessages(graph, names);
-        List<FabricVerdict.Suspect> suspects = messages.suspects(direct, located.faults, onlyUnderLoad);
+        List<FabricVerdict.Suspect> suspects = suspects(located, onlyUnderLoad);
         BitSet judged = (BitSet) fit.clone();
         absent.keySet().forEach(judged::clear);
         List<FabricVerdict.Remark> notJudged =

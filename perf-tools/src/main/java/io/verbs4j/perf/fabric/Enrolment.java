@@ -1,7 +1,6 @@
 package io.verbs4j.perf.fabric;
 
 import io.verbs4j.perf.host.Inventory;
-import io.verbs4j.perf.support.Documents;
 import io.verbs4j.perf.support.MayBeAbsent;
 import io.verbs4j.perf.verify.Criteria;
 import io.verbs4j.perf.verify.Offer;
@@ -14,9 +13,6 @@ public record Enrolment(
         String host,
         @MayBeAbsent @Nullable Offer offer,
         @MayBeAbsent @Nullable String problem) {
-    private static final Inventory UNKNOWN =
-            new Inventory(Inventory.KIND, Documents.VERSION, List.of(), List.of(), "", "", "", List.of());
-
     /** Stands for a rank that never joined. */
     static final Enrolment ABSENT = new Enrolment("", null, null);
 
@@ -29,6 +25,6 @@ public record Enrolment(
     }
 
     Inventory inventory() {
-        return offer == null ? UNKNOWN : offer.inventory();
+        return offer == null ? Inventory.ofPorts(List.of()) : offer.inventory();
     }
 }

@@ -16,7 +16,7 @@ import java.util.function.Function;
  * @param notJudged the ports of which no test gave a result, because the process lacked cores
  * @param retests the pairs that were tested after the planned rounds
  */
-record FabricVerdict(
+public record FabricVerdict(
         boolean complete,
         boolean passed,
         String verdict,
@@ -32,10 +32,10 @@ record FabricVerdict(
     private static final int MOST_LISTED = 20;
 
     /** A rank that never joined, or was lost. */
-    record Absent(int rank, String text) {}
+    public record Absent(int rank, String text) {}
 
     /** A sentence about some ranks, or about the whole cluster. */
-    record Remark(List<Integer> ranks, String text) {}
+    public record Remark(List<Integer> ranks, String text) {}
 
     /**
      * Something that is sick.
@@ -48,7 +48,7 @@ record FabricVerdict(
      * @param host the host's name; empty if no host is at fault
      * @param faults all that is wrong with it; the first is also the suspect's own device, port and cause
      */
-    record Suspect(
+    public record Suspect(
             int rank,
             List<String> rails,
             String text,
@@ -58,7 +58,7 @@ record FabricVerdict(
             List<List<Integer>> groups,
             String host,
             List<Cause> faults) {
-        static final int NO_HOST = -1;
+        public static final int NO_HOST = -1;
 
         @JsonUnwrapped
         @JsonProperty
@@ -66,7 +66,12 @@ record FabricVerdict(
             return faults.getFirst();
         }
 
-        String line() {
+        /** Returns false if it only says that most ranks could not start, which a wrong option would explain. */
+        public boolean showsFault() {
+            return rank != NO_HOST || faults.stream().noneMatch(fault -> fault.cause.equals(DirectFaults.START));
+        }
+
+        public String line() {
             return text.contains(example) ? text : text + " One failure was in " + example;
         }
     }
@@ -78,7 +83,7 @@ record FabricVerdict(
      * @param port the port's number, or 0 if there is none
      * @param cause the name of the check that failed, or how the tests failed
      */
-    record Cause(String device, int port, String cause) {}
+    public record Cause(String device, int port, String cause) {}
 
     /** A missing host is a fault, but not if so many are missing that the launch or rank 0 is the likelier cause. */
     boolean blamesAbsent(int hosts) {
@@ -88,7 +93,7 @@ record FabricVerdict(
     ExitStatus status(int hosts) {
         return passed
                 ? ExitStatus.PASSED
-                : !suspects.isEmpty() || isolatedCount > 0 || blamesAbsent(hosts)
+                : suspects.stream().anyMatch(Suspect::showsFault) || isolatedCount > 0 || blamesAbsent(hosts)
                         ? ExitStatus.FAILED
                         : ExitStatus.NOT_CHECKED;
     }

@@ -48,7 +48,7 @@ record FaultMessages(TestGraph graph, List<String> names) {
     }
 
     /** Returns the faults of the fabric first, and then one suspect for each host that has a fault. */
-    List<Suspect> suspects(DirectFaults direct, List<Fault> faults, Set<Fault> onlyUnderLoad) {
+    List<Suspect> suspects(DirectFaults direct, int joined, List<Fault> faults, Set<Fault> onlyUnderLoad) {
         List<List<Fault>> merged = new ArrayList<>();
         Map<Integer, List<Fault>> portFaults = new TreeMap<>();
         for (Fault fault : faults) {
@@ -68,22 +68,21 @@ record FaultMessages(TestGraph graph, List<String> names) {
         merged.forEach(same -> suspects.add(ofFabric(same, onlyUnderLoad.containsAll(same))));
 
         Map<Integer, List<DirectFaults.Entry>> entries = direct.byHost();
-        if (entries.size() == names.size() && names.size() > 2 && new HashSet<>(entries.values()).size() == 1) {
-            String text = textOf(Objects.requireNonNull(entries.get(0)));
-            List<Cause> causes = Objects.requireNonNull(entries.get(0)).stream()
-                    .map(entry -> causeOf(0, entry, direct))
-                    .toList();
+        List<Integer> sharing = DirectFaults.sharingOneCause(entries, joined);
+        if (!sharing.isEmpty()) {
+            int first = sharing.getFirst();
+            List<DirectFaults.Entry> shared = Objects.requireNonNull(entries.get(first));
             suspects.add(new Suspect(
                     Suspect.NO_HOST,
                     List.of(),
-                    "every host: " + text,
-                    text,
+                    (sharing.size() == names.size() ? "every host" : describe(sharing)) + ": " + textOf(shared),
+                    textOf(shared),
                     "cluster",
                     List.of(),
                     List.of(),
                     "",
-                    causes));
-            entries.clear();
+                    shared.stream().map(entry -> causeOf(first, entry, direct)).toList()));
+            sharing.forEach(entries::remove);
         }
         Set<Integer> hosts = new TreeSet<>(entries.keySet());
         hosts.addAll(portFaults.keySet());
@@ -190,7 +189,7 @@ record FaultMessages(TestGraph graph, List<String> names) {
     }
 
     private static String symptomOf(Fault fault) {
-        return fault.evidence().commonestFailure().name().toLowerCase(Locale.ROOT);
+        return fault.evidence().commonestFailure().word();
     }
 
     /** The divisor is 2 where the evidence has counted each test at both of its ends. */

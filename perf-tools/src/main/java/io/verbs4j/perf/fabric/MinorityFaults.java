@@ -98,7 +98,7 @@ final class MinorityFaults {
                 .filter(port -> groups.stream()
                         .allMatch(group -> attraction(List.of(port), group) < 0 || isWorseThan(port, group)))
                 .map(port -> new Fault(Fault.Scope.PORT, List.of(List.of(port)), withCore(List.of(port))))
-                .filter(fault -> convicts(fault.evidence()))
+                .filter(fault -> convicts(fault.evidence()) && (groups.isEmpty() || outweighsGroups(fault.evidence())))
                 .toList();
         faults.addAll(Fault.unlessTooMany(ofPorts, ports.size()));
         return new RailDiagnosis(faults, retests(groups));
@@ -112,6 +112,11 @@ final class MinorityFaults {
                 && own.failures >= ENOUGH_FAILURES
                 && (own.commonestFailure() != theirs.commonestFailure()
                         || (double) own.failures * Math.log(theirs.failedShare()) <= -CERTAIN);
+    }
+
+    /** A group may have members that are not known yet, and a healthy port may have met two of them. */
+    private static boolean outweighsGroups(Evidence evidence) {
+        return evidence.failures >= ENOUGH_FAILURES || evidence.failures == evidence.tests;
     }
 
     private boolean isGroup(List<Integer> cluster) {

@@ -8,30 +8,41 @@ import com.fasterxml.jackson.databind.JsonSerializer;
 import com.fasterxml.jackson.databind.SerializerProvider;
 import com.fasterxml.jackson.databind.annotation.JsonSerialize;
 import io.verbs4j.perf.support.Decimals;
+import io.verbs4j.perf.support.MayBeAbsent;
 import io.verbs4j.perf.verify.Both;
 import io.verbs4j.perf.verify.Figures;
 import io.verbs4j.perf.verify.RailJudgement;
+import io.verbs4j.perf.verify.RailJudgement.Outcome;
 import io.verbs4j.perf.verify.RailMeasurement;
 import java.io.IOException;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 
 /**
  * What rank 0 knows of one planned pair. It is stored in the JSON file as it is, so its components are the keys.
  *
  * @param problem the first failure that is on no rail, or null
+ * @param outcome what that failure says about the network; null if there is none, and in the first release's files
  */
 @JsonInclude(JsonInclude.Include.ALWAYS)
-record PairOutcome(
+public record PairOutcome(
         @JsonFormat(shape = JsonFormat.Shape.ARRAY) Rounds.Pair ranks,
         Status status,
 
         @JsonSerialize(nullsUsing = EmptyText.class) @Nullable
         String problem,
 
-        List<OnRail> rails) {
-    enum Status {
+        List<OnRail> rails,
+
+        @JsonInclude(JsonInclude.Include.NON_NULL) @MayBeAbsent @Nullable
+        Outcome outcome) {
+    public PairOutcome {
+        problem = "".equals(problem) ? null : problem;
+    }
+
+    public enum Status {
         @JsonProperty("passed")
         PASSED,
         @JsonProperty("failed")
@@ -42,16 +53,17 @@ record PairOutcome(
     }
 
     /** The devices of the lower and of the higher rank. */
-    record Devices(String low, String high) {}
+    public record Devices(String low, String high) {}
 
     /**
      * The outcome on one rail. A figure is 0 if its check failed or never ran.
      *
      * @param problem the rail's first failure, or null
      * @param counters those that grew at the lower and at the higher rank; empty if none did
+     * @param outcome null if there is nothing to say but that it passed, and in the first release's files
      */
     @JsonInclude(JsonInclude.Include.ALWAYS)
-    record OnRail(
+    public record OnRail(
             String rail,
             @JsonFormat(shape = JsonFormat.Shape.ARRAY) Devices devices,
 
@@ -65,7 +77,24 @@ record PairOutcome(
             @JsonSerialize(using = FourDecimals.class) double reverseWriteGbps,
             @JsonSerialize(using = FourDecimals.class) double reverseReadGbps,
             @JsonInclude(JsonInclude.Include.NON_EMPTY) List<Map<String, Long>> counters,
-            @JsonInclude(JsonInclude.Include.NON_EMPTY) List<String> warnings) {
+            @JsonInclude(JsonInclude.Include.NON_EMPTY) List<String> warnings,
+
+            @JsonInclude(JsonInclude.Include.NON_NULL) @MayBeAbsent @Nullable
+            Outcome outcome) {
+        public OnRail {
+            problem = "".equals(problem) ? null : problem;
+        }
+
+        /** Returns the outcome. Where none is stored, the problem's text starts with the name of the check that failed. */
+        public Outcome judged() {
+            if (outcome != null || problem == null) {
+                return Objects.requireNonNullElse(outcome, Outcome.PASSED);
+            }
+            return problem.matches("(?s)\\w+ bandwidth:.*")
+                    ? Outcome.SLOW
+                    : problem.startsWith("ping:") ? Outcome.UNREACHABLE : Outcome.BROKEN;
+        }
+
         static OnRail of(RailJudgement rail, @Nullable String problem, List<String> warnings) {
             Figures figures = rail.figures();
             Both<Map<String, Long>> counters = rail.measured().ends().map(RailMeasurement.End::counters);
@@ -84,7 +113,8 @@ record PairOutcome(
                     counters.client().isEmpty() && counters.server().isEmpty()
                             ? List.of()
                             : List.of(counters.server(), counters.client()),
-                    warnings);
+                    warnings,
+                    problem == null && rail.outcome() == Outcome.PASSED ? null : rail.outcome());
         }
 
         private static double orZero(@Nullable Double figure) {
@@ -93,13 +123,13 @@ record PairOutcome(
     }
 
     /** The outcome of a pair that ran. It passes if at least one rail was tested and nothing failed. */
-    static PairOutcome of(Rounds.Pair ranks, @Nullable String problem, List<OnRail> rails) {
+    static PairOutcome of(Rounds.Pair ranks, @Nullable String problem, @Nullable Outcome outcome, List<OnRail> rails) {
         boolean passed = problem == null && !rails.isEmpty() && rails.stream().allMatch(rail -> rail.problem == null);
-        return new PairOutcome(ranks, passed ? Status.PASSED : Status.FAILED, problem, rails);
+        return new PairOutcome(ranks, passed ? Status.PASSED : Status.FAILED, problem, rails, outcome);
     }
 
     static PairOutcome notRun(Rounds.Pair ranks) {
-        return new PairOutcome(ranks, Status.NOT_RUN, null, List.of());
+        return new PairOutcome(ranks, Status.NOT_RUN, null, List.of(), null);
     }
 
     /** The file's format has an empty text where there is no problem. */

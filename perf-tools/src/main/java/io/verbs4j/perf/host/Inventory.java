@@ -1,5 +1,6 @@
 package io.verbs4j.perf.host;
 
+import io.verbs4j.perf.support.Documents;
 import java.util.List;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
@@ -40,6 +41,16 @@ public record Inventory(
         public String sentence() {
             return device + " is left out. " + reason;
         }
+    }
+
+    /** Returns the inventory of a host of which nothing else is known. */
+    public static Inventory ofPorts(List<PortInfo> ports) {
+        return new Inventory(KIND, Documents.VERSION, ports, List.of(), "", "", "", List.of());
+    }
+
+    /** Returns whether this stands for a rank that never took part. */
+    public boolean isUnknown() {
+        return ports.isEmpty() && host.isEmpty();
     }
 
     /** Returns whether a host could have these ports, and they are few enough to compare. */

@@ -39,7 +39,7 @@ public final class Monitor {
      *
      * @param peers gives the current peers, among which this host may be; null if only the ports are watched
      * @param gidIndex the value of -x, or -1
-     * @param interval the time between two probes of one peer on one rail
+     * @param interval the time between two probes on one rail
      */
     public record Options(
             Selection selection,

@@ -1,5 +1,6 @@
 package io.verbs4j.perf.monitor;
 
+import io.verbs4j.AddressHandle;
 import io.verbs4j.Device;
 import io.verbs4j.DeviceEvent;
 import io.verbs4j.Port;
@@ -14,6 +15,7 @@ import java.time.Duration;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
+import java.util.Optional;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.ThreadLocalRandom;
 import org.jspecify.annotations.Nullable;
@@ -41,6 +43,7 @@ final class PortWatcher {
     private @Nullable ProbeEndpoint endpoint;
     private List<Object> endpointAddress = List.of();
     private boolean up;
+    private int probesSent;
 
     PortWatcher(
             PortInfo port,
@@ -103,7 +106,7 @@ final class PortWatcher {
             if (open == null) {
                 Thread.sleep(tick.left());
             } else {
-                sendProbes(open);
+                sendProbe(open);
                 open.receiveUntil(tick, (probe, nanos) -> handle(open, probe, nanos));
             }
         }
@@ -155,13 +158,15 @@ final class PortWatcher {
         entry = new Announcement.Entry(info, target);
     }
 
-    private void sendProbes(ProbeEndpoint open) {
+    /** The groups take turns. */
+    private void sendProbe(ProbeEndpoint open) {
         List<ProbePath> paths = pathOfGroup.values().stream()
                 .filter(path -> up && path.isSending() && path.ends.client().equals(entry.target()))
                 .toList();
-        // Resolving may block, which must not add to the round trip of an earlier probe.
-        paths.forEach(path -> open.resolve(path.destination));
-        for (ProbePath path : paths) {
+        if (!paths.isEmpty()) {
+            ProbePath path = paths.get(Math.floorMod(probesSent++, paths.size()));
+            // Resolving may block, which must not add to the round trip.
+            Optional<AddressHandle> destination = open.resolve(path.destination);
             Probe probe = new Probe(
                     false,
                     path.ends.server().cookie(),
@@ -169,7 +174,7 @@ final class PortWatcher {
                     0,
                     open.address());
             path.noteSent(probe.id(), System.nanoTime());
-            open.resolve(path.destination).ifPresent(handle -> open.send(probe, handle));
+            destination.ifPresent(handle -> open.send(probe, handle));
         }
     }
 

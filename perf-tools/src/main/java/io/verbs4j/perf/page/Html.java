@@ -1,6 +1,14 @@
 package io.verbs4j.perf.page;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
+
 import io.verbs4j.perf.support.Decimals;
+import java.io.IOException;
+import java.io.InputStream;
+import java.io.UncheckedIOException;
+import java.util.List;
+import java.util.Objects;
+import java.util.stream.Collectors;
 
 /** Text and numbers for a page. */
 final class Html {
@@ -17,27 +25,46 @@ final class Html {
         return Decimals.plain(value);
     }
 
-    static String bytes(long size) {
-        return size % (1 << 20) == 0 ? (size >> 20) + " MiB" : size % 1024 == 0 ? (size >> 10) + " KiB" : size + " B";
+    /** Returns an element whose content is plain text. */
+    static String element(String tag, String text) {
+        return "<" + tag + ">" + escaped(text) + "</" + tag.split(" ", -1)[0] + ">\n";
+    }
+
+    /** Returns a table of plain texts, whose first row is its header. */
+    static String table(String style, List<List<String>> rows) {
+        StringBuilder html = new StringBuilder("<div class=\"scroll\"><table class=\"" + style + "\">\n");
+        for (int index = 0; index < rows.size(); index++) {
+            String cell = index == 0 ? "<th>" : "<td>";
+            html.append(
+                    rows.get(index).stream().map(Html::escaped).collect(Collectors.joining(cell, "<tr>" + cell, "\n")));
+        }
+        return html.append("</table></div>\n").toString();
+    }
+
+    /** The summary is plain text, and the content is HTML. */
+    static String details(String summary, boolean open, CharSequence content) {
+        return (open ? "<details open>" : "<details>") + element("summary", summary) + content + "</details>\n";
+    }
+
+    /** Returns a text of an SVG. */
+    static String label(long x, long y, String anchor, String text) {
+        return element("text x=\"" + x + "\" y=\"" + y + "\" text-anchor=\"" + anchor + "\"", text);
     }
 
     static String page(String title, CharSequence body) {
-        return """
-                <!DOCTYPE html>
-                <html lang="en">
-                <meta charset="utf-8">
-                <meta name="viewport" content="width=device-width, initial-scale=1">
-                <meta http-equiv="Content-Security-Policy" content="default-src 'none'; style-src 'unsafe-inline'">
-                <title>%1$s</title>
-                <style>
-                body { font: 15px/1.45 system-ui, sans-serif; max-width: 56rem; margin: 2rem auto; padding: 0 1rem; color: #1c2126; overflow-wrap: anywhere }
-                svg { width: 100%%; height: auto } svg text { font-size: 13px; fill: #4a535c }
-                ul { list-style: none; padding: 0; margin: 0 0 2rem } li span { display: inline-block; width: 1.4em; height: .35em; margin: 0 .5em .2em 0 }
-                table { border-collapse: collapse; margin: .5rem 0 1.5rem } th, td { padding: .15rem .8rem; text-align: right; border-bottom: 1px solid #dde1e5; white-space: nowrap }
-                details { overflow-x: auto; margin: .4rem 0 } summary { cursor: pointer } p { color: #4a535c }
-                </style>
-                <h1>%1$s</h1>
-                %2$s</html>
-                """.formatted(escaped(title), body);
+        try (InputStream style = Objects.requireNonNull(Html.class.getResourceAsStream("page.css"))) {
+            return """
+                    <!DOCTYPE html>
+                    <html lang="en">
+                    <meta charset="utf-8">
+                    <meta name="viewport" content="width=device-width, initial-scale=1">
+                    <meta http-equiv="Content-Security-Policy" content="default-src 'none'; style-src 'unsafe-inline'">
+                    %s<style>
+                    %s</style>
+                    %s</html>
+                    """.formatted(element("title", title), new String(style.readAllBytes(), UTF_8), body);
+        } catch (IOException impossible) {
+            throw new UncheckedIOException(impossible);
+        }
     }
 }

@@ -1,133 +1,126 @@
 package io.verbs4j.perf.page;
 
-import java.nio.file.Path;
+import io.verbs4j.perf.changes.Comparison;
+import io.verbs4j.perf.result.Finding;
+import io.verbs4j.perf.stored.CheckResult;
+import io.verbs4j.perf.stored.StoredResult;
+import io.verbs4j.perf.stored.TestStatistics;
+import io.verbs4j.perf.stored.ToolResult;
+import io.verbs4j.perf.support.RunInfo;
 import java.util.ArrayList;
+import java.util.Comparator;
+import java.util.LinkedHashSet;
 import java.util.List;
-import java.util.Optional;
-import java.util.stream.Collectors;
-import java.util.stream.Stream;
+import java.util.Locale;
+import java.util.Map;
+import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
-/** One self-contained page for any number of stored runs, with charts that compare them and tables of their figures. */
+/** One self-contained page for any number of stored results. */
 public final class HtmlPage {
-    private static final List<Double> TABULATED = List.of(0.0, 50.0, 99.0, 99.9, 100.0);
+    private static final int MAX_CHANGES = 200;
+
+    /**
+     * A result to draw.
+     *
+     * @param changes how it differs from the baseline, if there is one of its kind
+     * @param loadOptions the options of its run that {@code ib_write_bw} has too, with their values
+     */
+    public record Input(StoredResult result, @Nullable Comparison changes, Map<String, String> loadOptions) {}
 
     private HtmlPage() {}
 
-    /** Draws a heat map for each file of {@code fabric}, and then the charts for all the tools' files. */
-    public static String of(List<Path> files) {
-        StringBuilder heatMaps = new StringBuilder();
-        List<Path> toolFiles = new ArrayList<>();
-        for (Path file : files) {
-            if (FabricFile.isFabricFile(file)) {
-                heatMaps.append(HeatMap.draw(file));
-            } else {
-                toolFiles.add(file);
+    /** Draws each result of a checking command on its own, and then all the tools' results together. */
+    public static String of(List<Input> inputs) {
+        StringBuilder checks = new StringBuilder();
+        StringBuilder toolChanges = new StringBuilder();
+        Set<ToolResult> tools = new LinkedHashSet<>();
+        for (Input input : inputs) {
+            Comparison changes = input.changes;
+            switch (input.result) {
+                case CheckResult check -> checks.append(section(check, input));
+                case ToolResult tool -> {
+                    tools.add(tool);
+                    if (changes != null && changes.older() instanceof ToolResult baseline) {
+                        tools.add(baseline);
+                        toolChanges.append(changes(tool, changes));
+                    }
+                }
             }
         }
-        List<StoredRun> runs = toolFiles.stream().map(StoredRun::read).toList();
-        return Html.page("RDMA test results", heatMaps + chartsAndTables(runs));
+        return Html.page(
+                "RDMA test results",
+                checks
+                        + (tools.isEmpty()
+                                ? ""
+                                : Html.element("h1", "Bandwidth and latency tests")
+                                        + toolChanges
+                                        + ToolSection.draw(List.copyOf(tools))));
     }
 
-    private static String chartsAndTables(List<StoredRun> runs) {
-        LineChart bandwidth = new LineChart("Message size", "Average, Gb/s", false);
-        LineChart percentiles = new LineChart("Percentile", "Microseconds", true);
-        LineChart medians = new LineChart("Message size", "Median, microseconds", true);
-        StringBuilder tables = new StringBuilder(runs.isEmpty() ? "" : "<h2>Figures</h2>\n");
-        for (StoredRun run : runs) {
-            String name = run.title();
-            bandwidth.add(
-                    name,
-                    run.rates().stream()
-                            .map(rate -> bySize(rate.bytes(), rate.gigabits()))
-                            .toList());
-            if (!run.latencies().isEmpty()) {
-                StoredRun.Times smallest = run.latencies().getFirst();
-                percentiles.add(
-                        name + ", " + Html.bytes(smallest.bytes()),
-                        smallest.percentiles().entrySet().stream()
-                                .map(each -> new LineChart.Point(
-                                        nines(each.getKey()), label(each.getKey()), each.getValue()))
-                                .toList());
-            }
-            if (run.latencies().size() > 1) {
-                medians.add(
-                        name,
-                        run.latencies().stream()
-                                .map(times -> bySize(
-                                        times.bytes(), times.percentiles().getOrDefault(50.0, 0.0)))
-                                .toList());
-            }
-            tables.append(details(run, name));
-        }
-        return bandwidth.draw("Bandwidth by size")
-                + percentiles.draw("Latency percentiles")
-                + medians.draw("Latency by size")
-                + tables;
+    private static String section(CheckResult result, Input input) {
+        Comparison changes = input.changes;
+        TestStatistics tests = result.tests();
+        String style =
+                result.kind().equals("devices") ? "" : result.status().name().toLowerCase(Locale.ROOT);
+        return Html.element("h1 class=\"" + style + "\"", result.verdict())
+                + origin(result)
+                + (changes == null
+                        ? ""
+                        : Html.element("p", "Against " + changes.older().file() + ", " + changes.verdict()))
+                + new SuspectList(result, changes, input.loadOptions).draw()
+                + new RailGrid(result, changes == null ? List.of() : changes.changes()).draw()
+                + (tests == null
+                        ? ports(result)
+                        : Distribution.linear("Write bandwidth", "Gb/s", tests.writeGbps)
+                                + Distribution.logarithmic("Write latency", "µs", tests.writeUsec)
+                                + new HeatMap(
+                                                result.hosts().stream()
+                                                        .map(CheckResult.Host::name)
+                                                        .toList(),
+                                                tests)
+                                        .draw())
+                + findings(result)
+                + (changes == null ? "" : changes(result, changes));
     }
 
-    private static LineChart.Point bySize(long bytes, double value) {
-        return new LineChart.Point(Math.log((double) bytes), Html.bytes(bytes), value);
+    /** Returns a line that says when and how a result was made. */
+    static String origin(StoredResult result) {
+        RunInfo run = result.run();
+        return Html.element(
+                "p",
+                run == null
+                        ? result.file() + " (" + result.kind() + ") does not say when it was made."
+                        : run.date().replace('T', ' ').replace("Z", " UTC") + " · verbs4j " + run.version() + " · "
+                                + result.kind() + " " + String.join(" ", run.options()) + " · " + result.file());
     }
 
-    /** Places a percentile on the axis, with 90%, 99% and 99.9% one step apart, and the extremes at the two ends. */
-    private static double nines(double percent) {
-        return percent == 0 ? -0.2 : percent == 100 ? 4.7 : -Math.log10(1 - percent / 100);
+    private static String ports(CheckResult result) {
+        return result.ports().findAny().isEmpty()
+                ? ""
+                : Html.element("h2", "Ports") + PortTable.draw(result.ports().toList(), null);
     }
 
-    private static String label(double percent) {
-        return percent == 0 ? "min" : percent == 100 ? "max" : Html.number(percent) + "%";
+    private static String findings(CheckResult result) {
+        List<List<String>> rows = new ArrayList<>(List.of(List.of("", "Check", "Finding")));
+        result.findings().stream()
+                .sorted(Comparator.comparing(Finding::status).reversed())
+                .forEach(finding -> rows.add(List.of(
+                        result.tests() == null ? finding.status().name() : "", finding.check(), finding.detail())));
+        return rows.size() == 1
+                ? ""
+                : Html.element("h2", result.tests() == null ? "Findings" : "Warnings and notes") + Html.table("", rows);
     }
 
-    private static String settings(ToolFile.TestInfo info) {
-        return Stream.of(
-                        setting("Device", info.device()),
-                        setting("Link type", info.linkType()),
-                        setting("Connection type", info.connectionType()),
-                        setting("Number of qps", info.queuePairs()),
-                        setting("Mtu", info.mtu()))
-                .flatMap(Optional::stream)
-                .collect(Collectors.joining(", "));
-    }
-
-    private static Optional<String> setting(String label, @Nullable String value) {
-        return value == null ? Optional.empty() : Optional.of(label + " " + value);
-    }
-
-    private static String details(StoredRun run, String name) {
-        List<List<String>> rows = new ArrayList<>();
-        for (StoredRun.Rate rate : run.rates()) {
-            if (rows.isEmpty()) {
-                rows.add(List.of("Size", "Gb/s", "Mpps", "Local Gb/s", "Remote Gb/s")
-                        .subList(0, 3 + rate.directions().size()));
-            }
-            rows.add(cells(
-                    rate.bytes(),
-                    Stream.concat(Stream.of(rate.gigabits(), rate.mpps()), rate.directions().stream())
-                            .map(Html::number)));
-        }
-        if (!run.latencies().isEmpty()) {
-            rows.add(Stream.concat(
-                            Stream.of("Size", "Mean, µs"), TABULATED.stream().map(HtmlPage::label))
-                    .toList());
-        }
-        for (StoredRun.Times times : run.latencies()) {
-            Stream<String> known = TABULATED.stream()
-                    .map(percent -> Optional.ofNullable(times.percentiles().get(percent))
-                            .map(Html::number)
-                            .orElse(""));
-            rows.add(cells(times.bytes(), Stream.concat(Stream.of(Html.number(times.mean())), known)));
-        }
-        StringBuilder html = new StringBuilder("<details" + (rows.size() <= 2 ? " open" : "") + "><summary>"
-                + Html.escaped(name) + "</summary>\n<p>" + Html.escaped(settings(run.info())) + "</p>\n<table>\n");
-        for (int index = 0; index < rows.size(); index++) {
-            String cell = index == 0 ? "<th>" : "<td>";
-            html.append("<tr>" + cell + String.join(cell, rows.get(index)) + "\n");
-        }
-        return html.append("</table></details>\n").toString();
-    }
-
-    private static List<String> cells(long bytes, Stream<String> figures) {
-        return Stream.concat(Stream.of(Html.bytes(bytes)), figures).toList();
+    private static String changes(StoredResult result, Comparison comparison) {
+        List<List<String>> rows = new ArrayList<>(List.of(List.of("", "Change")));
+        comparison.changes().reversed().stream()
+                .limit(MAX_CHANGES)
+                .forEach(change -> rows.add(List.of(change.direction().name(), change.text())));
+        int unlisted = comparison.changes().size() - MAX_CHANGES;
+        return Html.element("h2", "Changes from " + comparison.older().file() + " to " + result.file())
+                + Html.element("p", comparison.verdict())
+                + (rows.size() == 1 ? "" : Html.table("", rows))
+                + (unlisted > 0 ? Html.element("p", "'verbs4j compare' also prints the other " + unlisted + ".") : "");
     }
 }

@@ -54,23 +54,24 @@ final class LineChart {
                 .mapToDouble(Point::y)
                 .summaryStatistics());
         StringBuilder html = new StringBuilder("<h2>" + heading
-                + "</h2>\n<svg viewBox=\"0 0 900 375\" role=\"img\" aria-label=\"" + heading + "\">\n");
+                + "</h2>\n<svg class=\"chart\" viewBox=\"0 0 900 375\" role=\"img\" aria-label=\"" + heading + "\">\n");
         for (double tick : yTicks) {
             long y = y(tick, yTicks);
             html.append("<path d=\"M" + LEFT + " " + y + "H" + RIGHT + "\" stroke=\"#dde1e5\"/>")
-                    .append(text(LEFT - 8, y + 4, "end", Html.number(tick)));
+                    .append(Html.label(LEFT - 8, y + 4, "end", Html.number(tick)));
         }
         long lastLabel = Integer.MIN_VALUE;
         for (Map.Entry<Double, String> tick : xTicks.entrySet()) {
             long x = x(tick.getKey(), xTicks);
             if (x - lastLabel >= (RIGHT - LEFT) / (MAX_TICKS + 2)) {
-                html.append(text(x, BOTTOM + 20, "middle", tick.getValue()));
+                html.append(Html.label(x, BOTTOM + 20, "middle", tick.getValue()));
                 lastLabel = x;
             }
         }
-        html.append(text((LEFT + RIGHT) / 2, BOTTOM + 45, "middle", xTitle))
-                .append("<g transform=\"rotate(-90)\">" + text(-(TOP + BOTTOM) / 2, 14, "middle", yTitle) + "</g>\n");
-        StringBuilder legend = new StringBuilder("</svg>\n<ul>\n");
+        html.append(Html.label((LEFT + RIGHT) / 2, BOTTOM + 45, "middle", xTitle))
+                .append("<g transform=\"rotate(-90)\">" + Html.label(-(TOP + BOTTOM) / 2, 14, "middle", yTitle)
+                        + "</g>\n");
+        StringBuilder legend = new StringBuilder("</svg>\n<ul class=\"legend\">\n");
         for (int index = 0; index < lines.size(); index++) {
             String colour = COLOURS.get(index % COLOURS.size());
             Line line = lines.get(index);
@@ -120,10 +121,5 @@ final class LineChart {
                 ? Math.log(value / ticks.getFirst()) / Math.log(ticks.getLast() / ticks.getFirst())
                 : value / ticks.getLast();
         return Math.round(BOTTOM - (BOTTOM - TOP) * fraction);
-    }
-
-    private static String text(long x, long y, String anchor, String text) {
-        return "<text x=\"" + x + "\" y=\"" + y + "\" text-anchor=\"" + anchor + "\">" + Html.escaped(text)
-                + "</text>\n";
     }
 }

@@ -20,7 +20,7 @@ import java.util.stream.Stream;
 
 /** Reads the value of {@code --peers}. */
 public final class PeerList {
-    static final int MAX_PEERS = 10_000;
+    public static final int MAX_PEERS = 10_000;
     private static final int MAX_FILE_BYTES = 4 << 20;
     /** PBS lists a host once for each of its cores. */
     private static final int MAX_MENTIONS = 2_000_000;

@@ -1,6 +1,7 @@
 package io.verbs4j.perf.plan;
 
 import java.nio.file.Path;
+import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -8,6 +9,7 @@ import org.jspecify.annotations.Nullable;
  *
  * @param only the one figure to print in place of everything else
  * @param leastBandwidth the pass mark, in the unit
+ * @param options the command line, which the JSON records
  * @param leastRate the pass mark, in millions of messages a second
  */
 public record Reporting(
@@ -19,10 +21,11 @@ public record Reporting(
         @Nullable Path json,
         @Nullable Path histogramLog,
         @Nullable Double leastBandwidth,
-        @Nullable Double leastRate) {
+        @Nullable Double leastRate,
+        List<String> options) {
     /** No files, no pass marks and no extra figures. */
-    public static final Reporting DEFAULT =
-            new Reporting(Unit.MEBIBYTES, false, null, new Samples(false, false, false), false, null, null, null, null);
+    public static final Reporting DEFAULT = new Reporting(
+            Unit.MEBIBYTES, false, null, new Samples(false, false, false), false, null, null, null, null, List.of());
 
     /** The values of --output. */
     public enum Figure {

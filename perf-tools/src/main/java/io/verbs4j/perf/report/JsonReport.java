@@ -2,6 +2,7 @@ package io.verbs4j.perf.report;
 
 import static io.verbs4j.perf.support.Decimals.rounded;
 
+import io.verbs4j.perf.host.Inventory;
 import io.verbs4j.perf.net.ConnectionPlan;
 import io.verbs4j.perf.plan.Load;
 import io.verbs4j.perf.plan.Memory;
@@ -21,6 +22,7 @@ import io.verbs4j.perf.result.LatencyRow;
 import io.verbs4j.perf.result.Row;
 import io.verbs4j.perf.result.Settings;
 import io.verbs4j.perf.support.Documents;
+import io.verbs4j.perf.support.RunInfo;
 import java.math.BigDecimal;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -36,13 +38,14 @@ public final class JsonReport {
 
     private JsonReport() {}
 
-    static byte[] of(Plan plan, Settings settings, List<Row> rows) {
+    static byte[] of(Plan plan, Settings settings, List<Row> rows, RunInfo run, Inventory inventory) {
         Results last = switch (rows.getLast()) {
             case BandwidthRow row -> results(row, plan.reporting().unit());
             case LatencyRow row -> results(row, TextReport.latencyScale(plan));
         };
         List<Size> sizes = rows.stream().map(JsonReport::size).toList();
-        return Documents.pretty(new ToolDocument(FORMAT_VERSION, testInfo(plan, settings), last, sizes));
+        return Documents.pretty(
+                new ToolDocument(FORMAT_VERSION, testInfo(plan, settings), last, sizes, run, inventory));
     }
 
     private static TestInfo testInfo(Plan plan, Settings settings) {

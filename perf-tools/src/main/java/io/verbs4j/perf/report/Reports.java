@@ -1,5 +1,9 @@
 package io.verbs4j.perf.report;
 
+import io.verbs4j.perf.host.Inventory;
+import io.verbs4j.perf.host.InventoryReader;
+import io.verbs4j.perf.host.Linux;
+import io.verbs4j.perf.host.Selection;
 import io.verbs4j.perf.plan.Plan;
 import io.verbs4j.perf.plan.Reporting;
 import io.verbs4j.perf.result.Bandwidth;
@@ -8,10 +12,12 @@ import io.verbs4j.perf.result.Row;
 import io.verbs4j.perf.result.Settings;
 import io.verbs4j.perf.support.Diagnostics;
 import io.verbs4j.perf.support.OutputFile;
+import io.verbs4j.perf.support.RunInfo;
 import io.verbs4j.perf.support.ToolException;
 import java.io.PrintStream;
 import java.math.BigDecimal;
 import java.nio.file.Path;
+import java.time.Instant;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Locale;
@@ -24,7 +30,9 @@ public final class Reports {
     private final TextReport text;
     private final Diagnostics diagnostics;
     private final List<Row> rows = new ArrayList<>();
+    private final Instant start = Instant.now();
     private @Nullable Settings settings;
+    private @Nullable Inventory inventory;
 
     public Reports(Plan plan, PrintStream out, Diagnostics diagnostics) {
         this.plan = plan;
@@ -116,7 +124,17 @@ public final class Reports {
     private void writeFiles() {
         Path json = plan.reporting().json();
         if (json != null) {
-            new OutputFile(json).replace(JsonReport.of(plan, Objects.requireNonNull(settings), rows));
+            Settings used = Objects.requireNonNull(settings);
+            if (inventory == null) {
+                inventory = new InventoryReader(Linux.SYSFS, new Selection(List.of(used.device()), List.of())).take();
+            }
+            new OutputFile(json)
+                    .replace(JsonReport.of(
+                            plan,
+                            used,
+                            rows,
+                            RunInfo.startedAt(start, plan.reporting().options()),
+                            inventory));
         }
         Path log = plan.reporting().histogramLog();
         if (log != null) {

@@ -1,6 +1,8 @@
 package io.verbs4j.perf.report;
 
 import com.fasterxml.jackson.annotation.JsonProperty;
+import io.verbs4j.perf.host.Inventory;
+import io.verbs4j.perf.support.RunInfo;
 import java.math.BigDecimal;
 import java.util.List;
 import java.util.Map;
@@ -13,8 +15,10 @@ import org.jspecify.annotations.Nullable;
  * @param results the last size, under perftest's keys and in the printed unit
  * @param sizes every size, in fixed units. Its keys differ from perftest's, because scripts expect each of those to
  *     appear only once.
+ * @param inventory this host, with only the device that was used
  */
-record ToolDocument(int formatVersion, TestInfo testInfo, Results results, List<Size> sizes) {
+record ToolDocument(
+        int formatVersion, TestInfo testInfo, Results results, List<Size> sizes, RunInfo run, Inventory inventory) {
     record TestInfo(
             String test,
             @JsonProperty("Dual_port") String dualPort,

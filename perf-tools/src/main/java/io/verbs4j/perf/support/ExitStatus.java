@@ -1,6 +1,6 @@
 package io.verbs4j.perf.support;
 
-/** How {@code doctor}, {@code verify} and {@code fabric} end. Scripts depend on the codes. */
+/** How {@code doctor}, {@code verify}, {@code fabric} and {@code compare} end. Scripts depend on the codes. */
 public enum ExitStatus {
     PASSED(0),
     /** A check failed. */

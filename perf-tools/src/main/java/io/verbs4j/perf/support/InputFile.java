@@ -13,20 +13,24 @@ public final class InputFile {
 
     /** Returns the whole file. The cure is a sentence that ends the message of any failure. */
     public static byte[] read(Path file, int maxBytes, String cure) {
-        String cause;
         try (InputStream in = Files.newInputStream(file)) {
             byte[] bytes = in.readNBytes(maxBytes + 1);
-            if (bytes.length <= maxBytes) {
-                return bytes;
+            if (bytes.length > maxBytes) {
+                throw new IOException(
+                        "it is larger than " + (maxBytes < 1 << 20 ? maxBytes + " bytes" : (maxBytes >> 20) + " MiB"));
             }
-            cause = "it is larger than " + (maxBytes < 1 << 20 ? maxBytes + " bytes" : (maxBytes >> 20) + " MiB");
-        } catch (NoSuchFileException missing) {
-            cause = "there is no such file";
-        } catch (AccessDeniedException denied) {
-            cause = "permission is denied";
+            return bytes;
         } catch (IOException failure) {
-            cause = Files.isDirectory(file) ? "it is a directory" : String.valueOf(failure.getMessage());
+            throw new ToolException("Cannot read " + file + ": " + whyUnreadable(file, failure) + ". " + cure, failure);
         }
-        throw new ToolException("Cannot read " + file + ": " + cause + ". " + cure);
+    }
+
+    /** Returns a clause such as "there is no such file". */
+    public static String whyUnreadable(Path file, IOException failure) {
+        return switch (failure) {
+            case NoSuchFileException _ -> "there is no such file";
+            case AccessDeniedException _ -> "permission is denied";
+            default -> Files.isDirectory(file) ? "it is a directory" : String.valueOf(failure.getMessage());
+        };
     }
 }

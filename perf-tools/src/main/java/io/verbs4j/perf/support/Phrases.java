@@ -29,6 +29,11 @@ public final class Phrases {
         return "See the " + (number == 1 ? "warning" : number + " warnings") + " above";
     }
 
+    /** Returns "64 KiB" or "100 B". */
+    public static String bytes(long size) {
+        return size % (1 << 20) == 0 ? (size >> 20) + " MiB" : size % 1024 == 0 ? (size >> 10) + " KiB" : size + " B";
+    }
+
     /** Returns "400 Gb/s". */
     public static String gbps(double rate) {
         return Decimals.plain(rate) + " Gb/s";

@@ -13,7 +13,11 @@ import java.util.Objects;
  */
 public record RunInfo(String date, String version, List<String> options) {
     public static RunInfo startingNow(List<String> options) {
-        return new RunInfo(Instant.now().truncatedTo(ChronoUnit.SECONDS).toString(), release(), options);
+        return startedAt(Instant.now(), options);
+    }
+
+    public static RunInfo startedAt(Instant start, List<String> options) {
+        return new RunInfo(start.truncatedTo(ChronoUnit.SECONDS).toString(), release(), options);
     }
 
     /** Returns the version of verbs4j. */

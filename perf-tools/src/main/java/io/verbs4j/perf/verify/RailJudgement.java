@@ -1,5 +1,6 @@
 package io.verbs4j.perf.verify;
 
+import com.fasterxml.jackson.annotation.JsonValue;
 import io.verbs4j.perf.compare.Expectation;
 import io.verbs4j.perf.host.PortCounters;
 import io.verbs4j.perf.host.PortInfo;
@@ -9,6 +10,7 @@ import io.verbs4j.perf.verify.RailMeasurement.Problem;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
+import java.util.Locale;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
@@ -29,7 +31,13 @@ public final class RailJudgement {
         NOT_JUDGED,
         SLOW,
         UNREACHABLE,
-        BROKEN
+        BROKEN;
+
+        /** Returns the word that JSON has for it. */
+        @JsonValue
+        public String word() {
+            return name().toLowerCase(Locale.ROOT);
+        }
     }
 
     private final RailMeasurement measured;
@@ -141,11 +149,15 @@ public final class RailJudgement {
 
     /** Returns a sentence about a side's port if errors of the cable grew on it. The sentence does not name the host. */
     public Optional<String> physicalErrors(Side side) {
-        Map<String, Long> counters = measured.ends().at(side).counters();
+        return physicalErrors(ports.at(side), measured.ends().at(side).counters());
+    }
+
+    /** Is like the other method, given how a port's counters grew. */
+    public static Optional<String> physicalErrors(PortInfo port, Map<String, Long> counters) {
         String grown = counters.isEmpty() ? "" : PortCounters.describe(counters, PortCounters::isPhysical, "+");
         return grown.isEmpty()
                 ? Optional.empty()
-                : Optional.of(ports.at(side).name() + " had physical errors during the test: " + grown
+                : Optional.of(port.name() + " had physical errors during the test: " + grown
                         + ". Reseat or replace its cable or transceiver.");
     }
 

@@ -28,6 +28,9 @@ public record Verdict(
     private static final String START = "start";
     private static final String PEER = "peer";
 
+    /** The checks whose failure shows no fault of RDMA. */
+    public static final Set<String> INCONCLUSIVE = Set.of(START, PEER);
+
     /** The verdict of a test that could not begin, for example because the peer was not reached. */
     public static Verdict notStarted(RuntimeException cause) {
         return new Verdict(
@@ -119,8 +122,8 @@ public record Verdict(
     /** A peer that never came or left, and a rail that could not be judged, show no fault of RDMA. */
     ExitStatus status() {
         boolean faulty = findings.stream()
-                        .anyMatch(finding -> finding.status() == Finding.Status.FAIL
-                                && !Set.of(START, PEER).contains(finding.check()))
+                        .anyMatch(finding ->
+                                finding.status() == Finding.Status.FAIL && !INCONCLUSIVE.contains(finding.check()))
                 || rails.stream().anyMatch(RailJudgement::isFaulty);
         return passed() ? ExitStatus.PASSED : faulty ? ExitStatus.FAILED : ExitStatus.NOT_CHECKED;
     }

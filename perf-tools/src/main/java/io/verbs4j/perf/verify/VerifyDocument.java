@@ -5,6 +5,7 @@ import io.verbs4j.perf.host.PortInfo;
 import io.verbs4j.perf.result.Finding;
 import io.verbs4j.perf.support.Decimals;
 import io.verbs4j.perf.support.Documents;
+import io.verbs4j.perf.support.MayBeAbsent;
 import io.verbs4j.perf.support.RunInfo;
 import java.math.BigDecimal;
 import java.util.List;
@@ -21,10 +22,10 @@ public record VerifyDocument(
         boolean passed,
         List<Finding> findings,
         List<RailEntry> rails,
-        @Nullable Inventory localInventory,
-        @Nullable Inventory remoteInventory,
+        @MayBeAbsent @Nullable Inventory localInventory,
+        @MayBeAbsent @Nullable Inventory remoteInventory,
         String verdict,
-        RunInfo run) {
+        @MayBeAbsent @Nullable RunInfo run) {
     private static final int DECIMALS = 6;
 
     /** One side's port, with the growth of its error counters, and the GPU that held its buffers if one did. */
@@ -32,7 +33,7 @@ public record VerifyDocument(
             String device,
             int port,
             Map<String, Long> counters,
-            @Nullable Integer gpu) {}
+            @MayBeAbsent @Nullable Integer gpu) {}
 
     /** A figure is left out if its check failed or never ran. */
     public record RailEntry(
@@ -40,13 +41,13 @@ public record VerifyDocument(
             boolean passed,
             PortEntry local,
             PortEntry remote,
-            @Nullable BigDecimal writeGbps,
-            @Nullable BigDecimal readGbps,
-            @Nullable BigDecimal writeUsec,
-            @Nullable BigDecimal readUsec,
+            @MayBeAbsent @Nullable BigDecimal writeGbps,
+            @MayBeAbsent @Nullable BigDecimal readGbps,
+            @MayBeAbsent @Nullable BigDecimal writeUsec,
+            @MayBeAbsent @Nullable BigDecimal readUsec,
             List<Finding> findings,
-            @Nullable BigDecimal reverseWriteGbps,
-            @Nullable BigDecimal reverseReadGbps) {}
+            @MayBeAbsent @Nullable BigDecimal reverseWriteGbps,
+            @MayBeAbsent @Nullable BigDecimal reverseReadGbps) {}
 
     public static VerifyDocument of(Verdict verdict, RunInfo run) {
         Both<Inventory> inventories = verdict.inventories();

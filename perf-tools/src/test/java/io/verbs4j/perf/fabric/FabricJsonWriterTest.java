@@ -40,8 +40,8 @@ class FabricJsonWriterTest {
         assertThat(file).hasContent("an earlier run");
 
         PairOutcome.OnRail rail = new PairOutcome.OnRail(
-                "r", new PairOutcome.Devices("x", "y"), "slow", 40, 0.12345, 0, 0, 41, 0, List.of(), List.of());
-        writer.add(0, List.of(PairOutcome.of(PAIR, null, List.of(rail))));
+                "r", new PairOutcome.Devices("x", "y"), "slow", 40, 0.12345, 0, 0, 41, 0, List.of(), List.of(), null);
+        writer.add(0, List.of(PairOutcome.of(PAIR, null, null, List.of(rail))));
         writer.add(1, List.of(PairOutcome.notRun(PAIR)));
         assertThat(Files.readString(file)).isEqualTo(ROUNDS + "],\"complete\":false}\n");
 

@@ -4,6 +4,7 @@ import io.verbs4j.perf.host.Inventory;
 import io.verbs4j.perf.host.MadeUpHosts;
 import io.verbs4j.perf.host.MadeUpHosts.Card;
 import io.verbs4j.perf.host.PortInfo;
+import io.verbs4j.perf.support.RunInfo;
 import io.verbs4j.perf.verify.Both;
 import io.verbs4j.perf.verify.Check;
 import io.verbs4j.perf.verify.Criteria;
@@ -14,6 +15,7 @@ import io.verbs4j.perf.verify.RailMeasurement.Bandwidth;
 import io.verbs4j.perf.verify.RailMeasurement.End;
 import io.verbs4j.perf.verify.RailMeasurement.Sample;
 import io.verbs4j.perf.verify.Traffic;
+import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.BitSet;
 import java.util.HashMap;
@@ -97,7 +99,7 @@ final class SimulatedCluster implements FabricRun.Cluster {
     }
 
     FabricVerdict run(Rounds rounds, BiConsumer<Integer, List<PairOutcome>> afterRound) {
-        IntStream.range(0, hosts).mapToObj(this::inventory).forEach(inventories::add);
+        takeInventories();
         ClusterJudge judge = new ClusterJudge(
                 IntStream.range(0, hosts).mapToObj(host -> "node" + host).toList(),
                 inventories.stream()
@@ -109,10 +111,35 @@ final class SimulatedCluster implements FabricRun.Cluster {
         return new FabricRun(this, judge, note -> {}).run(rounds, afterRound);
     }
 
+    private void takeInventories() {
+        IntStream.range(inventories.size(), hosts).mapToObj(this::inventory).forEach(inventories::add);
+    }
+
+    /** Writes the file of a quick run. Unless it finishes, it has only the planned rounds. */
+    Path store(Path file, boolean finishes, String... options) {
+        takeInventories();
+        Rounds rounds = Rounds.quick(hosts, 1);
+        List<String> names =
+                IntStream.range(0, hosts).mapToObj(host -> "node" + host).toList();
+        FabricJsonWriter writer = new FabricJsonWriter(file);
+        writer.begin(new FabricJsonWriter.Head(
+                HostNames.of(names, names),
+                rounds.pairs(),
+                new RunInfo("2026-01-02T03:04:05Z", "0.1.0", List.of(options)),
+                1,
+                inventories));
+        FabricVerdict verdict = run(rounds, writer::add);
+        if (finishes) {
+            writer.finish(verdict);
+        }
+        return file;
+    }
+
     private Inventory inventory(int host) {
         List<Card> cards = new ArrayList<>();
         for (int rail = 0; rail < rails; rail++) {
             Card card = new Card(rail);
+            card.guid = "0200:0000:%04x:%04x".formatted(host, rail);
             if (host >= firstOldHost) {
                 card.model = "MT4123";
                 card.speed = "HDR";

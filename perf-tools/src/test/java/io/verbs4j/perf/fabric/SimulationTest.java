@@ -2,20 +2,15 @@ package io.verbs4j.perf.fabric;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import com.fasterxml.jackson.databind.JsonNode;
 import io.verbs4j.perf.fabric.SimulatedCluster.Kind;
 import io.verbs4j.perf.fabric.SimulatedCluster.Planted;
-import io.verbs4j.perf.page.HeatMap;
-import io.verbs4j.perf.support.Documents;
-import java.io.IOException;
+import io.verbs4j.perf.support.ExitStatus;
 import java.lang.management.ManagementFactory;
-import java.nio.file.Files;
-import java.nio.file.Path;
 import java.util.BitSet;
 import java.util.List;
+import java.util.Set;
 import java.util.SplittableRandom;
 import org.junit.jupiter.api.Test;
-import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.ValueSource;
@@ -114,15 +109,19 @@ class SimulationTest {
     }
 
     @Test
-    void aRunThatIsCutShortKeepsItsRoundsAndItsNamesStayText(@TempDir Path directory) throws IOException {
-        Path file = directory.resolve("run.json");
-        FabricJsonWriter jsonWriter = new FabricJsonWriter(file);
-        jsonWriter.begin(FabricJsonWriterTest.head(List.of("<b>\"", "b", "c", "d"), 6, List.of()));
-        cluster(4, 1).run(Rounds.of(4, 2, 1), jsonWriter::add);
+    void ranksThatCannotStartAreNotDrainedIfTheyAreMostOfThoseThatJoined() {
+        List<Enrolment> ranks = List.of(
+                new Enrolment("a", null, "There is no mlx5_9, only mlx5_0."),
+                new Enrolment("b", null, "There is no mlx5_9."),
+                Enrolment.ABSENT);
+        ClusterJudge judge = new ClusterJudge(List.of("a", "b", "c"), ranks);
+        FabricVerdict verdict =
+                judge.conclude(judge.locate(), Set.of(), new PairCounts(Rounds.quick(3, 1)), true, List.of());
 
-        JsonNode json = Documents.MAPPER.readTree(Files.readAllBytes(file));
-        assertThat(json.get("rounds")).hasSize(2);
-        assertThat(json.get("complete").toString()).isEqualTo("false");
-        assertThat(HeatMap.draw(file)).contains("cut short", "&lt;b&gt;").doesNotContain("<b>");
+        assertThat(verdict.suspects())
+                .extracting(FabricVerdict.Suspect::rank)
+                .containsExactly(FabricVerdict.Suspect.NO_HOST);
+        assertThat(verdict.lines().getFirst()).contains("2 hosts (a and b)", "mlx5_9");
+        assertThat(verdict.status(3)).isEqualTo(ExitStatus.NOT_CHECKED);
     }
 }

@@ -14,6 +14,7 @@ public final class MadeUpHosts {
     public static final class Card {
         public String device;
         public String pci;
+        public String guid = "";
         public String state = PortInfo.ACTIVE;
         public String model = "MT4129";
         public String firmware = "28.39.1002";
@@ -34,7 +35,7 @@ public final class MadeUpHosts {
             return new PortInfo(
                     device,
                     1,
-                    "",
+                    guid,
                     firmware,
                     state,
                     PortInfo.INFINIBAND,

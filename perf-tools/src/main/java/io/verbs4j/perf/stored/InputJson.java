@@ -1,20 +1,27 @@
-package io.verbs4j.perf.page;
+package io.verbs4j.perf.stored;
 
 import com.fasterxml.jackson.core.JsonLocation;
 import com.fasterxml.jackson.core.JsonParser;
 import com.fasterxml.jackson.core.JsonProcessingException;
 import com.fasterxml.jackson.core.JsonToken;
 import com.fasterxml.jackson.databind.DeserializationContext;
+import com.fasterxml.jackson.databind.DeserializationFeature;
 import com.fasterxml.jackson.databind.JavaType;
 import com.fasterxml.jackson.databind.JsonDeserializer;
 import com.fasterxml.jackson.databind.cfg.CoercionAction;
 import com.fasterxml.jackson.databind.cfg.CoercionInputShape;
 import com.fasterxml.jackson.databind.deser.DeserializationProblemHandler;
 import com.fasterxml.jackson.databind.deser.ValueInstantiator;
+import com.fasterxml.jackson.databind.exc.MismatchedInputException;
 import com.fasterxml.jackson.databind.json.JsonMapper;
 import com.fasterxml.jackson.databind.module.SimpleModule;
+import io.verbs4j.perf.host.Inventory;
+import io.verbs4j.perf.host.PortInfo;
 import io.verbs4j.perf.support.Documents;
+import io.verbs4j.perf.support.StrictJson;
 import java.io.IOException;
+import java.util.List;
+import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -30,7 +37,38 @@ final class InputJson {
                     .setCoercion(CoercionInputShape.EmptyString, CoercionAction.AsNull))
             .build();
 
+    /** Reads the subcommands' own records. It refuses a value of the wrong type, and a figure that none of them could write. */
+    static final JsonMapper STRICT = StrictJson.MAPPER
+            .rebuild()
+            .disable(DeserializationFeature.FAIL_ON_TRAILING_TOKENS)
+            .addModule(new SimpleModule().addDeserializer(double.class, new PossibleNumber()))
+            .build();
+
+    private static final double MAX_NUMBER = 1e15;
+
     private InputJson() {}
+
+    static <T> T readWhole(JsonMapper mapper, JsonParser parser, Class<T> type) throws IOException {
+        if (parser.nextToken() == null) {
+            throw new IOException("it is empty");
+        }
+        T value = mapper.readValue(parser, type);
+        if (parser.nextToken() != null) {
+            throw new IOException("more follows its end");
+        }
+        if (value == null) {
+            throw new IOException("it is JSON, but not an object");
+        }
+        return value;
+    }
+
+    /** Returns a host's ports, or none if the file has no inventory of it. */
+    static List<PortInfo> portsOf(@Nullable Inventory inventory) throws IOException {
+        if (inventory != null && !Inventory.arePossible(inventory.ports())) {
+            throw new IOException("an inventory has impossible ports");
+        }
+        return inventory == null ? List.of() : inventory.ports();
+    }
 
     static <T> T requireObject(@Nullable T value, String name) throws IOException {
         if (value == null) {
@@ -40,7 +78,7 @@ final class InputJson {
     }
 
     static double requireNumber(@Nullable Double value, String key) throws IOException {
-        if (value != null && value >= 0 && value < 1e15) {
+        if (value != null && value >= 0 && value < MAX_NUMBER) {
             return value;
         }
         throw new IOException(key + " is missing, or is not a possible number");
@@ -52,13 +90,37 @@ final class InputJson {
         }
     }
 
-    /** Says why a file could not be read. For a syntax error, Jackson's own message would name Java classes. */
-    static String reason(IOException failure) {
-        if (failure instanceof JsonProcessingException malformed) {
-            JsonLocation location = malformed.getLocation();
-            return "it is not JSON" + (location == null ? "" : " at line " + location.getLineNr());
+    /** Says what is wrong with a file. Jackson's own message would name Java classes. */
+    static String reason(JsonProcessingException failure) {
+        JsonLocation location = failure.getLocation();
+        String line = location == null ? "" : " at line " + location.getLineNr();
+        if (failure instanceof MismatchedInputException mismatch
+                && !mismatch.getPath().isEmpty()) {
+            return mismatch.getPath().stream()
+                            .map(step -> step.getFieldName() == null
+                                    ? "[" + step.getIndex() + "]"
+                                    : "." + step.getFieldName())
+                            .collect(Collectors.joining())
+                            .replaceFirst("^\\.", "")
+                    + line + " is missing, or has an impossible value";
         }
-        return String.valueOf(failure.getMessage());
+        return (failure instanceof MismatchedInputException ? "it has a value of the wrong type" : "it is not JSON")
+                + line;
+    }
+
+    private static final class PossibleNumber extends JsonDeserializer<Double> {
+        @Override
+        public Double deserialize(JsonParser parser, DeserializationContext context) throws IOException {
+            double value = parser.currentToken().isNumeric() ? parser.getDoubleValue() : -1;
+            return value >= 0 && value < MAX_NUMBER
+                    ? Double.valueOf(value)
+                    : context.reportInputMismatch(this, "impossible");
+        }
+
+        @Override
+        public Double getEmptyValue(DeserializationContext context) {
+            return 0.0;
+        }
     }
 
     private static final class NumberOrNaN extends JsonDeserializer<Double> {

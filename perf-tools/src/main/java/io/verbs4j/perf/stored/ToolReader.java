@@ -1,63 +1,89 @@
-package io.verbs4j.perf.page;
+package io.verbs4j.perf.stored;
 
-import static io.verbs4j.perf.page.InputJson.requireNumber;
-import static io.verbs4j.perf.page.InputJson.requireObject;
+import static io.verbs4j.perf.stored.InputJson.requireNumber;
+import static io.verbs4j.perf.stored.InputJson.requireObject;
 
+import com.fasterxml.jackson.core.JsonParser;
+import io.verbs4j.perf.host.Inventory;
+import io.verbs4j.perf.host.PortInfo;
+import io.verbs4j.perf.net.PeerException;
 import io.verbs4j.perf.plan.Unit;
 import io.verbs4j.perf.report.JsonReport;
-import io.verbs4j.perf.support.ToolException;
+import io.verbs4j.perf.stored.ToolResult.Rate;
+import io.verbs4j.perf.stored.ToolResult.Score;
+import io.verbs4j.perf.stored.ToolResult.Times;
+import io.verbs4j.perf.support.RunInfo;
 import java.io.IOException;
-import java.nio.file.AccessDeniedException;
-import java.nio.file.NoSuchFileException;
-import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import java.util.SortedMap;
 import java.util.TreeMap;
 import org.jspecify.annotations.Nullable;
 
-/** The checked figures of a {@link ToolFile}, in fixed units. It has either rates or latencies, by ascending size. */
-record StoredRun(String file, ToolFile.TestInfo info, List<Rate> rates, List<Times> latencies) {
-    /** The directions are the local and the remote Gb/s. Only verbs4j stores them, and only under {@code -b}. */
-    record Rate(long bytes, double gigabits, double mpps, List<Double> directions) {}
+/** Checks a {@link ToolFile}, and converts its figures to fixed units. */
+final class ToolReader {
+    private final List<Rate> rates = new ArrayList<>();
+    private final List<Times> latencies = new ArrayList<>();
+    private final List<Score> scores = new ArrayList<>();
 
-    /** The values are microseconds. perftest stores no percentiles for a timed run. */
-    record Times(long bytes, double mean, SortedMap<Double, Double> percentiles) {}
+    private ToolReader() {}
 
-    static StoredRun read(Path path) {
-        try {
-            return of(path.toString(), ToolFile.read(path));
-        } catch (IOException failure) {
-            String cause = failure instanceof NoSuchFileException
-                    ? "there is no such file"
-                    : failure instanceof AccessDeniedException ? "permission is denied" : InputJson.reason(failure);
-            throw new ToolException(
-                    "Cannot read " + path + ": " + cause + ". Give a file that --out_json wrote.", failure);
+    static ToolResult read(String name, List<String> documents) throws IOException {
+        ToolFile[] files = new ToolFile[documents.size()];
+        for (int index = 0; index < files.length; index++) {
+            try (JsonParser parser = InputJson.MAPPER.createParser(documents.get(index))) {
+                files[index] = InputJson.readWhole(InputJson.MAPPER, parser, ToolFile.class);
+            }
         }
+        return of(name, files);
     }
 
-    String title() {
-        String test = info.test();
-        return file + ": " + (test == null ? "" : test.replace('_', ' '));
+    /** The files are the sizes of one run. */
+    static ToolResult of(String name, ToolFile... files) throws IOException {
+        ToolReader reader = new ToolReader();
+        Map<String, String> settings = new TreeMap<>();
+        requireObject(files[0].testInfo(), "test_info")
+                .forEach((key, value) -> settings.put(readable(key), PeerException.harmless(String.valueOf(value))));
+        for (ToolFile file : files) {
+            if (!Objects.equals(file.testInfo(), files[0].testInfo())) {
+                throw new IOException("it holds the results of different tests");
+            }
+            reader.add(file);
+        }
+        reader.rates.sort(Comparator.comparingLong(Rate::bytes));
+        reader.latencies.sort(Comparator.comparingLong(Times::bytes));
+        Inventory inventory = InputJson.STRICT.treeToValue(files[0].inventory(), Inventory.class);
+        for (PortInfo port : InputJson.portsOf(inventory)) {
+            settings.putAll(Map.of("Host", inventory.host(), "GUID", port.guid(), "Firmware", port.firmware()));
+        }
+        String test = readable(Objects.requireNonNullElse(settings.remove("test"), "unnamed test"));
+        return new ToolResult(
+                name,
+                test,
+                InputJson.STRICT.treeToValue(files[0].run(), RunInfo.class),
+                settings,
+                reader.rates,
+                reader.latencies,
+                reader.scores);
     }
 
-    private static StoredRun of(String name, ToolFile file) throws IOException {
-        ToolFile.TestInfo info = requireObject(file.testInfo(), "test_info");
+    private static String readable(String key) {
+        return PeerException.harmless(key.replace('_', ' '));
+    }
+
+    private void add(ToolFile file) throws IOException {
         if (file.formatVersion() == null) {
-            ToolFile.Results results = requireObject(file.results(), "results");
-            return results.averageBandwidth() != null
-                    ? new StoredRun(name, info, List.of(rate(results)), List.of())
-                    : new StoredRun(name, info, List.of(), List.of(times(results)));
+            add(requireObject(file.results(), "results"));
+            return;
         }
         InputJson.requireKnownFormat(file.formatVersion(), JsonReport.FORMAT_VERSION);
         List<ToolFile.@Nullable Size> sizes = file.sizes();
         if (sizes == null || sizes.isEmpty()) {
             throw new IOException("it has no sizes");
         }
-        List<Rate> rates = new ArrayList<>();
-        List<Times> latencies = new ArrayList<>();
         for (ToolFile.Size each : sizes) {
             ToolFile.Size size = requireObject(each, "a size");
             if (size.averageGbps() != null) {
@@ -66,9 +92,28 @@ record StoredRun(String file, ToolFile.TestInfo info, List<Rate> rates, List<Tim
                 latencies.add(times(size));
             }
         }
-        rates.sort(Comparator.comparingLong(Rate::bytes));
-        latencies.sort(Comparator.comparingLong(Times::bytes));
-        return new StoredRun(name, info, rates, latencies);
+    }
+
+    private void add(ToolFile.Results results) throws IOException {
+        if (results.onlyBandwidth() != null) {
+            scores.add(new Score(
+                    "Bandwidth",
+                    requireNumber(results.onlyBandwidth(), "bw_avg"),
+                    "in the unit that perftest printed",
+                    false));
+        } else if (results.onlyMpps() != null) {
+            scores.add(new Score("Message rate", requireNumber(results.onlyMpps(), "msgRate_avg"), "Mpps", false));
+        } else if (results.onlyMean() != null || (results.bytes() == null && results.mean() != null)) {
+            scores.add(new Score(
+                    "Mean latency",
+                    requireNumber(results.onlyMean() != null ? results.onlyMean() : results.mean(), "the latency"),
+                    "usec",
+                    true));
+        } else if (results.averageBandwidth() != null) {
+            rates.add(rate(results));
+        } else {
+            latencies.add(times(results));
+        }
     }
 
     private static Rate rate(ToolFile.Size size) throws IOException {
