@@ -9,6 +9,8 @@ spec:
   completionMode: Indexed
   # A rank that fails is not restarted, and the others go on to name it.
   backoffLimitPerIndex: 0
+  # This allows all pairs of 1,000 hosts. With --quick, half an hour is enough.
+  activeDeadlineSeconds: 43200
   template:
     metadata:
       labels: {app.kubernetes.io/name: verbs4j-fabric}
@@ -16,6 +18,8 @@ spec:
       subdomain: verbs4j-fabric
       restartPolicy: Never
       automountServiceAccountToken: false
+      tolerations:
+        - {key: nvidia.com/gpu, operator: Exists}
       affinity:
         podAntiAffinity:
           requiredDuringSchedulingIgnoredDuringExecution:
@@ -27,6 +31,12 @@ spec:
       containers:
         - name: verbs4j
           image: verbs4j
+          env:
+            - name: VERBS4J_NODE_NAME
+              valueFrom: {fieldRef: {fieldPath: spec.nodeName}}
+            - name: JOB_NAME
+              valueFrom: {fieldRef: {fieldPath: "metadata.labels['batch.kubernetes.io/job-name']"}}
+            - {name: SERVICE_NAME, value: verbs4j-fabric} # names.yaml gives it the Service's prefix
           volumeMounts:
             - {name: tmp, mountPath: /tmp}
           resources:
@@ -38,4 +48,4 @@ spec:
             readOnlyRootFilesystem: true
             capabilities: {drop: [ALL], add: [IPC_LOCK]}
           command: [verbs4j, fabric]
-          args: ["--peers=verbs4j-fabric-[0-3].verbs4j-fabric"]
+          args: ["--peers=$(JOB_NAME)-[0-3].$(SERVICE_NAME)"]

@@ -11,6 +11,8 @@ spec:
     spec:
       restartPolicy: Never
       automountServiceAccountToken: false
+      tolerations:
+        - {key: nvidia.com/gpu, operator: Exists}
       affinity:
         podAntiAffinity:
           requiredDuringSchedulingIgnoredDuringExecution:
@@ -22,6 +24,10 @@ spec:
       containers:
         - name: verbs4j
           image: verbs4j
+          env:
+            - name: VERBS4J_NODE_NAME
+              valueFrom: {fieldRef: {fieldPath: spec.nodeName}}
+            - {name: SERVICE_NAME, value: verbs4j-server} # names.yaml gives it the Service's prefix
           volumeMounts:
             - {name: tmp, mountPath: /tmp}
           resources:
@@ -34,4 +40,4 @@ spec:
             capabilities: {drop: [ALL], add: [IPC_LOCK]}
           # verify runs whatever doctor says, so that the other side learns the cause too.
           command: [sh, -c, 'verbs4j doctor; exec verbs4j verify "$@"', verify]
-          args: [--port=18515, --wait=600, verbs4j-server]
+          args: [--port=18515, --wait=600, $(SERVICE_NAME)]

@@ -11,6 +11,8 @@ spec:
     spec:
       restartPolicy: Never
       automountServiceAccountToken: false
+      tolerations:
+        - {key: nvidia.com/gpu, operator: Exists}
       affinity:
         podAntiAffinity:
           requiredDuringSchedulingIgnoredDuringExecution:
@@ -22,6 +24,9 @@ spec:
       containers:
         - name: verbs4j
           image: verbs4j
+          env:
+            - name: VERBS4J_NODE_NAME
+              valueFrom: {fieldRef: {fieldPath: spec.nodeName}}
           volumeMounts:
             - {name: tmp, mountPath: /tmp}
           resources:

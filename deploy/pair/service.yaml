@@ -5,6 +5,6 @@ metadata:
 spec:
   clusterIP: None
   publishNotReadyAddresses: true
-  selector: {app.kubernetes.io/name: verbs4j-pair, app.kubernetes.io/component: server}
+  selector: {job-name: verbs4j-server}
   ports:
     - {name: control, port: 18515}

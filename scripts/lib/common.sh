@@ -58,6 +58,7 @@ rpm_name() {
     rdmacm-utils) echo librdmacm-utils ;;
     libc6-dev) echo glibc-devel ;;
     iproute2) echo iproute ;;
+    rpm) echo rpm-build ;;
     shellcheck) echo ShellCheck ;;
     *) echo "$1" ;;
   esac

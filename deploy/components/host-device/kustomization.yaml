@@ -1,4 +1,5 @@
-# Eight NICs moved into the pod by Multus host-device, each on its own subnet.
+# Eight NICs moved into the pod by Multus host-device, from one pool. Multus hands them out in no fixed order, so
+# use per-rail if each NIC must get the subnet of its own network.
 apiVersion: kustomize.config.k8s.io/v1alpha1
 kind: Component
 patches:

@@ -56,6 +56,7 @@ class DistributionTest {
     void launchersComeFirstOnThePathAndUseTheirArchiveFromTheSecondRun() throws IOException {
         int port = Pair.freePort();
         String pair = "ib_read_lat -p %d >/dev/null & ib_read_lat -p %1$d localhost; wait $!".formatted(port);
+        shell("ib_read_lat --help; ib_read_lat --mistyped || true");
         Output first = shell(pair);
         assertThat(first.out()).startsWith("---").endsWith("---\n");
 
@@ -63,6 +64,20 @@ class DistributionTest {
         environment.put("VERBS4J_JAVA_OPTS", "-Xlog:class+load:file=" + log);
         assertThat(shell(pair).rows()).hasSize(1);
         assertThat(Files.readString(log)).contains("io.verbs4j.Device source: shared objects file");
+    }
+
+    @Test
+    void launcherSkipsAnOldJavaHomeAndBoundsTheHeap() throws IOException {
+        Path old = Files.createDirectories(work.resolve("old/bin"));
+        Files.createSymbolicLink(old.resolve("java"), Path.of("/bin/false"));
+        Files.writeString(old.resolveSibling("release"), "JAVA_VERSION=\"17.0.9\"\n");
+        environment.put("JAVA_HOME", old.getParent().toString());
+        environment.put("PATH", System.getProperty("java.home") + "/bin:" + environment.get("PATH"));
+        environment.put("VERBS4J_JAVA_OPTS", "-XX:+PrintCommandLineFlags");
+
+        String flags = shell("verbs4j -V").out();
+        assertThat(Long.parseLong(flags.replaceFirst("(?s).*-XX:MaxHeapSize=(\\d+).*", "$1")))
+                .isLessThanOrEqualTo(2L << 30);
     }
 
     @Test

@@ -44,7 +44,7 @@ class RigMonitorTest {
             assertThat(one.sum(LOST, "mlx5_0")).isZero();
             assertThat(one.sum("port_active")).isEqualTo(2);
             assertThat(one.sum("port_rate_bytes_per_second", "mlx5_0")).isEqualTo(1.25e9);
-            assertThat(one.sum("port_counter_total", "mlx5_1", "symbol_error")).isEqualTo(7);
+            assertThat(one.sum("port_events_total", "mlx5_1", "symbol_error")).isEqualTo(7);
             assertThat(one.page("/metrics")).contains("counter=\"link_downed\"");
             assertThat(one.page("/healthz")).isEqualTo("ok\n");
             assertThatThrownBy(() -> new Socket(Rdma.address(), one.metricsPort).close())

@@ -58,7 +58,7 @@ final class MonitorMetrics {
         peerFailures =
                 counter("peer_failures", "How often a peer's monitor could not be reached, or refused this one.");
         CounterWithCallback.builder()
-                .name(PREFIX + "port_counter")
+                .name(PREFIX + "port_events")
                 .help("The port's own counters of errors and congestion.")
                 .constLabels(host)
                 .labelNames(DEVICE, PORT, "counter")

@@ -37,7 +37,7 @@ final class PortTable {
                 .boxed()
                 .toList();
         return Html.table(
-                "",
+                "ports",
                 Stream.concat(Stream.of(HEADER), rows.stream())
                         .map(row -> columns.stream().map(row::get).toList())
                         .toList());

@@ -52,7 +52,7 @@ final class RailGrid {
         return switch (state) {
             case PASSED, ACTIVE -> "";
             case UNTESTED -> "?";
-            case NETWORK -> "~";
+            case NETWORK -> "◆";
             case FAULTY -> "!";
             case SLOW -> "▼";
             case DEAD -> "×";
@@ -71,11 +71,6 @@ final class RailGrid {
         if (hosts.size() <= MAX_FULL_TABLE) {
             return html.append(table(hosts)).toString();
         }
-        html.append("<div class=\"strips\">\n");
-        for (int first = 0; first < hosts.size(); first += HOSTS_PER_STRIP) {
-            html.append(strip(hosts.subList(first, Math.min(hosts.size(), first + HOSTS_PER_STRIP))));
-        }
-        html.append("</div>\n");
         List<CheckResult.Host> notable = hosts.stream()
                 .filter(host -> host.ports().isEmpty()
                         || host.ports().stream().anyMatch(port -> port.state().isBad() || changed.containsKey(port)))
@@ -89,6 +84,12 @@ final class RailGrid {
                                     + ":"))
                     .append(table(notable.subList(0, Math.min(notable.size(), MAX_ROWS))));
         }
+        html.append(Html.element("p", "All hosts, with a column for each. Point at one to see its name."));
+        html.append("<div class=\"strips\">\n");
+        for (int first = 0; first < hosts.size(); first += HOSTS_PER_STRIP) {
+            html.append(strip(hosts.subList(first, Math.min(hosts.size(), first + HOSTS_PER_STRIP))));
+        }
+        html.append("</div>\n");
         return html.toString();
     }
 

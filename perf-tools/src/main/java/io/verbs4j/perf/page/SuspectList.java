@@ -18,7 +18,7 @@ import org.jspecify.annotations.Nullable;
 /** Draws each suspect with its evidence, and the commands that show its fault with {@code ib_write_bw} alone. */
 record SuspectList(CheckResult result, @Nullable Comparison changes, Map<String, String> loadOptions) {
     /** With more suspects than this, the rest start closed, so that the grid is not far down the page. */
-    private static final int MAX_OPEN = 3;
+    private static final int MAX_OPEN = 5;
 
     private static final int MAX_SHOWN = 20;
     private static final Pattern PLAIN_WORD = Pattern.compile("[\\w.:/=-]+");
