@@ -7,6 +7,8 @@ tests:
       - {series: 'verbs4j_monitor_port_active{host="sick", device="mlx5_0", port="1"}', values: 1x4 0x20}
       - {series: 'verbs4j_monitor_port_downs_total{host="sick", device="mlx5_0", port="1"}', values: 0x4 1x20}
       - {series: 'verbs4j_monitor_port_active{host="unused", device="mlx5_0", port="1"}', values: 0x25}
+      - {series: 'verbs4j_monitor_info{host="sick"}', values: 1x25}
+      - {series: 'verbs4j_monitor_info{host="unused"}', values: 1x25}
     alert_rule_test:
       - alertname: RdmaPortDown
         eval_time: 10m
@@ -72,17 +74,23 @@ tests:
           - exp_labels: {host: sick, device: mlx5_0, port: "1", severity: critical}
             exp_annotations: {summary: "sick mlx5_0 port 1 failed or was reset. See the monitor's log and the kernel's."}
 
-  - name: A port that loses 5%, a healthy one that probes a dead peer, and one that has a single peer
+  - name: A port that loses 5% and has an idle group, a healthy one that probes a dead peer, and one that has a single peer
     interval: 1m
     input_series:
       - {series: 'verbs4j_monitor_probes_lost_total{host="sick", device="mlx5_0", port="1", group="0"}', values: 0+1x40}
       - {series: 'verbs4j_monitor_probes_lost_total{host="sick", device="mlx5_0", port="1", group="1"}', values: 0+1x40}
-      - {series: 'verbs4j_monitor_probes_lost_total{host="sick", device="mlx5_0", port="1", group="2"}', values: 0+1x40}
+      - {series: 'verbs4j_monitor_probes_lost_total{host="sick", device="mlx5_0", port="1", group="2"}', values: 0x40}
       - {series: 'verbs4j_monitor_probes_lost_total{host="healthy", device="mlx5_0", port="1", group="0"}', values: 0+20x40}
       - {series: 'verbs4j_monitor_probes_lost_total{host="healthy", device="mlx5_0", port="1", group="1"}', values: 0x40}
       - {series: 'verbs4j_monitor_probes_lost_total{host="healthy", device="mlx5_0", port="1", group="2"}', values: 0x40}
       - {series: 'verbs4j_monitor_probes_lost_total{host="paired", device="mlx5_0", port="1", group="0"}', values: 0+1x40}
-      - {series: 'verbs4j_monitor_probes_total{host="sick", device="mlx5_0", port="1", group="0"}', values: 0+420x40}
+      - {series: 'verbs4j_monitor_probes_total{host="sick", device="mlx5_0", port="1", group="0"}', values: 0+20x40}
+      - {series: 'verbs4j_monitor_probes_total{host="sick", device="mlx5_0", port="1", group="1"}', values: 0+20x40}
+      - {series: 'verbs4j_monitor_probes_total{host="sick", device="mlx5_0", port="1", group="2"}', values: 0x40}
+      - {series: 'verbs4j_monitor_probes_total{host="healthy", device="mlx5_0", port="1", group="0"}', values: 0+20x40}
+      - {series: 'verbs4j_monitor_probes_total{host="healthy", device="mlx5_0", port="1", group="1"}', values: 0+20x40}
+      - {series: 'verbs4j_monitor_probes_total{host="healthy", device="mlx5_0", port="1", group="2"}', values: 0+20x40}
+      - {series: 'verbs4j_monitor_probes_total{host="paired", device="mlx5_0", port="1", group="0"}', values: 0+60x40}
     alert_rule_test:
       - alertname: RdmaPortLosesProbes
         eval_time: 20m
@@ -120,8 +128,32 @@ tests:
       - {series: 'verbs4j_monitor_peers{host="alone"}', values: 0x30}
       - {series: 'verbs4j_monitor_peer_failures_total{host="alone"}', values: 0x30}
     alert_rule_test:
-      - alertname: RdmaMonitorHasNoPeer
+      - alertname: RdmaMonitorProbesNothing
         eval_time: 20m
         exp_alerts:
           - exp_labels: {host: sick, severity: warning}
-            exp_annotations: {summary: "The monitor on sick reaches no other, so it probes nothing. See its log."}
+            exp_annotations: {summary: "The monitor on sick sends no probes. Its log says why."}
+
+  - name: A card that is gone after its pod was replaced
+    interval: 1m
+    input_series:
+      - {series: 'verbs4j_monitor_port_active{host="sick", device="mlx5_0", port="1", pod="old"}', values: 1x4 stale}
+      - {series: 'verbs4j_monitor_info{host="sick", pod="new"}', values: _x6 1x20}
+    alert_rule_test:
+      - alertname: RdmaPortDown
+        eval_time: 15m
+        exp_alerts:
+          - exp_labels: {host: sick, device: mlx5_0, port: "1", severity: critical}
+            exp_annotations: {summary: "sick mlx5_0 port 1 is down. Check its cable and switch port."}
+
+  - name: A driver that does not answer
+    interval: 1m
+    input_series:
+      - {series: 'verbs4j_monitor_device_stuck{host="sick", device="mlx5_0"}', values: 0x4 1x5}
+      - {series: 'verbs4j_monitor_device_stuck{host="sick", device="mlx5_1"}', values: 0x10}
+    alert_rule_test:
+      - alertname: RdmaDriverStuck
+        eval_time: 6m
+        exp_alerts:
+          - exp_labels: {host: sick, device: mlx5_0, severity: critical}
+            exp_annotations: {summary: "The driver of sick mlx5_0 does not answer. See the kernel's log."}

@@ -2,9 +2,13 @@
 groups:
   - name: verbs4j-monitor
     rules:
-      # A port that has not been active within a day is taken to be unused.
+      # This also covers a card that is gone. A port that has not been active within a day is taken to be unused.
+      # The rules match by host, since a new pod has other labels than the one before it.
       - alert: RdmaPortDown
-        expr: verbs4j_monitor_port_active == 0 and max_over_time(verbs4j_monitor_port_active[1d]) == 1
+        expr: |
+          (max by (host, device, port) (max_over_time(verbs4j_monitor_port_active[1d])) == 1
+            unless on (host, device, port) verbs4j_monitor_port_active == 1)
+          and on (host) verbs4j_monitor_info
         for: 2m
         labels: {severity: critical}
         annotations:
@@ -17,7 +21,9 @@ groups:
           summary: "{{ $labels.host }} {{ $labels.device }} port {{ $labels.port }} went down and came back. Check its cable and transceiver."
 
       - alert: RdmaLinkSlower
-        expr: 0 < verbs4j_monitor_port_rate_bytes_per_second < max_over_time(verbs4j_monitor_port_rate_bytes_per_second[1d])
+        expr: |
+          (verbs4j_monitor_port_rate_bytes_per_second > 0)
+          < on (host, device, port) group_left max by (host, device, port) (max_over_time(verbs4j_monitor_port_rate_bytes_per_second[1d]))
         for: 2m
         labels: {severity: warning}
         annotations:
@@ -35,11 +41,11 @@ groups:
         annotations:
           summary: "{{ $labels.host }} {{ $labels.device }} port {{ $labels.port }} failed or was reset. See the monitor's log and the kernel's."
 
-      # A sick peer is in only one group, so a port is blamed only if it loses probes to every group, and to at least two.
+      # A sick peer is in only one group, so a port is blamed only if it loses probes to every group that it probes, and to at least two.
       - alert: RdmaPortLosesProbes
         expr: |
-          min without (group) (increase(verbs4j_monitor_probes_lost_total[5m])) > 0
-          and count without (group) (verbs4j_monitor_probes_lost_total) > 1
+          min without (group) (increase(verbs4j_monitor_probes_lost_total[5m]) and increase(verbs4j_monitor_probes_total[5m]) > 0) > 0
+          and count without (group) (increase(verbs4j_monitor_probes_total[5m]) > 0) > 1
         for: 10m
         labels: {severity: critical}
         annotations:
@@ -53,9 +59,18 @@ groups:
         annotations:
           summary: "More than one probe in a thousand is lost. Run 'verbs4j fabric --quick'."
 
-      - alert: RdmaMonitorHasNoPeer
-        expr: verbs4j_monitor_peers == 0 and increase(verbs4j_monitor_peer_failures_total[10m]) > 0
+      - alert: RdmaDriverStuck
+        expr: verbs4j_monitor_device_stuck == 1
+        labels: {severity: critical}
+        annotations:
+          summary: "The driver of {{ $labels.host }} {{ $labels.device }} does not answer. See the kernel's log."
+
+      # A monitor that was given no peers is left alone.
+      - alert: RdmaMonitorProbesNothing
+        expr: |
+          max by (host) (verbs4j_monitor_peers + increase(verbs4j_monitor_peer_failures_total[10m])) > 0
+          unless on (host) increase(verbs4j_monitor_probes_total[10m]) > 0
         for: 15m
         labels: {severity: warning}
         annotations:
-          summary: "The monitor on {{ $labels.host }} reaches no other, so it probes nothing. See its log."
+          summary: "The monitor on {{ $labels.host }} sends no probes. Its log says why."

@@ -61,6 +61,10 @@ results:
 tokenSecret: ""
 
 monitor:
+  # The monitor uses these in place of the rails above. It never ends, so it must not hold a resource that jobs need.
+  # On RoCE it also needs an address on each rail, from a macvlan network or from hostNetwork.
+  rails:
+    - resource: rdma/rdma_shared_device_a
   resources:
     requests: {cpu: 10m, memory: 100Mi}
     limits: {memory: 200Mi}

@@ -12,7 +12,7 @@ app.kubernetes.io/instance: {{ .Release.Name | quote }}
 {{- $monitor := eq .Values.mode "monitor" }}
 {{- $resources := deepCopy (ternary .Values.monitor.resources .Values.resources $monitor) }}
 {{- $limits := $resources.limits | default dict }}
-{{- range .Values.rails }}
+{{- range ternary .Values.monitor.rails .Values.rails (eq .Values.mode "monitor") }}
 {{- $_ := set $limits .resource (add1 (get $limits .resource | default 0)) }}
 {{- end }}
 {{- if and .Values.gpus (not $monitor) }}
@@ -60,7 +60,7 @@ volumeMounts:
 {{- $component := .component }}
 {{- with .root -}}
 {{- $networks := list }}
-{{- range .Values.rails }}{{ with .network }}{{ $networks = append $networks . }}{{ end }}{{ end -}}
+{{- range ternary .Values.monitor.rails .Values.rails (eq .Values.mode "monitor") }}{{ with .network }}{{ $networks = append $networks . }}{{ end }}{{ end -}}
 metadata:
   labels:
     {{- include "verbs4j.labels" . | nindent 4 }}

@@ -36,6 +36,11 @@ class CompareTest {
             output/6.06-write_bw-not-valid.json | 4096 | 1024 | `` | 0 | CHANGED  Mtu went from 4096 to 1024.
             output/6.29-write_lat-client.json | (t_typical": ) | $19 | `` | 1 | WORSE    The median latency
             output/6.29-write_lat-client.json | (t_max": ) | $19 | `` | 0 | PASS
+                    output/6.29-write_lat-client.json | (percentile_99": ) | $199 | `` | 1 | WORSE    The 99th percentile
+                    format-1/bandwidth.json | ("bytes": 8388)608 | $1000 | `` | 2 | lacks some of the older file's figures
+                    format-1/verify.json | ("write_gbps": )98.734206 | "outcome": "not_judged", $19 | `` | 2 | did not finish its checks
+                    format-1/fabric.json | ("write_usec":)2 | $120 | `` | 1 | node0 dev0: the write latency went from 2 to 20
+                    format-1/fabric.json | "suspects":.* | "suspects":[]} | `` | 1 | New: Isolated failure: node1 and node2
             output/6.29-read_lat-D-client.json | (t_avg": ) | $19 | `` | 1 | WORSE    The mean latency
             format-1/devices.json | "active" | "down" | `` | 1 | mlx5_0 was active, and is now dead
             format-1/devices.json | 28.39.1002 | 28.40.1000 | `` | 0 | the firmware went from 28.39.1002 to 28.40.1000

@@ -74,7 +74,7 @@ class RigFabricTest {
         Runner.inProcess()
                 .run("report " + directory.resolve("fabric.json") + " -o " + page)
                 .requireSuccess();
-        assertThat(page).content().containsPattern("Warning: .*28.40.1000");
+        assertThat(page).content().containsPattern("Warning<td>.*28.40.1000");
     }
 
     @Test

@@ -127,6 +127,17 @@ class RigMonitorTest {
         }
     }
 
+    @Test
+    @Tag("slow")
+    void anOptionThatDoesNotFitAPortIsNoFailureOfItsDevice() {
+        try (RunningMonitor one = start(0, "mlx5_0", "--pkey_index 1")) {
+            Pair.await(() ->
+                    one.process.errSoFar().contains("mlx5_0 port 1 is not probed. It has no partition at index 1"));
+            assertThat(one.sum("port_failures_total")).isZero();
+            assertThat(one.sum("port_active")).isOne();
+        }
+    }
+
     @ParameterizedTest
     @CsvSource(
             delimiter = '|',

@@ -8,6 +8,7 @@ import io.verbs4j.perf.result.Finding;
 import io.verbs4j.perf.stored.CheckResult;
 import io.verbs4j.perf.stored.PortResult;
 import io.verbs4j.perf.stored.PortResult.State;
+import io.verbs4j.perf.stored.TestStatistics;
 import io.verbs4j.perf.support.ExitStatus;
 import io.verbs4j.perf.support.Phrases;
 import java.util.ArrayList;
@@ -27,15 +28,37 @@ import org.jspecify.annotations.Nullable;
 record CheckChanges(Comparison comparison, CheckResult older, CheckResult newer) {
     void find() {
         compareHosts();
-        if (newer.tests() != null) {
+        TestStatistics before = older.tests();
+        TestStatistics after = newer.tests();
+        if (before != null && after != null) {
             compareRails("write", DeviceFigures::writeUsec);
             compareRails("read", DeviceFigures::readUsec);
+            // One near partner gives a port its best figures, so only these show that the links between switches got
+            // worse.
+            figure(
+                    "The write bandwidth of the slowest quarter of the tests that passed",
+                    (double) before.passedGbps.getValueAtPercentile(25) / TestStatistics.SCALE,
+                    (double) after.passedGbps.getValueAtPercentile(25) / TestStatistics.SCALE,
+                    false,
+                    null);
+            figure(
+                    "The write latency of the slowest quarter of the tests that passed",
+                    (double) before.passedUsec.getValueAtPercentile(75) / TestStatistics.SCALE,
+                    (double) after.passedUsec.getValueAtPercentile(75) / TestStatistics.SCALE,
+                    true,
+                    null);
         }
         List<CheckResult.Suspect> added =
                 newer.suspects().stream().filter(comparison::isNew).toList();
         added.forEach(suspect -> comparison.add(Direction.WORSE, "New: " + suspect.text(), suspect.port()));
         if (added.isEmpty() && older.status() == ExitStatus.PASSED && newer.status() == ExitStatus.FAILED) {
             comparison.add(Direction.WORSE, "It passed, and now says: " + newer.verdict(), null);
+        }
+        if (newer.status() == ExitStatus.NOT_CHECKED) {
+            comparison.noteGap(newer.file() + " is of a run that did not finish its checks");
+        } else if (older.status() == ExitStatus.NOT_CHECKED
+                && older.ports().allMatch(port -> port.best().writeGbps() == 0)) {
+            comparison.noteGap(older.file() + " is of a run that measured nothing");
         }
         Set<String> remaining = newer.faults();
         older.suspects().stream()
@@ -155,18 +178,23 @@ record CheckChanges(Comparison comparison, CheckResult older, CheckResult newer)
             DeviceFigures is = port.best();
             figure(name + ": the write bandwidth", was.writeGbps(), is.writeGbps(), false, port);
             figure(name + ": the read bandwidth", was.readGbps(), is.readGbps(), false, port);
-            if (newer.tests() == null) {
-                figure(name + ": the write latency", was.writeUsec(), is.writeUsec(), true, port);
-                figure(name + ": the read latency", was.readUsec(), is.readUsec(), true, port);
-            }
+            latency(name + ": the write latency", was.writeUsec(), is.writeUsec(), port);
+            latency(name + ": the read latency", was.readUsec(), is.readUsec(), port);
         }
         if (old.info().isPresent() && port.info().isPresent()) {
             compare(name, old.info().orElseThrow(), port.info().orElseThrow(), port);
         }
     }
 
+    private void latency(String subject, double before, double after, PortResult port) {
+        if (newer.tests() == null || Comparison.isManyTimesApart(before, after)) {
+            figure(subject, before, after, true, port);
+        }
+    }
+
     private void figure(String subject, double before, double after, boolean isTime, @Nullable PortResult port) {
-        if (before > 0 && after > 0) {
+        // The best of the few tests of a cluster's run that was cut short cannot be held against the best of many.
+        if (before > 0 && after > 0 && (newer.tests() == null || newer.status() != ExitStatus.NOT_CHECKED)) {
             comparison.figure(subject, before, after, isTime ? "usec" : "Gb/s", isTime, port);
         }
     }

@@ -26,6 +26,7 @@ public final class Comparison {
     private final List<Change> changes = new ArrayList<>();
     private final Set<String> oldFaults;
     private int figures;
+    private @Nullable String gap;
 
     /** Throws if the two cannot be compared. */
     public Comparison(StoredResult older, StoredResult newer, Tolerance tolerance) {
@@ -41,6 +42,11 @@ public final class Comparison {
         RunInfo after = newer.run();
         if (before != null && after != null) {
             fact("The version of verbs4j", before.version(), after.version(), null);
+            fact(
+                    "The options",
+                    "'" + String.join(" ", before.options()) + "'",
+                    "'" + String.join(" ", after.options()) + "'",
+                    null);
         }
         if (older instanceof ToolResult old && newer instanceof ToolResult now) {
             new ToolChanges(this, old, now).find();
@@ -62,6 +68,16 @@ public final class Comparison {
                         && one.kind()
                                 .replace("Post List ", "")
                                 .equals(other.kind().replace("Post List ", ""));
+    }
+
+    /** A figure that varies widely between healthy runs is compared only if this holds. */
+    static boolean isManyTimesApart(double one, double other) {
+        return Math.max(one, other) > 3 * Math.min(one, other);
+    }
+
+    /** Notes, as a clause, why finding no regression would prove nothing. */
+    void noteGap(String clause) {
+        gap = clause;
     }
 
     ToolException nothingInCommon(String what) {
@@ -116,11 +132,7 @@ public final class Comparison {
     }
 
     public ExitStatus status() {
-        return regressions() > 0
-                ? ExitStatus.FAILED
-                : newer instanceof CheckResult check && check.status() == ExitStatus.NOT_CHECKED
-                        ? ExitStatus.NOT_CHECKED
-                        : ExitStatus.PASSED;
+        return regressions() > 0 ? ExitStatus.FAILED : gap != null ? ExitStatus.NOT_CHECKED : ExitStatus.PASSED;
     }
 
     /** Returns the last line of the output, which starts with PASS or FAIL. */
@@ -132,9 +144,7 @@ public final class Comparison {
                         + Decimals.plain(tolerance.latency()) + "% of a time.";
         return switch (status()) {
             case FAILED -> "FAIL: " + Phrases.count(regressions(), "regression") + "." + measured;
-            case NOT_CHECKED ->
-                "FAIL: " + newer.file()
-                        + " is of a run that did not finish its checks, so it cannot show that nothing got worse.";
+            case NOT_CHECKED -> "FAIL: " + gap + ", so it is unknown whether anything got worse.";
             case PASSED ->
                 "PASS: nothing got worse"
                         + (newer instanceof CheckResult check && check.status() == ExitStatus.FAILED

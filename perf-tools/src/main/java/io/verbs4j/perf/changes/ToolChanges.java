@@ -4,6 +4,7 @@ import io.verbs4j.perf.stored.ToolResult;
 import io.verbs4j.perf.support.Phrases;
 import java.util.ArrayList;
 import java.util.Collections;
+import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
@@ -13,6 +14,7 @@ import java.util.stream.Stream;
 /** Compares two bandwidth or latency tests, size by size. */
 record ToolChanges(Comparison comparison, ToolResult older, ToolResult newer) {
     private static final double MEDIAN = 50;
+    private static final double TAIL = 99;
 
     void find() {
         newer.settings()
@@ -32,8 +34,26 @@ record ToolChanges(Comparison comparison, ToolResult older, ToolResult newer) {
                 comparison.figure(score.name(), old.value(), score.value(), score.unit(), score.isTime(), null);
             }
         });
+        compareTails();
+        if (!after.keySet().containsAll(before.keySet())) {
+            comparison.noteGap(newer.file() + " lacks some of the older file's figures");
+        }
         noteOnlyIn(older, before, after);
         noteOnlyIn(newer, after, before);
+    }
+
+    private void compareTails() {
+        Map<Long, Double> before = new HashMap<>();
+        older.latencies()
+                .forEach(times -> before.put(times.bytes(), times.percentiles().getOrDefault(TAIL, 0.0)));
+        for (ToolResult.Times times : newer.latencies()) {
+            double was = before.getOrDefault(times.bytes(), 0.0);
+            double is = times.percentiles().getOrDefault(TAIL, 0.0);
+            if (was > 0 && is > 0 && Comparison.isManyTimesApart(was, is)) {
+                comparison.figure(
+                        "The 99th percentile at " + Phrases.bytes(times.bytes()), was, is, "usec", true, null);
+            }
+        }
     }
 
     private void noteOnlyIn(

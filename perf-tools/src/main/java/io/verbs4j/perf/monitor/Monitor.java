@@ -15,15 +15,20 @@ import io.verbs4j.perf.support.Phrases;
 import io.verbs4j.perf.support.ToolException;
 import io.verbs4j.perf.verify.Traffic;
 import java.net.InetSocketAddress;
+import java.nio.file.Files;
 import java.security.SecureRandom;
 import java.time.Duration;
+import java.util.Comparator;
+import java.util.HashMap;
 import java.util.HashSet;
 import java.util.List;
+import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
 import java.util.Set;
 import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.function.Supplier;
+import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
@@ -33,6 +38,9 @@ public final class Monitor {
     static final Duration STUCK_AFTER = Duration.ofSeconds(45);
 
     private static final Duration COUNTER_INTERVAL = Duration.ofSeconds(15);
+
+    /** A pod sees the devices that it was not given, and examining a card reads its slow product data. */
+    private static final Duration RETRY_UNUSABLE = Duration.ofMinutes(10);
 
     /**
      * The user's options.
@@ -70,7 +78,7 @@ public final class Monitor {
     /** The devices that are watched, left out or stuck, and so are not examined again. */
     private final Set<String> settled = new HashSet<>();
 
-    private final Set<String> reportedUnusable = new HashSet<>();
+    private final Map<String, Deadline> nextTryOfUnusable = new HashMap<>();
     private volatile Deadline stuckAfter = Deadline.after(STUCK_AFTER);
 
     public Monitor(Options options, Diagnostics diagnostics) {
@@ -100,6 +108,10 @@ public final class Monitor {
                     + (options.probes() ? "" : " Without --peers or --discover, it sends and answers no probes."));
             while (true) {
                 stuckAfter = Deadline.after(STUCK_AFTER);
+                watchers.stream()
+                        .collect(Collectors.toMap(
+                                watcher -> watcher.entry().port().device(), PortWatcher::isStuck, Boolean::logicalOr))
+                        .forEach(metrics::setStuck);
                 announcement()
                         .infos()
                         .forEach(port -> metrics.setCounters(
@@ -118,6 +130,10 @@ public final class Monitor {
         List<String> names = Linux.list(Linux.rdmaDevices(Linux.SYSFS)).stream()
                 .filter(name -> !settled.contains(name)
                         && options.selection.whyLeftOut(name).isEmpty())
+                .filter(name -> Optional.ofNullable(nextTryOfUnusable.get(name))
+                                .map(Deadline::hasPassed)
+                                .orElse(true)
+                        && !isJobsFunction(name))
                 .toList();
         if (!names.isEmpty()) {
             watch(new InventoryReader(Linux.SYSFS, new Selection(names, List.of())).take());
@@ -126,7 +142,19 @@ public final class Monitor {
 
     private void watch(Inventory inventory) {
         InventoryReader reader = new InventoryReader(Linux.SYSFS, options.selection);
-        for (PortInfo port : inventory.ports()) {
+        for (PortInfo port : inventory.ports().stream()
+                .sorted(Comparator.comparing(each -> isVirtualFunction(each.device())))
+                .toList()) {
+            if (isJobsFunction(port.device())) {
+                continue;
+            }
+            if (watchers.size() == Inventory.MAX_PORTS) {
+                if (settled.add(port.device())) {
+                    diagnostics.warn(port.device() + " is not watched, since " + Inventory.MAX_PORTS
+                            + " ports are. Name the wanted ones with -d.");
+                }
+                continue;
+            }
             PortWatcher watcher = new PortWatcher(port, options, reader, metrics.ofPort(port), diagnostics);
             watchers.add(watcher);
             settled.add(port.device());
@@ -137,12 +165,26 @@ public final class Monitor {
                 .forEach(device -> settled.add(device.device()));
         for (Inventory.Unusable device : inventory.unusable()) {
             if (device.stuck()) {
+                metrics.setStuck(device.device(), true);
                 settled.add(device.device());
             }
-            if (reportedUnusable.add(device.device())) {
+            if (nextTryOfUnusable.put(device.device(), Deadline.after(RETRY_UNUSABLE)) == null) {
                 diagnostics.warn(device.device() + " is not watched. " + device.reason());
             }
         }
+    }
+
+    /** Where the cards themselves are watched, their virtual functions belong to jobs, and come and go with those. */
+    private boolean isJobsFunction(String device) {
+        return options.selection.wanted().isEmpty()
+                && isVirtualFunction(device)
+                && watchers.stream()
+                        .anyMatch(watcher ->
+                                !isVirtualFunction(watcher.entry().port().device()));
+    }
+
+    private static boolean isVirtualFunction(String device) {
+        return Files.exists(Linux.rdmaDevices(Linux.SYSFS).resolve(device + "/device/physfn"));
     }
 
     private void start(String name, Task task) {

@@ -30,6 +30,7 @@ final class MonitorMetrics {
     private final Counter probes;
     private final Counter losses;
     private final Histogram roundTrips;
+    private final Gauge stuck;
     private final Gauge peers;
     private final Counter peerFailures;
     private final Map<List<String>, Map<String, Long>> countersOfPort = new ConcurrentHashMap<>();
@@ -54,6 +55,7 @@ final class MonitorMetrics {
                 .classicUpperBounds(25e-6, 50e-6, 100e-6, 250e-6, 500e-6, 1e-3, 2.5e-3, 10e-3, 0.1, 1)
                 .withoutExemplars()
                 .register(registry);
+        stuck = gauge("device_stuck", "1 if a call into the device's driver does not return, and otherwise 0.", DEVICE);
         peers = gauge("peers", "How many peers are being probed.");
         peerFailures =
                 counter("peer_failures", "How often a peer's monitor could not be reached, or refused this one.");
@@ -93,6 +95,10 @@ final class MonitorMetrics {
 
     void countPeers(int change) {
         peers.inc(change);
+    }
+
+    void setStuck(String device, boolean isStuck) {
+        stuck.labelValues(device).set(isStuck ? 1 : 0);
     }
 
     void peerFailed() {

@@ -29,6 +29,9 @@ final class PeerGroup {
     private static final Duration TURN = Duration.ofMinutes(1);
     private static final Duration CHECK_INTERVAL = Duration.ofSeconds(3);
 
+    /** A peer that has just started, or had a reset, is asked again for this long until all its queue pairs exist. */
+    private static final Duration SETTLING = Duration.ofSeconds(10);
+
     /** This is longer than a port's thread takes to notice a reset. */
     private static final Duration OVERDUE = Duration.ofSeconds(2);
 
@@ -94,15 +97,13 @@ final class PeerGroup {
         metrics.countPeers(1);
         try {
             updatePaths(ours, theirs);
+            Deadline settling = Deadline.after(SETTLING);
             for (Deadline end = Deadline.after(TURN); !end.hasPassed(); ) {
                 Thread.sleep(CHECK_INTERVAL);
                 Announcement now = monitor.announcement();
-                // A queue pair that the peer is about to make, as after its start or a reset, is worth asking for
-                // again.
-                if (hasOverdue()
-                        || !now.targets().equals(ours.targets())
-                        || usable(now) != usable(ours)
-                        || lacksQueuePair(theirs)) {
+                boolean changed = hasOverdue() || !now.targets().equals(ours.targets()) || usable(now) != usable(ours);
+                settling = changed ? Deadline.after(SETTLING) : settling;
+                if (changed || (lacksQueuePair(theirs) && !settling.hasPassed())) {
                     theirs = confirmLosses(peer);
                     ours = now;
                     updatePaths(ours, theirs);

@@ -6,6 +6,7 @@ import io.verbs4j.DeviceEvent;
 import io.verbs4j.Port;
 import io.verbs4j.QpOptions;
 import io.verbs4j.VerbsException;
+import io.verbs4j.perf.host.GidInfo;
 import io.verbs4j.perf.host.InventoryReader;
 import io.verbs4j.perf.host.PortInfo;
 import io.verbs4j.perf.support.Deadline;
@@ -71,6 +72,7 @@ final class PortWatcher {
 
     /** Runs until the thread is interrupted. */
     void run() throws InterruptedException {
+        boolean present = true;
         while (true) {
             boolean opened = false;
             try (Device device = Device.open(entry.port().device())) {
@@ -79,15 +81,20 @@ final class PortWatcher {
                     watch(device.port(entry.port().port()));
                 } finally {
                     endpoint = null;
+                    endpointAddress = List.of();
                     entry = new Announcement.Entry(entry.port(), null);
                 }
             } catch (VerbsException | IllegalStateException | IllegalArgumentException failure) {
                 if (!opened) {
                     metrics.gone();
                 }
-                metrics.failed();
-                failures.warn(entry.port().name() + " failed, and will be opened again. " + failure.getMessage());
+                // A device that stays away has failed only once.
+                if (opened || present) {
+                    metrics.failed();
+                    failures.warn(entry.port().name() + " failed, and will be opened again. " + failure.getMessage());
+                }
             }
+            present = opened;
             stuckAfter = Deadline.after(Monitor.STUCK_AFTER);
             Thread.sleep(REOPEN_PAUSE);
         }
@@ -145,17 +152,47 @@ final class PortWatcher {
         noteState(info.isActive());
         metrics.state(info);
         Announcement.Target target = entry.target();
-        List<Object> address = List.of(info.lid(), info.preferredGid());
-        if (options.probes() && info.isUsable() && (endpoint == null || !address.equals(endpointAddress))) {
+        Optional<GidInfo> gid = options.gidIndex() < 0
+                ? info.preferredGid()
+                : info.gids().stream()
+                        .filter(each -> each.index() == options.gidIndex())
+                        .findFirst();
+        List<Object> address = List.of(info.lid(), gid);
+        if (options.probes() && info.isActive() && !address.equals(endpointAddress)) {
             if (endpoint != null) {
                 endpoint.close();
             }
-            QpOptions queuePair = options.traffic().optionsOn(port);
-            endpoint = new ProbeEndpoint(options.gidIndex() < 0 ? queuePair : queuePair.gidIndex(options.gidIndex()));
+            endpoint = openEndpoint(port, info, gid);
             endpointAddress = address;
-            target = Announcement.Target.of(RANDOM.nextLong(), endpoint.address());
+            target = endpoint == null ? null : Announcement.Target.of(RANDOM.nextLong(), endpoint.address());
         }
         entry = new Announcement.Entry(info, target);
+    }
+
+    /** Returns null if the port is healthy as far as is known, but its address or the options do not allow probes. */
+    private @Nullable ProbeEndpoint openEndpoint(Port port, PortInfo info, Optional<GidInfo> gid) {
+        String reason;
+        if (!info.isUsable()) {
+            reason = "It " + info.whyUnusable() + ". " + info.cure();
+        } else if (options.gidIndex() >= 0 && gid.isEmpty()) {
+            reason =
+                    "It has no GID index " + options.gidIndex() + ". Correct -x, or leave the port out with --exclude.";
+        } else if (options.gidIndex() < 0
+                && info.isEthernet()
+                && gid.orElseThrow().network().isEmpty()) {
+            reason =
+                    "It has only a link-local address, which routers do not forward. To use that, give its index with -x.";
+        } else {
+            int partition = options.traffic().partitionKeyIndex();
+            if (partition == 0 || info.partitions().stream().anyMatch(each -> each.index() == partition)) {
+                QpOptions queuePair = options.traffic().optionsOn(port);
+                return new ProbeEndpoint(options.gidIndex() < 0 ? queuePair : queuePair.gidIndex(options.gidIndex()));
+            }
+            reason = "It has no partition at index " + partition
+                    + ". Correct --pkey_index, or leave the port out with --exclude.";
+        }
+        diagnostics.warn(info.name() + " is not probed. " + reason);
+        return null;
     }
 
     /** The groups take turns. */

@@ -37,8 +37,11 @@ final class ProbeEndpoint implements AutoCloseable {
     /** On RoCE, failing to resolve an address blocks for a second, so it is not tried for each probe. */
     private static final Duration RESOLVE_AGAIN = Duration.ofSeconds(10);
 
+    /** A handle on RoCE keeps the next hop's MAC address, which changes if a switch is replaced. */
+    private static final Duration HANDLE_LIFETIME = Duration.ofMinutes(1);
+
     /** The handle is null if the address could not be resolved. */
-    private record Resolution(@Nullable AddressHandle handle, Deadline retry) {}
+    private record Resolution(@Nullable AddressHandle handle, Deadline expiry) {}
 
     private final ProtectionDomain domain;
     private final CompletionChannel channel;
@@ -79,14 +82,16 @@ final class ProbeEndpoint implements AutoCloseable {
     /** Returns nothing if there is no route to the peer, or its address does not resolve. */
     Optional<AddressHandle> resolve(QpAddress peer) {
         Resolution known = leastRecentFirst.get(peer);
-        if (known == null || (known.handle == null && known.retry.hasPassed())) {
+        pollSends();
+        if (known == null || (known.expiry.hasPassed() && completed == posted)) {
+            Optional.ofNullable(known).map(Resolution::handle).ifPresent(AddressHandle::close);
             AddressHandle handle = null;
             try {
                 handle = queuePair.createAddressHandle(peer);
             } catch (VerbsException | IllegalArgumentException unreachable) {
                 // Its probes count as lost.
             }
-            known = new Resolution(handle, Deadline.after(RESOLVE_AGAIN));
+            known = new Resolution(handle, Deadline.after(handle == null ? RESOLVE_AGAIN : HANDLE_LIFETIME));
             leastRecentFirst.put(peer, known);
             if (leastRecentFirst.size() > MAX_HANDLES) {
                 Optional.ofNullable(leastRecentFirst.pollFirstEntry().getValue().handle)
@@ -98,19 +103,24 @@ final class ProbeEndpoint implements AutoCloseable {
 
     /** Drops the datagram if the port does not get the earlier ones out, as happens under a storm of pause frames. */
     void send(Probe probe, AddressHandle destination) {
-        completed += sent.poll(departures);
+        pollSends();
         // A process that was paused answers many probes at once.
         for (Deadline limit = Deadline.after(ROOM_TIMEOUT); posted - completed == SENDS && !limit.hasPassed(); ) {
             LockSupport.parkNanos(Duration.ofMillis(1).toNanos());
-            completed += sent.poll(departures);
+            pollSends();
         }
-        while (departures.next()) {
-            departures.requireSuccess();
-        }
+
         if (posted - completed < SENDS) {
             long offset = (RECEIVES + posted % SENDS) * SLOT_BYTES;
             int length = probe.writeTo(bytesAt(offset, Probe.MAX_BYTES));
             posted += queuePair.send(0, memory, offset, length, destination, SendFlags.SIGNALED) ? 1 : 0;
+        }
+    }
+
+    private void pollSends() {
+        completed += sent.poll(departures);
+        while (departures.next()) {
+            departures.requireSuccess();
         }
     }
 

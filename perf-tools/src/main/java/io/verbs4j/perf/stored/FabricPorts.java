@@ -18,6 +18,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.TreeMap;
+import java.util.TreeSet;
 import java.util.regex.Pattern;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
@@ -109,7 +110,7 @@ final class FabricPorts {
     private void add(PortResult port, PortResult partner, PairOutcome.OnRail rail, double writeGbps, double readGbps) {
         DeviceFigures figures =
                 new DeviceFigures(port.host, port.device, writeGbps, readGbps, rail.writeUsec(), rail.readUsec());
-        port.best = port.best.best(figures);
+        port.best = rail.judged() == Outcome.NOT_JUDGED ? port.best : port.best.best(figures);
         railCounts.computeIfAbsent(port, _ -> new TreeMap<>()).merge(rail.rail(), 1, Integer::sum);
         if (rail.judged() == Outcome.PASSED) {
             passedOnce.add(port);
@@ -179,15 +180,24 @@ final class FabricPorts {
 
     CheckResult.Suspect withEvidence(FabricVerdict.Suspect suspect) {
         boolean ofHost = suspect.rank() != FabricVerdict.Suspect.NO_HOST;
-        String subject = ofHost ? names.get(suspect.rank()) : suspect.scope() + " " + suspect.rails();
+        List<String> subjects = ofHost
+                ? List.of(names.get(suspect.rank()))
+                : suspect.groups().size() == 1
+                        ? suspect.groups().getFirst().stream()
+                                .map(rank -> "group of " + names.get(rank))
+                                .toList()
+                        : suspect.rails().isEmpty()
+                                ? List.of(suspect.scope())
+                                : suspect.rails().stream()
+                                        .map(rail -> suspect.scope() + " " + rail)
+                                        .toList();
         Stream<PortResult> ports = ofHost
                 ? portsOfHost.get(suspect.rank()).values().stream().filter(blamed::contains)
                 : affectedBy(suspect);
         Set<String> keys = faultsOf(suspect).stream()
                 .filter(_ -> suspect.showsFault())
-                .flatMap(fault -> suspect.groups().size() == 1
-                        ? suspect.groups().getFirst().stream().map(rank -> names.get(rank) + " group " + fault.cause())
-                        : Stream.of(subject + " " + fault.device() + " " + fault.cause()))
+                .flatMap(
+                        fault -> subjects.stream().map(subject -> subject + " " + fault.device() + " " + fault.cause()))
                 .collect(Collectors.toSet());
         return withEvidence("Suspect: " + suspect.line(), keys, ports);
     }
@@ -196,7 +206,7 @@ final class FabricPorts {
         List<String> hosts = isolated.ranks().stream().map(names::get).toList();
         return withEvidence(
                 "Isolated failure: " + isolated.text(),
-                Set.of("isolated"),
+                Set.of("isolated " + new TreeSet<>(hosts)),
                 isolated.ranks().stream()
                         .flatMap(rank -> portsOfHost.get(rank).values().stream())
                         .filter(port -> port.failure()

@@ -1,11 +1,13 @@
 package io.verbs4j.perf.stored;
 
+import io.verbs4j.perf.fabric.FabricVerdict;
 import io.verbs4j.perf.fabric.PairOutcome;
 import io.verbs4j.perf.fabric.Replay;
 import io.verbs4j.perf.host.Inventory;
 import io.verbs4j.perf.host.PortInfo;
 import io.verbs4j.perf.result.Finding;
 import io.verbs4j.perf.support.ExitStatus;
+import io.verbs4j.perf.support.Phrases;
 import java.io.IOException;
 import java.util.ArrayList;
 import java.util.Collections;
@@ -14,9 +16,13 @@ import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.TreeSet;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
 
 /** Reads a file of {@code fabric}. If the run never reached its verdict, it works out the suspects from the finished rounds. */
 final class FabricReader {
+    private static final int MAX_UNEXPLAINED = 1000;
+
     private final String name;
     private final Source source;
     private final FabricFile file;
@@ -33,10 +39,16 @@ final class FabricReader {
         FabricPorts ports = new FabricPorts(file.hosts(), file.inventories(), faults.suspects());
         TestStatistics tests = new TestStatistics(file.hosts().size());
         Map<PairOutcome.Status, Long> counts = new EnumMap<>(PairOutcome.Status.class);
+        // The first release did not store the failures that no suspect explained.
+        boolean unexplained = !cutShort && file.run() == null && file.suspects().isEmpty();
+        List<FabricVerdict.Remark> isolated = new ArrayList<>(faults.isolated());
         file.forEachPair(source, pair -> {
             ports.add(pair);
             tests.add(pair);
             counts.merge(pair.status(), 1L, Long::sum);
+            if (unexplained && pair.status() == PairOutcome.Status.FAILED && isolated.size() < MAX_UNEXPLAINED) {
+                isolated.add(describe(pair));
+            }
         });
         ports.conclude();
 
@@ -53,7 +65,7 @@ final class FabricReader {
                         host + " absent"));
             }
         }
-        faults.isolated().forEach(failure -> suspects.add(ports.withEvidence(failure)));
+        isolated.forEach(failure -> suspects.add(ports.withEvidence(failure)));
 
         List<Finding> findings = new ArrayList<>();
         file.notJudged().forEach(remark -> findings.add(Finding.warn("Not judged", remark.text())));
@@ -70,6 +82,16 @@ final class FabricReader {
                         ? ExitStatus.FAILED
                         : file.passed() ? ExitStatus.PASSED : ExitStatus.NOT_CHECKED;
         return new CheckResult(name, "fabric", file.run(), status, verdict, ports.hosts(), suspects, findings, tests);
+    }
+
+    private FabricVerdict.Remark describe(PairOutcome failed) {
+        List<Integer> ranks = List.of(failed.ranks().low(), failed.ranks().high());
+        String problem = Stream.concat(
+                        Stream.ofNullable(failed.problem()),
+                        failed.rails().stream().flatMap(rail -> Stream.ofNullable(rail.problem())))
+                .collect(Collectors.joining(" "));
+        return new FabricVerdict.Remark(
+                ranks, Phrases.list(ranks.stream().map(file.hosts()::get).toList()) + ": " + problem);
     }
 
     private Replay.Conclusion replay() throws IOException {

@@ -65,8 +65,7 @@ final class HostReader {
         for (Finding finding : keys.findings) {
             if (finding.status() == failing) {
                 PortResult port = host.ports().stream()
-                        .filter(each -> finding.detail()
-                                .startsWith(each.info().orElseThrow().name() + " "))
+                        .filter(each -> each.isSubjectOf(finding.detail()))
                         .findFirst()
                         .orElse(null);
                 if (port != null) {

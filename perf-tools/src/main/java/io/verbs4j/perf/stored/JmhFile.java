@@ -1,6 +1,7 @@
 package io.verbs4j.perf.stored;
 
 import com.fasterxml.jackson.annotation.JsonProperty;
+import io.verbs4j.perf.support.Phrases;
 import java.io.IOException;
 import java.util.List;
 import java.util.Map;
@@ -11,6 +12,7 @@ import java.util.stream.Stream;
 record JmhFile(
         String benchmark,
         String mode,
+        int threads,
         Map<String, String> params,
         @JsonProperty("primaryMetric") Metric metric) {
     /** A key that tells such a file from other lists. */
@@ -21,7 +23,8 @@ record JmhFile(
     static ToolResult read(String name, Source source) throws IOException {
         List<ToolResult.Score> scores = Stream.of(source.read(InputJson.STRICT, JmhFile[].class))
                 .map(each -> new ToolResult.Score(
-                        each.benchmark + (each.params.isEmpty() ? "" : " " + new TreeMap<>(each.params)),
+                        each.benchmark + ", " + each.mode + ", " + Phrases.count(each.threads, "thread")
+                                + (each.params.isEmpty() ? "" : " " + new TreeMap<>(each.params)),
                         each.metric.score,
                         each.metric.unit,
                         !each.mode.equals("thrpt")))

@@ -70,6 +70,11 @@ public final class PortResult {
         state = other.compareTo(state) > 0 ? other : state;
     }
 
+    /** Returns whether a finding's text starts with this port's name. */
+    boolean isSubjectOf(String text) {
+        return info != null && (text.startsWith(info.name() + " ") || text.startsWith(info.name() + ":"));
+    }
+
     /** Returns the device's name, with the port's number unless that is 1. */
     public String name() {
         return info == null || info.port() == 1 ? device : info.name();

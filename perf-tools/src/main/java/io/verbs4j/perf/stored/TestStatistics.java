@@ -1,6 +1,7 @@
 package io.verbs4j.perf.stored;
 
 import io.verbs4j.perf.fabric.PairOutcome;
+import io.verbs4j.perf.verify.RailJudgement;
 import java.util.Collection;
 import java.util.HashMap;
 import java.util.Map;
@@ -33,6 +34,11 @@ public final class TestStatistics {
 
     public final Histogram writeGbps = new Histogram(3);
     public final Histogram writeUsec = new Histogram(3);
+
+    /** These leave out the tests that failed, which the suspects account for. */
+    public final Histogram passedGbps = new Histogram(3);
+
+    public final Histogram passedUsec = new Histogram(3);
     public final int cells;
     private final int hosts;
     private final Map<Integer, Cell> square = new HashMap<>();
@@ -47,6 +53,10 @@ public final class TestStatistics {
             count(writeGbps, rail.writeGbps());
             count(writeGbps, rail.reverseWriteGbps());
             count(writeUsec, rail.writeUsec());
+            if (rail.judged() == RailJudgement.Outcome.PASSED) {
+                count(passedGbps, rail.writeGbps());
+                count(passedUsec, rail.writeUsec());
+            }
         }
         Cell cell = new Cell(
                 State.valueOf(pair.status().name()),

@@ -6,6 +6,8 @@ import io.verbs4j.perf.host.PortInfo;
 import io.verbs4j.perf.result.Finding;
 import io.verbs4j.perf.support.ExitStatus;
 import io.verbs4j.perf.verify.Both;
+import io.verbs4j.perf.verify.RailJudgement;
+import io.verbs4j.perf.verify.Side;
 import io.verbs4j.perf.verify.Verdict;
 import io.verbs4j.perf.verify.VerifyDocument;
 import java.io.IOException;
@@ -55,21 +57,28 @@ final class VerifyReader {
 
     private void add(VerifyDocument.RailEntry rail) throws IOException {
         Both<PortResult> ends = new Both<>(portOf(hosts.client(), rail.local()), portOf(hosts.server(), rail.remote()));
+        // If the process lacked cores, neither the figures nor their failed checks say anything about the ports.
+        boolean judged = rail.outcome() != RailJudgement.Outcome.NOT_JUDGED;
         List<Finding> failures = rail.findings().stream()
-                .filter(finding -> finding.status() == Finding.Status.FAIL)
+                .filter(finding -> finding.status() == Finding.Status.FAIL
+                        && (judged || finding.check().equals("counters")))
                 .toList();
         for (PortResult end : ends.stream().toList()) {
             end.rail = rail.rail();
-            end.state = rail.passed() && rail.writeGbps() != null ? PortResult.State.PASSED : PortResult.State.UNTESTED;
+            end.state = judged && rail.passed() && rail.writeGbps() != null
+                    ? PortResult.State.PASSED
+                    : PortResult.State.UNTESTED;
             failures.forEach(failure -> end.worsenTo(PortResult.State.ofCause(failure.check())));
-            // The file does not say which side was the client, so both ends get the slower direction.
-            end.best = new DeviceFigures(
-                    end.host,
-                    end.device,
-                    lower(rail.writeGbps(), rail.reverseWriteGbps()),
-                    lower(rail.readGbps(), rail.reverseReadGbps()),
-                    lower(rail.writeUsec(), null),
-                    lower(rail.readUsec(), null));
+            if (judged) {
+                // The file does not say which side was the client, so both ends get the slower direction.
+                end.best = new DeviceFigures(
+                        end.host,
+                        end.device,
+                        lower(rail.writeGbps(), rail.reverseWriteGbps()),
+                        lower(rail.readGbps(), rail.reverseReadGbps()),
+                        lower(rail.writeUsec(), null),
+                        lower(rail.readUsec(), null));
+            }
         }
         String name = rail.rail() + " (" + ends.client().name() + ")";
         rail.findings()
@@ -108,26 +117,45 @@ final class VerifyReader {
                         (reverse == null ? figure : figure.min(reverse)).doubleValue(), "a rail's figure");
     }
 
-    private CheckResult conclude(String name) {
-        boolean inconclusive = false;
-        for (Finding finding : document.findings()) {
-            if (finding.status() == Finding.Status.FAIL) {
-                boolean showsFault = !Verdict.INCONCLUSIVE.contains(finding.check());
-                inconclusive |= !showsFault;
-                suspects.add(new CheckResult.Suspect(
-                        finding.check() + ": " + finding.detail(),
-                        showsFault ? Set.of(finding.check()) : Set.of(),
-                        null,
-                        null,
-                        null));
-            }
+    /** A finding about one host's inventory starts as "On gpu1 (the peer): mlx5_0 port 1" does. */
+    private CheckResult.Suspect suspectOf(Finding finding) {
+        String[] whereAndWhat = finding.detail().split("\\): ", 2);
+        Side side = whereAndWhat[0].endsWith("(the peer") ? Side.SERVER : Side.CLIENT;
+        PortResult port = hosts.at(side).ports().stream()
+                .filter(each -> each.isSubjectOf(whereAndWhat[whereAndWhat.length - 1]))
+                .findFirst()
+                .orElse(null);
+        String text = finding.check() + ": " + finding.detail();
+        if (port == null) {
+            return new CheckResult.Suspect(
+                    text,
+                    Verdict.INCONCLUSIVE.contains(finding.check()) ? Set.of() : Set.of(finding.check()),
+                    null,
+                    null,
+                    null);
         }
+        port.worsenTo(PortResult.State.ofCause(finding.check()));
+        PortResult other = hosts.at(side.other()).ports().stream()
+                .filter(each -> port.rail.isEmpty() ? each.device.equals(port.device) : each.rail.equals(port.rail))
+                .findFirst()
+                .orElse(null);
+        return new CheckResult.Suspect(
+                text, Set.of(port.host + " " + port.name() + " " + finding.check()), port, other, other);
+    }
+
+    private CheckResult conclude(String name) {
+        document.findings().stream()
+                .filter(finding -> finding.status() == Finding.Status.FAIL)
+                .map(this::suspectOf)
+                .forEach(suspects::add);
         boolean passed = document.passed() && suspects.isEmpty();
+        boolean finished = !suspects.isEmpty()
+                && suspects.stream().noneMatch(suspect -> suspect.keys().isEmpty());
         return new CheckResult(
                 name,
                 "verify",
                 document.run(),
-                passed ? ExitStatus.PASSED : inconclusive ? ExitStatus.NOT_CHECKED : ExitStatus.FAILED,
+                passed ? ExitStatus.PASSED : finished ? ExitStatus.FAILED : ExitStatus.NOT_CHECKED,
                 !document.verdict().isEmpty()
                         ? document.verdict()
                         : passed ? "PASS: every rail works." : "FAIL: see the suspects below.",

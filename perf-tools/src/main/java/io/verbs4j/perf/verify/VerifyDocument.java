@@ -35,7 +35,7 @@ public record VerifyDocument(
             Map<String, Long> counters,
             @MayBeAbsent @Nullable Integer gpu) {}
 
-    /** A figure is left out if its check failed or never ran. */
+    /** A figure is left out if its check failed or never ran. The first release wrote no outcome. */
     public record RailEntry(
             String rail,
             boolean passed,
@@ -47,7 +47,8 @@ public record VerifyDocument(
             @MayBeAbsent @Nullable BigDecimal readUsec,
             List<Finding> findings,
             @MayBeAbsent @Nullable BigDecimal reverseWriteGbps,
-            @MayBeAbsent @Nullable BigDecimal reverseReadGbps) {}
+            @MayBeAbsent @Nullable BigDecimal reverseReadGbps,
+            @MayBeAbsent RailJudgement.@Nullable Outcome outcome) {}
 
     public static VerifyDocument of(Verdict verdict, RunInfo run) {
         Both<Inventory> inventories = verdict.inventories();
@@ -77,7 +78,8 @@ public record VerifyDocument(
                 rounded(figures.readUsec()),
                 rail.findings(),
                 rounded(figures.reverseWriteGbps()),
-                rounded(figures.reverseReadGbps()));
+                rounded(figures.reverseReadGbps()),
+                rail.outcome());
     }
 
     private static PortEntry port(RailJudgement rail, Side side) {

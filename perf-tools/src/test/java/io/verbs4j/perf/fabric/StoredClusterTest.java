@@ -128,6 +128,21 @@ class StoredClusterTest {
     }
 
     @Test
+    void compareSeesPairsAcrossSwitchesSlowDownWhileEachPortKeepsItsBest() throws IOException {
+        Path healthy = store("healthy.json");
+        Path slower = Files.write(
+                work.resolve("slower.json"),
+                Files.readAllLines(healthy).stream()
+                        .map(line -> line.matches("\\{\"round\":[2-5].*")
+                                ? line.replaceAll("(gbps\":)3[0-9]{2}", "$1340")
+                                : line)
+                        .toList());
+
+        assertThat(verbs4j("compare", healthy, slower).out().lines().filter(line -> line.startsWith("WORSE")))
+                .anyMatch(line -> line.contains("the slowest quarter"));
+    }
+
+    @Test
     void compareFailsOnlyOnWhatGotWorse() throws IOException {
         Planted old = new Planted(Kind.PORT_SILENT, 3, 0);
         Path healthy = store("healthy.json");
