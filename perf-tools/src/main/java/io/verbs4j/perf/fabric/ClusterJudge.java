@@ -136,14 +136,13 @@ final class ClusterJudge {
         measured.warnings().forEach(remark -> warnings.add(hosts.at(remark.side()), remark.text()));
         List<String> railWarnings = new ArrayList<>();
         for (Finding finding : findings) {
-            if (finding.status() == Finding.Status.WARN) {
+            // A host's conditions are the same in all of its tests, so the verdict has them once and the rails do not.
+            if (finding.status() == Finding.Status.WARN && !finding.check().equals(RailJudgement.CONDITIONS)) {
                 railWarnings.add(finding.check() + ": " + finding.detail());
-                if (!finding.check().equals(RailJudgement.CONDITIONS)) {
-                    warnings.addExample(
-                            rail.name() + finding.check(),
-                            hosts,
-                            describe(ports.client(), ports.server()) + ", " + railWarnings.getLast());
-                }
+                warnings.addExample(
+                        rail.name() + finding.check(),
+                        hosts,
+                        describe(ports.client(), ports.server()) + ", " + railWarnings.getLast());
             }
         }
         if (asEvidence) {

@@ -35,7 +35,10 @@ public final class Leader {
     public ExitStatus run(RunInfo run, Duration joinTimeout, Exports exports, PrintStream out)
             throws InterruptedException {
         Rounds rounds = schedule.rounds(node.peers.size());
-        diagnostics.note(schedule.announce(rounds, Enrolment.criteriaOf(List.of(node.enrolment))));
+        diagnostics.note(schedule.announce(
+                rounds,
+                Enrolment.criteriaOf(List.of(node.enrolment)),
+                node.enrolment.inventory().usable().size()));
         try (StopSignal stop = new StopSignal();
                 Roster roster = new Roster(node, diagnostics)) {
             List<Enrolment> ranks = roster.awaitAll(joinTimeout, stop);

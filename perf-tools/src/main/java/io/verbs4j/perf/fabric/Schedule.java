@@ -11,8 +11,10 @@ import java.time.Duration;
  * @param seed chooses the partners, unless all pairs are tested
  */
 public record Schedule(boolean quick, int mostRounds, long seed) {
-    /** What a round takes beside loading the rails: probing them, checking their data and measuring their latency. */
-    private static final Duration OTHER_STEPS = Duration.ofSeconds(5);
+    /** What a round takes beside loading the rails, as measured on the mlx5 rig. Latency is measured one rail at a time. */
+    private static final Duration OTHER_STEPS = Duration.ofSeconds(2);
+
+    private static final Duration EACH_RAIL = Duration.ofSeconds(1);
 
     private static final Duration LONG_RUN = Duration.ofMinutes(10);
 
@@ -21,8 +23,12 @@ public record Schedule(boolean quick, int mostRounds, long seed) {
     }
 
     /** Says what will be tested, and how long that should take. */
-    String announce(Rounds rounds, Criteria criteria) {
-        Duration expected = criteria.length().multipliedBy(2).plus(OTHER_STEPS).multipliedBy(rounds.count());
+    String announce(Rounds rounds, Criteria criteria, int rails) {
+        Duration expected = criteria.length()
+                .multipliedBy(2)
+                .plus(OTHER_STEPS)
+                .plus(EACH_RAIL.multipliedBy(rails))
+                .multipliedBy(rounds.count());
         boolean allPairs = rounds.pairs() == rounds.hosts() * (rounds.hosts() - 1L) / 2;
         return "Testing " + Phrases.count(rounds.pairs(), "pair") + " of " + rounds.hosts() + " hosts in "
                 + Phrases.count(rounds.count(), "round") + " should take about " + describe(expected)

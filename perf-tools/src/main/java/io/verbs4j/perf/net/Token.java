@@ -128,7 +128,7 @@ public final class Token {
     }
 
     /** The role keeps one side's proof from being sent back as the other's. */
-    private String proof(String role, String nonces) {
+    String proof(String role, String nonces) {
         try {
             Mac mac = Mac.getInstance(ALGORITHM);
             mac.init(key);
