@@ -6,7 +6,6 @@ import io.verbs4j.perf.plan.Tool;
 import io.verbs4j.perf.plan.Unit;
 import io.verbs4j.perf.support.ToolException;
 import java.nio.file.Path;
-import java.util.List;
 import java.util.Locale;
 import java.util.Objects;
 
@@ -16,7 +15,7 @@ final class ReportOptions {
 
     private ReportOptions() {}
 
-    static Reporting read(Tool tool, Load load, Arguments arguments, List<String> commandLine) {
+    static Reporting read(Tool tool, Load load, Arguments arguments) {
         Reporting.Samples samples = new Reporting.Samples(
                 arguments.has(Flag.CYCLES), arguments.has(Flag.UNSORTED), arguments.has(Flag.SORTED));
         if (samples.listed() && (load.isTimed() || load.bound().iterations() > MAX_LISTED_SAMPLES)) {
@@ -39,7 +38,6 @@ final class ReportOptions {
                         : null,
                 arguments.path(Flag.HISTOGRAM_LOG),
                 arguments.decimal(Flag.LEAST_BANDWIDTH),
-                arguments.decimal(Flag.LEAST_RATE),
-                commandLine);
+                arguments.decimal(Flag.LEAST_RATE));
     }
 }

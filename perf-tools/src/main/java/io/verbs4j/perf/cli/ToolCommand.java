@@ -45,7 +45,7 @@ public final class ToolCommand implements Planner {
                 load,
                 HostOptions.memory(tool, mode, arguments),
                 HostOptions.cores(arguments, load),
-                ReportOptions.read(tool, load, arguments, commandLine));
+                ReportOptions.read(tool, load, arguments));
     }
 
     /** Names the options that are valid, as in perftest, but change nothing in this run. */
@@ -74,6 +74,11 @@ public final class ToolCommand implements Planner {
             }
         }
         return warnings;
+    }
+
+    @Override
+    public List<String> commandLine() {
+        return commandLine;
     }
 
     @Override

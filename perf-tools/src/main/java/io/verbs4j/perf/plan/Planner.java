@@ -9,6 +9,11 @@ import java.util.List;
 public interface Planner {
     Plan plan();
 
+    /** Returns the options as the user typed them, which a stored result records. There are none if a program made the plan. */
+    default List<String> commandLine() {
+        return List.of();
+    }
+
     /** Returns this side's proposal. */
     List<String> proposal();
 

@@ -1,7 +1,6 @@
 package io.verbs4j.perf.plan;
 
 import java.nio.file.Path;
-import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -9,7 +8,6 @@ import org.jspecify.annotations.Nullable;
  *
  * @param only the one figure to print in place of everything else
  * @param leastBandwidth the pass mark, in the unit
- * @param options the command line, which the JSON records
  * @param leastRate the pass mark, in millions of messages a second
  */
 public record Reporting(
@@ -21,11 +19,10 @@ public record Reporting(
         @Nullable Path json,
         @Nullable Path histogramLog,
         @Nullable Double leastBandwidth,
-        @Nullable Double leastRate,
-        List<String> options) {
+        @Nullable Double leastRate) {
     /** No files, no pass marks and no extra figures. */
-    public static final Reporting DEFAULT = new Reporting(
-            Unit.MEBIBYTES, false, null, new Samples(false, false, false), false, null, null, null, null, List.of());
+    public static final Reporting DEFAULT =
+            new Reporting(Unit.MEBIBYTES, false, null, new Samples(false, false, false), false, null, null, null, null);
 
     /** The values of --output. */
     public enum Figure {

@@ -27,6 +27,7 @@ import org.jspecify.annotations.Nullable;
 /** Hands one test's results to everything that the user asked for. */
 public final class Reports {
     private final Plan plan;
+    private final List<String> commandLine;
     private final TextReport text;
     private final Diagnostics diagnostics;
     private final List<Row> rows = new ArrayList<>();
@@ -34,7 +35,8 @@ public final class Reports {
     private @Nullable Settings settings;
     private @Nullable Inventory inventory;
 
-    public Reports(Plan plan, PrintStream out, Diagnostics diagnostics) {
+    public Reports(Plan plan, List<String> commandLine, PrintStream out, Diagnostics diagnostics) {
+        this.commandLine = commandLine;
         this.plan = plan;
         this.diagnostics = diagnostics;
         text = new TextReport(plan, out);
@@ -129,12 +131,7 @@ public final class Reports {
                 inventory = new InventoryReader(Linux.SYSFS, new Selection(List.of(used.device()), List.of())).take();
             }
             new OutputFile(json)
-                    .replace(JsonReport.of(
-                            plan,
-                            used,
-                            rows,
-                            RunInfo.startedAt(start, plan.reporting().options()),
-                            inventory));
+                    .replace(JsonReport.of(plan, used, rows, RunInfo.startedAt(start, commandLine), inventory));
         }
         Path log = plan.reporting().histogramLog();
         if (log != null) {

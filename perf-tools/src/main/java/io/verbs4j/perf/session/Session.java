@@ -85,7 +85,7 @@ final class Session {
             Endpoint.Joiner joiner = plan.connectionPlan().carrier() == ConnectionPlan.Carrier.CM_ALL
                     ? (domain, options) -> cmRendezvous().join(channel, domain, options)
                     : null;
-            Reports reports = new Reports(plan, out, diagnostics);
+            Reports reports = new Reports(plan, planner.commandLine(), out, diagnostics);
             TestContext context = new TestContext(
                     plan,
                     route,
