@@ -39,6 +39,9 @@ public final class Monitor {
 
     private static final Duration COUNTER_INTERVAL = Duration.ofSeconds(15);
 
+    /** Each scrape leaves garbage in the old generation, which the JVM would let grow to its limit before collecting it. */
+    private static final Duration COLLECTION_INTERVAL = Duration.ofMinutes(2);
+
     /** A pod sees the devices that it was not given, and examining a card reads its slow product data. */
     private static final Duration RETRY_UNUSABLE = Duration.ofMinutes(10);
 
@@ -106,6 +109,7 @@ public final class Monitor {
             diagnostics.note("Watching " + Phrases.count(watchers.size(), "port") + ", and serving /metrics on "
                     + options.metricsAddress.getHostString() + " port " + options.metricsAddress.getPort() + "."
                     + (options.probes() ? "" : " Without --peers or --discover, it sends and answers no probes."));
+            Deadline collection = Deadline.after(COLLECTION_INTERVAL);
             while (true) {
                 stuckAfter = Deadline.after(STUCK_AFTER);
                 watchers.stream()
@@ -120,6 +124,10 @@ public final class Monitor {
                                         .readAll()));
                 Thread.sleep(COUNTER_INTERVAL);
                 watchNewDevices();
+                if (collection.hasPassed()) {
+                    System.gc();
+                    collection = Deadline.after(COLLECTION_INTERVAL);
+                }
             }
         } finally {
             threads.forEach(Thread::interrupt);
