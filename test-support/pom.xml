@@ -41,6 +41,12 @@
       <artifactId>slf4j-nop</artifactId>
       <version>2.0.17</version>
     </dependency>
+    <dependency>
+      <!-- For the test of the documented way to lend it a region's memory. -->
+      <groupId>io.netty</groupId>
+      <artifactId>netty-buffer</artifactId>
+      <version>4.2.9.Final</version>
+    </dependency>
   </dependencies>
 
   <build>

@@ -4,12 +4,13 @@
 #include <netinet/in.h>
 #include <rdma/rdma_user_cm.h>
 
-enum { MAX_CHANNELS = 4096, MAX_IDS = 16384, MAX_EVENTS = 4 * MAX_IDS, NO_PORT = -1 };
+enum { MAX_CHANNELS = 4096, MAX_IDS = 16384, MAX_EVENTS = 4 * MAX_IDS, NO_PORT = -1, UDP_QUEUE_KEY = 0x01234567, ROCE_V2_GID = 3 };
 
 /* These are the numbers of enum rdma_cm_event_type, whose header clashes with the kernel's. */
 enum cm_event_type {
     EVENT_ADDR_RESOLVED, EVENT_ADDR_ERROR, EVENT_ROUTE_RESOLVED, EVENT_ROUTE_ERROR, EVENT_CONNECT_REQUEST,
     EVENT_CONNECT_RESPONSE, EVENT_UNREACHABLE = 7, EVENT_REJECTED, EVENT_ESTABLISHED, EVENT_DISCONNECTED,
+    EVENT_DEVICE_REMOVAL, EVENT_MULTICAST_JOIN,
     EVENT_TIMEWAIT_EXIT = 15,
 };
 
@@ -32,7 +33,7 @@ struct cm_id {
     uint32_t channel, events_read, backlog, tries;
     int port, far_port; /* places in the table of ports */
     union address source, destination;
-    bool holds_port, reuses_address, one_family, one_family_set, ack_timeout_set;
+    bool datagram, holds_port, reuses_address, one_family, one_family_set, ack_timeout_set;
     uint8_t type_of_service, ack_timeout;
     struct path path;
     struct { uint32_t index; uint64_t serial; } peer;
@@ -105,10 +106,16 @@ int cm_reject(struct cm_id *id, const struct rdma_ucm_reject *in);
 int cm_notify(struct cm_id *id, uint32_t event);
 int cm_disconnect(struct cm_id *id);
 void cm_hang_up(struct cm_id *id);
+void cm_remove_device(struct cm_id *id);
 void cm_message_timed_out(struct cm_id *id);
 uint8_t cm_ack_timeout(const struct cm_id *id);
 
+/* cm_datagram.c */
+void cm_answer_lookup(struct cm_id *asker, uint32_t qp_number);
+int cm_join(struct cm_id *id, const struct rdma_ucm_join_mcast *in);
+
 /* cm_query.c */
+struct ib_uverbs_ah_attr cm_route(const struct cm_id *id);
 int cm_query(const struct cm_id *id, const struct rdma_ucm_query *in, size_t room);
 int cm_qp_attributes(const struct cm_id *id, uint32_t state, struct ib_uverbs_qp_attr *out);
 

@@ -72,7 +72,7 @@ static bool is_on_plain_interface(const union address *a)
 
 static bool shares_port(const struct cm_id *id, const struct cm_id *other)
 {
-    return other != id && other->holds_port && cm_host(other) == cm_host(id) && other->source.v4.sin_port == id->source.v4.sin_port;
+    return other != id && other->holds_port && other->datagram == id->datagram && cm_host(other) == cm_host(id) && other->source.v4.sin_port == id->source.v4.sin_port;
 }
 
 /* A clash is EADDRINUSE only between equal addresses. If either is a wildcard, the kernel says EADDRNOTAVAIL. */

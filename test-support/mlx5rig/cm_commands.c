@@ -11,11 +11,11 @@
 /* RDMA_PS_IB is let through for the probe with which librdmacm chooses the current kernel's commands. */
 static int create_id(uint32_t channel, const struct rdma_ucm_create_id *in)
 {
-    if (in->ps == RDMA_PS_UDP || in->ps == RDMA_PS_IPOIB) return complain("port space %#x is not modelled", in->ps), EOPNOTSUPP;
-    if (in->ps != RDMA_PS_TCP && in->ps != RDMA_PS_IB) return EINVAL;
+    if (in->ps == RDMA_PS_IPOIB) return complain("port space %#x is not modelled", in->ps), EOPNOTSUPP;
+    if (in->ps != RDMA_PS_TCP && in->ps != RDMA_PS_UDP && in->ps != RDMA_PS_IB) return EINVAL;
     struct cm_id *id = cm_id_add(channel);
     if (!id) return ENOMEM;
-    id->user_handle = in->uid;
+    id->user_handle = in->uid, id->datagram = in->ps == RDMA_PS_UDP;
     ((struct rdma_ucm_create_id_resp *)in->response)->id = cm_index(id);
     return 0;
 }
@@ -76,6 +76,9 @@ int cm_command_run(uint32_t channel, const struct rdma_ucm_cmd_hdr *head, const 
     case RDMA_USER_CM_CMD_ACCEPT: return cm_accept(ID(accept), body);
     case RDMA_USER_CM_CMD_REJECT: return cm_reject(ID(reject), body);
     case RDMA_USER_CM_CMD_NOTIFY: return cm_notify(ID(notify), IN(notify)->event);
+    case RDMA_USER_CM_CMD_JOIN_MCAST: return cm_join(ID(join_mcast), body);
+    case RDMA_USER_CM_CMD_LEAVE_MCAST: /* An id has one group here, which has had no event but its first. */
+        return ((struct rdma_ucm_destroy_id_resp *)IN(destroy_id)->response)->events_reported = !!ID(destroy_id)->events_read, 0;
     case RDMA_USER_CM_CMD_DISCONNECT: return cm_disconnect(ID(disconnect));
     default: complain("rdma_cm command %u is not modelled", head->cmd); return ENOSYS;
     }

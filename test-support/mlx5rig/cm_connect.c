@@ -4,6 +4,7 @@
 
 enum { REQ_BYTES = 56, REP_BYTES = 196, REJ_BYTES = 148 }; /* of private data; rdma_cm keeps 36 more of a REQ's */
 enum { REJ_TIMEOUT = 4, REJ_NO_SERVICE = 8, REJ_CONSUMER = 28, REJ_VENDOR_OPTION = 35 };
+enum { SIDR_UNSUPPORTED = 1, SIDR_REJECT = 2 };
 enum { RETRIES = 15, RESPONSE_TIME = 20, SERVICE_TIME = 24, ACK_DELAY = 16 }; /* A time is 4.096 us times 2 to this power. */
 
 static uint64_t to_ms(int time) { return 1ull << (time > 8 ? time - 8 : 0); }
@@ -58,6 +59,7 @@ static void receive_rej(struct cm_id *id, int reason, const uint8_t *bytes, size
 {
     if (!id || id->talk >= DREQ_RECEIVED) return;
     become(id, id->talk <= REP_SENT ? ENDED : TIMEWAIT);
+    if (id->datagram) return (void)cm_post(id, EVENT_UNREACHABLE, reason == REJ_NO_SERVICE ? SIDR_UNSUPPORTED : SIDR_REJECT);
     if (id->stage == CONNECT) put_private_data(cm_post(id, EVENT_REJECTED, reason), bytes, size, REJ_BYTES);
 }
 
@@ -80,7 +82,7 @@ static void receive_req(struct cm_id *listener, struct cm_id *from)
     struct cm_id *id = listener->backlog ? cm_id_add(listener->channel) : NULL;
     if (!id) return; /* A full backlog drops the request, and the client sends it again some seconds later. */
     listener->backlog--;
-    id->stage = CONNECT, id->talk = REQ_RECEIVED;
+    id->stage = CONNECT, id->talk = REQ_RECEIVED, id->datagram = from->datagram;
     id->source = from->destination, id->destination = from->source;
     id->port = from->far_port, id->far_port = from->port;
     id->path = from->path, id->retries = from->retries;
@@ -90,6 +92,7 @@ static void receive_req(struct cm_id *listener, struct cm_id *from)
     take_offer(id, from, event, REQ_BYTES);
     event->id = cm_index(id);
     event->param.conn.retry_count = id->retries;
+    if (id->datagram) event->param.ud = (struct rdma_ucm_ud_param){};
 }
 
 static void send_req(struct cm_id *id)
@@ -98,7 +101,7 @@ static void send_req(struct cm_id *id)
     if (!wire_joins_ports(id->port, id->far_port)) return;
     EACH_ID(listener) {
         if (listener->stage != LISTENING || listener->source.v4.sin_port != id->destination.v4.sin_port) continue;
-        if (cm_host(listener) != host_of(&ports[id->far_port].device)) continue;
+        if (listener->datagram != id->datagram || cm_host(listener) != host_of(&ports[id->far_port].device)) continue;
         if (listener->port != NO_PORT && listener->port != id->far_port) continue;
         if (serves(listener, &id->destination)) return receive_req(listener, id);
         reason = REJ_CONSUMER;
@@ -125,8 +128,9 @@ static int send_rep(struct cm_id *id, const struct rdma_ucm_accept *in)
     if (id->talk != REQ_RECEIVED || in->conn_param.private_data_len > REP_BYTES) return EINVAL;
     id->offer = in->conn_param, id->ece = in->ece, id->user_handle = in->uid;
     id->reads_in = id->offer.responder_resources, id->reads_out = id->offer.initiator_depth;
-    become(id, REP_SENT);
+    become(id, id->datagram ? ENDED : REP_SENT);
     if (!peer || peer->talk != REQ_SENT) return 0;
+    if (id->datagram) return become(peer, ENDED), cm_answer_lookup(peer, id->offer.qp_num), 0;
     become(peer, REP_RECEIVED);
     take_offer(peer, id, cm_post(peer, EVENT_CONNECT_RESPONSE, 0), REP_BYTES);
     return 0;
@@ -206,6 +210,14 @@ int cm_disconnect(struct cm_id *id)
 void cm_hang_up(struct cm_id *id)
 {
     if (send_rej(id, id->talk == REQ_SENT ? REJ_TIMEOUT : REJ_CONSUMER, NULL, 0)) cm_disconnect(id);
+}
+
+/* The kernel ends the id of a device that goes. Its peer is told nothing, since the device sends no more. */
+void cm_remove_device(struct cm_id *id)
+{
+    cm_post(id, EVENT_DEVICE_REMOVAL, 0);
+    become(id, ENDED);
+    id->stage = DISCONNECT, id->holds_port = false, id->port = NO_PORT;
 }
 
 /* A kernel that holds a REQ or a REP for a slow program answers each repeat by asking for more time. */

@@ -15,6 +15,17 @@ static struct { int cancel_state; uint64_t serial; } on_entry;
 
 int cm_channel_of(int fd) { return fd >= 0 && fd < MAX_FD ? channel_at[fd] - 1 : -1; }
 
+static void notice_resets(void)
+{
+    static uint64_t seen[MAX_DEVICES];
+    for (int i = 0; i < host.count; i++) {
+        uint64_t reset = uverbs_last_reset(&host.devices[i]);
+        if (reset && reset != seen[i])
+            EACH_ID(id) if (descriptor_of[id->channel] && id->port == (int)port_of_device[i]) cm_remove_device(id);
+        seen[i] = reset;
+    }
+}
+
 /* Takes the lock, and first does what the kernel would have done meanwhile for dead processes and for timers. */
 static void enter(void)
 {
@@ -25,6 +36,7 @@ static void enter(void)
     on_entry.serial = cm->serial;
     for (uint32_t c = 0; c < cm->channel_count; c++)
         if (cm->channels[c].pid && !descriptor_of[c] && !cm_channel_is_held(c)) cm_channel_remove(c);
+    notice_resets();
     uint64_t now = now_ns();
     EACH_ID(id) {
         if (!id->due_at || id->due_at > now) continue;

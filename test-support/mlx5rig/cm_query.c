@@ -2,7 +2,7 @@
 #include "cm.h"
 #include <infiniband/sa.h>
 
-enum { ROCE_V2_GID = 3, EXACTLY = 2 << 6 };
+enum { EXACTLY = 2 << 6 };
 
 /* This is struct sockaddr_ib. */
 struct gid_address { uint16_t family, pkey; uint32_t flow; uint8_t gid[16]; uint64_t service, service_mask, scope; };
@@ -65,7 +65,7 @@ int cm_query(const struct cm_id *id, const struct rdma_ucm_query *in, size_t roo
     return room < sizeof(struct rdma_ucm_query_addr_resp) ? ENOSPC : query_addresses(id, in->option == RDMA_USER_CM_QUERY_GID, out);
 }
 
-static struct ib_uverbs_ah_attr route_of(const struct cm_id *id)
+struct ib_uverbs_ah_attr cm_route(const struct cm_id *id)
 {
     const struct path *p = &id->path;
     struct ib_uverbs_ah_attr route = {.dlid = lid_of(id->far_port), .static_rate = p->rate, .port_num = 1};
@@ -82,14 +82,17 @@ int cm_qp_attributes(const struct cm_id *id, uint32_t state, struct ib_uverbs_qp
     bool begun = id->talk != NOT_BEGUN;
     if (id->port == NO_PORT || state > IBV_QPS_ERR || id->talk > ESTABLISHED) return EINVAL;
     *out = (struct ib_uverbs_qp_attr){.qp_state = state};
-    if (!begun || state == IBV_QPS_INIT) {
+    if (id->datagram) {
+        out->qp_attr_mask = IBV_QP_STATE | IBV_QP_PKEY_INDEX | IBV_QP_PORT | IBV_QP_QKEY;
+        out->port_num = 1, out->qkey = UDP_QUEUE_KEY;
+    } else if (!begun || state == IBV_QPS_INIT) {
         out->qp_attr_mask = IBV_QP_STATE | IBV_QP_PKEY_INDEX | IBV_QP_PORT | IBV_QP_ACCESS_FLAGS;
         out->port_num = 1;
         if (begun) out->qp_access_flags = IBV_ACCESS_REMOTE_WRITE | (id->reads_in ? IBV_ACCESS_REMOTE_READ | IBV_ACCESS_REMOTE_ATOMIC : 0);
     } else if (state == IBV_QPS_RTR && id->talk != REQ_SENT) {
         out->qp_attr_mask = IBV_QP_STATE | IBV_QP_AV | IBV_QP_PATH_MTU | IBV_QP_DEST_QPN | IBV_QP_RQ_PSN |
                             IBV_QP_MAX_DEST_RD_ATOMIC | IBV_QP_MIN_RNR_TIMER;
-        out->ah_attr = route_of(id), out->path_mtu = id->path.mtu;
+        out->ah_attr = cm_route(id), out->path_mtu = id->path.mtu;
         out->dest_qp_num = id->far_qp, out->rq_psn = id->psn, out->max_dest_rd_atomic = id->reads_in;
     } else if (state == IBV_QPS_RTS && id->talk != REQ_SENT) {
         out->qp_attr_mask = IBV_QP_STATE | IBV_QP_SQ_PSN | IBV_QP_TIMEOUT | IBV_QP_RETRY_CNT | IBV_QP_RNR_RETRY |

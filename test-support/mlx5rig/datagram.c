@@ -48,9 +48,40 @@ void datagram_deliver(struct object *to, struct message *m, const struct mlx5_wq
     const struct device *d = &ports[to->port].device;
     bool global = d->roce || be32toh(av->grh_gid_fl) & AV_GLOBAL;
     uint8_t header[GRH_BYTES] = {};
-    if ((!d->roce && be16toh(av->rlid) != d->lid) || (global && !port_has_gid(d, av->rgid))) return;
+    bool unicast = (be32toh(av->dqp_dct) & 0xffffff) != MULTICAST_QP;
+    if (unicast && ((!d->roce && be16toh(av->rlid) != d->lid) || (global && !port_has_gid(d, av->rgid)))) return;
     enum form form = global ? put_header(header, m, av) : PLAIN_GRH;
     m->header = global ? header : NULL;
     m->route_flags = (global ? CQE_HAS_HEADER : 0) | (d->roce ? form : av->stat_rate_sl & 0xfu) << 24;
     receive_deliver(to, m);
+}
+
+static int find_group(const struct qp *qp, const uint8_t gid[16])
+{
+    for (int i = 0; i < qp->group_count; i++)
+        if (!memcmp(qp->groups[i], gid, 16)) return i;
+    return -1;
+}
+
+/* Every attached queue pair gets a copy, the sender too. */
+void datagram_multicast(struct message *m, const struct mlx5_wqe_av *av)
+{
+    for (struct object *to = table; to < table + SLOTS; to++)
+        if (to->kind == QP && find_group(&to->qp, av->rgid) >= 0 && wire_joins(m->from, to) &&
+            to->qp.attr.qkey == be32toh(av->key.qkey.qkey) && to->qp.attr.qp_state == IBV_QPS_RTS)
+            datagram_deliver(to, m, av);
+}
+
+/* Attaching and detaching have the same command. */
+int datagram_attach(struct command *c, bool attach)
+{
+    const struct ib_uverbs_attach_mcast *in = c->in;
+    struct object *o = table_find(QP, in->qp_handle, c->context);
+    bool is_group = in->gid[0] == 0xff || (in->gid[11] == 0xff && in->gid[12] >> 4 == 0xe);
+    if (!o || o->qp.type != IBV_QPT_UD || !is_group || (!c->device->roce && (in->mlid < 0xc000 || in->mlid == 0xffff))) return EINVAL;
+    int at = find_group(&o->qp, in->gid);
+    if (attach && at < 0 && o->qp.group_count == MAX_GROUPS) return ENOMEM;
+    if (attach && at < 0) memcpy(o->qp.groups[o->qp.group_count++], in->gid, 16);
+    if (!attach && at >= 0) memmove(o->qp.groups[at], o->qp.groups[--o->qp.group_count], 16);
+    return attach || at >= 0 ? 0 : EINVAL;
 }

@@ -21,8 +21,9 @@ void log_queue_pair(const struct object *o)
     if (!path || !*path) return;
     FILE *file = fopen(path, "ae");
     if (!file) return complain("cannot append to %s", path);
-    fprintf(file, "destroy_qp number=%u loopback=%d requests=%lu signaled=%lu inline=%lu bytes=%lu blocks=%u doorbell_page=%u\n",
+    fprintf(file, "destroy_qp number=%u loopback=%d requests=%lu signaled=%lu inline=%lu bytes=%lu blocks=%u doorbell_page=%u"
+                  " ece=%u\n",
             handle_of(o), qp->attr.dest_qp_num == handle_of(o) || qp->sent.to_itself, qp->sent.requests, qp->sent.signaled,
-            qp->sent.inlined, qp->sent.bytes, qp->blocks, qp->uar);
+            qp->sent.inlined, qp->sent.bytes, qp->blocks, qp->uar, qp->ece);
     fclose(file);
 }

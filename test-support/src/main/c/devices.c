@@ -50,6 +50,8 @@ static void parse_property(struct device *device, const char *key, const char *t
 		device->port.active_width = number;
 	else if (!strcmp(key, "speed"))
 		device->speed = number;
+	else if (!strcmp(key, "total"))
+		device->total_speed = number;
 	else if (!strcmp(key, "grh"))
 		device->port.flags = IBV_QPF_GRH_REQUIRED;
 	else if (!strcmp(key, "max_message"))
@@ -123,6 +125,13 @@ static int query_port_extended(struct ibv_context *context, uint8_t port, struct
 	return ibv_query_port(context, port, (struct _compat_ibv_port_attr *)attributes);
 }
 
+/* This is newer than some headers. Its unit is 100 Mb/s. */
+int ibv_query_port_speed(struct ibv_context *context, uint32_t port, uint64_t *speed)
+{
+	*speed = context_of(context)->device.total_speed;
+	return *speed ? 0 : EOPNOTSUPP;
+}
+
 struct ibv_context *ibv_open_device(struct ibv_device *device)
 {
 	FAIL_WITH_NULL_IF_INJECTED(__func__);
@@ -143,7 +152,7 @@ struct ibv_context *ibv_open_device(struct ibv_device *device)
 		.ops = {.post_send = post_send, .poll_cq = poll_cq, .post_recv = post_recv, .post_srq_recv = post_srq_recv,
 			.req_notify_cq = req_notify_cq, .alloc_mw = alloc_mw, .dealloc_mw = dealloc_mw},
 		.async_fd = eventfd(0, EFD_CLOEXEC),
-		.num_comp_vectors = 1,
+		.num_comp_vectors = 4,
 		.abi_compat = __VERBS_ABI_IS_EXTENDED,
 	};
 	record("open_device name=%s", device->name);

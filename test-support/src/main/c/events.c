@@ -24,6 +24,7 @@ struct ibv_comp_channel *ibv_create_comp_channel(struct ibv_context *context)
 
 int ibv_destroy_comp_channel(struct ibv_comp_channel *channel)
 {
+	FAIL_IF_INJECTED(__func__);
 	record("destroy_comp_channel");
 	close(channel->fd);
 	poison_and_free(channel, sizeof(struct channel));

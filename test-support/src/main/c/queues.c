@@ -12,7 +12,7 @@ struct ibv_cq *ibv_create_cq(struct ibv_context *context, int entries, void *use
 	queue->verbs = (struct ibv_cq){.context = context, .channel = channel, .cqe = size - 1};
 	queue->mask = size - 1;
 	pthread_spin_init(&queue->lock, 0);
-	record("create_cq entries=%d", entries);
+	record("create_cq entries=%d vector=%d", entries, vector);
 	return &queue->verbs;
 }
 
@@ -83,7 +83,7 @@ struct ibv_qp *ibv_create_qp(struct ibv_pd *domain, struct ibv_qp_init_attr *req
 	if (request->srq)
 		((struct shared_queue *)request->srq)->users++;
 	pair->strict = setting("STANDIN_STRICT", 0);
-	pair->scatters = setting("MLX5_SCATTER_TO_CQE", 1);
+	pair->scatters = request->qp_type != IBV_QPT_UD && setting("MLX5_SCATTER_TO_CQE", 1);
 	pair->own_receives.depth = request->cap.max_recv_wr;
 	enrol(pair);
 	record("create_qp number=%u depth=%u inline=%u type=%d shared=%d", number, asked,
@@ -185,4 +185,9 @@ int ibv_destroy_qp(struct ibv_qp *qp)
 	poison_and_free(pair->ring, (pair->mask + 1) * sizeof *pair->ring);
 	poison_and_free(pair, sizeof *pair);
 	return 0;
+}
+
+int ibv_query_ece(struct ibv_qp *qp, struct ibv_ece *ece)
+{
+	return EOPNOTSUPP;
 }

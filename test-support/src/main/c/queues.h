@@ -30,7 +30,7 @@ struct receive_queue {
 struct shared_queue {
 	struct ibv_srq verbs;
 	struct receive_queue receives;
-	int users;
+	_Atomic int users;
 };
 
 struct queue_pair {
@@ -65,7 +65,7 @@ struct entry {
 struct completion_queue {
 	struct ibv_cq verbs;
 	pthread_spinlock_t lock;
-	int users;
+	_Atomic int users;
 	bool armed;
 	uint32_t events_taken;
 	uint64_t mask, added, taken;

@@ -23,7 +23,7 @@
 struct device {
 	struct ibv_device verbs;
 	struct ibv_port_attr port;
-	uint32_t speed;
+	uint32_t speed, total_speed;
 	uint32_t vendor, part, reads;
 	bool unopenable, basic;
 	struct ibv_gid_entry gids[GID_SLOTS];

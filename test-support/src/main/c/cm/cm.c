@@ -281,3 +281,24 @@ int rdma_disconnect(struct rdma_cm_id *cm)
 	}
 	return 0;
 }
+
+int rdma_set_local_ece(struct rdma_cm_id *id, struct ibv_ece *ece)
+{
+	return 0;
+}
+
+int rdma_get_remote_ece(struct rdma_cm_id *id, struct ibv_ece *ece)
+{
+	*ece = (struct ibv_ece){0};
+	return 0;
+}
+
+int rdma_join_multicast(struct rdma_cm_id *id, struct sockaddr *group, void *user)
+{
+	return errno = EOPNOTSUPP, -1;
+}
+
+int rdma_leave_multicast(struct rdma_cm_id *id, struct sockaddr *group)
+{
+	return errno = EADDRNOTAVAIL, -1;
+}

@@ -28,6 +28,8 @@ typedef struct CUctx_st *CUcontext;
 #define INVALID_DEVICE 101
 #define INVALID_CONTEXT 201
 #define DMA_BUF_SUPPORTED 124
+#define IS_MANAGED 8
+#define RANGE_START 11
 #define MAX_GPUS 8
 /* The real driver promises only 256 bytes of alignment, so give no more. */
 #define MISALIGNMENT 512
@@ -43,10 +45,11 @@ struct allocation {
 	struct allocation *next;
 	char *device, *bytes;
 	size_t length;
+	int gpu, managed;
 };
 
 static struct CUctx_st contexts[MAX_GPUS];
-static __thread int depth;
+static __thread int depth, current_gpu;
 static struct allocation *allocations;
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 
@@ -99,6 +102,7 @@ CUresult cuCtxPushCurrent(CUcontext context)
 {
 	FAIL_IF_INJECTED(__func__);
 	require(context->users > 0 && !depth++, "a released context was used, or one was left on this thread");
+	current_gpu = context - contexts;
 	return 0;
 }
 
@@ -132,7 +136,7 @@ static CUresult reserve(CUdeviceptr *pointer, size_t length, bool managed)
 	if (length > FREE_BYTES)
 		return OUT_OF_MEMORY;
 	struct allocation *made = allocate(sizeof *made);
-	made->length = length;
+	*made = (struct allocation){.length = length, .gpu = current_gpu, .managed = managed};
 	made->bytes = map(length, PROT_READ | PROT_WRITE);
 	made->device = setting("STANDIN_GPU_OPAQUE", 0) ? map(length, PROT_NONE) : made->bytes;
 	memset(made->bytes, 0xdd, length < 1 << 20 ? length : 1 << 20);
@@ -214,6 +218,21 @@ CUresult cuPointerSetAttribute(const void *value, CUpointer_attribute attribute,
 	IN_CONTEXT();
 	record("set_attribute attribute=%d value=%d", (int)attribute, *(const int *)value);
 	return 0;
+}
+
+CUresult cuPointerGetAttribute(void *value, CUpointer_attribute attribute, CUdeviceptr pointer)
+{
+	IN_CONTEXT();
+	pthread_mutex_lock(&lock);
+	struct allocation *found = allocations;
+	while (found && pointer - (uintptr_t)found->device >= found->length)
+		found = found->next;
+	if (found && (int)attribute >= RANGE_START)
+		*(uint64_t *)value = (int)attribute == RANGE_START ? (uintptr_t)found->device : found->length;
+	else if (found)
+		*(int *)value = (int)attribute == IS_MANAGED ? found->managed : found->gpu;
+	pthread_mutex_unlock(&lock);
+	return found ? 0 : INVALID_VALUE;
 }
 
 CUresult cuMemGetHandleForAddressRange(void *handle, CUdeviceptr pointer, size_t length, CUmemRangeHandleType type, unsigned long long flags)

@@ -15,18 +15,14 @@ import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Set;
+import java.util.regex.Pattern;
 import java.util.stream.Stream;
 
 /** Holds generated bindings to gcc, and functions to the one shape that the library links. */
 public final class Bindings {
     private final Map<String, Long> expected = new LinkedHashMap<>();
-    private final String includes;
-    private final String headerName;
 
-    private Bindings(String includes, String headerName) {
-        this.includes = includes;
-        this.headerName = headerName;
-    }
+    private Bindings() {}
 
     /** The system's headers, and the pinned ones if scripts/test found them. */
     public static Stream<String> includeDirectories() {
@@ -34,13 +30,31 @@ public final class Bindings {
                 .filter(directory -> !directory.isEmpty());
     }
 
-    /** Checks every size, offset and constant, and returns the C expressions checked. */
+    /** Checks every size, offset and constant for x86-64, and returns the C expressions checked. */
     public static Set<String> assertLayouts(
             String includes, String headerName, String list, Class<?> constants, Path work) throws Exception {
-        Bindings bindings = new Bindings(includes, headerName);
+        Map<String, Long> generated = generated(includes, headerName, list, constants);
+        assertThat(evaluate("x86_64", includes, headerName, generated.keySet(), work))
+                .containsExactlyInAnyOrderEntriesOf(generated);
+        return generated.keySet();
+    }
+
+    /** Returns the sizes, offsets and constants that differ on AArch64 from the generated ones, by their C expressions. */
+    public static Map<String, Long> differencesOnArm(
+            String includes, String headerName, String list, Class<?> constants, Path work) throws Exception {
+        Map<String, Long> generated = generated(includes, headerName, list, constants);
+        Map<String, Long> onArm = evaluate("aarch64", includes, headerName, generated.keySet(), work);
+        assertThat(onArm).hasSameSizeAs(generated);
+        onArm.entrySet().removeAll(generated.entrySet());
+        return onArm;
+    }
+
+    private static Map<String, Long> generated(String includes, String headerName, String list, Class<?> constants)
+            throws Exception {
+        Bindings bindings = new Bindings();
         String header = Files.readString(Path.of(includes, headerName));
         for (String line : Files.readAllLines(Project.file(list))) {
-            if (line.matches("--include-(struct|union) (ibv|verbs|rdma|sockaddr)_.*")) {
+            if (line.matches("--include-(struct|union) (ibv|verbs|rdma|sockaddr|mlx5dv)_.*")) {
                 String type = line.substring("--include-".length());
                 Class<?> generated =
                         Class.forName(constants.getPackageName() + "." + type.substring(type.indexOf(' ') + 1));
@@ -52,7 +66,7 @@ public final class Bindings {
             }
         }
         for (Method constant : constants.getMethods()) {
-            if (constant.getName().matches("(IBV|RDMA|AF)_.*")) {
+            if (constant.getName().matches("(IBV|RDMA|AF|MLX5DV)_.*")) {
                 bindings.expected.put(
                         constant.getName(), ((Number) Objects.requireNonNull(constant.invoke(null))).longValue());
             }
@@ -60,8 +74,7 @@ public final class Bindings {
         if (!header.contains("uint64_t arg;")) { // a later member of a union, which we do not use
             bindings.expected.keySet().removeIf(expression -> expression.contains("param.arg"));
         }
-        assertThat(bindings.evaluate(work)).containsExactlyInAnyOrderEntriesOf(bindings.expected);
-        return bindings.expected.keySet();
+        return bindings.expected;
     }
 
     /** Our downcalls pass everything in six integer registers. The last argument names how the function fails. */
@@ -69,7 +82,8 @@ public final class Bindings {
         assertThat(descriptor.toMethodType().parameterList())
                 .hasSize(arity)
                 .hasSizeLessThanOrEqualTo(6)
-                .allSatisfy(type -> assertThat(type).isIn(byte.class, int.class, long.class, MemorySegment.class));
+                .allSatisfy(type ->
+                        assertThat(type).isIn(byte.class, short.class, int.class, long.class, MemorySegment.class));
         assertThat(descriptor.argumentLayouts()).allMatch(layout -> layout.byteSize() <= Long.BYTES);
         assertThat(descriptor.toMethodType().returnType())
                 .isEqualTo(Map.of("POINTER", MemorySegment.class, "STATUS", int.class, "NOTHING", void.class)
@@ -80,7 +94,16 @@ public final class Bindings {
         if (type.endsWith("verbs_context")) {
             // This table grows at its start, so only distances from its end are stable.
             for (String field : List.of(
-                    "query_port", "create_qp_ex", "alloc_td", "dealloc_td", "alloc_parent_domain", "sz", "context")) {
+                    "query_port",
+                    "advise_mr",
+                    "query_device_ex",
+                    "create_cq_ex",
+                    "create_qp_ex",
+                    "alloc_td",
+                    "dealloc_td",
+                    "alloc_parent_domain",
+                    "sz",
+                    "context")) {
                 long offset = layout.byteOffset(MemoryLayout.PathElement.groupElement(field));
                 expected.put("sizeof(%s) - offsetof(%1$s, %s)".formatted(type, field), layout.byteSize() - offset);
             }
@@ -112,19 +135,31 @@ public final class Bindings {
         }
     }
 
-    private Map<String, Long> evaluate(Path work) throws Exception {
+    /** Reads the values from the assembly, so that nothing has to run on that architecture. */
+    public static Map<String, Long> evaluate(
+            String architecture, String includes, String headerName, Set<String> expressions, Path work)
+            throws Exception {
         StringBuilder source =
-                new StringBuilder("#include <stdio.h>\n#include <" + headerName + ">\nint main(void) {\n");
-        expected.keySet().forEach(each -> source.append("printf(\"%s=%%ld\\n\", (long)(%1$s));\n".formatted(each)));
+                new StringBuilder("#include <stddef.h>\n#include <" + headerName + ">\nvoid values(void) {\n");
+        expressions.forEach(
+                each -> source.append("__asm__(\"VALUE %s=%%c0\" :: \"i\"((long)(%1$s)));\n".formatted(each)));
         Path file = Files.writeString(work.resolve("layout.c"), source + "}\n");
-        String program = work.resolve("layout").toString();
-        Program.run(Map.of(), "gcc", "-I", includes, "-o", program, file.toString())
-                .requireSuccess();
+        // A cross compiler must find its own C library's headers before those in /usr/include.
+        boolean host = architecture.equals(System.getProperty("os.arch").replace("amd64", "x86_64"));
+        Output assembly = Program.run(
+                Map.of(),
+                host ? "gcc" : architecture + "-linux-gnu-gcc",
+                includes.equals("/usr/include") ? "-idirafter" : "-I",
+                includes,
+                "-S",
+                "-o",
+                "-",
+                file.toString());
         Map<String, Long> values = new LinkedHashMap<>();
-        for (String line :
-                Program.run(Map.of(), program).requireSuccess().out().lines().toList()) {
-            values.put(line.substring(0, line.indexOf('=')), Long.parseLong(line.substring(line.indexOf('=') + 1)));
-        }
+        Pattern.compile("VALUE (.*)=(-?\\d+)")
+                .matcher(assembly.requireSuccess().out())
+                .results()
+                .forEach(value -> values.put(value.group(1), Long.parseLong(value.group(2))));
         return values;
     }
 }

@@ -41,6 +41,13 @@ public record Footprint(long descriptors, long pinnedKib, long mappings, long ma
         }
     }
 
+    /** How many descriptors of any kind are sockets, which the mlx5 rig's event files are. */
+    public static long openSockets() throws IOException {
+        try (Stream<Path> links = Files.list(Path.of("/proc/self/fd"))) {
+            return links.filter(link -> target(link).startsWith("socket:")).count();
+        }
+    }
+
     private static String target(Path link) {
         try {
             return Files.readSymbolicLink(link).toString();

@@ -4,6 +4,7 @@ import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.TimeUnit;
@@ -33,6 +34,15 @@ public final class Program implements AutoCloseable {
         try (Program program = new Program(List.of(command), environment)) {
             return program.finish();
         }
+    }
+
+    /** Runs a class of the tests in a JVM of its own, which has the given options and no others. */
+    public static Output runJava(Map<String, String> environment, Class<?> main, String... options) {
+        List<String> command =
+                new ArrayList<>(List.of(System.getProperty("java.home") + "/bin/java", "-XX:TieredStopAtLevel=1"));
+        command.addAll(List.of(options));
+        command.addAll(List.of("-cp", System.getProperty("java.class.path"), main.getName()));
+        return run(environment, command.toArray(new String[0]));
     }
 
     public boolean isAlive() {
