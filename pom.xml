@@ -16,6 +16,17 @@
       <url>https://www.apache.org/licenses/LICENSE-2.0</url>
     </license>
   </licenses>
+  <url>https://verbs4j.io</url>
+  <developers>
+    <developer>
+      <name>The verbs4j project</name>
+      <url>https://verbs4j.io</url>
+    </developer>
+  </developers>
+  <scm child.scm.connection.inherit.append.path="false" child.scm.url.inherit.append.path="false">
+    <connection>scm:git:https://verbs4j.io/verbs4j.git</connection>
+    <url>https://verbs4j.io</url>
+  </scm>
 
   <modules>
     <module>test-support</module>
@@ -32,7 +43,7 @@
     <skipTests>false</skipTests>
     <stand-in.directory>${maven.multiModuleProjectDirectory}/test-support/target/stand-in</stand-in.directory>
     <errorprone.arguments>-Xplugin:ErrorProne -XepExcludedPaths:.*/(src/generated|target/generated-sources)/.*</errorprone.arguments>
-    <nullaway.arguments>-Xep:NullAway:ERROR -XepOpt:NullAway:AnnotatedPackages=io.verbs4j -XepOpt:NullAway:UnannotatedSubPackages=io.verbs4j.internal.ibverbs,io.verbs4j.cm.rdmacm -XepOpt:NullAway:CustomInitializerAnnotations=org.openjdk.jmh.annotations.Setup</nullaway.arguments>
+    <nullaway.arguments>-Xep:NullAway:ERROR -XepOpt:NullAway:AnnotatedPackages=io.verbs4j -XepOpt:NullAway:UnannotatedSubPackages=io.verbs4j.internal.ibverbs,io.verbs4j.internal.mlx5dv,io.verbs4j.cm.rdmacm -XepOpt:NullAway:CustomInitializerAnnotations=org.openjdk.jmh.annotations.Setup</nullaway.arguments>
   </properties>
 
   <dependencyManagement>
@@ -78,6 +89,18 @@
   </dependencies>
 
   <build>
+    <resources>
+      <resource>
+        <directory>src/main/resources</directory>
+      </resource>
+      <resource>
+        <directory>${maven.multiModuleProjectDirectory}</directory>
+        <includes>
+          <include>LICENSE</include>
+        </includes>
+        <targetPath>META-INF</targetPath>
+      </resource>
+    </resources>
     <pluginManagement>
       <plugins>
         <plugin>
@@ -127,8 +150,6 @@
                   <exclude>META-INF/MANIFEST.MF</exclude>
                   <exclude>META-INF/versions/**</exclude>
                   <exclude>META-INF/maven/**</exclude>
-                  <exclude>META-INF/LICENSE</exclude>
-                  <exclude>META-INF/NOTICE</exclude>
                 </excludes>
               </filter>
             </filters>

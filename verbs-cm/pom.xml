@@ -10,6 +10,7 @@
   </parent>
 
   <artifactId>verbs-cm</artifactId>
+  <name>verbs-cm</name>
   <description>Connections by IP address over the system's librdmacm</description>
 
   <dependencies>

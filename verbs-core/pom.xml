@@ -10,6 +10,7 @@
   </parent>
 
   <artifactId>verbs-core</artifactId>
+  <name>verbs-core</name>
   <description>RDMA verbs over the system's libibverbs</description>
 
   <dependencies>

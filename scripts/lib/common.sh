@@ -49,6 +49,23 @@ apt_refresh() {
 
 apt_install() { quietly as_root env DEBIAN_FRONTEND=noninteractive apt-get install -y --no-install-recommends "$@"; }
 
+# scratch_apt DIRECTORY SUITE...: sets $apt_options so that apt uses those suites of this machine's Debian mirror, through
+# a source list and an index in that directory.
+scratch_apt() {
+  local mirror suite
+  apt_refresh
+  # shellcheck disable=SC2016 # apt expands these
+  mirror=$(apt-get indextargets --format '$(REPO_URI)' 'Origin: Debian' 'Label: Debian' | sed -n 1p)
+  [[ -n $mirror ]] || return 1
+  chmod 755 "$1" && mkdir -p "$1"/{lists/partial,none}
+  for suite in "${@:2}"; do
+    echo "deb [signed-by=/usr/share/keyrings/debian-archive-keyring.gpg] $mirror $suite main"
+  done >"$1/sources.list"
+  # shellcheck disable=SC2034 # the caller uses it
+  apt_options=(-o "Dir::Etc::SourceList=$1/sources.list" -o "Dir::Etc::SourceParts=$1/none"
+    -o "Dir::State::Lists=$1/lists" -o Dir::Cache::pkgcache= -o Dir::Cache::srcpkgcache=)
+}
+
 # The Red Hat family's names for Debian's packages, where they differ.
 rpm_name() {
   case $1 in

@@ -3,21 +3,13 @@
 
 qemu_major() { qemu-system-x86_64 --version 2>/dev/null | grep -oE '[0-9]+' | head -n 1; }
 
-# Uses this machine's Debian mirror through a source list and an index that exist only during the call.
 install_qemu_from_backports() {
-  local mirror scratch options status=0
-  apt_refresh
-  # shellcheck disable=SC2016 # apt expands these
-  mirror=$(apt-get indextargets --format '$(REPO_URI)' 'Origin: Debian' 'Codename: bookworm' | head -n 1)
-  [[ -n $mirror ]] || return 1
+  local scratch status=0
+  scratch=$(mktemp -d)
+  scratch_apt "$scratch" bookworm bookworm-backports || return 1
   say "Installing QEMU from bookworm-backports, since Debian 12's own can give the guest only one thread"
-  scratch=$(mktemp -d) && chmod 755 "$scratch" && mkdir -p "$scratch"/{lists/partial,none}
-  printf 'deb [signed-by=/usr/share/keyrings/debian-archive-keyring.gpg] %s %s main\n' \
-    "$mirror" bookworm "$mirror" bookworm-backports >"$scratch/sources.list"
-  options=(-o "Dir::Etc::SourceList=$scratch/sources.list" -o "Dir::Etc::SourceParts=$scratch/none"
-    -o "Dir::State::Lists=$scratch/lists" -o Dir::Cache::pkgcache= -o Dir::Cache::srcpkgcache=)
-  quietly as_root apt-get "${options[@]}" update &&
-    apt_install "${options[@]}" --no-remove -t bookworm-backports qemu-system-x86 || status=$?
+  quietly as_root apt-get "${apt_options[@]}" update &&
+    apt_install "${apt_options[@]}" --no-remove -t bookworm-backports qemu-system-x86 || status=$?
   as_root rm -rf "$scratch"
   return "$status"
 }

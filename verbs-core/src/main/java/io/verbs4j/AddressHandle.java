@@ -1,7 +1,6 @@
 package io.verbs4j;
 
 import io.verbs4j.internal.ffi.NativeFunction;
-import io.verbs4j.internal.ffi.NativeResult;
 import io.verbs4j.internal.provider.SendWrFields;
 import io.verbs4j.internal.runtime.ResourceNode;
 
@@ -42,11 +41,27 @@ public final class AddressHandle implements AutoCloseable {
 
     private void destroy() {
         open = false;
-        domain.queues.awaitPostsInProgress();
-        NativeResult result = NativeFunction.DESTROY_AH.call(handle);
-        if (result.failed()) {
+        domain.queues.advanceEpoch();
+        domain.queues.datagramQueues.forEach(queue -> queue.runEvenIfShut(() -> {})); // waits for a post in progress
+        try {
+            domain.device.checkDestroyed(NativeFunction.DESTROY_AH.call(handle));
+        } catch (RuntimeException failure) {
             open = true;
-            throw Failures.of(result, Failures.SEE_KERNEL_LOG);
+            throw failure;
         }
+    }
+
+    /**
+     * {@return the address of its {@code ibv_ah}, for a verb that this library lacks} <b>Using it after the close, or to
+     * destroy the object, crashes the JVM.</b>
+     */
+    public long unsafeHandle() {
+        resource.requireOpen();
+        return handle;
+    }
+
+    @Override
+    public String toString() {
+        return resource.describe("to queue pair 0x" + Integer.toHexString(number) + " from " + domain.device);
     }
 }

@@ -64,6 +64,20 @@ record Addressing(QpOptions options, @Nullable GidEntry source) {
         ibv_global_route.flow_label(route, options.flowLabel);
     }
 
+    /** Changes what the options set in an {@code ibv_ah_attr} of rdma_cm's. These concern only our own packets. */
+    void overrideQualityOfService(MemorySegment path) {
+        MemorySegment route = ibv_ah_attr.grh(path);
+        if (options.serviceLevel != 0) {
+            ibv_ah_attr.sl(path, (byte) options.serviceLevel);
+        }
+        if (options.trafficClass != 0) {
+            ibv_global_route.traffic_class(route, (byte) options.trafficClass);
+        }
+        if (options.flowLabel != 0) {
+            ibv_global_route.flow_label(route, options.flowLabel);
+        }
+    }
+
     /** Says why the device may have refused the path. */
     String explain(int errno, QpAddress peer) {
         if (source == null) {

@@ -211,12 +211,8 @@ public abstract sealed class Batch permits ConnectedSendBatch, UdSendBatch, Rece
 
     private void admit(int command, MemoryRegion local, long offset, int length) {
         Arguments.requireWithin(offset, length, local.length);
-        if ((command & local.refuses) != 0) {
-            throw local.refusal(command);
-        }
-        if (traits == WorkRequestBits.RECEIVE) {
-            queue.noteTarget(local);
-        }
+        queue.requireSuitable(command, local);
+        queue.use(command, local);
     }
 
     private int accepted(int from, int to) {
@@ -254,5 +250,10 @@ public abstract sealed class Batch permits ConnectedSendBatch, UdSendBatch, Rece
     private IllegalStateException full() {
         return new IllegalStateException(
                 "The batch is full at " + requests.length + " requests: post until none is pending, then stage more.");
+    }
+
+    @Override
+    public String toString() {
+        return getClass().getSimpleName() + " with " + pending() + " of " + requests.length + " requests pending";
     }
 }

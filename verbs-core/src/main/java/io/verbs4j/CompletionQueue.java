@@ -1,28 +1,23 @@
 package io.verbs4j;
 
-import io.verbs4j.internal.ffi.DataCall;
+import io.verbs4j.internal.ffi.Errno;
 import io.verbs4j.internal.ffi.NativeFunction;
 import io.verbs4j.internal.ffi.NativeResult;
 import io.verbs4j.internal.ffi.RawMemory;
 import io.verbs4j.internal.ibverbs.ibv_cq;
 import io.verbs4j.internal.provider.ContextOps;
 import io.verbs4j.internal.provider.Quirks;
-import io.verbs4j.internal.provider.WorkCompletions;
+import io.verbs4j.internal.provider.TimestampReader;
 import io.verbs4j.internal.runtime.Arguments;
-import io.verbs4j.internal.runtime.Deadline;
 import io.verbs4j.internal.runtime.LockWord;
-import io.verbs4j.internal.runtime.Notifier;
-import io.verbs4j.internal.runtime.QpCounterTable;
-import io.verbs4j.internal.runtime.QpCounters;
 import io.verbs4j.internal.runtime.QueueLock;
 import io.verbs4j.internal.runtime.ResourceNode;
-import java.lang.foreign.MemorySegment;
-import java.lang.ref.Reference;
 import java.time.Duration;
 import java.util.Objects;
-import java.util.Optional;
-import java.util.concurrent.TimeUnit;
-import java.util.concurrent.locks.LockSupport;
+import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.concurrent.atomic.AtomicInteger;
+import java.util.concurrent.atomic.AtomicReference;
+import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -30,44 +25,38 @@ import org.jspecify.annotations.Nullable;
  * {@linkplain #confineTo confined}. In C this is {@code ibv_cq}.
  */
 public final class CompletionQueue implements AutoCloseable {
-    private static final int MAX_PER_POLL = 256;
-    private static final long SPIN_NANOS = 50_000;
-    private static final long LONGEST_PAUSE_NANOS = 1_000_000;
-
     final Device device;
     final long handle;
     final ResourceNode resource;
-    final Notifier notifier = new Notifier();
-
+    private final CqOptions options;
     private final @Nullable CompletionChannel channel;
     private final QueueLock lock = new QueueLock();
-    private final MemorySegment pollCq;
-    private final boolean critical;
-    private final boolean usual;
-    private final WorkCompletions polled = new WorkCompletions(MAX_PER_POLL);
-    private final QpCounterTable counterTable = new QpCounterTable();
+    private final CompletionReader reader;
+    private final CompletionWait waiting;
     private volatile int capacity;
-    /** The entries that its queue pairs can fill. Guarded by the device's lock. */
-    private long needed;
+    private volatile boolean overflowed;
+
     /** Set while a channel has handed the queue out and has left arming it until it is polled empty. */
     private volatile boolean armWhenEmpty;
 
-    CompletionQueue(Device device, int requested, @Nullable CompletionChannel channel) {
+    // Guarded by the resource's lock: the entries that its user asked for, and those that its queue pairs can fill too.
+    private int requested;
+    private long reserved;
+
+    // Guarded by the queue's lock.
+    private final CompletionBacklog backlog = new CompletionBacklog();
+    private boolean pollsDirectly = true;
+    private boolean readable = true;
+
+    CompletionQueue(Device device, CqOptions options, @Nullable CompletionChannel channel) {
         this.device = device;
+        this.options = options;
         this.channel = channel;
-        int most = device.attributes().maxCompletions();
-        Arguments.inRange("The completion queue's capacity on " + device, requested, 1, most);
-        String queue = "a completion queue of " + requested + " entries";
-        needed = Quirks.usualRounding(requested);
-        handle = Failures.checkPinning(
-                NativeFunction.CREATE_CQ.call(
-                        device.context, Math.min(needed, most), 0, channel == null ? 0 : channel.handle, 0),
-                queue,
-                "The device refused " + queue + ": ask for fewer.");
+        requested = checkCapacity(options.capacity());
+        handle = create();
         capacity = RawMemory.getInt(handle + ibv_cq.cqe$offset());
-        pollCq = ContextOps.pollCq(device.context);
-        critical = device.criticalCalls;
-        usual = critical && DataCall.offerPoll(pollCq);
+        reader = new CompletionReader(device, handle, options.timestamps());
+        waiting = new CompletionWait(this, options, channel != null);
         resource = new ResourceNode(
                 ResourceNode.Kind.COMPLETION_QUEUE,
                 channel == null ? device.resource : channel.resource,
@@ -76,9 +65,72 @@ public final class CompletionQueue implements AutoCloseable {
         lock.open();
     }
 
+    private int checkCapacity(int entries) {
+        return Arguments.inRange(
+                "The completion queue's capacity on " + device,
+                entries,
+                1,
+                device.attributes().maxCompletions());
+    }
+
+    private long create() {
+        DeviceAttributes limits = device.attributes();
+        int vector = Arguments.inRange(
+                "The completion vector on " + device, options.vector(), 0, limits.completionVectors() - 1);
+        if (options.solicitedOnly() && channel == null) {
+            throw new IllegalArgumentException(
+                    "Only a queue that sleeps can wait for solicited messages: create it from a CompletionChannel.");
+        }
+        if (options.timestamps() && limits.timestampMask() == 0) {
+            throw Failures.lacking(device, "ibv_create_cq_ex", "completion timestamps");
+        }
+        long channelHandle = channel == null ? 0 : channel.handle;
+        int entries = entriesFor(requested);
+        String queue = "a completion queue of " + requested + " entries";
+        return Failures.checkPinning(
+                options.timestamps()
+                        ? TimestampReader.createQueue(device.context, entries, channelHandle, vector)
+                        : NativeFunction.CREATE_CQ.call(device.context, entries, 0, channelHandle, vector),
+                queue,
+                "The device refused " + queue + ": ask for fewer.");
+    }
+
+    private int entriesFor(int asked) {
+        return (int) Math.min(
+                Quirks.usualRounding(asked) + reserved, device.attributes().maxCompletions());
+    }
+
     /** {@return how many completions the queue holds: at least what was asked for} In C this is {@code ibv_cq.cqe}. */
     public int capacity() {
         return capacity;
+    }
+
+    /**
+     * Changes the capacity, and keeps the completions that the queue holds. Polls wait meanwhile. In C this is
+     * {@code ibv_resize_cq}.
+     *
+     * @param entries as for {@link Device#createCompletionQueue(int)}
+     * @throws UnsupportedVerbException if the device cannot resize a queue
+     */
+    public void resize(int entries) {
+        checkCapacity(entries);
+        resource.run(() -> {
+            if (entries < requested) {
+                prefetch(); // mlx5 overwrites the completions that a smaller queue has no room for
+            }
+            Failures.checkPinning(
+                    resizeTo(entriesFor(entries)),
+                    "a completion queue of " + entries + " entries",
+                    "The device refused " + entries + " entries for this queue, which stays as it was.");
+            requested = entries;
+        });
+    }
+
+    private NativeResult resizeTo(int entries) {
+        AtomicReference<NativeResult> result = new AtomicReference<>();
+        betweenPolls(() -> result.set(NativeFunction.RESIZE_CQ.call(handle, entries)));
+        capacity = RawMemory.getInt(handle + ibv_cq.cqe$offset());
+        return Objects.requireNonNull(result.get());
     }
 
     /**
@@ -88,7 +140,8 @@ public final class CompletionQueue implements AutoCloseable {
      * @return the empty buffer
      */
     public Completions newBuffer(int capacity) {
-        return new Completions(Arguments.inRange("A completion buffer's capacity", capacity, 1, MAX_PER_POLL));
+        return new Completions(
+                Arguments.inRange("A completion buffer's capacity", capacity, 1, CompletionReader.MAX_PER_POLL));
     }
 
     /**
@@ -113,79 +166,115 @@ public final class CompletionQueue implements AutoCloseable {
         int limit = into.capacity;
         LockWord held = enter();
         try {
-            int count = usual
-                    ? DataCall.poll(handle, limit, polled.address())
-                    : DataCall.call(critical, pollCq, handle, limit, polled.address());
-            if (count < 0) {
-                into.reset(0);
-                throw new VerbsException(
-                        "ibv_poll_cq", 0, "ibv_poll_cq failed with " + count + ". " + Failures.SEE_KERNEL_LOG);
-            }
-            for (int index = 0; index < count; index++) {
-                take(index, into);
-            }
-            into.reset(count);
+            int count = pollsDirectly ? reader.read(into, limit) : pollThroughBacklog(into);
             if (armWhenEmpty && count < limit) {
                 requestNotification();
             }
             return count;
         } finally {
             held.leave();
-            Reference.reachabilityFence(polled);
         }
     }
 
-    private void take(int index, Completions into) {
-        int status = polled.status(index);
-        int queuePair = polled.queuePair(index);
-        if (status != WorkCompletions.SUCCESS) {
-            into.set(index, polled.id(index), status, queuePair, polled.vendorError(index));
-            return;
+    private int pollThroughBacklog(Completions into) {
+        fillBacklog(into, into.capacity);
+        int count = backlog.moveTo(into, options.timestamps());
+        choosePath();
+        return count;
+    }
+
+    private void fillBacklog(Completions scratch, long wanted) {
+        boolean more = readable;
+        while (more && backlog.size() < wanted) {
+            int limit = (int) Math.min(scratch.capacity, wanted - backlog.size());
+            more = reader.read(scratch, limit) == limit;
+            backlog.addAll(scratch);
         }
-        int opcode = polled.opcode(index);
-        into.set(index, polled.id(index), status, queuePair, opcode);
-        if ((opcode & WorkCompletions.RECEIVED) != 0) {
-            into.setReceived(index, polled);
-            QpCounters counters = counterTable.find(queuePair);
-            if (counters != null) { // some providers keep the completions of a destroyed queue pair
-                counters.receives().notePolled();
+    }
+
+    private void choosePath() {
+        pollsDirectly = readable && !backlog.isActive();
+    }
+
+    /** Moves what the device has reported into the backlog, and wakes the pollers. Returns the backlog's size. */
+    int prefetch() {
+        AtomicInteger waitingCompletions = new AtomicInteger();
+        withBacklog(_ -> {
+            fillBacklog(new Completions(CompletionReader.MAX_PER_POLL), (long) backlog.size() + capacity);
+            waitingCompletions.set(backlog.size());
+        });
+        if (waitingCompletions.get() > 0) {
+            waiting.notifier.raise();
+            if (channel != null) {
+                channel.signal(this);
             }
         }
+        return waitingCompletions.get();
+    }
+
+    /** Runs the action between polls, unless the queue is closed. */
+    void withBacklog(Consumer<CompletionBacklog> action) {
+        lock.runExclusively(() -> {
+            try {
+                action.accept(backlog);
+            } finally {
+                choosePath();
+            }
+        });
     }
 
     /**
      * Waits for at least one completion. A {@linkplain CompletionChannel channel}'s queue sleeps until the device
-     * interrupts; any other spins for 50 µs, then polls between pauses that grow to 1 ms. Neither holds a virtual
-     * thread's carrier. Closing the queue ends the wait with {@link IllegalStateException}.
+     * interrupts; any other spins for 50 µs, then polls between pauses that grow to 1 ms. {@link CqOptions} changes those
+     * times. No sleep holds a virtual thread's carrier. Closing the queue ends the wait with {@link IllegalStateException}.
      *
      * @param into the buffer to fill, whose earlier contents are dropped
      * @param timeout how long to wait
-     * @return how many were taken, at least 1
+     * @return how many were taken: at least 1, or 0 after {@link #wakeUp()}
      * @throws CompletionTimeoutException if none arrived in time
+     * @throws VerbsException if none can arrive, because the queue has overflowed or the device has gone
      * @throws InterruptedException if the thread is interrupted while it waits
      */
     public int await(Completions into, Duration timeout) throws InterruptedException {
         // Reading the clock costs more than a poll.
         int ready = poll(into);
-        if (ready > 0) {
-            return ready;
+        return ready > 0 ? ready : waiting.await(into, timeout);
+    }
+
+    /** Makes one {@link #await} return 0: one that is waiting now, or else the next that would wait. */
+    public void wakeUp() {
+        waiting.wakeUp();
+    }
+
+    /** Has the waiters look again. */
+    void notifyWaiters() {
+        waiting.notifier.raise();
+    }
+
+    void noteOverflow() {
+        overflowed = true;
+        notifyWaiters();
+        if (channel != null) {
+            channel.reportOverflow(this);
         }
-        return channel == null ? pollUntil(into, timeout) : sleepUntil(into, timeout);
     }
 
-    private int sleepUntil(Completions into, Duration timeout) throws InterruptedException {
-        return notifier.await(Deadline.after(timeout), () -> {
-                    int count = poll(into);
-                    if (count == 0) {
-                        arm();
-                        count = poll(into); // one that came before arming raises no event
-                    }
-                    return count == 0 ? Optional.empty() : Optional.of(count);
-                })
-                .orElseThrow(() -> new CompletionTimeoutException(timeout));
+    void requireWorking() {
+        device.events.requireDeviceWorking();
+        if (overflowed) {
+            throw overflowFailure();
+        }
     }
 
-    private void arm() {
+    VerbsException overflowFailure() {
+        return new VerbsException(
+                "ibv_poll_cq",
+                Errno.EOVERFLOW,
+                "A completion queue of " + capacity + " entries has overflowed, which fails it and its queue pairs."
+                        + " Close those, and create a queue that holds the sum of their depths.");
+    }
+
+    void arm() {
         if (!armIfOpen()) {
             throw resource.closedError();
         }
@@ -214,28 +303,9 @@ public final class CompletionQueue implements AutoCloseable {
 
     private void requestNotification() {
         armWhenEmpty = false;
-        Failures.check(ContextOps.requestNotification(device.context, handle), Failures.SEE_KERNEL_LOG);
-    }
-
-    private int pollUntil(Completions into, Duration timeout) throws InterruptedException {
-        long limit = TimeUnit.NANOSECONDS.convert(timeout);
-        long start = System.nanoTime();
-        while (true) {
-            int count = poll(into);
-            if (count > 0) {
-                return count;
-            }
-            if (Thread.interrupted()) {
-                throw new InterruptedException("Interrupted while waiting for a completion.");
-            }
-            long waited = System.nanoTime() - start;
-            if (waited >= limit) {
-                throw new CompletionTimeoutException(timeout);
-            }
-            if (waited >= SPIN_NANOS) {
-                LockSupport.parkNanos(Math.min(limit - waited, Math.min(waited / 4, LONGEST_PAUSE_NANOS)));
-            }
-        }
+        Failures.check(
+                ContextOps.requestNotification(device.context, handle, options.solicitedOnly()),
+                Failures.SEE_KERNEL_LOG);
     }
 
     /**
@@ -248,24 +318,45 @@ public final class CompletionQueue implements AutoCloseable {
         resource.close();
     }
 
-    void attach(QpCounters counters) {
-        betweenPolls(() -> counterTable.add(counters));
-    }
-
-    void detach(QpCounters counters) {
-        betweenPolls(() -> counterTable.remove(counters));
+    void attach(int number, QpStatus status) {
+        betweenPolls(() -> reader.queuePairs.add(number, status));
     }
 
     /**
-     * Changes the room set aside for queue pairs that are deeper than {@link Quirks#usualRounding}, as ConnectX-3's
-     * small ones are. A device that cannot resize a queue leaves it as it is. The caller holds the device's lock.
+     * If the provider still holds the queue pair, as after a destroy that failed with EIO, a poll could copy that one's
+     * data to memory that has gone. The device is gone then too, so the queue is read no more.
+     */
+    void detach(int number, QpStatus status, boolean providerFreedIt) {
+        betweenPolls(() -> {
+            reader.queuePairs.remove(number, status);
+            readable &= providerFreedIt;
+            choosePath();
+        });
+        forgetMarkersOf(status);
+    }
+
+    /** Soft-RoCE keeps the completions of a queue pair that is reset or destroyed, so its markers may be there yet. */
+    void forgetMarkersOf(QpStatus status) {
+        AtomicBoolean expected = new AtomicBoolean();
+        withBacklog(_ -> expected.set(backlog.expectsMarkersOf(status)));
+        if (expected.get()) {
+            prefetch();
+            withBacklog(_ -> backlog.forgetMarkersOf(status));
+        }
+    }
+
+    /**
+     * Changes the room set aside for queue pairs that are deeper than {@link Quirks#usualRounding}, as ConnectX-3's small
+     * ones are. A device that cannot resize a queue leaves it as it is.
      */
     void reserve(long entries) {
-        needed += entries;
-        long wanted = Math.min(needed, device.attributes().maxCompletions());
-        if (entries > 0 && wanted > capacity) {
-            betweenPolls(() -> NativeFunction.RESIZE_CQ.call(handle, wanted));
-            capacity = RawMemory.getInt(handle + ibv_cq.cqe$offset());
+        if (entries != 0) {
+            resource.run(() -> {
+                reserved += entries;
+                if (entries > 0 && entriesFor(requested) > capacity) {
+                    resizeTo(entriesFor(requested));
+                }
+            });
         }
     }
 
@@ -284,20 +375,31 @@ public final class CompletionQueue implements AutoCloseable {
     }
 
     private void destroy() {
-        if (counterTable.size() > 0) {
-            throw new IllegalStateException("The completion queue is still used by " + counterTable.size()
-                    + " queue pair(s): close those first.");
-        }
         lock.shut();
-        NativeResult result = NativeFunction.DESTROY_CQ.call(handle);
-        if (result.failed()) {
+        try {
+            device.events.forgetWhile(handle, () -> device.checkDestroyed(NativeFunction.DESTROY_CQ.call(handle)));
+        } catch (RuntimeException failure) {
             lock.open();
-            throw Failures.of(result, Failures.SEE_KERNEL_LOG);
+            throw failure;
         }
-        device.events.forget(handle);
+        reader.free();
         if (channel != null) {
             channel.forget(this);
         }
-        notifier.raise();
+        notifyWaiters();
+    }
+
+    /**
+     * {@return the address of its {@code ibv_cq}, for a verb that this library lacks} <b>Using it after the close, or to
+     * destroy the object, crashes the JVM.</b>
+     */
+    public long unsafeHandle() {
+        resource.requireOpen();
+        return handle;
+    }
+
+    @Override
+    public String toString() {
+        return resource.describe("of " + capacity + " entries on " + device);
     }
 }

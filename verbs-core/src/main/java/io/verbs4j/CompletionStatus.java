@@ -13,7 +13,8 @@ public enum CompletionStatus {
             "The message is too long for the port or the local buffer: send less at a time, or post larger receives."),
     /** The request was inconsistent with its queue pair. In C this is {@code IBV_WC_LOC_QP_OP_ERR}. */
     LOCAL_QUEUE_PAIR_ERROR(2, "The device found the request inconsistent with its queue pair: see the kernel log."),
-    /** The local region was not registered when the device reached it. In C this is {@code IBV_WC_LOC_PROT_ERR}. */
+    /** The device could not reach the local memory: its region was closed, or it is a GPU's and the host blocks that. In
+     * C this is {@code IBV_WC_LOC_PROT_ERR}. */
     LOCAL_PROTECTION_ERROR(4, "The local region is no longer registered: keep it open until its requests complete."),
     /**
      * The queue pair had already failed, so the request was not carried out. In C this is {@code IBV_WC_WR_FLUSH_ERR}.
@@ -51,7 +52,10 @@ public enum CompletionStatus {
 
     private static final CompletionStatus[] ALL = values();
 
-    private final int code;
+    private static final String BLOCKED_PEER_TO_PEER =
+            "PCIe access control (ACS) or the IOMMU usually keeps the NIC from reaching it: run 'verbs4j doctor' on that host.";
+
+    final int code;
     private final String advice;
 
     CompletionStatus(int code, String advice) {
@@ -68,7 +72,12 @@ public enum CompletionStatus {
         return OTHER;
     }
 
-    String advice() {
-        return advice;
+    /** The argument says whether local memory may be a GPU's. Whether the peer's is, only the peer knows. */
+    String advice(boolean deviceMemory) {
+        if (this == LOCAL_PROTECTION_ERROR && deviceMemory) {
+            return "The NIC could not reach the local memory. If that is a GPU's, " + BLOCKED_PEER_TO_PEER
+                    + " Otherwise, keep its region open until its requests complete.";
+        }
+        return this == REMOTE_OPERATION_ERROR ? advice + " If its memory is a GPU's, " + BLOCKED_PEER_TO_PEER : advice;
     }
 }

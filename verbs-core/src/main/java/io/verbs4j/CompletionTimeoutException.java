@@ -7,7 +7,12 @@ import java.time.Duration;
 public final class CompletionTimeoutException extends VerbsException {
     private static final long serialVersionUID = 1;
 
-    CompletionTimeoutException(Duration timeout) {
+    /**
+     * Creates the exception.
+     *
+     * @param timeout how long was waited
+     */
+    public CompletionTimeoutException(Duration timeout) {
         super(
                 "ibv_poll_cq",
                 Errno.ETIMEDOUT,

@@ -3,6 +3,7 @@ package io.verbs4j;
 import io.verbs4j.internal.provider.WorkCompletions;
 import io.verbs4j.internal.provider.WorkRequestBits;
 import java.util.OptionalInt;
+import org.jspecify.annotations.Nullable;
 
 /**
  * A reusable cursor over the completions of one poll. It holds copies, so it needs no closing and stays readable after
@@ -18,6 +19,7 @@ import java.util.OptionalInt;
  */
 public final class Completions {
     private static final int WORDS = 4;
+    static final int SAVED_WORDS = WORDS + 1;
     private static final int STATUS_BITS = 8;
     private static final int STATUS_MASK = (1 << STATUS_BITS) - 1;
 
@@ -25,10 +27,15 @@ public final class Completions {
 
     /**
      * For each completion: the identifier; then the opcode or vendor error (32 bits), queue pair (24) and status (8).
-     * A receive adds its tag (32) and length (32); then its path (32), sender (24) and flags (8).
+     * A receive adds its tag (32) and length (32); then its path (32), sender (24) and flags (8). A failure adds 1 if its
+     * memory may be a GPU's.
      */
     private final long[] words;
 
+    /** Allocated once the buffer meets a queue with timestamps. */
+    private long @Nullable [] timestamps;
+
+    private boolean hasTimestamps;
     private int count;
     private int current = -1;
 
@@ -48,6 +55,10 @@ public final class Completions {
                 pack(polled.path(index), polled.sender(index) << Byte.SIZE | (polled.flags(index) & 0xff));
     }
 
+    void setDeviceMemory(int index, boolean possible) {
+        words[WORDS * index + 2] = possible ? 1 : 0;
+    }
+
     private static long pack(int high, int low) {
         return (long) high << 32 | Integer.toUnsignedLong(low);
     }
@@ -55,6 +66,30 @@ public final class Completions {
     void reset(int count) {
         this.count = count;
         current = -1;
+        hasTimestamps = false;
+    }
+
+    /** Call it after {@link #reset}. Returns where the timestamps go. */
+    long[] startTimestamps() {
+        if (timestamps == null) {
+            timestamps = new long[capacity];
+        }
+        hasTimestamps = true;
+        return timestamps;
+    }
+
+    /** Copies the current completion, with its timestamp last. */
+    void save(long[] to, int at) {
+        System.arraycopy(words, WORDS * current, to, at, WORDS);
+        to[at + WORDS] = hasTimestamps ? startTimestamps()[current] : 0;
+    }
+
+    /** Call it after {@link #reset}, and after {@link #startTimestamps} if there are any. */
+    void restore(int index, long[] from, int at) {
+        System.arraycopy(from, at, words, WORDS * index, WORDS);
+        if (hasTimestamps) {
+            startTimestamps()[index] = from[at + WORDS];
+        }
     }
 
     /** {@return true after moving to the next completion, or false if there is none left} */
@@ -157,6 +192,22 @@ public final class Completions {
         return (int) receiveWord(3) >>> Byte.SIZE;
     }
 
+    /**
+     * {@return when the current request completed, in ticks of the {@linkplain DeviceAttributes#clockKilohertz() device's
+     * clock}} In C this is {@code ibv_wc_read_completion_ts}.
+     *
+     * @throws FailedCompletionException if it failed
+     * @throws IllegalStateException if its queue was created without {@link CqOptions#timestamps(boolean)}
+     */
+    public long timestamp() {
+        requireSuccess();
+        if (!hasTimestamps) {
+            throw new IllegalStateException(
+                    "This completion has no timestamp: create its queue with CqOptions.timestamps.");
+        }
+        return startTimestamps()[current];
+    }
+
     int receiveFlags() {
         return (int) receiveWord(3) & 0xff;
     }
@@ -173,7 +224,8 @@ public final class Completions {
     }
 
     private FailedCompletionException failure() {
-        return new FailedCompletionException(status(), statusCode(), id(), queuePairNumber(), (int) (word(1) >>> 32));
+        return new FailedCompletionException(
+                statusCode(), id(), queuePairNumber(), (int) (word(1) >>> 32), word(2) != 0);
     }
 
     private int statusCode() {
@@ -186,5 +238,14 @@ public final class Completions {
                     "There is no current completion: call next() first, and stop when it is false.");
         }
         return words[WORDS * current + which];
+    }
+
+    @Override
+    public String toString() {
+        return count + " completions"
+                + (current < 0 || current >= count
+                        ? ""
+                        : ", at " + status() + " of request " + id() + " on queue pair 0x"
+                                + Integer.toHexString(queuePairNumber()));
     }
 }

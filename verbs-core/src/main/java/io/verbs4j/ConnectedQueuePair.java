@@ -1,6 +1,8 @@
 package io.verbs4j;
 
 import io.verbs4j.internal.provider.WorkRequestBits;
+import java.util.Optional;
+import org.jspecify.annotations.Nullable;
 
 /**
  * One end of a connection. Give the peer {@link #localAddress()}, {@link #connect} to the peer's, and post, singly or
@@ -24,6 +26,30 @@ public abstract sealed class ConnectedQueuePair extends QueuePair permits RcQueu
             initIfReset();
             moveToReadyToReceive(peer);
             moveToReadyToSend();
+        });
+    }
+
+    /**
+     * {@return the vendor's options that the queue pair offers, or those that it uses once it has connected with the peer's}
+     * It is empty if the device has none. In C this is {@code ibv_query_ece}.
+     */
+    public Optional<Ece> ece() {
+        return resource.get(() -> Ece.query(handle));
+    }
+
+    /**
+     * Has the next step of {@link #connect} use only those of the vendor's options that the peer has too. One side calls this
+     * with the other's {@link #ece()}, connects, and sends back its own, with which the other does the same. In C this is
+     * {@code ibv_set_ece}.
+     *
+     * @param peer the peer's options; those of another vendor count as none
+     */
+    public void acceptEce(Ece peer) {
+        resource.run(() -> {
+            initIfReset();
+            Ece.query(handle)
+                    .ifPresent(own -> new Ece(own.vendorId(), own.vendorId() == peer.vendorId() ? peer.options() : 0)
+                            .applyTo(handle));
         });
     }
 
@@ -192,7 +218,7 @@ public abstract sealed class ConnectedQueuePair extends QueuePair permits RcQueu
     public abstract ConnectedSendBatch newSendBatch(int capacity);
 
     @Override
-    final void drainSends(Drain drain, CompletionQueue completions) throws InterruptedException {
-        drain.of(sends, completions, WorkRequestBits.SEND, request -> {});
+    final @Nullable AddressHandle markerDestination() {
+        return null;
     }
 }

@@ -1,9 +1,13 @@
 package io.verbs4j;
 
+import io.verbs4j.internal.ffi.Errno;
 import io.verbs4j.internal.ffi.NativeFunction;
+import io.verbs4j.internal.ffi.NativeResult;
 import io.verbs4j.internal.ffi.RawMemory;
+import io.verbs4j.internal.ibverbs.ibv_context;
 import io.verbs4j.internal.ibverbs.ibv_device;
-import io.verbs4j.internal.ibverbs.ibv_device_attr;
+import io.verbs4j.internal.ibverbs.ibv_device_attr_ex;
+import io.verbs4j.internal.provider.ContextOps;
 import io.verbs4j.internal.provider.ThreadDomain;
 import io.verbs4j.internal.runtime.Arguments;
 import io.verbs4j.internal.runtime.CmBridge;
@@ -14,13 +18,14 @@ import java.nio.file.Path;
 import java.time.Duration;
 import java.util.List;
 import java.util.Optional;
+import java.util.concurrent.atomic.AtomicInteger;
 import org.jspecify.annotations.Nullable;
 
 /**
  * An open RDMA device, and the root of everything created from it. Thread-safe. In C this is {@code ibv_context}.
  *
  * <p>Posting and polling use the JVM's critical downcalls on devices that {@linkplain DeviceAttributes#kernelBypass()
- * bypass the kernel}. The system property {@code verbs4j.criticalCalls}, read when a device is opened, overrides
+ * bypass the kernel} and never wait in it. The system property {@code verbs4j.criticalCalls}, read when a device is opened, overrides
  * that choice: {@code always}, {@code never} or {@code auto}.
  */
 public final class Device implements AutoCloseable {
@@ -36,19 +41,23 @@ public final class Device implements AutoCloseable {
     final DeviceEvents events = new DeviceEvents(this);
     private final String name;
     private final DeviceAttributes attributes;
-    /** How many are in use. Guarded by the device's lock. */
-    private int threadDomains;
+    private final AtomicInteger threadDomains = new AtomicInteger();
+
+    /** Whether libibverbs has kept an object that it could not destroy, and so refuses to destroy its parents. */
+    private volatile boolean leaking;
 
     private Device(String name, long context, Path sysfs) {
         this.name = name;
         this.context = context;
         try (Arena arena = Arena.ofConfined()) {
-            MemorySegment answer = ibv_device_attr.allocate(arena);
-            Failures.check(NativeFunction.QUERY_DEVICE.call(context, answer.address()), Failures.SEE_KERNEL_LOG);
-            attributes = new DeviceAttributes(answer, sysfs);
+            MemorySegment answer = ibv_device_attr_ex.allocate(arena);
+            Failures.check(ContextOps.queryDevice(context, answer), Failures.SEE_KERNEL_LOG);
+            attributes = new DeviceAttributes(
+                    answer, RawMemory.getInt(context + ibv_context.num_comp_vectors$offset()), sysfs);
         }
         criticalCalls = wantsCriticalCalls(attributes);
         resource = new ResourceNode(ResourceNode.Kind.DEVICE, null, this::destroy);
+        ResourceCounts.deviceOpened();
     }
 
     /**
@@ -111,7 +120,7 @@ public final class Device implements AutoCloseable {
     private static boolean wantsCriticalCalls(DeviceAttributes attributes) {
         String setting = System.getProperty(CRITICAL_CALLS, "auto");
         return switch (setting) {
-            case "auto" -> attributes.kernelBypass();
+            case "auto" -> attributes.quirks.neverWaits();
             case "always" -> true;
             case "never" -> false;
             default ->
@@ -158,7 +167,17 @@ public final class Device implements AutoCloseable {
      * @return the queue
      */
     public CompletionQueue createCompletionQueue(int capacity) {
-        return resource.get(() -> new CompletionQueue(this, capacity, null));
+        return createCompletionQueue(CqOptions.ofCapacity(capacity));
+    }
+
+    /**
+     * Creates a completion queue, as {@link #createCompletionQueue(int)} does. In C this is {@code ibv_create_cq}.
+     *
+     * @param options its capacity, and how to wait on it
+     * @return the queue
+     */
+    public CompletionQueue createCompletionQueue(CqOptions options) {
+        return resource.get(() -> new CompletionQueue(this, options, null));
     }
 
     /**
@@ -176,10 +195,25 @@ public final class Device implements AutoCloseable {
      *
      * @param timeout how long to wait; zero only looks
      * @return the event; empty if none came in time
+     * @throws VerbsException if the device has gone, and its last event has been taken
      * @throws InterruptedException if the thread is interrupted while it waits
      */
     public Optional<DeviceEvent> awaitEvent(Duration timeout) throws InterruptedException {
         return events.await(timeout);
+    }
+
+    /**
+     * {@return whether the device was reset or removed since it was opened} Nothing on it works again, but everything can
+     * be closed. In C this is {@code IBV_EVENT_DEVICE_FATAL}.
+     */
+    public boolean hasFailed() {
+        events.collect();
+        return events.deviceHasFailed();
+    }
+
+    /** {@return false once it is closed} */
+    public boolean isOpen() {
+        return resource.isOpen();
     }
 
     /** Closes everything created from this device, then the device. In C this is {@code ibv_close_device}. */
@@ -188,31 +222,65 @@ public final class Device implements AutoCloseable {
         resource.close();
     }
 
-    /** Returns a thread domain for one queue pair, or null if it must do without. The caller holds the lock. */
+    /** Returns a thread domain for one queue pair, or null if it must do without. */
     @Nullable
     ThreadDomain takeThreadDomain(ProtectionDomain domain) {
-        ThreadDomain taken = threadDomains < attributes.quirks.threadDomains()
+        ThreadDomain taken = threadDomains.getAndIncrement() < attributes.quirks.threadDomains()
                 ? ThreadDomain.tryCreate(context, domain.handle)
                 : null;
-        threadDomains += taken == null ? 0 : 1;
+        if (taken == null) {
+            threadDomains.decrementAndGet();
+        }
         return taken;
     }
 
     void free(@Nullable ThreadDomain threadDomain) {
         if (threadDomain != null) {
             threadDomain.free();
-            threadDomains--;
+            threadDomains.decrementAndGet();
         }
+    }
+
+    /**
+     * Returns whether the kernel no longer has the object that a call was to destroy. It freed everything if the device has
+     * gone, and then answers EIO. libibverbs takes that for success unless it started before {@link DeviceList} could ask.
+     */
+    boolean isDestroyed(NativeResult result) {
+        if (result.errno() == Errno.EIO) {
+            leaking = true;
+            events.noteDeviceFailure();
+        }
+        return !result.failed() || leaking;
+    }
+
+    void checkDestroyed(NativeResult result) {
+        if (!isDestroyed(result)) {
+            throw Failures.of(result, "The device still uses it: see the kernel log, and close it again.");
+        }
+    }
+
+    boolean isLeaking() {
+        return leaking;
     }
 
     private void destroy() {
         events.close();
         // The context is freed whatever this returns.
         NativeFunction.CLOSE_DEVICE.call(context);
+        ResourceCounts.deviceClosed();
     }
 
     @Override
     public String toString() {
         return name;
+    }
+
+    /**
+     * {@return the address of its {@code ibv_context}, for a verb that this library lacks} <b>Using it after the close, or to
+     * destroy the object, crashes the JVM.</b>
+     */
+    public long unsafeHandle() {
+        resource.requireOpen();
+        return context;
     }
 }

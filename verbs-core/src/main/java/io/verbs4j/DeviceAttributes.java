@@ -1,6 +1,8 @@
 package io.verbs4j;
 
 import io.verbs4j.internal.ibverbs.ibv_device_attr;
+import io.verbs4j.internal.ibverbs.ibv_device_attr_ex;
+import io.verbs4j.internal.ibverbs.ibv_odp_caps;
 import io.verbs4j.internal.ibverbs.ibverbs_h;
 import io.verbs4j.internal.provider.Quirks;
 import io.verbs4j.internal.runtime.SystemFiles;
@@ -8,7 +10,7 @@ import java.lang.foreign.MemorySegment;
 import java.nio.file.Path;
 import java.util.OptionalInt;
 
-/** A device's identity and limits. Immutable. In C this is {@code ibv_device_attr}. */
+/** A device's identity and limits. Immutable. In C this is {@code ibv_device_attr_ex}. */
 public final class DeviceAttributes {
     final Quirks quirks;
 
@@ -26,8 +28,23 @@ public final class DeviceAttributes {
     private final int maxSharedReceiveDepth;
     private final boolean supportsAtomics;
     private final boolean supportsWindows;
+    private final int maxQueuePairs;
+    private final int maxCompletionQueues;
+    private final int maxSharedReceiveQueues;
+    private final int maxDomains;
+    private final int maxRegions;
+    private final long maxRegionLength;
+    private final int maxWindows;
+    private final int maxAddressHandles;
+    private final int maxMulticastGroups;
+    private final int completionVectors;
+    private final boolean supportsOnDemandPaging;
+    private final long timestampMask;
+    private final long clockKilohertz;
+    private final long maxOnChipBytes;
 
-    DeviceAttributes(MemorySegment attributes, Path sysfs) {
+    DeviceAttributes(MemorySegment extended, int vectors, Path sysfs) {
+        MemorySegment attributes = ibv_device_attr_ex.orig_attr(extended);
         this.sysfs = sysfs;
         firmwareVersion = ibv_device_attr.fw_ver(attributes).getString(0);
         nodeGuid = Long.reverseBytes(ibv_device_attr.node_guid(attributes));
@@ -44,6 +61,25 @@ public final class DeviceAttributes {
         supportsAtomics = ibv_device_attr.atomic_cap(attributes) != ibverbs_h.IBV_ATOMIC_NONE();
         int typeTwo = ibverbs_h.IBV_DEVICE_MEM_WINDOW_TYPE_2A() | ibverbs_h.IBV_DEVICE_MEM_WINDOW_TYPE_2B();
         supportsWindows = (ibv_device_attr.device_cap_flags(attributes) & typeTwo) != 0;
+        maxQueuePairs = ibv_device_attr.max_qp(attributes);
+        maxCompletionQueues = ibv_device_attr.max_cq(attributes);
+        maxSharedReceiveQueues = ibv_device_attr.max_srq(attributes);
+        maxDomains = ibv_device_attr.max_pd(attributes);
+        maxRegions = ibv_device_attr.max_mr(attributes);
+        maxRegionLength = asLimit(ibv_device_attr.max_mr_size(attributes));
+        maxWindows = ibv_device_attr.max_mw(attributes);
+        maxAddressHandles = ibv_device_attr.max_ah(attributes);
+        maxMulticastGroups = ibv_device_attr.max_mcast_grp(attributes);
+        completionVectors = Math.max(1, vectors);
+        supportsOnDemandPaging =
+                (ibv_odp_caps.general_caps(ibv_device_attr_ex.odp_caps(extended)) & ibverbs_h.IBV_ODP_SUPPORT()) != 0;
+        timestampMask = ibv_device_attr_ex.completion_timestamp_mask(extended);
+        clockKilohertz = ibv_device_attr_ex.hca_core_clock(extended);
+        maxOnChipBytes = ibv_device_attr_ex.max_dm_size(extended);
+    }
+
+    private static long asLimit(long unsigned) {
+        return unsigned < 0 ? Long.MAX_VALUE : unsigned;
     }
 
     /** {@return the firmware's version} In C this is {@code ibv_device_attr.fw_ver}. */
@@ -145,5 +181,100 @@ public final class DeviceAttributes {
         } catch (NumberFormatException absent) {
             return OptionalInt.empty();
         }
+    }
+
+    /** {@return the most queue pairs that the device can have} In C this is {@code ibv_device_attr.max_qp}. */
+    public int maxQueuePairs() {
+        return maxQueuePairs;
+    }
+
+    /** {@return the most completion queues that the device can have} In C this is {@code ibv_device_attr.max_cq}. */
+    public int maxCompletionQueues() {
+        return maxCompletionQueues;
+    }
+
+    /**
+     * {@return the most shared receive queues that the device can have} In C this is {@code ibv_device_attr.max_srq}.
+     */
+    public int maxSharedReceiveQueues() {
+        return maxSharedReceiveQueues;
+    }
+
+    /** {@return the most protection domains that the device can have} In C this is {@code ibv_device_attr.max_pd}. */
+    public int maxDomains() {
+        return maxDomains;
+    }
+
+    /** {@return the most memory regions that the device can have} In C this is {@code ibv_device_attr.max_mr}. */
+    public int maxRegions() {
+        return maxRegions;
+    }
+
+    /** {@return the most bytes in one memory region} In C this is {@code ibv_device_attr.max_mr_size}. */
+    public long maxRegionLength() {
+        return maxRegionLength;
+    }
+
+    /** {@return the most memory windows that the device can have} In C this is {@code ibv_device_attr.max_mw}. */
+    public int maxWindows() {
+        return maxWindows;
+    }
+
+    /** {@return the most address handles that the device can have} In C this is {@code ibv_device_attr.max_ah}. */
+    public int maxAddressHandles() {
+        return maxAddressHandles;
+    }
+
+    /**
+     * {@return the most multicast groups that the device can be in} In C this is {@code
+     * ibv_device_attr.max_mcast_grp}.
+     */
+    public int maxMulticastGroups() {
+        return maxMulticastGroups;
+    }
+
+    /**
+     * {@return how many interrupts completion queues can choose from} In C this is {@code
+     * ibv_context.num_comp_vectors}.
+     */
+    public int completionVectors() {
+        return completionVectors;
+    }
+
+    /**
+     * {@return whether regions can be registered with {@link Access#ON_DEMAND}} In C this is {@code IBV_ODP_SUPPORT}.
+     */
+    public boolean supportsOnDemandPaging() {
+        return supportsOnDemandPaging;
+    }
+
+    /**
+     * {@return the bits that a completion's timestamp has before it wraps round; 0 if there are no timestamps} In C
+     * this is {@code ibv_device_attr_ex.completion_timestamp_mask}.
+     */
+    public long timestampMask() {
+        return timestampMask;
+    }
+
+    /**
+     * {@return the rate of the clock behind the timestamps; 0 if it is unknown} In C this is {@code
+     * ibv_device_attr_ex.hca_core_clock}.
+     */
+    public long clockKilohertz() {
+        return clockKilohertz;
+    }
+
+    /**
+     * {@return how much of the NIC's own memory programs can allocate} In C this is {@code
+     * ibv_device_attr_ex.max_dm_size}.
+     */
+    public long maxOnChipBytes() {
+        return maxOnChipBytes;
+    }
+
+    @Override
+    public String toString() {
+        return "DeviceAttributes[vendor=0x" + Integer.toHexString(vendorId) + ", part=" + partId + ", firmware="
+                + firmwareVersion + ", ports=" + portCount + "]";
     }
 }

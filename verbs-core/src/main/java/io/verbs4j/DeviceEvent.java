@@ -4,9 +4,9 @@ import io.verbs4j.internal.ibverbs.ibv_async_event;
 import io.verbs4j.internal.ibverbs.ibverbs_h;
 import java.lang.foreign.MemorySegment;
 import java.util.Arrays;
-import java.util.Map;
 import java.util.Optional;
 import java.util.OptionalInt;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Something that happened to a device, a port or a queue, and that no request's completion reports. Immutable. In C
@@ -88,7 +88,7 @@ public final class DeviceEvent {
     private final int port;
     private final Optional<Object> resource;
 
-    DeviceEvent(MemorySegment event, Map<Long, Object> resources) {
+    DeviceEvent(MemorySegment event, @Nullable Object source) {
         code = ibv_async_event.event_type(event);
         type = Arrays.stream(Type.values())
                 .filter(each -> each.code == code)
@@ -96,10 +96,16 @@ public final class DeviceEvent {
                 .orElse(Type.OTHER);
         MemorySegment element = ibv_async_event.element(event);
         port = type.source == Source.PORT ? ibv_async_event.element.port_num(element) : 0;
-        resource = type.source == Source.RESOURCE
-                ? Optional.ofNullable(
-                        resources.get(ibv_async_event.element.qp(element).address()))
-                : Optional.empty();
+        resource = Optional.ofNullable(concernsResource() ? source : null);
+    }
+
+    /** Returns the handle of the resource that an {@code ibv_async_event} names, if it names one. */
+    static long handleIn(MemorySegment event) {
+        return ibv_async_event.element.qp(ibv_async_event.element(event)).address();
+    }
+
+    boolean concernsResource() {
+        return type.source == Source.RESOURCE;
     }
 
     /** {@return what happened} In C this is {@code ibv_async_event.event_type}. */

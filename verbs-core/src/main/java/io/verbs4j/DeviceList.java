@@ -6,6 +6,7 @@ import io.verbs4j.internal.ffi.NativeLibrary;
 import io.verbs4j.internal.ffi.NativeResult;
 import io.verbs4j.internal.ffi.RawMemory;
 import io.verbs4j.internal.runtime.SystemFiles;
+import java.lang.foreign.Arena;
 import java.util.ArrayList;
 import java.util.List;
 
@@ -19,6 +20,7 @@ final class DeviceList implements AutoCloseable {
                 NativeLibrary.VERBS,
                 "libibverbs.so.1 could not be loaded. Install libibverbs1 and ibverbs-providers (Debian, Ubuntu)"
                         + " or libibverbs (Red Hat).");
+        allowDestroyingAfterReset();
         NativeResult result = NativeFunction.GET_DEVICE_LIST.call(0);
         // ENOSYS is a kernel without RDMA support, which has no devices.
         list = result.errno() == Errno.ENOSYS
@@ -27,6 +29,17 @@ final class DeviceList implements AutoCloseable {
         while (list != 0 && device(names.size()) != 0) {
             names.add(RawMemory.getString(
                     NativeFunction.GET_DEVICE_NAME.call(device(names.size())).value()));
+        }
+    }
+
+    /** Without this variable, which it reads once, libibverbs keeps the memory of every object whose device has gone. */
+    private static synchronized void allowDestroyingAfterReset() {
+        try (Arena arena = Arena.ofConfined()) {
+            int keepUsersValue = 0;
+            NativeFunction.SETENV.call(
+                    arena.allocateFrom("RDMAV_ALLOW_DISASSOC_DESTROY").address(),
+                    arena.allocateFrom("1").address(),
+                    keepUsersValue);
         }
     }
 

@@ -10,13 +10,26 @@ public final class FailedCompletionException extends VerbsException {
     /** The request's identifier. */
     private final long id;
 
-    FailedCompletionException(CompletionStatus status, int code, long id, int queuePair, int vendorError) {
+    /**
+     * Creates the exception.
+     *
+     * @param status why the request failed
+     * @param id the request's identifier
+     * @param queuePair the number of its queue pair
+     */
+    public FailedCompletionException(CompletionStatus status, long id, int queuePair) {
+        this(status.code, id, queuePair, 0, false);
+    }
+
+    /** The last argument says whether the queue pair's domain has had a GPU's or another device's memory. */
+    FailedCompletionException(int code, long id, int queuePair, int vendorError, boolean deviceMemory) {
         super(
                 "ibv_poll_cq",
                 0,
                 "A request on queue pair 0x" + Integer.toHexString(queuePair) + " failed with status " + code + ", "
-                        + status + " (vendor error 0x" + Integer.toHexString(vendorError) + "). " + status.advice());
-        this.status = status;
+                        + CompletionStatus.of(code) + " (vendor error 0x" + Integer.toHexString(vendorError) + "). "
+                        + CompletionStatus.of(code).advice(deviceMemory));
+        status = CompletionStatus.of(code);
         this.id = id;
     }
 

@@ -3,10 +3,14 @@ package io.verbs4j;
 import io.verbs4j.internal.ffi.Errno;
 import io.verbs4j.internal.ffi.NativeLibrary;
 import io.verbs4j.internal.ffi.NativeResult;
+import java.lang.foreign.MemorySegment;
 
 /** Turns failed native calls into exceptions. */
 final class Failures {
     static final String SEE_KERNEL_LOG = "The device may have been reset or removed: see the kernel log.";
+
+    static final String DEVICE_GONE =
+            "The device was reset or removed, as the kernel log will show: close it, and open it again.";
 
     private Failures() {}
 
@@ -24,7 +28,8 @@ final class Failures {
         if (errno == Errno.ENOSYS || errno == Errno.EOPNOTSUPP || errno == Errno.EPROTONOSUPPORT) {
             return unsupported(result, "The device or the installed rdma-core lacks this feature.");
         }
-        return new VerbsException(verb, errno, describe(result) + cure);
+        // Every command on a context whose device has gone gives EIO, whatever it asks for.
+        return new VerbsException(verb, errno, describe(result) + (errno == Errno.EIO ? DEVICE_GONE : cure));
     }
 
     static UnsupportedVerbException unsupported(NativeResult result, String cure) {
@@ -50,10 +55,18 @@ final class Failures {
     }
 
     static void load(NativeLibrary library, String cure) {
+        requireNativeAccess();
         try {
             library.load();
         } catch (IllegalArgumentException missing) {
             throw new LibraryUnavailableException(cure, missing);
+        }
+    }
+
+    /** Call it before anything else that is native, whose classes could otherwise never be initialised again. */
+    static void requireNativeAccess() {
+        try {
+            MemorySegment _ = MemorySegment.NULL.reinterpret(0);
         } catch (IllegalCallerException denied) {
             Module module = Failures.class.getModule();
             throw new LibraryUnavailableException(

@@ -155,7 +155,7 @@ public final class Gpu {
      * @throws GpuException if too little is free
      */
     public GpuMemory allocate(long length) {
-        return new GpuMemory(this, length, false);
+        return GpuMemory.allocate(this, length, false);
     }
 
     /**
@@ -166,7 +166,21 @@ public final class Gpu {
      * @return the memory, which the caller closes
      */
     public GpuMemory allocateManaged(long length) {
-        return new GpuMemory(this, length, true);
+        return GpuMemory.allocate(this, length, true);
+    }
+
+    /**
+     * Wraps memory of this GPU that another library owns, such as a tensor's, so that it can be registered. The driver
+     * confirms that the range lies in one allocation. <b>Keep that allocated until the result is closed, or the NIC may write
+     * to whatever takes its place.</b>
+     *
+     * @param deviceAddress a {@code CUdeviceptr} of the GPU's primary context
+     * @param length the size in bytes, at least 1
+     * @return the memory; closing it frees nothing
+     * @throws IllegalArgumentException if the range is not this GPU's memory
+     */
+    public GpuMemory unsafeWrap(long deviceAddress, long length) {
+        return GpuMemory.wrap(this, deviceAddress, length);
     }
 
     @Override

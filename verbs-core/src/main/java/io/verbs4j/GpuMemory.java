@@ -11,14 +11,14 @@ import java.lang.foreign.MemorySegment;
 import java.util.HashSet;
 import java.util.Set;
 import java.util.concurrent.locks.ReentrantLock;
-import java.util.function.LongSupplier;
+import java.util.function.Supplier;
 
 /**
  * Memory of a GPU, which the CPU reaches only by copying. {@linkplain ProtectionDomain#register(GpuMemory, Access...)
  * Register} it with any number of devices. Only closing frees it. Thread-safe.
  */
 public final class GpuMemory implements AutoCloseable {
-    private static final long GPU_PAGE = 64 * 1024;
+
     private static final long STAGING_BYTES = 1 << 20;
 
     final long address;
@@ -27,68 +27,37 @@ public final class GpuMemory implements AutoCloseable {
     private final Gpu gpu;
     private final long length;
     private final long context;
-    private final long allocation;
+    private final GpuAllocation allocation;
     private final ReentrantLock lock = new ReentrantLock();
     private final Set<Object> registrations = new HashSet<>();
     private boolean closed;
 
-    GpuMemory(Gpu gpu, long length, boolean managed) {
+    private GpuMemory(Gpu gpu, long length, Supplier<GpuAllocation> source) {
         if (length < 1 || length > Long.MAX_VALUE / 2) {
             throw new IllegalArgumentException(
                     "A GPU allocation's length must be at least 1 and possible, not " + length + ".");
         }
         this.gpu = gpu;
         this.length = length;
-        this.managed = managed;
+
         // The primary context is the one that CUDA's runtime uses, so other libraries' kernels can reach this memory.
         context = CudaDriver.ask(Cuda.PRIMARY_CONTEXT_RETAIN, gpu.handle);
         try {
-            allocation = inContext(this::allocate);
+            allocation = inContext(source);
         } catch (RuntimeException failure) {
             Cuda.PRIMARY_CONTEXT_RELEASE.call(gpu.handle);
             throw failure;
         }
-        address = roundedUp(allocation);
+        address = allocation.address();
+        managed = allocation.managed();
     }
 
-    private static long roundedUp(long value) {
-        return Math.ceilDiv(value, GPU_PAGE) * GPU_PAGE;
+    static GpuMemory allocate(Gpu gpu, long length, boolean managed) {
+        return new GpuMemory(gpu, length, () -> GpuAllocation.create(gpu, length, managed));
     }
 
-    private long allocate() {
-        // The driver promises less alignment than a page, so take one more.
-        long bytes = roundedUp(length) + GPU_PAGE;
-        try (Arena arena = Arena.ofConfined()) {
-            MemorySegment answers = arena.allocate(JAVA_LONG, 2);
-            Cuda function = managed ? Cuda.MEMORY_ALLOCATE_MANAGED : Cuda.MEMORY_ALLOCATE;
-            int result = managed
-                    ? function.call(answers.address(), bytes, Cuda.CU_MEM_ATTACH_GLOBAL)
-                    : function.call(answers.address(), bytes);
-            if (result == Cuda.CUDA_ERROR_OUT_OF_MEMORY) {
-                Cuda.MEMORY_GET_INFO.call(answers.address(), answers.address() + Long.BYTES);
-                throw CudaDriver.failure(
-                        function,
-                        result,
-                        gpu + " has " + answers.get(JAVA_LONG, 0) + " bytes free, and " + bytes
-                                + " are needed. Ask for less, or stop what nvidia-smi shows using it.");
-            } else if (result != 0) {
-                throw CudaDriver.failure(function, result, "Check " + gpu + " with nvidia-smi.");
-            }
-            long start = answers.get(JAVA_LONG, 0);
-            try {
-                if (!managed) {
-                    // GPUDirect's rule: a copy must be over when its call returns, since the NIC cannot wait for it.
-                    long on = arena.allocateFrom(JAVA_INT, 1).address();
-                    CudaDriver.check(Cuda.POINTER_SET_ATTRIBUTE, on, Cuda.CU_POINTER_ATTRIBUTE_SYNC_MEMOPS, start);
-                }
-                CudaDriver.check(Cuda.MEMORY_SET, start, 0, bytes);
-                CudaDriver.check(Cuda.CONTEXT_SYNCHRONIZE);
-            } catch (RuntimeException failure) {
-                Cuda.MEMORY_FREE.call(start);
-                throw failure;
-            }
-            return start;
-        }
+    static GpuMemory wrap(Gpu gpu, long address, long length) {
+        return new GpuMemory(gpu, length, () -> GpuAllocation.borrow(gpu, address, length));
     }
 
     /** {@return the GPU that it is on} */
@@ -149,6 +118,11 @@ public final class GpuMemory implements AutoCloseable {
         }
     }
 
+    /** Returns where the memory starts in its dma-buf, which has whole pages of the host. */
+    long offsetInDmaBuf() {
+        return address % Mapping.PAGE;
+    }
+
     /** Returns a new descriptor for the memory's pages, which the caller closes. */
     int exportDmaBuf() {
         if (!gpu.exportsDmaBuf()) {
@@ -158,11 +132,15 @@ public final class GpuMemory implements AutoCloseable {
                     "The driver of " + gpu
                             + " cannot export a dma-buf. That takes a data-centre GPU, NVIDIA's open kernel modules of 515 or later, and Linux 5.12.");
         }
-        return (int) whileOpen(() -> inContext(() -> {
+        return whileOpen(() -> inContext(() -> {
             try (Arena arena = Arena.ofConfined()) {
                 MemorySegment descriptor = arena.allocate(JAVA_INT);
                 int result = Cuda.GET_HANDLE_FOR_RANGE.call(
-                        descriptor.address(), address, roundedUp(length), Cuda.CU_MEM_RANGE_HANDLE_TYPE_DMA_BUF_FD, 0);
+                        descriptor.address(),
+                        address - offsetInDmaBuf(),
+                        Math.ceilDiv(offsetInDmaBuf() + length, Mapping.PAGE) * Mapping.PAGE,
+                        Cuda.CU_MEM_RANGE_HANDLE_TYPE_DMA_BUF_FD,
+                        0);
                 if (result != 0) {
                     throw CudaDriver.failure(
                             Cuda.GET_HANDLE_FOR_RANGE,
@@ -177,7 +155,7 @@ public final class GpuMemory implements AutoCloseable {
     /** Keeps the memory from being closed until the mapping is given up. No CPU write can be pending for it. */
     Mapping lend() {
         Object loan = new Object();
-        whileOpen(() -> registrations.add(loan) ? 1 : 0);
+        whileOpen(() -> registrations.add(loan));
         Runnable giveBack = () -> {
             lock.lock();
             try {
@@ -190,7 +168,7 @@ public final class GpuMemory implements AutoCloseable {
     }
 
     /**
-     * Frees the memory.
+     * Frees the memory, unless another library owns it.
      *
      * @throws IllegalStateException if it is still registered; it then stays open
      */
@@ -206,7 +184,7 @@ public final class GpuMemory implements AutoCloseable {
                         + " region(s): close those first.");
             }
             inContext(() -> {
-                CudaDriver.check(Cuda.MEMORY_FREE, allocation);
+                allocation.free();
                 return 0;
             });
             closed = true;
@@ -216,27 +194,32 @@ public final class GpuMemory implements AutoCloseable {
         }
     }
 
-    private long whileOpen(LongSupplier action) {
+    private <T> T whileOpen(Supplier<T> action) {
         lock.lock();
         try {
             if (closed) {
                 throw new IllegalStateException("The GPU memory is closed.");
             }
-            return action.getAsLong();
+            return action.get();
         } finally {
             lock.unlock();
         }
     }
 
     /** The context belongs to the carrier, so the action must not park. */
-    private long inContext(LongSupplier action) {
+    private <T> T inContext(Supplier<T> action) {
         CudaDriver.check(Cuda.CONTEXT_PUSH, context);
         try {
-            return action.getAsLong();
+            return action.get();
         } finally {
             try (Arena arena = Arena.ofConfined()) {
                 Cuda.CONTEXT_POP.call(arena.allocate(JAVA_LONG).address());
             }
         }
+    }
+
+    @Override
+    public String toString() {
+        return length + " bytes of " + gpu;
     }
 }

@@ -6,7 +6,7 @@ import io.verbs4j.internal.ffi.NativeResult;
 import java.nio.file.Files;
 import java.nio.file.Path;
 
-/** Registers GPU memory in one way, and says what that way lacks if it fails. The caller holds the device's lock. */
+/** Registers GPU memory in one way, and says what that way lacks if it fails. */
 final class GpuRegistrar {
     private static final String BAR =
             "The GPU's BAR1 window may be full: compare with 'nvidia-smi -q -d MEMORY', and register less.";
@@ -24,8 +24,8 @@ final class GpuRegistrar {
 
     private static long asDmaBuf(ProtectionDomain domain, GpuMemory memory, int flags) {
         int descriptor = memory.exportDmaBuf();
-        NativeResult result =
-                NativeFunction.REG_DMABUF_MR.call(domain.handle, 0, memory.length(), memory.address, descriptor, flags);
+        NativeResult result = NativeFunction.REG_DMABUF_MR.call(
+                domain.handle, memory.offsetInDmaBuf(), memory.length(), memory.address, descriptor, flags);
         NativeFunction.CLOSE.call(descriptor);
         return check(
                 result,

@@ -4,7 +4,13 @@ package io.verbs4j;
 public final class LibraryUnavailableException extends VerbsException {
     private static final long serialVersionUID = 1;
 
-    LibraryUnavailableException(String message, Throwable cause) {
+    /**
+     * Creates the exception.
+     *
+     * @param message the cause and the cure
+     * @param cause what the JVM threw
+     */
+    public LibraryUnavailableException(String message, Throwable cause) {
         super("dlopen", 0, message);
         initCause(cause);
     }

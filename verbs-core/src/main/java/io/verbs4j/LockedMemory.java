@@ -86,4 +86,9 @@ public final class LockedMemory {
         Matcher matcher = Pattern.compile(pattern).matcher(text);
         return matcher.find() ? matcher.group(1) : absent;
     }
+
+    @Override
+    public String toString() {
+        return describe();
+    }
 }

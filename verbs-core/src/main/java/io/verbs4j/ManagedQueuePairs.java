@@ -12,7 +12,7 @@ import java.lang.foreign.MemorySegment;
 import java.util.function.LongToIntFunction;
 
 /** Lets verbs-cm connect our queue pairs, on our own device contexts, with the attributes that rdma_cm works out. */
-final class ManagedQueuePairs extends CmBridge<ProtectionDomain, QpOptions, RcQueuePair, QpState> {
+final class ManagedQueuePairs extends CmBridge<Device, ProtectionDomain, QpOptions, RcQueuePair, QpState> {
     @Override
     public RcQueuePair createQueuePair(ProtectionDomain domain, QpOptions options) {
         return domain.createRcQueuePair(options.managed());
@@ -41,10 +41,21 @@ final class ManagedQueuePairs extends CmBridge<ProtectionDomain, QpOptions, RcQu
         try (Arena arena = Arena.ofConfined()) {
             MemorySegment attributes = ibv_qp_attr.allocate(arena);
             ibv_qp_attr.qp_state(attributes, to.code);
-            // Outside the device's lock, since it takes the connection manager's.
+            // Outside the queue pair's lock, since it takes the connection manager's.
             int mask = describe.applyAsInt(attributes.address());
             queuePair.step(to, () -> queuePair.stateMachine.asManaged(to, attributes, mask));
         }
+    }
+
+    @Override
+    public void onStop(RcQueuePair queuePair, Runnable action) {
+        queuePair.domain.device.events.watch();
+        queuePair.status.onStop(action);
+    }
+
+    @Override
+    public boolean isInUse(Device device) {
+        return device.resource.hasChildren();
     }
 
     @Override

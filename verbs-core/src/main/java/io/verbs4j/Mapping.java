@@ -25,14 +25,14 @@ record Mapping(long address, long length, Runnable discardPages, Runnable unmap)
     private static final int MAP_FIXED = 0x10;
     private static final int MAP_NORESERVE = 0x4000;
     private static final int MAP_HUGETLB = 0x40000;
-    private static final int PAGE = (int) NativeFunction.GET_PAGE_SIZE.call().value();
+    static final int PAGE = (int) NativeFunction.GET_PAGE_SIZE.call().value();
 
     /** Keeps callers' memory from the collector while a device can reach it, even if the device is forgotten. */
     private static final Map<Object, MemorySegment> BORROWED = new ConcurrentHashMap<>();
 
     /** Zeroed and page-aligned. With on-demand paging it may exceed what the system could back. */
     static Mapping anonymous(long length, boolean sparse) {
-        NativeResult result = map(0, length, sparse ? MAP_NORESERVE : 0);
+        NativeResult result = map(FreshAddresses.next(length), length, sparse ? MAP_NORESERVE : 0);
         return owning(cannotProvide(result, length), 0, length, length);
     }
 
@@ -44,7 +44,7 @@ record Mapping(long address, long length, Runnable discardPages, Runnable unmap)
         long page = Long.parseLong(size.group(1)) * 1024;
         long pages = Math.ceilDiv(length, page);
         long address = Failures.check(
-                map(0, pages * page, MAP_HUGETLB),
+                map(FreshAddresses.next(pages * page), pages * page, MAP_HUGETLB),
                 "There are not " + pages + " free huge pages of " + page / 1024 + " KiB. Reserve them with 'sysctl"
                         + " vm.nr_hugepages=N'; a pod must also ask for a hugepages resource.");
         return owning(address, 0, length, pages * page);
@@ -54,7 +54,10 @@ record Mapping(long address, long length, Runnable discardPages, Runnable unmap)
     static Mapping placeholder(long offset, long length) {
         long skipped = offset % PAGE;
         return owning(
-                cannotProvide(map(0, skipped + length, MAP_NORESERVE), length), skipped, length, skipped + length);
+                cannotProvide(map(FreshAddresses.next(skipped + length), skipped + length, MAP_NORESERVE), length),
+                skipped,
+                length,
+                skipped + length);
     }
 
     @SuppressWarnings("MustBeClosedChecker") // unmap closes the arena

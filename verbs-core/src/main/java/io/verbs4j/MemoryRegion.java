@@ -4,12 +4,15 @@ import io.verbs4j.internal.ffi.NativeFunction;
 import io.verbs4j.internal.ffi.NativeResult;
 import io.verbs4j.internal.ffi.RawMemory;
 import io.verbs4j.internal.ibverbs.ibv_mr;
+import io.verbs4j.internal.provider.ContextOps;
 import io.verbs4j.internal.provider.WorkRequestBits;
+import io.verbs4j.internal.runtime.Arguments;
+import io.verbs4j.internal.runtime.DeferredUnmapper;
 import io.verbs4j.internal.runtime.ResourceNode;
-import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
+import java.util.ArrayList;
+import java.util.List;
 import java.util.Optional;
-import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -17,6 +20,9 @@ import org.jspecify.annotations.Nullable;
  * {@code ibv_mr}.
  */
 public final class MemoryRegion implements AutoCloseable {
+
+    /** One element of a request has 32 bits for its length. */
+    private static final int PREFETCH_STEP = 1 << 30;
 
     final ProtectionDomain domain;
     final long handle;
@@ -29,16 +35,18 @@ public final class MemoryRegion implements AutoCloseable {
 
     volatile boolean open = true;
 
-    private final Mapping mapping;
+    final QueueUsers users = new QueueUsers();
+    private final SharedMapping memory;
     private final RemoteRegion remoteView;
-    private final Arena arena;
-    private final @Nullable MemorySegment segment;
+    private final @Nullable SegmentView view;
     private final @Nullable GpuRegistration gpuRegistration;
     private final ResourceNode resource;
+
+    // Guarded by the resource's lock.
+    private final List<DeferredUnmapper.Claim> outstandingReceives = new ArrayList<>();
     private boolean registered = true;
 
-    /** The view turns the plain segment over the mapping into what users get. */
-    @SuppressWarnings("MustBeClosedChecker") // destroy() closes the arena
+    /** The view is null for memory that the CPU cannot reach. */
     MemoryRegion(
             ProtectionDomain domain,
             Mapping mapping,
@@ -46,39 +54,89 @@ public final class MemoryRegion implements AutoCloseable {
             int access,
             int refuses,
             @Nullable GpuRegistration gpuRegistration,
-            Function<MemorySegment, Optional<MemorySegment>> view) {
+            @Nullable SegmentView view) {
         this.domain = domain;
-        this.mapping = mapping;
         this.handle = handle;
         this.access = access;
         this.refuses = refuses;
         this.gpuRegistration = gpuRegistration;
+        this.view = view;
+        memory = new SharedMapping(mapping);
         address = mapping.address();
         length = mapping.length();
         localKey = RawMemory.getInt(handle + ibv_mr.lkey$offset());
         remoteView = new RemoteRegion(address, length, RawMemory.getInt(handle + ibv_mr.rkey$offset()));
-        arena = Arena.ofShared();
-        segment = view.apply(MemorySegment.ofAddress(address).reinterpret(length, arena, null))
-                .orElse(null);
         resource = new ResourceNode(ResourceNode.Kind.MEMORY_REGION, domain.resource, this::destroy);
+        ResourceCounts.REGISTERED_BYTES.addAndGet(length);
+        if (view == null) {
+            domain.hasDeviceMemory = true;
+        }
     }
 
     /**
-     * {@return the memory, for any thread; once the region is closed, access throws IllegalStateException}
+     * {@return the memory, for any thread; once the region is closed, access throws IllegalStateException} A library that
+     * takes its raw address escapes that check, so give such a library a {@linkplain #lease() lease}.
      *
      * @throws UnsupportedOperationException if the memory is not {@linkplain #isHostMemory() the host's}
      */
     public MemorySegment segment() {
-        if (segment == null) {
+        return hostView().segment();
+    }
+
+    /**
+     * {@return a lease that keeps the memory from being freed, which the caller closes} The region can still be closed, and
+     * the device then has no access. Memory that you registered yourself stays yours to keep.
+     *
+     * @throws UnsupportedOperationException if the memory is not {@linkplain #isHostMemory() the host's}
+     */
+    public MemoryLease lease() {
+        return resource.get(() -> new MemoryLease(memory, hostView().another()));
+    }
+
+    private SegmentView hostView() {
+        if (view == null) {
             throw new UnsupportedOperationException(
                     "This region is another device's memory, which the CPU cannot address: copy it by that device.");
         }
-        return segment;
+        return view;
+    }
+
+    /**
+     * Has the device take in the pages of an {@linkplain Access#ON_DEMAND on-demand} region now, so that requests need not
+     * wait for them. Pinned memory needs nothing. In C this is {@code ibv_advise_mr}.
+     *
+     * @param offset where the range starts
+     * @param size its size in bytes
+     * @param forWriting whether the device will write there
+     * @throws UnsupportedVerbException if the device takes no such advice
+     */
+    public void prefetch(long offset, long size, boolean forWriting) {
+        Arguments.requireWithin(offset, /* length= */ size, /* size= */ length);
+        if (forWriting && (refuses & WorkRequestBits.FILLS) != 0) {
+            throw readOnly();
+        }
+        resource.run(() -> {
+            if (!registered) {
+                throw resource.closedError();
+            }
+            for (long done = 0; done < size && (access & Access.ON_DEMAND.flag) != 0; done += PREFETCH_STEP) {
+                int step = (int) Math.min(size - done, PREFETCH_STEP);
+                Failures.check(
+                        ContextOps.prefetch(
+                                domain.device.context,
+                                domain.handle,
+                                address + offset + done,
+                                step,
+                                localKey,
+                                forWriting),
+                        "The pages could not be brought in: check that the system has that much memory free.");
+            }
+        });
     }
 
     /** {@return false for a dma-buf or a GPU's memory, which have no segment} */
     public boolean isHostMemory() {
-        return segment != null;
+        return view != null;
     }
 
     /** {@return how it was registered, if it is a {@link GpuMemory}'s} */
@@ -112,37 +170,60 @@ public final class MemoryRegion implements AutoCloseable {
         resource.close();
     }
 
-    /** Says why a command that shares a bit with {@link #refuses} cannot use this region. */
-    IllegalArgumentException refusal(int command) {
-        if ((command & refuses & WorkRequestBits.INLINE) != 0) {
-            return new IllegalArgumentException(
-                    "A mapped file or a device's memory cannot be sent inline: post it without that flag.");
-        }
-        return segment != null
-                ? readOnly()
-                : new IllegalArgumentException("This NIC delivers small receives by the CPU, which cannot write a"
-                        + " device's memory. Start the JVM with MLX5_SCATTER_TO_CQE=0 in its environment.");
-    }
-
     static IllegalArgumentException readOnly() {
         return new IllegalArgumentException("This region is read-only, so nothing can be received or read into it.");
     }
 
     private void destroy() {
         if (registered) {
-            open = false;
-            domain.queues.awaitPostsInProgress();
-            NativeResult result = NativeFunction.DEREG_MR.call(handle);
-            if (result.failed()) {
-                open = true;
-                throw Failures.of(
-                        result,
-                        "The memory is kept, since the device may still use it: close any window that is bound to it,"
-                                + " then close it again.");
-            }
-            registered = false;
+            deregister();
         }
-        arena.close();
-        domain.queues.retire(this, mapping);
+        if (view != null) {
+            view.close();
+        }
+        if (!outstandingReceives.isEmpty()) {
+            domain.queues.unmapper.defer(memory.holdAddresses(), outstandingReceives);
+        }
+        memory.removeUser();
+        domain.queues.unmapper.unmapSettled();
+    }
+
+    private void deregister() {
+        open = false;
+        domain.queues.advanceEpoch();
+        outstandingReceives.addAll(users.exclude());
+        NativeResult result = NativeFunction.DEREG_MR.call(handle);
+        if (!domain.device.isDestroyed(result)) {
+            users.readmit();
+            open = true;
+            throw Failures.of(
+                    result,
+                    "The memory is kept, since the device may still use it: close any window that is bound to it, then close it again.");
+        }
+        registered = false;
+        ResourceCounts.REGISTERED_BYTES.addAndGet(-length);
+    }
+
+    /**
+     * {@return the key that local requests name it by, for those that you post yourself} Its address is that of
+     * {@link #remoteView()}. <b>Nothing keeps the memory for such a request.</b> In C this is {@code ibv_mr.lkey}.
+     */
+    public int unsafeLocalKey() {
+        resource.requireOpen();
+        return localKey;
+    }
+
+    /**
+     * {@return the address of its {@code ibv_mr}, for a verb that this library lacks} <b>Using it after the close, or to
+     * destroy the object, crashes the JVM.</b>
+     */
+    public long unsafeHandle() {
+        resource.requireOpen();
+        return handle;
+    }
+
+    @Override
+    public String toString() {
+        return resource.describe("of " + length + " bytes on " + domain.device);
     }
 }

@@ -1,6 +1,5 @@
 package io.verbs4j;
 
-import io.verbs4j.internal.ffi.NativeResult;
 import io.verbs4j.internal.ffi.RawMemory;
 import io.verbs4j.internal.ibverbs.ibv_mw;
 import io.verbs4j.internal.ibverbs.ibverbs_h;
@@ -25,7 +24,7 @@ public final class MemoryWindow implements AutoCloseable {
     private final long handle;
     private final int firstKey;
     private final ResourceNode resource;
-    private volatile boolean open = true;
+    private final QueueUsers users = new QueueUsers();
     private volatile @Nullable RemoteRegion binding;
 
     MemoryWindow(ProtectionDomain domain) {
@@ -75,9 +74,8 @@ public final class MemoryWindow implements AutoCloseable {
                 WorkRequestBits.BIND | withoutData(flags),
                 id,
                 request -> {
-                    if (!open || !region.open) {
-                        throw WorkQueue.closed(open ? "memory region" : "memory window");
-                    }
+                    queue.join(users, "memory window");
+                    queue.join(region.users, "memory region");
                     SendWrFields.bind(request, handle, key, region.handle, next.address(), length, access);
                 },
                 () -> {
@@ -95,9 +93,7 @@ public final class MemoryWindow implements AutoCloseable {
                 WorkRequestBits.INVALIDATE | withoutData(flags),
                 id,
                 request -> {
-                    if (!open) {
-                        throw WorkQueue.closed("memory window");
-                    }
+                    queue.join(users, "memory window");
                     SendWrFields.tag(request, key);
                 },
                 () -> {});
@@ -117,12 +113,26 @@ public final class MemoryWindow implements AutoCloseable {
     }
 
     private void destroy() {
-        open = false;
-        domain.queues.awaitPostsInProgress();
-        NativeResult result = ContextOps.deallocateWindow(domain.device.context, handle);
-        if (result.failed()) {
-            open = true;
-            throw Failures.of(result, Failures.SEE_KERNEL_LOG);
+        users.exclude();
+        try {
+            domain.device.checkDestroyed(ContextOps.deallocateWindow(domain.device.context, handle));
+        } catch (RuntimeException failure) {
+            users.readmit();
+            throw failure;
         }
+    }
+
+    /**
+     * {@return the address of its {@code ibv_mw}, for a verb that this library lacks} <b>Using it after the close, or to
+     * destroy the object, crashes the JVM.</b>
+     */
+    public long unsafeHandle() {
+        resource.requireOpen();
+        return handle;
+    }
+
+    @Override
+    public String toString() {
+        return resource.describe("on " + domain.device);
     }
 }

@@ -6,7 +6,12 @@ import io.verbs4j.internal.ffi.Errno;
 public final class NoSuchDeviceException extends VerbsException {
     private static final long serialVersionUID = 1;
 
-    NoSuchDeviceException(String message) {
+    /**
+     * Creates the exception.
+     *
+     * @param message the cause and the cure
+     */
+    public NoSuchDeviceException(String message) {
         super("ibv_get_device_list", Errno.ENODEV, message);
     }
 }

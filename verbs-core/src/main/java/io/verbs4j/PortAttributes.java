@@ -14,6 +14,7 @@ public final class PortAttributes {
     private final boolean requiresGid;
     private final double gigabitsPerSecond;
     final int gidTableLength;
+    final int partitionTableLength;
 
     PortAttributes(MemorySegment attributes) {
         state = stateOf(ibv_port_attr.state(attributes));
@@ -24,6 +25,7 @@ public final class PortAttributes {
         maxMessageSize = Integer.toUnsignedLong(ibv_port_attr.max_msg_sz(attributes));
         requiresGid = ethernet || (ibv_port_attr.flags(attributes) & ibverbs_h.IBV_QPF_GRH_REQUIRED()) != 0;
         gidTableLength = ibv_port_attr.gid_tbl_len(attributes);
+        partitionTableLength = Short.toUnsignedInt(ibv_port_attr.pkey_tbl_len(attributes));
         int extendedSpeed = ibv_port_attr.active_speed_ex(attributes);
         int speed = extendedSpeed != 0 ? extendedSpeed : Byte.toUnsignedInt(ibv_port_attr.active_speed(attributes));
         gigabitsPerSecond = lanes(ibv_port_attr.active_width(attributes)) * laneRate(speed);
@@ -106,5 +108,11 @@ public final class PortAttributes {
      */
     public double gigabitsPerSecond() {
         return gigabitsPerSecond;
+    }
+
+    @Override
+    public String toString() {
+        return "PortAttributes[state=" + state + ", linkLayer=" + linkLayer + ", mtu=" + activeMtu.bytes() + ", lid="
+                + lid + ", gigabitsPerSecond=" + gigabitsPerSecond + "]";
     }
 }

@@ -17,6 +17,9 @@ public final class ProtectionDomain implements AutoCloseable {
 
     private final RegionFactory regions = new RegionFactory(this);
 
+    /** Whether it has ever had a region of a GPU's or another device's memory. */
+    volatile boolean hasDeviceMemory;
+
     ProtectionDomain(Device device) {
         this.device = device;
         handle = Failures.check(
@@ -57,6 +60,18 @@ public final class ProtectionDomain implements AutoCloseable {
     }
 
     /**
+     * Pins and registers memory that other domains and devices may register too. The region keeps the memory from being
+     * closed. In C this is {@code ibv_reg_mr}.
+     *
+     * @param memory the memory, all of which is registered
+     * @param access what is allowed beyond local reads and writes
+     * @return the region; closing it leaves the memory alone
+     */
+    public MemoryRegion register(HostMemory memory, Access... access) {
+        return regions.register(memory, access);
+    }
+
+    /**
      * Maps part of a file and registers it. The region outlives the channel, and cannot be sent inline. Do not shorten
      * the file meanwhile: as with any mapping, that makes the lost pages fault, which can crash the JVM. In C this is {@code ibv_reg_mr}.
      *
@@ -74,8 +89,8 @@ public final class ProtectionDomain implements AutoCloseable {
     }
 
     /**
-     * Registers part of a dma-buf, such as a GPU's memory. The region has no segment, and cannot be sent inline. On
-     * ConnectX, receives into it need {@code MLX5_SCATTER_TO_CQE=0} in the environment. In C this is
+     * Registers part of a dma-buf, such as a GPU's memory. The region has no segment, and cannot be sent inline. For
+     * receives, see {@link QpOptions#receivesIntoDeviceMemory(boolean)}. In C this is
      * {@code ibv_reg_dmabuf_mr}.
      *
      * @param descriptor the dma-buf, which may be closed once this returns
@@ -194,6 +209,20 @@ public final class ProtectionDomain implements AutoCloseable {
     }
 
     private void destroy() {
-        Failures.check(NativeFunction.DEALLOC_PD.call(handle), Failures.SEE_KERNEL_LOG);
+        device.checkDestroyed(NativeFunction.DEALLOC_PD.call(handle));
+    }
+
+    /**
+     * {@return the address of its {@code ibv_pd}, for a verb that this library lacks} <b>Using it after the close, or to
+     * destroy the object, crashes the JVM.</b>
+     */
+    public long unsafeHandle() {
+        resource.requireOpen();
+        return handle;
+    }
+
+    @Override
+    public String toString() {
+        return resource.describe("of " + device);
     }
 }

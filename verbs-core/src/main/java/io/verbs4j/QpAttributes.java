@@ -21,7 +21,9 @@ public final class QpAttributes {
             | ibverbs_h.IBV_QP_MAX_QP_RD_ATOMIC()
             | ibverbs_h.IBV_QP_MAX_DEST_RD_ATOMIC()
             | ibverbs_h.IBV_QP_TIMEOUT()
-            | ibverbs_h.IBV_QP_RETRY_CNT();
+            | ibverbs_h.IBV_QP_RETRY_CNT()
+            | ibverbs_h.IBV_QP_MIN_RNR_TIMER()
+            | ibverbs_h.IBV_QP_PKEY_INDEX();
 
     private final QpState state;
     private final int mtu;
@@ -30,6 +32,8 @@ public final class QpAttributes {
     private final int incomingReads;
     private final int ackTimeout;
     private final int retryCount;
+    private final int receiverRetryDelay;
+    private final int partitionKeyIndex;
     private final int serviceLevel;
     private final int trafficClass;
     private final int gidIndex;
@@ -42,6 +46,8 @@ public final class QpAttributes {
         incomingReads = Byte.toUnsignedInt(ibv_qp_attr.max_dest_rd_atomic(attributes));
         ackTimeout = ibv_qp_attr.timeout(attributes);
         retryCount = ibv_qp_attr.retry_cnt(attributes);
+        receiverRetryDelay = ibv_qp_attr.min_rnr_timer(attributes);
+        partitionKeyIndex = Short.toUnsignedInt(ibv_qp_attr.pkey_index(attributes));
         MemorySegment path = ibv_qp_attr.ah_attr(attributes);
         MemorySegment route = ibv_ah_attr.grh(path);
         serviceLevel = ibv_ah_attr.sl(path);
@@ -103,5 +109,21 @@ public final class QpAttributes {
      */
     public OptionalInt gidIndex() {
         return gidIndex < 0 ? OptionalInt.empty() : OptionalInt.of(gidIndex);
+    }
+
+    /** {@return the code of {@link QpOptions#receiverRetryDelay(int)}} In C this is {@code ibv_qp_attr.min_rnr_timer}. */
+    public int receiverRetryDelay() {
+        return receiverRetryDelay;
+    }
+
+    /** {@return the slot of its partition key} In C this is {@code ibv_qp_attr.pkey_index}. */
+    public int partitionKeyIndex() {
+        return partitionKeyIndex;
+    }
+
+    @Override
+    public String toString() {
+        return "QpAttributes[state=" + state + ", peerNumber=" + peerNumber + ", mtu="
+                + mtu().map(Mtu::bytes).orElse(0) + ", ackTimeout=" + ackTimeout + ", retryCount=" + retryCount + "]";
     }
 }

@@ -18,6 +18,7 @@ import org.jspecify.annotations.Nullable;
  * A native queue pair, with what the device granted.
  *
  * @param operations the bits of the operations that its send queue has room for
+ * @param scatters whether the provider copies its small receives with the CPU
  */
 record QpCreation(
         long handle,
@@ -25,8 +26,9 @@ record QpCreation(
         int operations,
         int sendDepth,
         int receiveDepth,
-        int maxInline) {
-    /** The caller holds the device's lock. */
+        int maxInline,
+        boolean scatters) {
+
     static QpCreation of(
             ProtectionDomain domain,
             Transport transport,
@@ -48,13 +50,17 @@ record QpCreation(
             int operations = options.operations & transport.operations;
             int possible = device.attributes().supportsAtomics() ? ~0 : ~WorkRequestBits.ATOMIC_OPERATIONS;
             boolean named = options.operations != QpOptions.UNSET;
-            NativeResult result = named
-                    ? QpFactory.forOperations(device.context, request, operations & possible)
-                    : QpFactory.forEveryOperation(request);
+            boolean wouldScatter =
+                    transport != Transport.UD && device.attributes().quirks.deliversReceivesByCpu();
+            QpFactory factory = new QpFactory(
+                    device.context,
+                    request,
+                    wouldScatter && (options.receivesIntoDeviceMemory || domain.hasDeviceMemory));
+            NativeResult result = named ? factory.forOperations(operations & possible) : factory.forEveryOperation();
             if (!named && result.errno() == Errno.EINVAL) {
                 // The ring may be too large only because each slot has room to bind a window.
                 operations &= ~WorkRequestBits.WINDOW_OPERATIONS;
-                result = QpFactory.forOperations(device.context, request, operations & possible);
+                result = factory.forOperations(operations & possible);
             }
             String queue = "a " + transport + " queue pair of " + options.sendDepth + " requests and "
                     + options.receiveDepth + " receives with " + options.maxInline + " inline bytes";
@@ -66,7 +72,8 @@ record QpCreation(
                     operations,
                     ibv_qp_cap.max_send_wr(granted),
                     options.sharedReceives == null ? ibv_qp_cap.max_recv_wr(granted) : 0,
-                    ibv_qp_cap.max_inline_data(granted));
+                    ibv_qp_cap.max_inline_data(granted),
+                    wouldScatter && !factory.turnedScatterOff());
         } catch (RuntimeException failure) {
             device.free(threadDomain);
             throw failure;
@@ -87,7 +94,7 @@ record QpCreation(
         }
     }
 
-    /** Checks that everything the options name is open and fits the domain, and returns where sends complete. */
+    /** Checks that everything the options name fits the domain, and returns where sends complete. */
     static CompletionQueue check(ProtectionDomain domain, QpOptions options) {
         CompletionQueue sends = options.completions;
         if (sends == null) {
@@ -98,14 +105,10 @@ record QpCreation(
                 throw new IllegalArgumentException("A queue pair's port, completion queues and protection domain must"
                         + " come from the same Device object.");
             }
-            queue.resource.requireOpen();
         }
-        if (options.sharedReceives != null) {
-            if (options.sharedReceives.domain != domain) {
-                throw new IllegalArgumentException(
-                        "A queue pair and its shared receive queue must belong to the same protection domain.");
-            }
-            options.sharedReceives.resource.requireOpen();
+        if (options.sharedReceives != null && options.sharedReceives.domain != domain) {
+            throw new IllegalArgumentException(
+                    "A queue pair and its shared receive queue must belong to the same protection domain.");
         }
         return sends;
     }

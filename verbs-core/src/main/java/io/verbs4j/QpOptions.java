@@ -1,7 +1,13 @@
 package io.verbs4j;
 
 import io.verbs4j.internal.runtime.Arguments;
+import java.util.Arrays;
+import java.util.List;
 import java.util.Objects;
+import java.util.Optional;
+import java.util.OptionalInt;
+import java.util.Set;
+import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -11,6 +17,7 @@ import org.jspecify.annotations.Nullable;
  */
 public final class QpOptions {
     static final int UNSET = -1;
+    private static final int FULL_MEMBER = 0x8000;
 
     final Port port;
 
@@ -34,7 +41,8 @@ public final class QpOptions {
     int gidIndex = UNSET;
     int outstandingReads = QpAddress.MAX_READS;
     int remoteAccess = Access.REMOTE;
-    int ackTimeout = 14;
+    int ackTimeout = UNSET;
+    int receiverRetryDelay = 12;
     int retryCount = 6;
     int receiverRetryCount = 7;
     int queueKey = 0x11111111;
@@ -42,6 +50,7 @@ public final class QpOptions {
     int trafficClass;
     int flowLabel;
     int partitionKeyIndex;
+    boolean receivesIntoDeviceMemory;
     boolean managed;
 
     private QpOptions(Port port) {
@@ -172,8 +181,8 @@ public final class QpOptions {
     }
 
     /**
-     * Sets how long the device waits for an acknowledgement before it sends again; 14, or 67 ms, by default. In C this
-     * is {@code ibv_qp_attr.timeout}.
+     * Sets how long the device waits for an acknowledgement before it sends again. By default that is 14, or 67 ms, but
+     * what rdma_cm derives from the path on its connections. In C this is {@code ibv_qp_attr.timeout}.
      *
      * @param exponent from 1 to 31, for 4.096 µs times 2 to that power; 0 waits for ever
      * @return the changed copy
@@ -327,6 +336,56 @@ public final class QpOptions {
         return copy;
     }
 
+    /**
+     * Sets the partition by its key, since the same key has different indices on different hosts. The port's entry as a
+     * full member is preferred to one as a limited member. In C this is {@code ibv_get_pkey_index}.
+     *
+     * @param key from 1 to 0xffff, with or without the top bit
+     * @return the changed copy
+     * @throws IllegalArgumentException if the port is not in that partition now
+     */
+    public QpOptions partitionKey(int key) {
+        int partition = Arguments.inRange("The partition key", key, 1, 0xffff) & ~FULL_MEMBER;
+        List<Integer> keys = port.partitionKeys();
+        int index = keys.indexOf(keys.contains(partition | FULL_MEMBER) ? partition | FULL_MEMBER : partition);
+        if (index < 0 || partition == 0) {
+            throw new IllegalArgumentException(port + " is not in partition 0x" + Integer.toHexString(key) + ". It has "
+                    + keys.stream()
+                            .filter(each -> (each & ~FULL_MEMBER) != 0)
+                            .map(each -> "0x" + Integer.toHexString(each))
+                            .toList()
+                    + ": choose one of those, or add the port in the subnet manager.");
+        }
+        return partitionKeyIndex(index);
+    }
+
+    /**
+     * Sets how long the peer is told to wait before it repeats a send that found no receive here; 12, or 0.64 ms, by
+     * default. In C this is {@code ibv_qp_attr.min_rnr_timer}.
+     *
+     * @param code from 1, for 0.01 ms, to 31, for 492 ms, doubling with every second step; 0 is 655 ms
+     * @return the changed copy
+     */
+    public QpOptions receiverRetryDelay(int code) {
+        QpOptions copy = copy();
+        copy.receiverRetryDelay = Arguments.inRange("The receiver retry delay's code", code, 0, 31);
+        return copy;
+    }
+
+    /**
+     * Prepares for receives into a GPU's memory or a dma-buf, which ConnectX must be told when the queue pair is created.
+     * Small messages then arrive a little later. You need this only if the domain gets its first such region after the
+     * queue pair. In C this is {@code MLX5DV_QP_CREATE_DISABLE_SCATTER_TO_CQE}.
+     *
+     * @param wanted false by default
+     * @return the changed copy
+     */
+    public QpOptions receivesIntoDeviceMemory(boolean wanted) {
+        QpOptions copy = copy();
+        copy.receivesIntoDeviceMemory = wanted;
+        return copy;
+    }
+
     /** {@return the port} */
     public Port port() {
         return port;
@@ -340,6 +399,114 @@ public final class QpOptions {
     /** {@return the receive depth asked for} In C this is {@code ibv_qp_cap.max_recv_wr}. */
     public int receiveDepth() {
         return receiveDepth;
+    }
+
+    /** {@return where requests complete, if that was set} */
+    public Optional<CompletionQueue> completions() {
+        return Optional.ofNullable(completions);
+    }
+
+    /** {@return where receives complete, if they have a queue of their own} */
+    public Optional<CompletionQueue> receiveCompletions() {
+        return Optional.ofNullable(receiveCompletions);
+    }
+
+    /** {@return the shared receive queue, if there is one} */
+    public Optional<SharedReceiveQueue> sharedReceives() {
+        return Optional.ofNullable(sharedReceives);
+    }
+
+    /** {@return the limit on the MTU, if there is one} */
+    public Optional<Mtu> mtu() {
+        return Optional.ofNullable(mtu);
+    }
+
+    /** {@return the source GID's slot, if that was set} */
+    public OptionalInt gidIndex() {
+        return ifSet(gidIndex);
+    }
+
+    /** {@return the acknowledgement timeout's exponent, if that was set} */
+    public OptionalInt ackTimeout() {
+        return ifSet(ackTimeout);
+    }
+
+    /** {@return what may be posted to the send queue, as far as the transport allows} */
+    public Set<Operation> allowedOperations() {
+        return Arrays.stream(Operation.values())
+                .filter(each -> (operations & each.bit) != 0)
+                .collect(Collectors.toUnmodifiableSet());
+    }
+
+    /** {@return what the peer may do through the queue pair} */
+    public Set<Access> allowedRemoteAccess() {
+        return Arrays.stream(Access.values())
+                .filter(each -> (remoteAccess & each.flag) != 0)
+                .collect(Collectors.toUnmodifiableSet());
+    }
+
+    /** {@return how many ranges one request may name} */
+    public int maxElements() {
+        return maxElements;
+    }
+
+    /** {@return the inline bytes asked for} */
+    public int maxInline() {
+        return maxInline;
+    }
+
+    /** {@return the limit on reads and atomics in flight} */
+    public int outstandingReads() {
+        return outstandingReads;
+    }
+
+    /** {@return how often the device sends again} */
+    public int retryCount() {
+        return retryCount;
+    }
+
+    /** {@return how often a send that finds no receive is repeated} */
+    public int receiverRetryCount() {
+        return receiverRetryCount;
+    }
+
+    /** {@return the code of the delay after a send that finds no receive} */
+    public int receiverRetryDelay() {
+        return receiverRetryDelay;
+    }
+
+    /** {@return the key of datagrams} */
+    public int queueKey() {
+        return queueKey;
+    }
+
+    /** {@return the service level} */
+    public int serviceLevel() {
+        return serviceLevel;
+    }
+
+    /** {@return the traffic class} */
+    public int trafficClass() {
+        return trafficClass;
+    }
+
+    /** {@return the flow label} */
+    public int flowLabel() {
+        return flowLabel;
+    }
+
+    /** {@return the partition key's slot} */
+    public int partitionKeyIndex() {
+        return partitionKeyIndex;
+    }
+
+    /** {@return whether receives into a device's memory were announced} */
+    public boolean receivesIntoDeviceMemory() {
+        return receivesIntoDeviceMemory;
+    }
+
+    private static OptionalInt ifSet(int value) {
+        return value == UNSET ? OptionalInt.empty() : OptionalInt.of(value);
     }
 
     /** For a queue pair that rdma_cm connects, and so needs no GID of our choosing. */
@@ -371,7 +538,15 @@ public final class QpOptions {
         copy.trafficClass = trafficClass;
         copy.flowLabel = flowLabel;
         copy.partitionKeyIndex = partitionKeyIndex;
+        copy.receiverRetryDelay = receiverRetryDelay;
+        copy.receivesIntoDeviceMemory = receivesIntoDeviceMemory;
         copy.managed = managed;
         return copy;
+    }
+
+    @Override
+    public String toString() {
+        return "QpOptions[port=" + port + ", sendDepth=" + sendDepth + ", receiveDepth=" + receiveDepth
+                + ", maxElements=" + maxElements + ", maxInline=" + maxInline + "]";
     }
 }

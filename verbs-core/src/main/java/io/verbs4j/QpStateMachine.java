@@ -6,11 +6,12 @@ import io.verbs4j.internal.ibverbs.ibv_qp_attr;
 import io.verbs4j.internal.ibverbs.ibverbs_h;
 import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
+import java.util.OptionalInt;
 import java.util.function.ToIntFunction;
 
-/** The attributes that each change of a queue pair's state sets. The caller holds the device's lock. */
+/** The attributes that each change of a queue pair's state sets. The caller holds the queue pair's lock. */
 record QpStateMachine(long handle, Transport transport, QpOptions options, Addressing addressing) {
-    private static final byte MIN_RNR_TIMER = 12;
+    private static final int USUAL_ACK_TIMEOUT = 14;
 
     int incomingReads() {
         return Math.min(options.outstandingReads, device().maxIncomingReads());
@@ -53,7 +54,7 @@ record QpStateMachine(long handle, Transport transport, QpOptions options, Addre
             ibv_qp_attr.dest_qp_num(attributes, peer.number());
             ibv_qp_attr.rq_psn(attributes, peer.firstPsn());
             ibv_qp_attr.max_dest_rd_atomic(attributes, (byte) local.incomingReads());
-            ibv_qp_attr.min_rnr_timer(attributes, MIN_RNR_TIMER);
+            ibv_qp_attr.min_rnr_timer(attributes, (byte) options.receiverRetryDelay);
             addressing.describe(ibv_qp_attr.ah_attr(attributes), peer);
             return ibverbs_h.IBV_QP_AV()
                     | ibverbs_h.IBV_QP_PATH_MTU()
@@ -70,7 +71,7 @@ record QpStateMachine(long handle, Transport transport, QpOptions options, Addre
     void toReadyToSend(int firstPsn, int peerReads) {
         NativeResult result = modify(QpState.READY_TO_SEND, attributes -> {
             ibv_qp_attr.sq_psn(attributes, firstPsn);
-            setRetries(attributes);
+            setRetries(attributes, USUAL_ACK_TIMEOUT);
             ibv_qp_attr.max_rd_atomic(attributes, (byte) Math.min(outgoingReads(), peerReads));
             return ibverbs_h.IBV_QP_SQ_PSN()
                     | ifReliable(ibverbs_h.IBV_QP_TIMEOUT()
@@ -94,13 +95,39 @@ record QpStateMachine(long handle, Transport transport, QpOptions options, Addre
         ibv_qp_attr.max_dest_rd_atomic(attributes, (byte) Math.min(incoming, incomingReads()));
         ibv_qp_attr.max_rd_atomic(attributes, (byte) Math.min(outgoing, outgoingReads()));
         // rdma_cm's own delay for a missing receive is 655 ms.
-        ibv_qp_attr.min_rnr_timer(attributes, MIN_RNR_TIMER);
-        setRetries(attributes);
+        ibv_qp_attr.min_rnr_timer(attributes, (byte) options.receiverRetryDelay);
+        setRetries(attributes, ibv_qp_attr.timeout(attributes));
+        if (state == QpState.INIT
+                && options.partitionKeyIndex != 0
+                && options.partitionKeyIndex != ibv_qp_attr.pkey_index(attributes)) {
+            throw new IllegalArgumentException("rdma_cm takes the partition from the IP interface, which has index "
+                    + ibv_qp_attr.pkey_index(attributes) + " and not " + options.partitionKeyIndex
+                    + ". Use the address of that partition's IPoIB interface, or connect by hand.");
+        } else if (state == QpState.READY_TO_RECEIVE) {
+            requireAgreedPath(attributes);
+            addressing.overrideQualityOfService(ibv_qp_attr.ah_attr(attributes));
+        }
         check(NativeFunction.MODIFY_QP.call(handle, attributes.address(), mask), state);
     }
 
-    private void setRetries(MemorySegment attributes) {
-        ibv_qp_attr.timeout(attributes, (byte) options.ackTimeout);
+    /** Both ends must use the MTU and the GIDs that rdma_cm gave them, so one end cannot choose others. */
+    private void requireAgreedPath(MemorySegment attributes) {
+        Mtu agreed = Mtu.ofCode(ibv_qp_attr.path_mtu(attributes));
+        if (options.mtu != null && options.mtu.bytes() < agreed.bytes()) {
+            throw new IllegalArgumentException("rdma_cm gives both ends the path's MTU, " + agreed.bytes()
+                    + ", so it cannot be limited to " + options.mtu.bytes()
+                    + ". Lower the MTU of the network interface or of the InfiniBand partition, or connect by hand.");
+        }
+        OptionalInt chosen = new QpAttributes(attributes).gidIndex();
+        if (options.gidIndex != QpOptions.UNSET && chosen.orElse(options.gidIndex) != options.gidIndex) {
+            throw new IllegalArgumentException(
+                    "rdma_cm has chosen GID index " + chosen.orElseThrow() + " for this address, not "
+                            + options.gidIndex + ". Choose the address with CmOptions.source, or connect by hand.");
+        }
+    }
+
+    private void setRetries(MemorySegment attributes, int defaultTimeout) {
+        ibv_qp_attr.timeout(attributes, (byte) options.ackTimeout().orElse(defaultTimeout));
         ibv_qp_attr.retry_cnt(attributes, (byte) options.retryCount);
         ibv_qp_attr.rnr_retry(attributes, (byte) options.receiverRetryCount);
     }

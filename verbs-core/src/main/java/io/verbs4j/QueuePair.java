@@ -7,16 +7,15 @@ import io.verbs4j.internal.ibverbs.ibv_qp_attr;
 import io.verbs4j.internal.ibverbs.ibv_qp_init_attr;
 import io.verbs4j.internal.provider.ContextOps;
 import io.verbs4j.internal.provider.Quirks;
-import io.verbs4j.internal.provider.ThreadDomain;
-import io.verbs4j.internal.provider.WorkRequestBits;
 import io.verbs4j.internal.runtime.Deadline;
-import io.verbs4j.internal.runtime.QpCounters;
 import io.verbs4j.internal.runtime.ResourceNode;
 import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
 import java.time.Duration;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.Objects;
+import java.util.Optional;
 import java.util.concurrent.ThreadLocalRandom;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
@@ -32,31 +31,40 @@ import org.jspecify.annotations.Nullable;
  */
 public abstract sealed class QueuePair implements Receiver, AutoCloseable permits ConnectedQueuePair, UdQueuePair {
     final ProtectionDomain domain;
+    final long handle;
     final WorkQueue sends;
     final QpStateMachine stateMachine;
+    final QpStatus status;
     final ResourceNode resource;
 
-    private final long handle;
+    /** The one or two queues that its requests complete on. */
+    final List<CompletionQueue> completionQueues;
+
+    private final QpCreation created;
     private final WorkQueue receives;
     private final CompletionQueue sendCompletions;
     private final CompletionQueue receiveCompletions;
     private final @Nullable SharedReceiveQueue shared;
-    private final @Nullable ThreadDomain threadDomain;
-    private final QpCounters counters;
-    private final long sendExcess;
-    private final long receiveExcess;
+
+    /** The completion queues and the shared receive queue, which cannot close before this queue pair. */
+    private final List<ResourceNode> uses = new ArrayList<>();
+
     private volatile QpAddress localAddress;
 
-    // Guarded by the device's lock.
+    // Guarded by the resource's lock.
     /** The last of RESET to READY_TO_SEND that it entered, which says which locks are open. */
     private QpState reached = QpState.RESET;
 
     private boolean stopped;
+    private boolean closing;
 
     QueuePair(ProtectionDomain domain, QpOptions options, Transport transport) {
         this.domain = domain;
         sendCompletions = QpCreation.check(domain, options);
         receiveCompletions = Objects.requireNonNullElse(options.receiveCompletions, sendCompletions);
+        completionQueues = sendCompletions == receiveCompletions
+                ? List.of(sendCompletions)
+                : List.of(sendCompletions, receiveCompletions);
         shared = options.sharedReceives;
         PortAttributes port = options.port.attributes();
         Addressing addressing = Addressing.choose(options, port);
@@ -64,9 +72,17 @@ public abstract sealed class QueuePair implements Receiver, AutoCloseable permit
         int message =
                 transport == Transport.UD ? mtu.bytes() : (int) Math.min(port.maxMessageSize(), Integer.MAX_VALUE);
 
-        QpCreation created = QpCreation.of(domain, transport, options, sendCompletions, receiveCompletions);
+        try {
+            completionQueues.forEach(queue -> use(queue.resource));
+            if (shared != null) {
+                use(shared.resource);
+            }
+            created = QpCreation.of(domain, transport, options, sendCompletions, receiveCompletions);
+        } catch (RuntimeException failure) {
+            uses.forEach(ResourceNode::removeUser);
+            throw failure;
+        }
         handle = created.handle();
-        threadDomain = created.threadDomain();
         stateMachine = new QpStateMachine(handle, transport, options, addressing);
         int number = RawMemory.getInt(handle + ibv_qp.qp_num$offset());
         localAddress = new QpAddress(
@@ -80,19 +96,30 @@ public abstract sealed class QueuePair implements Receiver, AutoCloseable permit
         MemorySegment postReceive = ContextOps.postReceive(domain.device.context);
         receives = WorkQueue.forReceives(
                 domain, handle, postReceive, created.receiveDepth(), options.maxElements, this::cannotReceive);
-        counters = new QpCounters(number, receives.inFlight);
-        for (CompletionQueue queue : completionQueues()) {
-            queue.attach(counters);
-        }
-        sendExcess = excess(options.sendDepth, created.sendDepth());
-        receiveExcess = excess(options.receiveDepth, created.receiveDepth());
-        sendCompletions.reserve(sendExcess);
-        receiveCompletions.reserve(receiveExcess);
-        if (shared != null) {
-            shared.users++;
-        }
-        domain.device.events.remember(handle, this);
+        status = new QpStatus(domain, number, transport, receiveCompletions, receives.inFlight);
         resource = new ResourceNode(ResourceNode.Kind.QUEUE_PAIR, domain.resource, this::destroy);
+
+        completionQueues.forEach(queue -> queue.attach(number, status));
+        reserveCompletions(1);
+        domain.device.events.remember(handle, this);
+        if (created.scatters()) {
+            resource.closeIfFails(scatter()::addQueuePair);
+        }
+    }
+
+    private void use(ResourceNode other) {
+        other.addUser();
+        uses.add(other);
+    }
+
+    private ScatterToCqe scatter() {
+        return (shared == null ? receives : shared.receives).scatter;
+    }
+
+    /** Takes room with a sign of 1, and gives it back with -1. */
+    private void reserveCompletions(int sign) {
+        sendCompletions.reserve(sign * excess(stateMachine.options().sendDepth, created.sendDepth()));
+        receiveCompletions.reserve(sign * excess(stateMachine.options().receiveDepth, created.receiveDepth()));
     }
 
     /** How much deeper a queue is than every completion queue allows for. */
@@ -104,10 +131,9 @@ public abstract sealed class QueuePair implements Receiver, AutoCloseable permit
         return ThreadLocalRandom.current().nextInt(QpAddress.MAX_24_BITS + 1);
     }
 
-    private List<CompletionQueue> completionQueues() {
-        return sendCompletions == receiveCompletions
-                ? List.of(sendCompletions)
-                : List.of(sendCompletions, receiveCompletions);
+    /** {@return its number, which its completions carry} In C this is {@code ibv_qp.qp_num}. */
+    public int number() {
+        return localAddress.number();
     }
 
     /** {@return what a peer needs to reach this queue pair; {@link #reset()} changes it} */
@@ -131,6 +157,18 @@ public abstract sealed class QueuePair implements Receiver, AutoCloseable permit
     /** {@return the state that the device reports now} In C this is {@code ibv_qp_attr.qp_state}. */
     public QpState state() {
         return query().state();
+    }
+
+    /**
+     * {@return why the queue pair has failed: its first failed request, or the device's event} It is empty if the queue pair
+     * works, or was only {@linkplain #moveToError() stopped}. The failed completion is still there for its poller.
+     */
+    public Optional<VerbsException> failure() {
+        domain.device.events.collect();
+        if (!status.knowsCause()) {
+            completionQueues.forEach(CompletionQueue::prefetch);
+        }
+        return status.failure();
     }
 
     /** {@return what the device holds for this queue pair now} In C this is {@code ibv_query_qp}. */
@@ -173,7 +211,7 @@ public abstract sealed class QueuePair implements Receiver, AutoCloseable permit
     }
 
     /**
-     * Lets only one thread post, which spares each post an atomic instruction. Posting or draining from another thread
+     * Lets only one thread post, which spares each post an atomic instruction. Posting from another thread
      * then throws {@link WrongThreadException}. Everything else, closing included, still works from any thread, and so
      * does this method, to hand the queue pair on. A shared receive queue stays open to all threads.
      *
@@ -207,8 +245,10 @@ public abstract sealed class QueuePair implements Receiver, AutoCloseable permit
     public void moveToError() {
         resource.run(() -> {
             if (reached != QpState.RESET) {
+                status.expectFlush();
                 stateMachine.to(QpState.ERROR);
                 stopped = true;
+                status.stop();
             }
         });
     }
@@ -220,24 +260,80 @@ public abstract sealed class QueuePair implements Receiver, AutoCloseable permit
      *
      * @param timeout how long to wait in all
      * @param each gets the cursor at each completion taken, those of other queue pairs on the same queues included
-     * @throws CompletionTimeoutException if time ran out; an extra flushed completion may then follow the others
+     * @throws CompletionTimeoutException if time ran out
      * @throws InterruptedException if the thread is interrupted while it waits
      */
     public void drain(Duration timeout, Consumer<Completions> each) throws InterruptedException {
-        Drain drain = new Drain(Deadline.after(timeout), each, this::moveToError);
-        QpState last = resource.get(() -> {
-            moveToError();
-            return reached;
-        });
-        if (last == QpState.READY_TO_SEND) {
-            drainSends(drain, sendCompletions);
+        boolean flushed = flush(Deadline.after(timeout), false);
+        for (CompletionQueue queue : completionQueues) {
+            Completions done = queue.newBuffer(1);
+            for (int left = queue.prefetch(); left > 0 && queue.poll(done) > 0; left--) {
+                done.next();
+                each.accept(done);
+            }
         }
-        if (last != QpState.RESET && shared == null) {
-            drain.of(receives, receiveCompletions, WorkRequestBits.RECEIVE, request -> {});
+        if (!flushed) {
+            domain.device.events.requireDeviceWorking();
+            throw new CompletionTimeoutException(timeout);
         }
     }
 
-    abstract void drainSends(Drain drain, CompletionQueue completions) throws InterruptedException;
+    /**
+     * Closes the queue pair without losing a completion. It refuses further posts, stops all traffic, and waits until every
+     * outstanding request has completed, most as {@link CompletionStatus#FLUSHED}. That includes each receive that it took
+     * from a shared queue. Whoever polls the completion queue then gets each of those once, before or after this returns.
+     * Any thread may call this, the poller too.
+     *
+     * @param timeout how long to wait for the device; the queue pair is closed either way
+     * @return false if completions may be missing: time ran out, the device has gone, or the queue pair was closed already
+     * @throws InterruptedException if the thread is interrupted while it waits
+     */
+    public boolean flushAndClose(Duration timeout) throws InterruptedException {
+        Deadline deadline = Deadline.after(timeout);
+        try {
+            resource.run(() -> {
+                closing = true;
+                sends.shut();
+                receives.shut();
+            });
+            return flush(deadline, true);
+        } catch (IllegalStateException | VerbsException closedOrGone) {
+            return false;
+        } finally {
+            completionQueues.forEach(CompletionQueue::prefetch);
+            close();
+        }
+    }
+
+    private boolean flush(Deadline deadline, boolean sharedReceivesToo) throws InterruptedException {
+        try (Flush flush = new Flush(this)) {
+            resource.run(() -> {
+                moveToError();
+                if (reached == QpState.READY_TO_SEND) {
+                    flush.add(sends, sendCompletions, markerDestination());
+                }
+                if (reached != QpState.RESET && shared == null) {
+                    flush.add(receives, receiveCompletions, null);
+                } else if (reached != QpState.RESET && sharedReceivesToo) {
+                    flush.addSharedReceives();
+                }
+            });
+            return flush.await(deadline);
+        }
+    }
+
+    /** Returns a new address for a request that will only be flushed, if the transport needs one. */
+    abstract @Nullable AddressHandle markerDestination();
+
+    /** Runs an action while the queue pair cannot leave the error state. */
+    final void whileStopped(Runnable action) {
+        resource.run(() -> {
+            if (!stopped) {
+                throw new IllegalStateException("The queue pair was reset while it was being flushed.");
+            }
+            action.run();
+        });
+    }
 
     /**
      * Returns the queue pair to {@link QpState#RESET}, from any state, to be used again under a new
@@ -249,7 +345,15 @@ public abstract sealed class QueuePair implements Receiver, AutoCloseable permit
             whileShut(() -> stateMachine.to(QpState.RESET));
             reached = QpState.RESET;
             stopped = false;
+            status.stop();
+            // The old connection's completions and events must not count against the new one.
+            for (CompletionQueue queue : completionQueues) {
+                queue.prefetch();
+                queue.forgetMarkersOf(status);
+            }
+            domain.device.events.collect();
             receiveCompletions.betweenPolls(receives.inFlight::abandon);
+            status.clear();
             // Packets of the old connection may still be on their way.
             QpAddress old = localAddress;
             localAddress =
@@ -258,8 +362,8 @@ public abstract sealed class QueuePair implements Receiver, AutoCloseable permit
     }
 
     /**
-     * Destroys the queue pair. Outstanding requests are abandoned, and may never complete. In C this is
-     * {@code ibv_destroy_qp}.
+     * Destroys the queue pair. Outstanding requests are abandoned, and completions that are not yet polled may be
+     * lost; {@link #flushAndClose} keeps them. In C this is {@code ibv_destroy_qp}.
      */
     @Override
     public void close() {
@@ -274,6 +378,7 @@ public abstract sealed class QueuePair implements Receiver, AutoCloseable permit
             default -> QpState.READY_TO_RECEIVE;
         };
         resource.run(() -> {
+            requireNotClosing();
             if (reached != from || stopped) {
                 throw new IllegalStateException("A queue pair enters " + to + " from " + from + ", but this one is in "
                         + (stopped ? QpState.ERROR : reached) + ". To start again, reset it.");
@@ -288,7 +393,13 @@ public abstract sealed class QueuePair implements Receiver, AutoCloseable permit
         });
     }
 
-    /** The caller holds the device's lock. */
+    private void requireNotClosing() {
+        if (closing) {
+            throw resource.closedError();
+        }
+    }
+
+    /** The caller holds the resource's lock. */
     final void initIfReset() {
         if (reached == QpState.RESET) {
             step(QpState.INIT, stateMachine::toInit);
@@ -296,19 +407,24 @@ public abstract sealed class QueuePair implements Receiver, AutoCloseable permit
     }
 
     private IllegalStateException cannotSend() {
-        return resource.get(() -> new IllegalStateException("The queue pair is in " + reached
-                + ": call connect with the peer's address, or activate, before posting."));
+        return resource.get(() -> closing
+                ? resource.closedError()
+                : new IllegalStateException("The queue pair is in " + reached
+                        + ": call connect with the peer's address, or activate, before posting."));
     }
 
     private IllegalStateException cannotReceive() {
-        return resource.get(() -> new IllegalStateException(
-                shared == null
-                        ? "The queue pair is in RESET: call moveToInit, connect or activate before posting receives."
-                        : "The queue pair uses a shared receive queue: post receives there."));
+        return resource.get(() -> closing
+                ? resource.closedError()
+                : new IllegalStateException(
+                        shared == null
+                                ? "The queue pair is in RESET: call moveToInit, connect or activate before posting receives."
+                                : "The queue pair uses a shared receive queue: post receives there."));
     }
 
     /** Leaves the locks shut, unless the action fails. */
     private void whileShut(Runnable action) {
+        status.expectFlush();
         sends.shut();
         receives.shut();
         try {
@@ -324,20 +440,40 @@ public abstract sealed class QueuePair implements Receiver, AutoCloseable permit
         }
     }
 
+    /** Gives up whatever would keep the device from destroying the queue pair. */
+    void beforeDestroy() {}
+
     private void destroy() {
-        whileShut(() -> Failures.check(NativeFunction.DESTROY_QP.call(handle), Failures.SEE_KERNEL_LOG));
+        Device device = domain.device;
+        beforeDestroy();
+        whileShut(() ->
+                device.events.forgetWhile(handle, () -> device.checkDestroyed(NativeFunction.DESTROY_QP.call(handle))));
         // Detaching waits for a poll in progress, the last thing that could copy data for this queue pair.
-        for (CompletionQueue queue : completionQueues()) {
-            queue.detach(counters);
+        completionQueues.forEach(queue -> queue.detach(number(), status, !device.isLeaking()));
+        reserveCompletions(-1);
+        device.free(created.threadDomain());
+        if (created.scatters()) {
+            scatter().removeQueuePair();
         }
-        sendCompletions.reserve(-sendExcess);
-        receiveCompletions.reserve(-receiveExcess);
-        domain.device.free(threadDomain);
-        if (shared != null) {
-            shared.users--;
-        }
-        domain.device.events.forget(handle);
-        domain.queues.forget(sends);
-        domain.queues.forget(receives);
+        sends.dispose();
+        receives.dispose();
+        uses.forEach(ResourceNode::removeUser);
+        status.stop();
+    }
+
+    /**
+     * {@return the address of its {@code ibv_qp}, for a verb that this library lacks} <b>Using it after the close, or to
+     * destroy the object, crashes the JVM.</b> The provider may take no lock for it, so never post through
+     * it while a thread posts through this object.
+     */
+    public long unsafeHandle() {
+        resource.requireOpen();
+        return handle;
+    }
+
+    @Override
+    public String toString() {
+        return resource.describe("0x" + Integer.toHexString(number()) + " (" + stateMachine.transport() + ") on "
+                + stateMachine.options().port);
     }
 }

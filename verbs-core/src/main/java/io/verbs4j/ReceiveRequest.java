@@ -22,4 +22,9 @@ public final class ReceiveRequest extends StagedRequest {
         addElement(local, offset, length);
         return this;
     }
+
+    @Override
+    public String toString() {
+        return "receive in a " + batch;
+    }
 }

@@ -6,13 +6,14 @@ import io.verbs4j.internal.runtime.Arguments;
 import java.io.IOException;
 import java.lang.foreign.MemorySegment;
 import java.nio.channels.FileChannel;
-import java.util.Optional;
-import java.util.function.Function;
 import java.util.function.Supplier;
 
 /** Maps and registers each kind of memory for a {@link ProtectionDomain}, whose methods of the same names document them. */
 final class RegionFactory {
     private static final int LOCAL_WRITE = ibverbs_h.IBV_ACCESS_LOCAL_WRITE();
+
+    /** What may rule out memory that the CPU cannot touch. */
+    private static final int REFUSED_BY_DEVICE_MEMORY = WorkRequestBits.INLINE | WorkRequestBits.RECEIVES;
 
     private final ProtectionDomain domain;
 
@@ -23,34 +24,40 @@ final class RegionFactory {
     MemoryRegion allocate(long length, Access... access) {
         int flags = Access.flags(access) | LOCAL_WRITE;
         boolean sparse = (flags & Access.ON_DEMAND.flag) != 0;
-        return register(Mapping.anonymous(positive(length), sparse), flags, 0, Optional::of);
+        return registerWritable(Mapping.anonymous(positive(length), sparse), flags);
     }
 
     MemoryRegion allocateHugePages(long length, Access... access) {
         int flags = Access.flags(access) | LOCAL_WRITE;
-        return register(Mapping.hugePages(positive(length)), flags, 0, Optional::of);
+        return registerWritable(Mapping.hugePages(positive(length)), flags);
+    }
+
+    MemoryRegion register(HostMemory memory, Access... access) {
+        int flags = Access.flags(access) | LOCAL_WRITE;
+        return registerWritable(memory.lend(), flags);
     }
 
     MemoryRegion map(FileChannel file, FileChannel.MapMode mode, long offset, long length, Access... access)
             throws IOException {
         boolean readOnly = mode.equals(FileChannel.MapMode.READ_ONLY);
         int flags = flagsFor(readOnly, access);
+        Mapping mapping = Mapping.file(file, mode, offset, positive(length));
         return register(
-                Mapping.file(file, mode, offset, positive(length)),
+                mapping,
                 flags,
                 WorkRequestBits.INLINE | (readOnly ? WorkRequestBits.FILLS : 0),
-                whole -> Optional.of(readOnly ? whole.asReadOnly() : whole));
+                SegmentView.of(mapping, readOnly));
     }
 
     MemoryRegion registerDmaBuf(int descriptor, long offset, long length, Access... access) {
         Arguments.requireWithin(offset, positive(length), Long.MAX_VALUE);
         int flags = Access.flags(access) | LOCAL_WRITE;
-        int refuses = Registration.refusedByDeviceMemory(domain.device);
+
         // Should the provider touch the region's addresses after all, it finds blank pages of ours there.
         Mapping addresses = Mapping.placeholder(offset, length);
         return adopt(addresses, () -> {
             long region = Registration.ofDmaBuf(domain, descriptor, offset, addresses, flags);
-            return new MemoryRegion(domain, addresses, region, flags, refuses, null, whole -> Optional.empty());
+            return new MemoryRegion(domain, addresses, region, flags, REFUSED_BY_DEVICE_MEMORY, null, null);
         });
     }
 
@@ -80,11 +87,11 @@ final class RegionFactory {
         if (memory.managed != onDemand || (!onDemand && (flags & Access.ON_DEMAND.flag) != 0)) {
             throw new IllegalArgumentException("Managed memory is registered on demand, and device memory never is.");
         }
-        int refuses = Registration.refusedByDeviceMemory(domain.device);
+
         Mapping mapping = memory.lend();
         return adopt(mapping, () -> {
             long region = GpuRegistrar.register(domain, memory, way, mapping, flags);
-            return new MemoryRegion(domain, mapping, region, flags, refuses, way, whole -> Optional.empty());
+            return new MemoryRegion(domain, mapping, region, flags, REFUSED_BY_DEVICE_MEMORY, way, null);
         });
     }
 
@@ -98,10 +105,10 @@ final class RegionFactory {
                 Mapping.borrowed(memory),
                 flags,
                 memory.isReadOnly() ? WorkRequestBits.FILLS : 0,
-                whole -> Optional.of(memory));
+                SegmentView.borrowed(memory));
     }
 
-    private static long positive(long length) {
+    static long positive(long length) {
         if (length < 1) {
             throw new IllegalArgumentException("A memory region's length must be at least 1, not " + length + ".");
         }
@@ -116,8 +123,11 @@ final class RegionFactory {
         return readOnly ? flags : flags | LOCAL_WRITE;
     }
 
-    private MemoryRegion register(
-            Mapping mapping, int flags, int refuses, Function<MemorySegment, Optional<MemorySegment>> view) {
+    private MemoryRegion registerWritable(Mapping mapping, int flags) {
+        return register(mapping, flags, 0, SegmentView.of(mapping, false));
+    }
+
+    private MemoryRegion register(Mapping mapping, int flags, int refuses, SegmentView view) {
         return adopt(
                 mapping,
                 () -> new MemoryRegion(
@@ -133,7 +143,7 @@ final class RegionFactory {
     private MemoryRegion adopt(Mapping mapping, Supplier<MemoryRegion> registration) {
         try {
             return domain.resource.get(() -> {
-                domain.queues.unmapSettled();
+                domain.queues.unmapper.unmapSettled();
                 return registration.get();
             });
         } catch (RuntimeException failure) {

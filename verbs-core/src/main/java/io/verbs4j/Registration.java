@@ -3,7 +3,7 @@ package io.verbs4j;
 import io.verbs4j.internal.ffi.Errno;
 import io.verbs4j.internal.ffi.NativeFunction;
 import io.verbs4j.internal.ffi.NativeResult;
-import io.verbs4j.internal.provider.WorkRequestBits;
+import io.verbs4j.internal.ibverbs.ibverbs_h;
 
 /** The calls that register memory, and what their failures mean. */
 final class Registration {
@@ -26,6 +26,13 @@ final class Registration {
         if ((flags & Access.ON_DEMAND.flag) != 0 && (errno == Errno.EOPNOTSUPP || errno == Errno.EINVAL)) {
             throw Failures.unsupported(result, domain.device + " has no on-demand paging: use pinned memory.");
         }
+        if (errno == Errno.EFAULT
+                && (flags & ibverbs_h.IBV_ACCESS_LOCAL_WRITE()) == 0
+                && (flags & Access.WINDOW_BIND.flag) != 0) {
+            throw Failures.of(
+                    result,
+                    "The kernel pins memory that takes windows for writing, and this is read-only. Leave out Access.WINDOW_BIND, or map the file with MapMode.PRIVATE, which copies it.");
+        }
         return Failures.checkPinning(
                 result,
                 length + " bytes",
@@ -44,11 +51,5 @@ final class Registration {
         }
         return Failures.check(
                 result, "Check that descriptor " + descriptor + " is an open dma-buf that covers the whole range.");
-    }
-
-    /** The bits of a command that may rule out memory which the CPU cannot touch. */
-    static int refusedByDeviceMemory(Device device) {
-        return WorkRequestBits.INLINE
-                | (device.attributes().quirks.deliversReceivesByCpu() ? WorkRequestBits.RECEIVES : 0);
     }
 }

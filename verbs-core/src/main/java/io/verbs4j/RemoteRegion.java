@@ -1,5 +1,6 @@
 package io.verbs4j;
 
+import io.verbs4j.internal.runtime.Arguments;
 import io.verbs4j.internal.runtime.Encoding;
 import java.nio.ByteBuffer;
 
@@ -41,5 +42,18 @@ public record RemoteRegion(long address, long length, int key) {
     public static RemoteRegion fromBytes(byte[] bytes) {
         ByteBuffer fields = Encoding.fields(bytes, TAG, ENCODED_BYTES, "RemoteRegion");
         return new RemoteRegion(fields.getLong(), fields.getLong(), fields.getInt());
+    }
+
+    /**
+     * Narrows the range. The key stays the same, so it still grants the whole region.
+     *
+     * @param offset where the part starts in this range
+     * @param size its size in bytes
+     * @return the part
+     * @throws IndexOutOfBoundsException if it lies outside this range
+     */
+    public RemoteRegion slice(long offset, long size) {
+        Arguments.requireWithin(offset, /* length= */ size, /* size= */ length);
+        return new RemoteRegion(address + offset, size, key);
     }
 }

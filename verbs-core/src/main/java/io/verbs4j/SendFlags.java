@@ -1,6 +1,9 @@
 package io.verbs4j;
 
 import io.verbs4j.internal.provider.WorkRequestBits;
+import java.util.List;
+import java.util.Map;
+import java.util.StringJoiner;
 
 /**
  * How a single request is posted. Immutable; combining flags allocates nothing. In C this is {@code ibv_send_flags}.
@@ -50,5 +53,20 @@ public final class SendFlags {
      */
     public SendFlags and(SendFlags other) {
         return EVERY[bits | other.bits];
+    }
+
+    @Override
+    public String toString() {
+        StringJoiner names = new StringJoiner("|").setEmptyValue("NONE");
+        for (Map.Entry<String, SendFlags> flag : List.of(
+                Map.entry("SIGNALED", SIGNALED),
+                Map.entry("INLINE", INLINE),
+                Map.entry("FENCED", FENCED),
+                Map.entry("SOLICITED", SOLICITED))) {
+            if ((bits & flag.getValue().bits) != 0) {
+                names.add(flag.getKey());
+            }
+        }
+        return names.toString();
     }
 }

@@ -83,4 +83,9 @@ public final class SendRequest extends StagedRequest {
         addFlag(WorkRequestBits.SOLICITED);
         return this;
     }
+
+    @Override
+    public String toString() {
+        return Operation.ofRequest(command) + " request in a " + batch;
+    }
 }

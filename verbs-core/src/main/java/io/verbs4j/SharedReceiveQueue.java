@@ -1,7 +1,6 @@
 package io.verbs4j;
 
 import io.verbs4j.internal.ffi.NativeFunction;
-import io.verbs4j.internal.ffi.NativeResult;
 import io.verbs4j.internal.ibverbs.ibv_srq_attr;
 import io.verbs4j.internal.ibverbs.ibv_srq_init_attr;
 import io.verbs4j.internal.ibverbs.ibverbs_h;
@@ -20,10 +19,7 @@ public final class SharedReceiveQueue implements Receiver, AutoCloseable {
     final ProtectionDomain domain;
     final long handle;
     final ResourceNode resource;
-    /** How many queue pairs use it. Guarded by the device's lock. */
-    int users;
-
-    private final WorkQueue receives;
+    final WorkQueue receives;
 
     SharedReceiveQueue(ProtectionDomain domain, int depth, int maxElements) {
         this.domain = domain;
@@ -99,17 +95,33 @@ public final class SharedReceiveQueue implements Receiver, AutoCloseable {
     }
 
     private void destroy() {
-        if (users > 0) {
-            throw new IllegalStateException(
-                    "The shared receive queue is still used by " + users + " queue pair(s): close those first.");
-        }
+        Device device = domain.device;
         receives.shut();
-        NativeResult result = NativeFunction.DESTROY_SRQ.call(handle);
-        if (result.failed()) {
+        try {
+            device.events.forgetWhile(handle, () -> device.checkDestroyed(NativeFunction.DESTROY_SRQ.call(handle)));
+        } catch (RuntimeException failure) {
             receives.open();
-            throw Failures.of(result, Failures.SEE_KERNEL_LOG);
+            throw failure;
         }
-        domain.device.events.forget(handle);
-        domain.queues.forget(receives);
+        receives.dispose();
+    }
+
+    /** {@return the domain that its queue pairs and its receives' memory must come from} */
+    public ProtectionDomain domain() {
+        return domain;
+    }
+
+    /**
+     * {@return the address of its {@code ibv_srq}, for a verb that this library lacks} <b>Using it after the close, or to
+     * destroy the object, crashes the JVM.</b>
+     */
+    public long unsafeHandle() {
+        resource.requireOpen();
+        return handle;
+    }
+
+    @Override
+    public String toString() {
+        return resource.describe("of " + receiveDepth() + " receives on " + domain.device);
     }
 }

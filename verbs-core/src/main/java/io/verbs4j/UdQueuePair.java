@@ -3,10 +3,16 @@ package io.verbs4j;
 import io.verbs4j.internal.ffi.NativeFunction;
 import io.verbs4j.internal.ffi.NativeResult;
 import io.verbs4j.internal.ibverbs.ibv_ah_attr;
+import io.verbs4j.internal.ibverbs.ibv_gid;
 import io.verbs4j.internal.provider.WorkCompletions;
 import io.verbs4j.internal.provider.WorkRequestBits;
+import io.verbs4j.internal.runtime.Arguments;
 import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Set;
+import java.util.function.IntFunction;
 
 /**
  * Exchanges datagrams of one packet with any number of peers. A datagram may be lost or overtaken, and is dropped if no
@@ -16,8 +22,14 @@ public final class UdQueuePair extends QueuePair {
     /** The room that each receive needs before the payload, for the sender's address. In C this is {@code ibv_grh}. */
     public static final int HEADER_BYTES = 40;
 
+    private record Group(Gid gid, int lid) {}
+
+    /** Guarded by the resource's lock. */
+    private final Set<Group> groups = new HashSet<>();
+
     UdQueuePair(ProtectionDomain domain, QpOptions options) {
         super(domain, options, Transport.UD);
+        domain.queues.datagramQueues.add(sends);
     }
 
     /**
@@ -45,14 +57,89 @@ public final class UdQueuePair extends QueuePair {
         try (Arena arena = Arena.ofConfined()) {
             MemorySegment path = ibv_ah_attr.allocate(arena);
             addressing.describe(path, peer);
-            return resource.get(() -> {
-                NativeResult result = NativeFunction.CREATE_AH.call(domain.handle, path.address());
-                if (result.failed()) {
-                    throw Failures.of(result, addressing.explain(result.errno(), peer));
-                }
-                return new AddressHandle(domain, result.value(), peer.number(), stateMachine.options().queueKey);
-            });
+            return create(
+                    path, peer.number(), stateMachine.options().queueKey, errno -> addressing.explain(errno, peer));
         }
+    }
+
+    /**
+     * Creates an address handle from a path that something else has worked out, such as rdma_cm. In C this is
+     * {@code ibv_create_ah}.
+     *
+     * @param path the bytes of an {@code ibv_ah_attr}; <b>a provider may crash on values that it does not expect</b>
+     * @param number the peer's queue pair, or 0xffffff for a multicast group
+     * @param queueKey the peer's queue key
+     * @return the handle, which closes with the protection domain
+     */
+    public AddressHandle unsafeCreateAddressHandle(MemorySegment path, int number, int queueKey) {
+        try (Arena arena = Arena.ofConfined()) {
+            return create(
+                    ibv_ah_attr.allocate(arena).copyFrom(path),
+                    number,
+                    queueKey,
+                    errno -> "Check that the path starts at " + stateMachine.options().port + ".");
+        }
+    }
+
+    private AddressHandle create(MemorySegment path, int number, int queueKey, IntFunction<String> cure) {
+        resource.requireOpen();
+        // Under the domain's lock, so that several threads can wait for their neighbours at once.
+        return domain.resource.get(() -> {
+            NativeResult result = NativeFunction.CREATE_AH.call(domain.handle, path.address());
+            if (result.failed()) {
+                throw Failures.of(result, cure.apply(result.errno()));
+            }
+            return new AddressHandle(domain, result.value(), number, queueKey);
+        });
+    }
+
+    /**
+     * Has the queue pair receive a multicast group's datagrams that reach its port. The port must also join the group, which
+     * verbs-cm's {@code DatagramEndpoint.join} does as well. In C this is {@code ibv_attach_mcast}.
+     *
+     * @param group the group's GID
+     * @param lid the group's LID; 0 on Ethernet
+     */
+    public void attachMulticast(Gid group, int lid) {
+        Group attached = new Group(group, Arguments.inRange("The LID", lid, 0, 0xffff));
+        resource.run(() -> {
+            if (!groups.contains(attached)) {
+                Failures.check(
+                        call(NativeFunction.ATTACH_MCAST, attached),
+                        "Check that " + group + " and LID " + lid + " are a multicast group's.");
+                groups.add(attached);
+            }
+        });
+    }
+
+    /**
+     * Undoes {@link #attachMulticast}, as closing the queue pair also does. In C this is {@code ibv_detach_mcast}.
+     *
+     * @param group the group's GID
+     * @param lid the group's LID
+     */
+    public void detachMulticast(Gid group, int lid) {
+        resource.run(() -> detach(new Group(group, lid)));
+    }
+
+    private void detach(Group group) {
+        if (groups.contains(group)) {
+            domain.device.checkDestroyed(call(NativeFunction.DETACH_MCAST, group));
+            groups.remove(group);
+        }
+    }
+
+    private NativeResult call(NativeFunction function, Group group) {
+        try (Arena arena = Arena.ofConfined()) {
+            MemorySegment gid = ibv_gid.allocate(arena)
+                    .copyFrom(MemorySegment.ofArray(group.gid().toBytes()));
+            return function.call(handle, gid.address(), group.lid());
+        }
+    }
+
+    @Override
+    void beforeDestroy() {
+        List.copyOf(groups).forEach(this::detach);
     }
 
     /**
@@ -71,11 +158,11 @@ public final class UdQueuePair extends QueuePair {
             MemorySegment completion =
                     WorkCompletions.ofReceive(arena, received.receiveFlags(), received.receivePath());
             return resource.get(() -> {
-                long handle = Failures.check(
+                long created = Failures.check(
                         NativeFunction.CREATE_AH_FROM_WC.call(
                                 domain.handle, completion.address(), header.address(), options.port.number()),
                         "Check that the offset is that of the datagram's receive, and its header is unchanged.");
-                return new AddressHandle(domain, handle, received.senderNumber(), options.queueKey);
+                return new AddressHandle(domain, created, received.senderNumber(), options.queueKey);
             });
         }
     }
@@ -136,11 +223,9 @@ public final class UdQueuePair extends QueuePair {
         return resource.get(() -> new UdSendBatch(sends, capacity));
     }
 
+    /** Providers read a datagram's address even if they will only flush it. */
     @Override
-    void drainSends(Drain drain, CompletionQueue completions) throws InterruptedException {
-        // Providers read a datagram's address even if they will only flush it.
-        try (AddressHandle self = createAddressHandle(localAddress())) {
-            drain.of(sends, completions, WorkRequestBits.SEND, self::address);
-        }
+    AddressHandle markerDestination() {
+        return createAddressHandle(localAddress());
     }
 }

@@ -1,5 +1,7 @@
 package io.verbs4j;
 
+import io.verbs4j.internal.telemetry.FlightEvents;
+
 /** A verb failed. The message names the verb, the system's error and the likely cure. */
 public class VerbsException extends RuntimeException {
     private static final long serialVersionUID = 1;
@@ -17,10 +19,13 @@ public class VerbsException extends RuntimeException {
      * @param errno the system's error number, or 0
      * @param message the cause and the cure
      */
-    protected VerbsException(String verb, int errno, String message) {
+    public VerbsException(String verb, int errno, String message) {
         super(message);
         this.verb = verb;
         this.errno = errno;
+        if (!(this instanceof CompletionTimeoutException)) { // an idle program has those all the time
+            FlightEvents.failure(verb, errno, message);
+        }
     }
 
     /** {@return the native function that failed, such as {@code ibv_reg_mr}} */

@@ -3,6 +3,7 @@ package io.verbs4j;
 import io.verbs4j.internal.ffi.DataCall;
 import io.verbs4j.internal.ffi.Errno;
 import io.verbs4j.internal.ffi.NativeResult;
+import io.verbs4j.internal.ffi.RawMemory;
 import io.verbs4j.internal.provider.ContextOps;
 import io.verbs4j.internal.provider.SendWrFields;
 import io.verbs4j.internal.provider.WorkRequestBits;
@@ -32,6 +33,7 @@ final class WorkQueue extends QueueLock {
 
     final ProtectionDomain domain;
     final InFlightCounter inFlight = new InFlightCounter();
+    final ScatterToCqe scatter = new ScatterToCqe();
     final Limits limits;
 
     private final long handle;
@@ -43,15 +45,15 @@ final class WorkQueue extends QueueLock {
     private final boolean critical;
     private final boolean usual;
     private final Supplier<IllegalStateException> whyShut;
-    private final WorkRequests single = new WorkRequests(1, 1);
+    private final WorkRequests single = WorkRequests.single();
     private final long singleAddress = single.addressOf(0);
     private final long singleRejected = single.rejectedPointer();
 
-    /**
-     * The open regions that receives have named; null on a send queue. A receive may stay posted for ever, so
-     * it must not delay the unmapping of any other region. Guarded by the lock.
-     */
-    private final @Nullable Set<MemoryRegion> targets;
+    private final boolean receives;
+
+    // Guarded by the lock: the regions and windows that know this queue as a user, and the region noted last.
+    private final Set<QueueUsers> used = Collections.newSetFromMap(new IdentityHashMap<>(2));
+    private @Nullable MemoryRegion lastUsed;
 
     private WorkQueue(
             ProtectionDomain domain,
@@ -67,10 +69,9 @@ final class WorkQueue extends QueueLock {
         this.whyShut = whyShut;
         maxMessageSize = limits.message();
         restricted = WorkRequestBits.INLINE | (WorkRequestBits.OPERATIONS & ~limits.operations());
-        targets = receives ? Collections.newSetFromMap(new IdentityHashMap<>(2)) : null;
+        this.receives = receives;
         critical = domain.device.criticalCalls;
         usual = critical && !receives && DataCall.offerPost(function);
-        domain.queues.remember(this);
     }
 
     static WorkQueue forSends(
@@ -99,9 +100,7 @@ final class WorkQueue extends QueueLock {
         int localKey = local.localKey;
         LockWord held = enterOrThrow();
         try {
-            if (!local.open) {
-                throw closed("memory region");
-            }
+            use(command, local);
             WorkRequests.set(request, id, command, address, length, localKey, remoteAddress, remoteKey);
             return submit(request);
         } finally {
@@ -125,9 +124,7 @@ final class WorkQueue extends QueueLock {
         check(command, local, localOffset, length);
         LockWord held = enterOrThrow();
         try {
-            if (!local.open) {
-                throw closed("memory region");
-            }
+            use(command, local);
             long address = local.address + localOffset;
             WorkRequests.set(singleAddress, id, command, address, length, local.localKey, remoteAddress, remoteKey);
             setOperands(singleAddress, command, remoteAddress, remoteKey, operand, swap, destination);
@@ -142,10 +139,7 @@ final class WorkQueue extends QueueLock {
         check(WorkRequestBits.RECEIVE, local, offset, length);
         LockWord held = enterOrThrow();
         try {
-            if (!local.open) {
-                throw closed("memory region");
-            }
-            noteTarget(local);
+            use(WorkRequestBits.RECEIVE, local);
             WorkRequests.set(
                     singleAddress, id, WorkRequestBits.RECEIVE, local.address + offset, length, local.localKey, 0, 0);
             boolean posted = submit(singleAddress);
@@ -157,6 +151,20 @@ final class WorkQueue extends QueueLock {
             held.leave();
             Reference.reachabilityFence(this);
         }
+    }
+
+    /** Posts an empty request for the library itself, from any thread, even if the queue is shut or confined. */
+    boolean postMarker(long id, @Nullable AddressHandle destination) {
+        AtomicBoolean posted = new AtomicBoolean();
+        runEvenIfShut(() -> {
+            int command = receives ? WorkRequestBits.RECEIVE : WorkRequestBits.SEND | WorkRequestBits.SIGNALED;
+            WorkRequests.set(singleAddress, id, command, 0, 0, 0, 0, 0);
+            if (destination != null) {
+                destination.address(singleAddress);
+            }
+            posted.set(submit(singleAddress));
+        });
+        return posted.get();
     }
 
     /** Posts a request that names no local memory. The first action finishes it; the second follows if it is taken. */
@@ -219,23 +227,46 @@ final class WorkQueue extends QueueLock {
                 : DataCall.call(critical, function, handle, firstRequest, rejectedPointer);
     }
 
-    /** The caller holds the lock of a receive queue, and has seen the region open. */
-    void noteTarget(MemoryRegion region) {
-        Objects.requireNonNull(targets).add(region);
+    /** The caller holds the lock. If the provider will follow the region's address, it stays valid until the lock is left. */
+    void use(int command, MemoryRegion region) {
+        if (!region.open) {
+            throw closed("memory region");
+        }
+        if ((command & WorkRequestBits.FOLLOWED_BY_CPU) != 0 && region != lastUsed) {
+            join(region.users, "memory region");
+            lastUsed = region;
+        }
     }
 
-    /** Returns whether a receive on this queue may still fill the closed region. The caller holds the device's lock. */
-    boolean forget(MemoryRegion region) {
-        Set<MemoryRegion> named = targets;
-        if (named == null) {
-            return false;
+    /** The caller holds the lock. */
+    void join(QueueUsers users, String noun) {
+        if (!used.contains(users)) {
+            if (!users.add(this)) {
+                throw closed(noun);
+            }
+            used.add(users);
         }
-        AtomicBoolean found = new AtomicBoolean();
-        Runnable remove = () -> found.set(named.remove(region));
-        if (!runExclusively(remove)) {
-            remove.run(); // a shut lock is as good, since opening it takes the device's lock
-        }
-        return found.get();
+    }
+
+    /** Waits for a post in progress. */
+    void forget(QueueUsers users) {
+        runEvenIfShut(() -> {
+            used.remove(users);
+            lastUsed = null;
+        });
+    }
+
+    /** For a queue that is shut and destroyed, once no poll can be copying its data. */
+    void dispose() {
+        inFlight.abandon();
+        runEvenIfShut(() -> {
+            used.forEach(users -> users.remove(this));
+            used.clear();
+            lastUsed = null;
+        });
+        RawMemory.free(singleAddress);
+        domain.queues.datagramQueues.remove(this);
+        domain.queues.unmapper.unmapSettled();
     }
 
     void check(int command, MemoryRegion local, long offset, int length) {
@@ -250,10 +281,22 @@ final class WorkQueue extends QueueLock {
 
     private void checkRestricted(int command, MemoryRegion local, int length) {
         requireOperation(command);
-        if ((command & local.refuses) != 0) {
-            throw local.refusal(command);
+        requireSuitable(command, local);
+        if ((command & WorkRequestBits.INLINE) != 0) {
+            checkInline(command, length);
         }
-        checkInline(command, length);
+    }
+
+    void requireSuitable(int command, MemoryRegion local) {
+        int conflict = command & local.refuses;
+        if (conflict == WorkRequestBits.RECEIVES) {
+            scatter.admitDeviceMemory();
+        } else if ((conflict & WorkRequestBits.INLINE) != 0) {
+            throw new IllegalArgumentException(
+                    "A mapped file or a device's memory cannot be sent inline: post it without that flag.");
+        } else if (conflict != 0) {
+            throw MemoryRegion.readOnly();
+        }
     }
 
     void requireOperation(int command) {
@@ -311,7 +354,7 @@ final class WorkQueue extends QueueLock {
         int errno = Math.abs(status);
         if (errno != Errno.ENOMEM) {
             throw Failures.of(
-                    new NativeResult(targets == null ? "ibv_post_send" : "ibv_post_recv", status, errno),
+                    new NativeResult(receives ? "ibv_post_recv" : "ibv_post_send", status, errno),
                     "The device took " + taken + " requests and refused the next: poll for a failed completion.");
         }
     }

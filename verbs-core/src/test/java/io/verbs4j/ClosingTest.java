@@ -10,6 +10,8 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import io.verbs4j.testing.Mlx5Rig;
 import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
+import java.lang.management.BufferPoolMXBean;
+import java.lang.management.ManagementFactory;
 import java.lang.ref.WeakReference;
 import java.nio.channels.FileChannel;
 import java.nio.file.Files;
@@ -256,6 +258,68 @@ class ClosingTest {
             side.queuePair.write(
                     3, side.region, 0, 64, side.region.remoteView(), 0, SendFlags.INLINE.and(SendFlags.SIGNALED));
             side.queue.poll(done);
+        }
+    }
+
+    @Test
+    void failedReadDoesNotKeepClosedRegionsMapped() throws Exception {
+        try (Side side = Side.connectedToItself()) {
+            long before = addresses.hugeMappings();
+            MemoryRegion huge = side.domain.allocate(HUGE, Access.ON_DEMAND);
+            side.queuePair.receive(1, huge, 0, 8);
+            side.queuePair.read(2, huge, 0, 8, new RemoteRegion(4096, 8, 1), 0, SendFlags.SIGNALED);
+            assertThat(side.next().status()).isEqualTo(CompletionStatus.REMOTE_ACCESS_ERROR);
+            assertThat(side.next().status()).isEqualTo(CompletionStatus.FLUSHED);
+            huge.close();
+            assertThat(addresses.hugeMappings()).isEqualTo(before);
+        }
+    }
+
+    @Test
+    void lateWriteCannotLandInTheRegionThatGotItsKey() throws Exception {
+        try (Side side = Side.connectedToItself()) {
+            MemoryRegion old = side.domain.allocate(1 << 16, Access.REMOTE_WRITE);
+            old.close();
+            MemoryRegion next = side.domain.allocate(1 << 16, Access.REMOTE_WRITE);
+            assertThat(next.remoteView().key()).isEqualTo(old.remoteView().key());
+
+            side.fill(0, 64, 1);
+            side.batch.write(1, side.region, 0, 64, old.remoteView(), 0).signaled();
+            assertThat(side.postAndAwait().status()).isEqualTo(CompletionStatus.REMOTE_ACCESS_ERROR);
+            assertThat(next.segment().toArray(JAVA_BYTE)).containsOnly(0);
+        }
+    }
+
+    @Test
+    void closedQueuesHoldNoDirectMemory() {
+        BufferPoolMXBean direct = ManagementFactory.getPlatformMXBeans(BufferPoolMXBean.class).stream()
+                .filter(pool -> pool.getName().equals("direct"))
+                .findFirst()
+                .orElseThrow();
+        try (Side side = Side.create()) {
+            long before = direct.getMemoryUsed();
+            List<Object> reachable = new ArrayList<>();
+            for (int round = 0; round < 100; round++) {
+                try (CompletionQueue queue = side.device.createCompletionQueue(16);
+                        RcQueuePair queuePair =
+                                side.domain.createRcQueuePair(side.options().completions(queue))) {
+                    reachable.add(queuePair);
+                }
+            }
+            assertThat(direct.getMemoryUsed()).isLessThanOrEqualTo(before);
+            assertThat(reachable).hasSize(100);
+        }
+    }
+
+    @Test
+    void hostMemoryKeepsItsAddressesForALateReceive() throws Exception {
+        try (Side side = Side.connectedToItself()) {
+            try (HostMemory memory = HostMemory.allocate(4096);
+                    MemoryRegion region = side.domain.register(memory)) {
+                side.queuePair.receive(1, region, 0, 8);
+                sendUnpolled(side, side.queuePair, 8);
+            }
+            assertThat(side.take(1)).containsExactly(1L);
         }
     }
 }

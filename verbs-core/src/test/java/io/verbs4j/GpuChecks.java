@@ -119,4 +119,23 @@ abstract class GpuChecks {
                 .withMessageContaining("CUDA_ERROR_OUT_OF_MEMORY")
                 .withMessageContaining("bytes free");
     }
+
+    @Test
+    void driverVouchesForAWrappedPointer() {
+        Gpu gpu = gpus().getLast();
+        try (GpuMemory owner = gpu.allocate(LENGTH)) {
+            owner.write(0, MemorySegment.ofArray(random(LENGTH, 2)));
+            try (GpuMemory part = gpu.unsafeWrap(owner.deviceAddress() + 7, 5000)) {
+                assertThat(contents(part, 0, 5000)).isEqualTo(contents(owner, 7, 5000));
+                if (gpu.exportsDmaBuf()) {
+                    assertThat(NativeFunction.CLOSE.call(part.exportDmaBuf()).failed())
+                            .isFalse();
+                }
+            }
+            assertThat(contents(owner, 0, LENGTH)).isEqualTo(random(LENGTH, 2));
+            assertThatThrownBy(() -> gpu.unsafeWrap(owner.deviceAddress(), 1L << 40))
+                    .hasMessageContaining("bytes of that allocation");
+            assertThatThrownBy(() -> gpu.unsafeWrap(4096, 1)).hasMessageContaining("no GPU memory at 0x1000");
+        }
+    }
 }

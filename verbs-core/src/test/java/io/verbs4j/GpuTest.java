@@ -174,4 +174,33 @@ class GpuTest extends GpuChecks {
             }
         }
     }
+
+    @ParameterizedTest
+    @CsvSource({"4, true, true", "4, false, false", "11, false, true"})
+    void failureNamesAcsWhereGpuMemoryMayBeTheCause(int status, boolean gpu, boolean namesAcs) throws Exception {
+        standIn.set("LOOPBACK_STATUS", status);
+        try (GpuMemory memory = Gpu.at(0).allocate(4096);
+                Side side = Side.connectedToItself()) {
+            side.batch.write(1, gpu ? side.domain.register(memory) : side.region, 0, 8, side.region.remoteView(), 0);
+            assertThat(catchThrowable(side.postAndAwait()::requireSuccess)
+                            .getMessage()
+                            .contains("(ACS) or the IOMMU"))
+                    .isEqualTo(namesAcs);
+            assertThat(side.queuePair.failure().orElseThrow().getMessage().contains("ACS"))
+                    .isEqualTo(namesAcs);
+        }
+    }
+
+    @Test
+    void wrappedPointerKeepsItsPlaceInThePageAndItsGpu() {
+        try (GpuMemory owner = Gpu.at(1).allocate(1 << 16);
+                GpuMemory part = Gpu.at(1).unsafeWrap(owner.deviceAddress() + 100, 8192);
+                Side side = Side.create()) {
+            assertThat(side.domain.register(part).gpuRegistration()).contains(GpuRegistration.DMA_BUF);
+            assertThat(standIn.calls("dmabuf").getFirst().number("offset")).isEqualTo(100);
+            assertThatIllegalArgumentException()
+                    .isThrownBy(() -> Gpu.at(0).unsafeWrap(owner.deviceAddress(), 1))
+                    .withMessageContaining("belongs to GPU 1");
+        }
+    }
 }

@@ -10,8 +10,9 @@ class RealGpuDirectTest {
     @Test
     void bytesMoveBetweenBuffersOfEachGpu() throws InterruptedException {
         for (Gpu gpu : GpuChecks.gpus()) {
-            try (Side near = new Side(Device.open(Rdma.device()), options -> options);
-                    Side far = new Side(Device.open(Rdma.device()), options -> options)) {
+            try (Side near = new Side(Device.open(Rdma.device()), options -> options.receivesIntoDeviceMemory(true));
+                    Side far =
+                            new Side(Device.open(Rdma.device()), options -> options.receivesIntoDeviceMemory(true))) {
                 System.out.println(gpu + " was registered by " + GpuChecks.moveThroughNic(gpu, near, far));
             }
         }

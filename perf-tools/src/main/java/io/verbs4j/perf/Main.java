@@ -29,6 +29,8 @@ public final class Main {
 
     /** Called by the launcher with the jar's title, which names a tool unless the jar is verbs4j.jar. */
     public static void launch(@Nullable String title, String[] arguments) {
+        // Starting JMX would add to the time that every command takes to start.
+        System.getProperties().putIfAbsent("verbs4j.jmx", "false");
         Tool tool = title == null ? null : Tool.named(title);
         System.exit(
                 tool == null

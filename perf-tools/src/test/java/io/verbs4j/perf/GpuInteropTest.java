@@ -2,12 +2,10 @@ package io.verbs4j.perf;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import io.verbs4j.testing.NativeEnvironment;
 import io.verbs4j.testing.Rdma;
 import io.verbs4j.testing.SoftRoce;
 import io.verbs4j.testing.StandIn;
 import java.util.Map;
-import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.extension.RegisterExtension;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -20,12 +18,6 @@ import org.junit.jupiter.params.provider.ValueSource;
 class GpuInteropTest {
     @RegisterExtension
     final StandIn standIn = new StandIn();
-
-    /** A tool that uses a GPU sets this for the provider, which would change the tests that follow. */
-    @AfterEach
-    void restoreTheProvidersEnvironment() {
-        NativeEnvironment.unset("MLX5_SCATTER_TO_CQE");
-    }
 
     @ParameterizedTest
     @CsvSource({

@@ -4,13 +4,11 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import io.verbs4j.perf.support.Documents;
-import io.verbs4j.testing.NativeEnvironment;
 import io.verbs4j.testing.Output;
 import io.verbs4j.testing.Rdma;
 import io.verbs4j.testing.SoftRoce;
 import io.verbs4j.testing.TwoDevices;
 import java.io.IOException;
-import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 
@@ -18,12 +16,6 @@ import org.junit.jupiter.api.Test;
 @Rdma.Required
 class VerifyTest {
     private static final String QUICK = " --min-gbps 0.001 --seconds 1";
-
-    /** A tool that uses a GPU sets this for the provider, which would change the tests that follow. */
-    @AfterEach
-    void restoreTheProvidersEnvironment() {
-        NativeEnvironment.unset("MLX5_SCATTER_TO_CQE");
-    }
 
     private static Pair verify(String serverDevices, String clientOptions) {
         return Pair.run(

@@ -1,9 +1,11 @@
 package io.verbs4j.cm;
 
 import static java.lang.foreign.ValueLayout.JAVA_BYTE;
+import static java.lang.foreign.ValueLayout.JAVA_LONG;
 
 import io.verbs4j.cm.rdmacm.rdma_cm_event;
 import io.verbs4j.cm.rdmacm.rdma_conn_param;
+import io.verbs4j.cm.rdmacm.rdma_ud_param;
 import io.verbs4j.cm.rdmacm.rdmacm_h;
 import io.verbs4j.internal.ffi.RawMemory;
 import java.lang.foreign.MemorySegment;
@@ -20,6 +22,12 @@ final class CmEvent {
 
     final int outgoingReads;
 
+    /** Where datagrams go, if this answers a join or a datagram peer's look-up. */
+    final Destination destination;
+
+    /** The path has the bytes of an {@code ibv_ah_attr}. */
+    record Destination(MemorySegment path, int number, int queueKey) {}
+
     CmEvent(long pointer) {
         MemorySegment event = RawMemory.slice(pointer, rdma_cm_event.sizeof());
         MemorySegment terms = rdma_cm_event.param.conn(rdma_cm_event.param(event));
@@ -28,10 +36,18 @@ final class CmEvent {
         type = rdma_cm_event.event(event);
         status = rdma_cm_event.status(event);
         long data = rdma_conn_param.private_data(terms).address();
-        int length = data == 0 ? 0 : Byte.toUnsignedInt(rdma_conn_param.private_data_len(terms));
+        // A multicast event has the caller's context in that place.
+        boolean multicast =
+                type == rdmacm_h.RDMA_CM_EVENT_MULTICAST_JOIN() || type == rdmacm_h.RDMA_CM_EVENT_MULTICAST_ERROR();
+        int length = data == 0 || multicast ? 0 : Byte.toUnsignedInt(rdma_conn_param.private_data_len(terms));
         privateData = RawMemory.slice(data, length).toArray(JAVA_BYTE);
         incomingReads = Byte.toUnsignedInt(rdma_conn_param.responder_resources(terms));
         outgoingReads = Byte.toUnsignedInt(rdma_conn_param.initiator_depth(terms));
+        MemorySegment datagrams = rdma_cm_event.param.ud(rdma_cm_event.param(event));
+        destination = new Destination(
+                MemorySegment.ofArray(rdma_ud_param.ah_attr(datagrams).toArray(JAVA_LONG)),
+                rdma_ud_param.qp_num(datagrams),
+                rdma_ud_param.qkey(datagrams));
     }
 
     /** Whether nothing more can be done with its identifier. */
@@ -42,6 +58,7 @@ final class CmEvent {
                 || type == rdmacm_h.RDMA_CM_EVENT_UNREACHABLE()
                 || type == rdmacm_h.RDMA_CM_EVENT_REJECTED()
                 || type == rdmacm_h.RDMA_CM_EVENT_DISCONNECTED()
+                || type == rdmacm_h.RDMA_CM_EVENT_MULTICAST_ERROR()
                 || type == rdmacm_h.RDMA_CM_EVENT_DEVICE_REMOVAL();
     }
 
@@ -50,10 +67,14 @@ final class CmEvent {
         int errno = Math.max(0, -status);
         if (type == rdmacm_h.RDMA_CM_EVENT_ADDR_ERROR()) {
             return new ConnectionException.NoAddress(verb, errno, peer);
-        } else if (type == rdmacm_h.RDMA_CM_EVENT_ROUTE_ERROR()) {
+        } else if (type == rdmacm_h.RDMA_CM_EVENT_ROUTE_ERROR() || type == rdmacm_h.RDMA_CM_EVENT_MULTICAST_ERROR()) {
             return new ConnectionException.NoRoute(verb, errno, peer);
         } else if (type == rdmacm_h.RDMA_CM_EVENT_UNREACHABLE()) {
-            return new ConnectionException.Unreachable(verb, errno, peer);
+            // A datagram peer's host answers with a positive status if nothing listens.
+            return status > 0
+                    ? new ConnectionException.Rejected(
+                            verb, ConnectionException.Rejected.INVALID_SERVICE, privateData, peer)
+                    : new ConnectionException.Unreachable(verb, errno, peer);
         } else if (type == rdmacm_h.RDMA_CM_EVENT_REJECTED()) {
             return new ConnectionException.Rejected(verb, status, privateData, peer);
         } else if (type == rdmacm_h.RDMA_CM_EVENT_DEVICE_REMOVAL()) {

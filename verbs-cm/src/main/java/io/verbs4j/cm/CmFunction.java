@@ -1,9 +1,12 @@
 package io.verbs4j.cm;
 
+import io.verbs4j.Device;
+import io.verbs4j.LibraryUnavailableException;
 import io.verbs4j.internal.ffi.ErrorConvention;
 import io.verbs4j.internal.ffi.NativeLibrary;
 import io.verbs4j.internal.ffi.NativeResult;
 import io.verbs4j.internal.ffi.Symbol;
+import java.lang.foreign.MemorySegment;
 
 /** The functions of librdmacm. */
 @SuppressWarnings("ImmutableEnumChecker") // a symbol only caches its address
@@ -24,7 +27,11 @@ enum CmFunction {
     ESTABLISH("rdma_establish", 1, ErrorConvention.STATUS),
     ACCEPT("rdma_accept", 2, ErrorConvention.STATUS),
     REJECT("rdma_reject", 3, ErrorConvention.STATUS),
-    DISCONNECT("rdma_disconnect", 1, ErrorConvention.STATUS);
+    DISCONNECT("rdma_disconnect", 1, ErrorConvention.STATUS),
+    SET_LOCAL_ECE("rdma_set_local_ece", 2, ErrorConvention.STATUS),
+    GET_REMOTE_ECE("rdma_get_remote_ece", 2, ErrorConvention.STATUS),
+    JOIN_MULTICAST("rdma_join_multicast", 3, ErrorConvention.STATUS),
+    LEAVE_MULTICAST("rdma_leave_multicast", 2, ErrorConvention.STATUS);
 
     private static final class Library {
         static final NativeLibrary RDMACM = new NativeLibrary("librdmacm.so.1");
@@ -36,7 +43,20 @@ enum CmFunction {
         symbol = new Symbol(Library.RDMACM, name, arity, convention);
     }
 
+    /** Throws the API's exceptions for each thing that rdma_cm may lack, before any native class is initialised. */
     static void load() {
+        try {
+            MemorySegment _ = MemorySegment.NULL.reinterpret(0);
+        } catch (IllegalCallerException denied) {
+            throw new LibraryUnavailableException(
+                    "The JVM denies verbs4j native access. Start it with --enable-native-access="
+                            + (CmFunction.class.getModule().isNamed() ? "io.verbs4j,io.verbs4j.cm" : "ALL-UNNAMED")
+                            + ".",
+                    denied);
+        }
+        if (Device.names().isEmpty()) {
+            Device.openFirst().close(); // says why there is none
+        }
         Core.BRIDGE.load(
                 Library.RDMACM,
                 "librdmacm.so.1 could not be loaded. Install librdmacm1 (Debian, Ubuntu) or librdmacm (Red Hat).");

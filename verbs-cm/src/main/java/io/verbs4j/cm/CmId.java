@@ -5,6 +5,7 @@ import static java.lang.foreign.ValueLayout.JAVA_INT;
 
 import io.verbs4j.cm.rdmacm.rdma_addr;
 import io.verbs4j.cm.rdmacm.rdma_cm_id;
+import io.verbs4j.cm.rdmacm.rdma_ib_addr;
 import io.verbs4j.cm.rdmacm.rdma_route;
 import io.verbs4j.cm.rdmacm.rdmacm_h;
 import io.verbs4j.internal.ffi.Errno;
@@ -22,6 +23,8 @@ import java.util.Objects;
 import java.util.Optional;
 import java.util.OptionalInt;
 import java.util.Queue;
+import java.util.function.BooleanSupplier;
+import java.util.function.Consumer;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
@@ -34,17 +37,18 @@ final class CmId {
     private static final int IBV_QPS_INIT = 1;
 
     /** Where an identifier is bound. */
-    record Binding(String device, int port, InetSocketAddress local, InetSocketAddress peer) {}
+    record Binding(String device, int port, int partitionKey, InetSocketAddress local, InetSocketAddress peer) {}
 
     private final EventChannel channel;
-    private final long handle;
-    private final String peer;
+    final long handle;
+    final String peer;
     private final Notifier notifier = new Notifier();
     private final Map<Integer, CmEvent> seen = new HashMap<>();
     private final Queue<CmId> requests = new ArrayDeque<>();
     private int backlog;
     private @Nullable CmEvent end;
     private @Nullable Runnable onEnd;
+    private @Nullable Consumer<CmId> answer;
     private boolean closed;
 
     CmId(EventChannel channel, long handle, String peer) {
@@ -61,15 +65,30 @@ final class CmId {
         return whileOpen(() -> SocketAddresses.fromNative(handle + ADDRESSES + rdma_addr.src_addr$offset()));
     }
 
-    /** For an identifier that has resolved its address, or is a request. */
-    Binding binding() {
+    /** For an identifier that is bound, has resolved its address, or is a request. Empty for a wildcard address. */
+    Optional<Binding> binding() {
         return whileOpen(() -> {
             // The context is librdmacm's: we take only its name, and open the device ourselves.
             MemorySegment id = RawMemory.slice(handle, rdma_cm_id.sizeof());
-            String device = Core.BRIDGE.deviceName(rdma_cm_id.verbs(id).address());
-            return new Binding(
-                    device, Byte.toUnsignedInt(rdma_cm_id.port_num(id)), localAddress(), peerAddressOf(handle));
+            long context = rdma_cm_id.verbs(id).address();
+            short key = rdma_ib_addr.pkey(rdma_addr.addr.ibaddr(rdma_addr.addr(rdma_route.addr(rdma_cm_id.route(id)))));
+            return context == 0
+                    ? Optional.empty()
+                    : Optional.of(new Binding(
+                            Core.BRIDGE.deviceName(context),
+                            Byte.toUnsignedInt(rdma_cm_id.port_num(id)),
+                            Short.toUnsignedInt(Short.reverseBytes(key)),
+                            localAddress(),
+                            peerAddressOf(handle)));
         });
+    }
+
+    NativeResult bind(InetSocketAddress address) {
+        try (Arena arena = Arena.ofConfined()) {
+            return call(
+                    CmFunction.BIND_ADDRESS,
+                    SocketAddresses.toNative(arena, address).address());
+        }
     }
 
     /** Calls a function whose first argument is the identifier. A failure event, if there was one, is thrown. */
@@ -129,7 +148,7 @@ final class CmId {
         notifier.raise();
     }
 
-    /** The action gets a thread of its own, since it may wait for a device's lock. */
+    /** Runs the action, which must not block, when the identifier ends or is closed. It may run more than once. */
     void onEnd(Runnable action) {
         channel.run(() -> {
             onEnd = action;
@@ -138,17 +157,24 @@ final class CmId {
     }
 
     private void announceEnd() {
-        if (end != null && onEnd != null) {
-            Thread.ofVirtual().name("verbs4j-disconnect").start(onEnd);
+        if (hasEnded() && onEnd != null) {
+            onEnd.run();
         }
+    }
+
+    /** Returns the event that ended it, or null. */
+    @Nullable
+    CmEvent end() {
+        return channel.get(() -> Optional.ofNullable(end)).orElse(null);
     }
 
     boolean hasEnded() {
         return channel.get(() -> closed || end != null);
     }
 
-    boolean awaitEnd(Deadline deadline) throws InterruptedException {
-        return notifier.await(deadline, () -> hasEnded() ? Optional.of(this) : Optional.empty())
+    /** Looks at the condition after each event, and after {@link #disconnect}. */
+    boolean await(Deadline deadline, BooleanSupplier condition) throws InterruptedException {
+        return notifier.await(deadline, () -> condition.getAsBoolean() ? Optional.of(this) : Optional.empty())
                 .isPresent();
     }
 
@@ -158,6 +184,7 @@ final class CmId {
                 CmFunction.DISCONNECT.call(handle); // fails only if the connection is already on its way down
             }
         });
+        notifier.raise();
     }
 
     NativeResult listen(int backlog) {
@@ -167,8 +194,18 @@ final class CmId {
         });
     }
 
+    /** Has the events thread give each request to the action, and then close it. */
+    void answerRequestsWith(Consumer<CmId> action) {
+        channel.run(() -> answer = action);
+    }
+
     /** Queues a request at a listener, unless its backlog is full. Runs on the events thread. */
     boolean offer(CmId request) {
+        if (answer != null) {
+            answer.accept(request);
+            request.close();
+            return true;
+        }
         if (requests.size() >= backlog) {
             requests.removeIf(CmId::closeIfAbandoned);
         }
@@ -234,6 +271,7 @@ final class CmId {
                 requests.clear();
                 channel.forget(handle);
                 CmFunction.DESTROY_ID.call(handle);
+                announceEnd();
                 notifier.raise();
             }
         });
@@ -245,7 +283,7 @@ final class CmId {
         }
     }
 
-    private <T> T whileOpen(Supplier<T> action) {
+    <T> T whileOpen(Supplier<T> action) {
         return channel.get(() -> {
             if (closed) {
                 throw new IllegalStateException(

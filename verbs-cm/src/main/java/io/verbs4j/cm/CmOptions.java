@@ -2,6 +2,7 @@ package io.verbs4j.cm;
 
 import java.net.InetAddress;
 import java.util.Objects;
+import java.util.Optional;
 import java.util.OptionalInt;
 import org.jspecify.annotations.Nullable;
 
@@ -59,5 +60,26 @@ public final class CmOptions {
             throw new IllegalArgumentException("The backlog must be at least 1, not " + requests + ".");
         }
         return new CmOptions(source, typeOfService, requests);
+    }
+
+    /** {@return the local address of an outgoing connection, if that was set} */
+    public Optional<InetAddress> source() {
+        return Optional.ofNullable(source);
+    }
+
+    /** {@return the type of service, if that was set} */
+    public OptionalInt typeOfService() {
+        return typeOfService;
+    }
+
+    /** {@return how many requests may wait at a listener} */
+    public int backlog() {
+        return backlog;
+    }
+
+    @Override
+    public String toString() {
+        return "CmOptions[source=" + (source == null ? "any" : source.getHostAddress()) + ", typeOfService="
+                + typeOfService.orElse(0) + ", backlog=" + backlog + "]";
     }
 }

@@ -4,11 +4,13 @@ import static java.lang.foreign.ValueLayout.JAVA_BYTE;
 import static java.lang.foreign.ValueLayout.JAVA_INT;
 
 import io.verbs4j.CompletionQueue;
+import io.verbs4j.Ece;
 import io.verbs4j.Port;
 import io.verbs4j.ProtectionDomain;
 import io.verbs4j.QpOptions;
 import io.verbs4j.QpState;
 import io.verbs4j.RcQueuePair;
+import io.verbs4j.cm.rdmacm.ibv_ece;
 import io.verbs4j.cm.rdmacm.rdma_conn_param;
 import io.verbs4j.internal.ffi.Errno;
 import io.verbs4j.internal.ffi.NativeResult;
@@ -18,21 +20,27 @@ import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
 import java.net.InetSocketAddress;
 import java.time.Duration;
+import java.util.Objects;
+import java.util.Optional;
 import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.function.Consumer;
 import java.util.function.UnaryOperator;
 
 /**
- * One end of a reliable connection, and the owner of its queue pair. When either side disconnects, or the peer's
- * process ends, the queue pair {@linkplain RcQueuePair#moveToError() stops}, so outstanding receives are flushed and
- * threads that wait for them wake. A peer whose host or link dies sends no notice: then only a request that fails, or a
- * timeout, tells. Thread-safe. In C this is {@code rdma_cm_id}.
+ * One end of a reliable connection, and the owner of its queue pair. It ends when either side disconnects, either queue
+ * pair fails, or the peer's process ends. The queue pair then {@linkplain RcQueuePair#moveToError() stops}, so outstanding
+ * receives are flushed and threads that wait for them wake. A peer whose host or link dies sends no notice: then only a
+ * request that fails, or a timeout, tells. Thread-safe. In C this is {@code rdma_cm_id}.
  */
 public abstract sealed class Connection implements AutoCloseable permits OutgoingConnection, IncomingConnection {
+    private static final Duration TIME_TO_STOP = Duration.ofSeconds(1);
+
     final CmId id;
 
     private final ConnectionManager manager;
     private final CmId.Binding binding;
     private final Resources resources;
+    private final ConnectionEnd end;
     private final AtomicBoolean answered = new AtomicBoolean();
     private volatile boolean established;
     private volatile byte[] peerData = {};
@@ -40,8 +48,9 @@ public abstract sealed class Connection implements AutoCloseable permits Outgoin
     Connection(ConnectionManager manager, CmId id) {
         this.manager = manager;
         this.id = id;
-        binding = id.binding();
-        resources = new Resources(manager.device(binding.device()).port(binding.port()), this::advanceToInit);
+        binding = id.binding().orElseThrow();
+        resources = new Resources(manager.port(binding), this::advanceToInit);
+        end = new ConnectionEnd(id, resources);
     }
 
     /** {@return the port that leads to the peer} Its device belongs to the manager, and is shared by its connections. */
@@ -68,10 +77,14 @@ public abstract sealed class Connection implements AutoCloseable permits Outgoin
     }
 
     /**
-     * Creates the queue pair, with a protection domain and a sleeping completion queue that only this connection uses
-     * and that close with it. Receives can be posted at once. In C this is {@code rdma_create_qp}.
+     * Creates the queue pair, with a protection domain that only this connection uses and that closes with it. Unless the
+     * options name a completion queue, it also gets one of its own, which sleeps. Receives can be posted at once. In C this
+     * is {@code rdma_create_qp}.
      *
-     * @param changes changes the default options; its path's settings, such as the MTU and the GID, are rdma_cm's
+     * <p>rdma_cm chooses the MTU, the GID and the partition for both ends. Options that ask for others are refused with
+     * {@link IllegalArgumentException}, the first two when the connection is made.
+     *
+     * @param changes changes the default options
      * @return the queue pair
      * @throws IllegalStateException if the connection has one
      */
@@ -109,7 +122,23 @@ public abstract sealed class Connection implements AutoCloseable permits Outgoin
 
     /** {@return whether the connection was made, and has not been seen to end} */
     public boolean isConnected() {
-        return established && !id.hasEnded();
+        return established && !end.hasBegun();
+    }
+
+    /** {@return how the connection has ended; empty before {@link #awaitDisconnect} would return true, or if it never began} */
+    public Optional<Disconnection> disconnection() {
+        return end.now();
+    }
+
+    /**
+     * Runs an action once, on a virtual thread of its own, when the connection has ended and its queue pair has stopped. It
+     * runs at once if that has happened, and never if the connection is never made. A request's failure is noticed when its
+     * completion is polled.
+     *
+     * @param action what to do; it may close the connection
+     */
+    public void onDisconnect(Consumer<Disconnection> action) {
+        end.then(Objects.requireNonNull(action, "action"));
     }
 
     /**
@@ -120,11 +149,15 @@ public abstract sealed class Connection implements AutoCloseable permits Outgoin
      * @throws InterruptedException if the thread is interrupted while it waits
      */
     public boolean awaitDisconnect(Duration timeout) throws InterruptedException {
-        boolean ended = id.awaitEnd(Deadline.after(timeout));
-        if (ended) {
-            resources.stop();
+        Deadline deadline = Deadline.after(timeout);
+        if (!id.await(deadline, () -> end.hasBegun() || id.hasEnded())) {
+            return false;
         }
-        return ended;
+        resources.stop();
+        if (established) {
+            end.await(Deadline.after(TIME_TO_STOP));
+        }
+        return true;
     }
 
     /**
@@ -141,7 +174,24 @@ public abstract sealed class Connection implements AutoCloseable permits Outgoin
         }
         resources.stop();
         id.disconnect();
-        return awaitDisconnect(timeout);
+        return id.await(Deadline.after(timeout), id::hasEnded) && awaitDisconnect(Duration.ZERO);
+    }
+
+    /**
+     * Closes the connection without losing a completion, as {@link RcQueuePair#flushAndClose} does. Use it on a completion
+     * queue that outlives the connection.
+     *
+     * @param timeout how long to wait for the device; the connection is closed either way
+     * @return false if completions may be missing
+     * @throws InterruptedException if the thread is interrupted while it waits
+     */
+    public boolean flushAndClose(Duration timeout) throws InterruptedException {
+        try {
+            RcQueuePair queuePair = resources.existingQueuePair();
+            return queuePair == null || queuePair.flushAndClose(timeout);
+        } finally {
+            close();
+        }
     }
 
     /**
@@ -178,7 +228,14 @@ public abstract sealed class Connection implements AutoCloseable permits Outgoin
         advance(queuePair, QpState.INIT);
     }
 
+    /** The server calls this with the client's offer, and the client with what the server has made of it. */
     final void advanceToReady(RcQueuePair queuePair) {
+        try (Arena arena = Arena.ofConfined()) {
+            MemorySegment ece = ibv_ece.allocate(arena);
+            if (!id.call(CmFunction.GET_REMOTE_ECE, ece.address()).failed() && ibv_ece.vendor_id(ece) != 0) {
+                queuePair.acceptEce(new Ece(ibv_ece.vendor_id(ece), ibv_ece.options(ece)));
+            }
+        }
         advance(queuePair, QpState.READY_TO_RECEIVE);
         advance(queuePair, QpState.READY_TO_SEND);
     }
@@ -206,7 +263,13 @@ public abstract sealed class Connection implements AutoCloseable permits Outgoin
             rdma_conn_param.retry_count(offer, (byte) terms.retryCount());
             rdma_conn_param.rnr_retry_count(offer, (byte) terms.receiverRetryCount());
             rdma_conn_param.srq(offer, (byte) (terms.shared() ? 1 : 0));
-            rdma_conn_param.qp_num(offer, queuePair.localAddress().number());
+            rdma_conn_param.qp_num(offer, queuePair.number());
+            queuePair.ece().ifPresent(own -> {
+                MemorySegment ece = ibv_ece.allocate(arena);
+                ibv_ece.vendor_id(ece, own.vendorId());
+                ibv_ece.options(ece, own.options());
+                id.call(CmFunction.SET_LOCAL_ECE, ece.address()); // an old librdmacm connects without
+            });
             step(function, offer.address());
         }
     }
@@ -224,6 +287,20 @@ public abstract sealed class Connection implements AutoCloseable permits Outgoin
 
     final void finishHandshake() {
         established = true;
-        id.onEnd(resources::stop);
+        end.watch(queuePair());
+    }
+
+    /**
+     * {@return the address of its {@code rdma_cm_id}, for a function that this library lacks} <b>Using it after the close, or
+     * to destroy the identifier, crashes the JVM.</b> The identifier has no queue pair, and a device context of its own.
+     */
+    public long unsafeHandle() {
+        return id.whileOpen(() -> id.handle);
+    }
+
+    @Override
+    public String toString() {
+        return "connection from " + SocketAddresses.text(localAddress()) + " to " + SocketAddresses.text(peerAddress())
+                + (isConnected() ? "" : " (not connected)");
     }
 }

@@ -21,12 +21,23 @@ public abstract sealed class ConnectionException extends VerbsException {
     public static final class NoAddress extends ConnectionException {
         private static final long serialVersionUID = 1;
 
-        NoAddress(String verb, int errno, String peer) {
+        /**
+         * Creates the exception.
+         *
+         * @param verb the function of librdmacm that failed
+         * @param errno the system's error number, or 0
+         * @param peer the peer's address, as text
+         */
+        public NoAddress(String verb, int errno, String peer) {
             super(
                     verb,
                     errno,
                     "No RDMA device leads to " + peer + cause(errno) + "Give the address of the peer's RDMA interface"
-                            + " (IPoIB on InfiniBand; never loopback), and check that ping reaches it from ours.");
+                            + " (IPoIB on InfiniBand), and check that ping reaches it from ours.");
+        }
+
+        NoAddress(String verb, String message) {
+            super(verb, Errno.ENODEV, message);
         }
     }
 
@@ -34,7 +45,14 @@ public abstract sealed class ConnectionException extends VerbsException {
     public static final class NoRoute extends ConnectionException {
         private static final long serialVersionUID = 1;
 
-        NoRoute(String verb, int errno, String peer) {
+        /**
+         * Creates the exception.
+         *
+         * @param verb the function of librdmacm that failed
+         * @param errno the system's error number, or 0
+         * @param peer the peer's address, as text
+         */
+        public NoRoute(String verb, int errno, String peer) {
             super(
                     verb,
                     errno,
@@ -47,7 +65,14 @@ public abstract sealed class ConnectionException extends VerbsException {
     public static final class Unreachable extends ConnectionException {
         private static final long serialVersionUID = 1;
 
-        Unreachable(String verb, int errno, String peer) {
+        /**
+         * Creates the exception.
+         *
+         * @param verb the function of librdmacm that failed
+         * @param errno the system's error number, or 0
+         * @param peer the peer's address, as text
+         */
+        public Unreachable(String verb, int errno, String peer) {
             super(
                     verb,
                     errno,
@@ -59,7 +84,7 @@ public abstract sealed class ConnectionException extends VerbsException {
     /** The peer said no. In C this is {@code RDMA_CM_EVENT_REJECTED}. */
     public static final class Rejected extends ConnectionException {
         private static final long serialVersionUID = 1;
-        private static final int INVALID_SERVICE = 8;
+        static final int INVALID_SERVICE = 8;
         private static final int BY_CONSUMER = 28;
 
         /** InfiniBand's code. */
@@ -68,7 +93,15 @@ public abstract sealed class ConnectionException extends VerbsException {
         /** What the peer sent. */
         private final byte[] privateData;
 
-        Rejected(String verb, int reason, byte[] privateData, String peer) {
+        /**
+         * Creates the exception.
+         *
+         * @param verb the function of librdmacm that failed
+         * @param reason the InfiniBand connection manager's reason
+         * @param privateData what the peer sent
+         * @param peer the peer's address, as text
+         */
+        public Rejected(String verb, int reason, byte[] privateData, String peer) {
             super(
                     verb,
                     0,
@@ -78,7 +111,7 @@ public abstract sealed class ConnectionException extends VerbsException {
                         default -> peer + " refused the connection, or gave up on it, with reason " + reason + ".";
                     });
             this.reason = reason;
-            this.privateData = privateData;
+            this.privateData = privateData.clone();
         }
 
         /** {@return whether nothing listens on the port, so that trying again later may work} */
@@ -104,7 +137,14 @@ public abstract sealed class ConnectionException extends VerbsException {
     public static final class Aborted extends ConnectionException {
         private static final long serialVersionUID = 1;
 
-        Aborted(String verb, int errno, String peer) {
+        /**
+         * Creates the exception.
+         *
+         * @param verb the function of librdmacm that failed
+         * @param errno the system's error number, or 0
+         * @param peer the peer's address, as text
+         */
+        public Aborted(String verb, int errno, String peer) {
             super(verb, errno, "The handshake with " + peer + " broke off" + cause(errno) + "See the peer's log.");
         }
 
@@ -122,7 +162,12 @@ public abstract sealed class ConnectionException extends VerbsException {
     public static final class DeviceRemoved extends ConnectionException {
         private static final long serialVersionUID = 1;
 
-        DeviceRemoved(String verb) {
+        /**
+         * Creates the exception.
+         *
+         * @param verb the function of librdmacm that failed
+         */
+        public DeviceRemoved(String verb) {
             super(verb, Errno.ENODEV, "The RDMA device was removed: close its connections, and see the kernel log.");
         }
     }
@@ -131,7 +176,14 @@ public abstract sealed class ConnectionException extends VerbsException {
     public static final class TimedOut extends ConnectionException {
         private static final long serialVersionUID = 1;
 
-        TimedOut(String verb, Duration timeout, String peer) {
+        /**
+         * Creates the exception.
+         *
+         * @param verb the function of librdmacm that failed
+         * @param timeout how long was waited
+         * @param peer the peer's address, as text
+         */
+        public TimedOut(String verb, Duration timeout, String peer) {
             super(
                     verb,
                     Errno.ETIMEDOUT,

@@ -1,21 +1,21 @@
 package io.verbs4j.cm;
 
-import io.verbs4j.Device;
+import io.verbs4j.Gid;
+import io.verbs4j.LinkLayer;
+import io.verbs4j.Port;
 import io.verbs4j.cm.rdmacm.rdmacm_h;
 import io.verbs4j.internal.ffi.Errno;
 import io.verbs4j.internal.ffi.NativeResult;
 import io.verbs4j.internal.runtime.Deadline;
-import java.lang.foreign.Arena;
+import java.net.InetAddress;
 import java.net.InetSocketAddress;
 import java.time.Duration;
 import java.util.ArrayList;
-import java.util.HashMap;
-import java.util.LinkedHashSet;
+import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.Set;
-import java.util.concurrent.TimeUnit;
 import java.util.concurrent.locks.ReentrantLock;
+import java.util.function.Consumer;
 import java.util.function.Supplier;
 
 /**
@@ -32,15 +32,16 @@ import java.util.function.Supplier;
  * }
  */
 public final class ConnectionManager implements AutoCloseable {
-    /** The kernel takes a step's timeout as an int of milliseconds. */
-    private static final long LONGEST_STEP_MILLIS = 600_000;
 
     private static final int EADDRNOTAVAIL = 99;
 
-    private final EventChannel channel = new EventChannel();
+    final EventChannel channel = new EventChannel();
     private final ReentrantLock lock = new ReentrantLock();
-    private final Map<String, Device> devices = new HashMap<>();
-    private final Set<Connection> connections = new LinkedHashSet<>();
+    private final Devices devices = new Devices();
+
+    /** The open connections and datagram endpoints, each with what closes it. */
+    private final Map<Object, Runnable> children = new LinkedHashMap<>();
+
     private boolean closed;
 
     private ConnectionManager() {}
@@ -48,9 +49,11 @@ public final class ConnectionManager implements AutoCloseable {
     /**
      * {@return a new manager, which the caller closes} In C this is {@code rdma_create_event_channel}.
      *
-     * @throws io.verbs4j.LibraryUnavailableException if librdmacm cannot be loaded
+     * @throws io.verbs4j.LibraryUnavailableException if a library cannot be loaded, or the JVM denies native access
+     * @throws io.verbs4j.NoSuchDeviceException if there is no RDMA device, with the likely reason
      */
     public static ConnectionManager open() {
+        CmFunction.load();
         return new ConnectionManager();
     }
 
@@ -94,34 +97,92 @@ public final class ConnectionManager implements AutoCloseable {
 
     private OutgoingConnection resolve(InetSocketAddress peer, CmOptions options, Deadline deadline)
             throws InterruptedException {
-        String name = SocketAddresses.text(peer);
-        CmId id = channel.createId(name);
-        try (Arena arena = Arena.ofConfined()) {
-            long target = SocketAddresses.toNative(arena, peer).address();
-            long source = options.source == null
-                    ? 0
-                    : SocketAddresses.toNative(arena, new InetSocketAddress(options.source, 0))
-                            .address();
-            id.setTypeOfService(options.typeOfService);
-            NativeResult address = id.call(CmFunction.RESOLVE_ADDRESS, source, target, millisLeft(deadline));
-            if (address.failed()) {
-                throw new ConnectionException.NoAddress(address.function(), address.errno(), name);
-            }
-            id.expect(rdmacm_h.RDMA_CM_EVENT_ADDR_RESOLVED(), CmFunction.RESOLVE_ADDRESS, deadline);
-            NativeResult route = id.call(CmFunction.RESOLVE_ROUTE, millisLeft(deadline));
-            if (route.failed()) {
-                throw new ConnectionException.NoRoute(route.function(), route.errno(), name);
-            }
-            id.expect(rdmacm_h.RDMA_CM_EVENT_ROUTE_RESOLVED(), CmFunction.RESOLVE_ROUTE, deadline);
-            return adopt(() -> new OutgoingConnection(this, id));
-        } catch (RuntimeException | InterruptedException failure) {
+        if (peer.getAddress() != null
+                && (peer.getAddress().isLoopbackAddress() || peer.getAddress().isAnyLocalAddress())) {
+            requireLoopback(peer, options, deadline);
+        }
+        CmId id = new Resolver(channel, rdmacm_h.RDMA_PS_TCP(), options, deadline).resolve(peer, true);
+        try {
+            return adopt(() -> new OutgoingConnection(this, id), Connection::close);
+        } catch (RuntimeException failure) {
             id.close();
             throw failure;
         }
     }
 
-    private static long millisLeft(Deadline deadline) {
-        return Math.clamp(TimeUnit.NANOSECONDS.toMillis(deadline.nanosLeft()), 1, LONGEST_STEP_MILLIS);
+    /** The kernel resolves a loopback address to any port, and on RoCE fails only later, with an error that names no cause. */
+    private void requireLoopback(InetSocketAddress peer, CmOptions options, Deadline deadline)
+            throws InterruptedException {
+        CmId probe = new Resolver(channel, rdmacm_h.RDMA_PS_TCP(), options, deadline).resolve(peer, false);
+        try {
+            Port port = port(probe.binding().orElseThrow());
+            Gid wanted = Gid.of(peer.getAddress());
+            if (port.attributes().linkLayer() == LinkLayer.ETHERNET
+                    && port.gids().stream().noneMatch(entry -> entry.gid().equals(wanted))) {
+                throw new ConnectionException.NoAddress(
+                        CmFunction.RESOLVE_ADDRESS.symbol.name,
+                        "RoCE cannot connect to " + probe.peer
+                                + ", since no port has that address. To reach this host, give the address of its RDMA interface"
+                                + port.preferredGid()
+                                        .map(entry -> ", such as " + entry.gid())
+                                        .orElse("") + ".");
+            }
+        } finally {
+            probe.close();
+        }
+    }
+
+    /**
+     * Finds the port that has a local IP address, so that a server can register its memory before any client arrives. In C
+     * this is {@code rdma_bind_addr}.
+     *
+     * @param address the address of an RDMA interface of this host
+     * @return the port, of the device that this manager's connections through that address use
+     * @throws ConnectionException.NoAddress if no RDMA device has the address
+     */
+    public Port portOf(InetAddress address) {
+        CmId probe = channel.createId(address.getHostAddress(), rdmacm_h.RDMA_PS_TCP());
+        try {
+            return port(bindToDevice(probe, new InetSocketAddress(address, 0)));
+        } finally {
+            probe.close();
+        }
+    }
+
+    private static CmId.Binding bindToDevice(CmId id, InetSocketAddress address) {
+        NativeResult bound = id.bind(address);
+        if (bound.errno() == Errno.EADDRINUSE) {
+            CmFunction.check(bound, portTaken(address));
+        }
+        return id.binding()
+                .filter(_ -> !bound.failed())
+                .orElseThrow(
+                        () -> new ConnectionException.NoAddress(
+                                bound.function(),
+                                "No RDMA device of this host has the address " + address.getHostString()
+                                        + ". Give that of an RDMA interface (IPoIB on InfiniBand), and not a wildcard or loopback."));
+    }
+
+    private static String portTaken(InetSocketAddress address) {
+        return "Something listens at " + SocketAddresses.text(address) + " already: stop it, or choose another port.";
+    }
+
+    /**
+     * Opens an endpoint for datagrams and multicast. In C this is {@code rdma_create_id} with {@code RDMA_PS_UDP}.
+     *
+     * @param address an RDMA interface's address; port 0 picks a free one
+     * @return the endpoint, which needs a queue pair next
+     * @throws ConnectionException.NoAddress if no RDMA device has the address
+     */
+    public DatagramEndpoint openDatagramEndpoint(InetSocketAddress address) {
+        CmId id = channel.createId(SocketAddresses.text(address), rdmacm_h.RDMA_PS_UDP());
+        try {
+            CmId.Binding binding = bindToDevice(id, address);
+            return adopt(() -> new DatagramEndpoint(this, id, binding), DatagramEndpoint::close);
+        } catch (RuntimeException failure) {
+            id.close();
+            throw failure;
+        }
     }
 
     /**
@@ -144,16 +205,15 @@ public final class ConnectionManager implements AutoCloseable {
      */
     public Listener listen(InetSocketAddress address, CmOptions options) {
         String name = SocketAddresses.text(address);
-        CmId id = channel.createId(name);
-        try (Arena arena = Arena.ofConfined()) {
+        CmId id = channel.createId(name, rdmacm_h.RDMA_PS_TCP());
+        try {
             id.setTypeOfService(options.typeOfService);
-            long local = SocketAddresses.toNative(arena, address).address();
-            NativeResult bound = id.call(CmFunction.BIND_ADDRESS, local);
+            NativeResult bound = id.bind(address);
             NativeResult result = bound.failed() ? bound : id.listen(options.backlog);
             CmFunction.check(
                     result,
                     result.failed() && portIsTaken(result.errno(), address)
-                            ? "Something listens at " + name + " already: stop it, or choose another port."
+                            ? portTaken(address)
                             : "Could not listen at " + name + ": give the address of an RDMA interface of this host.");
             return new Listener(this, id);
         } catch (RuntimeException failure) {
@@ -171,46 +231,51 @@ public final class ConnectionManager implements AutoCloseable {
             return errno == Errno.EADDRINUSE;
         }
         InetSocketAddress anyPort = new InetSocketAddress(address.getAddress(), 0);
-        CmId probe = channel.createId(SocketAddresses.text(anyPort));
-        try (Arena arena = Arena.ofConfined()) {
-            long local = SocketAddresses.toNative(arena, anyPort).address();
-            return !probe.call(CmFunction.BIND_ADDRESS, local).failed();
+        CmId probe = channel.createId(SocketAddresses.text(anyPort), rdmacm_h.RDMA_PS_TCP());
+        try {
+            return !probe.bind(anyPort).failed();
         } finally {
             probe.close();
         }
     }
 
-    <C extends Connection> C adopt(Supplier<C> creation) {
+    <C> C adopt(Supplier<C> creation, Consumer<C> close) {
+        return whileOpen(() -> {
+            C child = creation.get();
+            children.put(child, () -> close.accept(child));
+            return child;
+        });
+    }
+
+    Port port(CmId.Binding binding) {
+        return whileOpen(() -> devices.get(binding.device()).port(binding.port()));
+    }
+
+    private <T> T whileOpen(Supplier<T> action) {
         lock.lock();
         try {
             if (closed) {
                 throw EventChannel.closedError();
             }
-            C connection = creation.get();
-            connections.add(connection);
-            return connection;
+            return action.get();
         } finally {
             lock.unlock();
         }
     }
 
-    /** Called inside {@link #adopt}. */
-    Device device(String name) {
-        return devices.computeIfAbsent(name, Device::open);
-    }
-
-    void forget(Connection connection) {
+    void forget(Object child) {
         lock.lock();
         try {
-            connections.remove(connection);
+            children.remove(child);
+            devices.closeUnused();
         } finally {
             lock.unlock();
         }
     }
 
     /**
-     * Closes the listeners and connections, then the devices that it opened, with everything created from those. In C
-     * this is {@code rdma_destroy_event_channel}.
+     * Closes the listeners, connections and datagram endpoints, then the devices that it opened, with everything created
+     * from those. In C this is {@code rdma_destroy_event_channel}.
      */
     @Override
     public void close() {
@@ -219,11 +284,22 @@ public final class ConnectionManager implements AutoCloseable {
         try {
             closed = true;
             steps.add(channel::close);
-            connections.forEach(connection -> steps.add(connection::close));
-            devices.values().forEach(device -> steps.add(device::close));
+            steps.addAll(children.values());
+            devices.all().forEach(device -> steps.add(device::close));
         } finally {
             lock.unlock();
         }
         Closing.all(steps);
+    }
+
+    @Override
+    public String toString() {
+        lock.lock();
+        try {
+            return "connection manager"
+                    + (closed ? " (closed)" : " with " + children.size() + " connection(s) and endpoint(s)");
+        } finally {
+            lock.unlock();
+        }
     }
 }

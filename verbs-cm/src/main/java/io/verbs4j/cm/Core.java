@@ -10,17 +10,17 @@ import java.lang.invoke.MethodHandles;
 
 /** Holds verbs-core's side of the {@link CmBridge}. */
 final class Core {
-    static final CmBridge<ProtectionDomain, QpOptions, RcQueuePair, QpState> BRIDGE = find();
+    static final CmBridge<Device, ProtectionDomain, QpOptions, RcQueuePair, QpState> BRIDGE = find();
 
     private Core() {}
 
     @SuppressWarnings("unchecked") // verbs-core installs its one bridge with these types
-    private static CmBridge<ProtectionDomain, QpOptions, RcQueuePair, QpState> find() {
+    private static CmBridge<Device, ProtectionDomain, QpOptions, RcQueuePair, QpState> find() {
         try {
             MethodHandles.lookup().ensureInitialized(Device.class);
         } catch (IllegalAccessException impossible) {
             throw new LinkageError("Device", impossible);
         }
-        return (CmBridge<ProtectionDomain, QpOptions, RcQueuePair, QpState>) CmBridge.installed();
+        return (CmBridge<Device, ProtectionDomain, QpOptions, RcQueuePair, QpState>) CmBridge.installed();
     }
 }

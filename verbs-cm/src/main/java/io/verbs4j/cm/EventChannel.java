@@ -16,7 +16,7 @@ import java.util.function.Supplier;
 
 /**
  * An {@code rdma_event_channel}. Events are copied and acknowledged as they come, under the lock that every call on the
- * channel's identifiers takes, so that destroying one never waits. No holder of that lock takes a device's.
+ * channel's identifiers takes, so that destroying one never waits. No holder of that lock takes a verbs resource's.
  */
 final class EventChannel {
     private final long handle;
@@ -26,7 +26,7 @@ final class EventChannel {
     private boolean closed;
 
     EventChannel() {
-        CmFunction.load();
+
         handle = CmFunction.check(
                 CmFunction.CREATE_EVENT_CHANNEL.call(),
                 "rdma_cm needs an RDMA device and /dev/infiniband/rdma_cm: run 'modprobe rdma_ucm' on the host, and"
@@ -46,7 +46,7 @@ final class EventChannel {
         return new IllegalStateException("The connection manager is closed.");
     }
 
-    CmId createId(String peer) {
+    CmId createId(String peer, int portSpace) {
         return get(() -> {
             if (closed) {
                 throw closedError();
@@ -54,7 +54,7 @@ final class EventChannel {
             try (Arena arena = Arena.ofConfined()) {
                 MemorySegment answer = arena.allocate(JAVA_LONG);
                 CmFunction.check(
-                        CmFunction.CREATE_ID.call(handle, answer.address(), 0, rdmacm_h.RDMA_PS_TCP()),
+                        CmFunction.CREATE_ID.call(handle, answer.address(), 0, portSpace),
                         "Close some connections, or see the kernel log.");
                 return adopt(answer.get(JAVA_LONG, 0), peer);
             }
@@ -106,14 +106,16 @@ final class EventChannel {
     }
 
     void close() {
-        run(() -> {
-            if (!closed) {
-                closed = true;
-                List.copyOf(ids.values()).forEach(CmId::close);
-                registration.close();
-                CmFunction.DESTROY_EVENT_CHANNEL.call(handle);
-            }
+        boolean first = get(() -> {
+            boolean wasOpen = !closed;
+            closed = true;
+            List.copyOf(ids.values()).forEach(CmId::close);
+            return wasOpen;
         });
+        if (first) {
+            registration.close();
+            CmFunction.DESTROY_EVENT_CHANNEL.call(handle);
+        }
     }
 
     <T> T get(Supplier<T> action) {

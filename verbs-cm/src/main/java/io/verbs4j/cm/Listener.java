@@ -43,7 +43,7 @@ public final class Listener implements AutoCloseable {
     public Optional<IncomingConnection> next(Duration timeout) throws InterruptedException {
         return id.awaitRequest(Deadline.after(timeout)).map(request -> {
             try {
-                return manager.adopt(() -> new IncomingConnection(manager, request));
+                return manager.adopt(() -> new IncomingConnection(manager, request), Connection::close);
             } catch (RuntimeException failure) {
                 request.refuse();
                 throw failure;
@@ -58,5 +58,10 @@ public final class Listener implements AutoCloseable {
     @Override
     public void close() {
         id.close();
+    }
+
+    @Override
+    public String toString() {
+        return "listener at " + SocketAddresses.text(address);
     }
 }

@@ -2,6 +2,7 @@ package io.verbs4j.cm;
 
 import io.verbs4j.CompletionChannel;
 import io.verbs4j.CompletionQueue;
+import io.verbs4j.Device;
 import io.verbs4j.Port;
 import io.verbs4j.ProtectionDomain;
 import io.verbs4j.QpOptions;
@@ -22,7 +23,7 @@ final class Resources {
     private final ReentrantLock lock = new ReentrantLock();
     private final List<Runnable> closers = new ArrayList<>();
 
-    private @Nullable RcQueuePair queuePair;
+    private volatile @Nullable RcQueuePair queuePair;
     private boolean closed;
 
     Resources(Port port, Consumer<RcQueuePair> toInit) {
@@ -39,12 +40,24 @@ final class Resources {
         }
     }
 
+    @Nullable
+    RcQueuePair existingQueuePair() {
+        return queuePair;
+    }
+
     RcQueuePair createOwn(QpOptions options) {
+        if (options.sharedReceives().isPresent()) {
+            throw new IllegalArgumentException(
+                    "A shared receive queue needs the queue pair in its own domain: call createQueuePair(domain, options).");
+        }
         return create(options, () -> {
-            CompletionChannel channel = port.device().createCompletionChannel();
-            closers.addFirst(channel::close);
-            CompletionQueue queue = channel.createCompletionQueue(options.sendDepth() + options.receiveDepth());
-            ProtectionDomain domain = port.device().createProtectionDomain();
+            Device device = options.port().device();
+            CompletionQueue queue = options.completions().orElseGet(() -> {
+                CompletionChannel channel = device.createCompletionChannel();
+                closers.addFirst(channel::close);
+                return channel.createCompletionQueue(options.sendDepth() + options.receiveDepth());
+            });
+            ProtectionDomain domain = device.createProtectionDomain();
             closers.addFirst(domain::close);
             return Core.BRIDGE.createQueuePair(domain, options.completions(queue));
         });
@@ -55,12 +68,7 @@ final class Resources {
     }
 
     private RcQueuePair create(QpOptions options, Supplier<RcQueuePair> creation) {
-        Port asked = options.port();
-        if (asked.number() != port.number()
-                || !asked.device().name().equals(port.device().name())) {
-            throw new IllegalArgumentException("The peer is reached through " + port + ", not " + asked
-                    + ": create the queue pair from that device.");
-        }
+        requireSamePort(port, options.port());
         lock.lock();
         try {
             if (closed || queuePair != null) {
@@ -81,6 +89,14 @@ final class Resources {
             }
         } finally {
             lock.unlock();
+        }
+    }
+
+    static void requireSamePort(Port port, Port asked) {
+        if (asked.number() != port.number()
+                || !asked.device().name().equals(port.device().name())) {
+            throw new IllegalArgumentException("The peer is reached through " + port + ", not " + asked
+                    + ": create the queue pair from that device.");
         }
     }
 

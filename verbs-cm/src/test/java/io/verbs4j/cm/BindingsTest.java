@@ -19,6 +19,8 @@ class BindingsTest {
         String list = "verbs-cm/src/main/jextract/rdmacm.includes";
         assertThat(Bindings.assertLayouts(includes, "rdma/rdma_cma.h", list, rdmacm_h.class, work))
                 .contains("offsetof(struct rdma_cm_id, route.addr.dst_addr)", "RDMA_CM_EVENT_REJECTED");
+        assertThat(Bindings.differencesOnArm(includes, "rdma/rdma_cma.h", list, rdmacm_h.class, work))
+                .isEmpty();
     }
 
     @ParameterizedTest

@@ -9,14 +9,18 @@ import static org.assertj.core.api.Assertions.assertThatIllegalStateException;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.assertj.core.api.Assertions.catchThrowable;
 
+import io.verbs4j.LibraryUnavailableException;
+import io.verbs4j.NoSuchDeviceException;
 import io.verbs4j.VerbsException;
 import io.verbs4j.testing.Footprint;
+import io.verbs4j.testing.Program;
 import io.verbs4j.testing.StandIn;
 import java.io.IOException;
 import java.net.InetAddress;
 import java.net.InetSocketAddress;
 import java.time.Duration;
 import java.util.List;
+import java.util.Map;
 import java.util.Objects;
 import java.util.Random;
 import java.util.concurrent.Future;
@@ -24,6 +28,7 @@ import java.util.concurrent.locks.LockSupport;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.Timeout;
 import org.junit.jupiter.api.extension.RegisterExtension;
@@ -44,7 +49,7 @@ class FaultsTest {
 
     @BeforeEach
     void open() throws IOException {
-        ConnectionManager.open().close(); // starts the events thread, which stays
+
         descriptors = Footprint.openDescriptors();
         manager = ConnectionManager.open();
     }
@@ -219,5 +224,39 @@ class FaultsTest {
                         .isNotInstanceOf(ConnectionException.TimedOut.class);
             }
         }
+    }
+
+    @Test
+    void openSaysThatThereIsNoDevice() {
+        standIn.set("DEVICES", "");
+        assertThatExceptionOfType(NoSuchDeviceException.class).isThrownBy(ConnectionManager::open);
+    }
+
+    @Test
+    @Tag("starts-a-jvm")
+    void openSaysThatNativeAccessIsDenied() {
+        // Before Java 24, naming any module denies all others.
+        String deny =
+                Runtime.version().feature() < 24 ? "--enable-native-access=java.sql" : "--illegal-native-access=deny";
+        assertThat(Program.runJava(Map.of(), OpensTwice.class, deny)
+                        .requireSuccess()
+                        .out()
+                        .lines())
+                .hasSize(2)
+                .allMatch(line -> line.contains("--enable-native-access=ALL-UNNAMED"));
+    }
+
+    static final class OpensTwice {
+        public static void main(String[] arguments) {
+            for (int attempt = 0; attempt < 2; attempt++) {
+                try {
+                    ConnectionManager.open().close();
+                } catch (LibraryUnavailableException denied) {
+                    System.out.println(denied.getMessage());
+                }
+            }
+        }
+
+        private OpensTwice() {}
     }
 }

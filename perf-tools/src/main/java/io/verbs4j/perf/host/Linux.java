@@ -82,17 +82,6 @@ public final class Linux {
         return names == null ? List.of() : Stream.of(names).sorted().toList();
     }
 
-    /** Sets an environment variable for native libraries. Java's own copy of the environment stays as it was. */
-    public static void setEnvironment(String name, String value) {
-        try (Arena arena = Arena.ofConfined()) {
-            call(
-                    "setenv",
-                    arena.allocateFrom(name).address(),
-                    arena.allocateFrom(value).address(),
-                    1);
-        }
-    }
-
     public static boolean isTerminal(int descriptor) {
         return call("isatty", descriptor, 0, 0) == 1;
     }

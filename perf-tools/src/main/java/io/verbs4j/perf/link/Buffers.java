@@ -5,7 +5,6 @@ import io.verbs4j.GpuMemory;
 import io.verbs4j.GpuRegistration;
 import io.verbs4j.MemoryRegion;
 import io.verbs4j.ProtectionDomain;
-import io.verbs4j.perf.host.Linux;
 import io.verbs4j.perf.plan.Memory;
 import io.verbs4j.perf.plan.Verb;
 import io.verbs4j.perf.support.ToolException;
@@ -103,14 +102,12 @@ public final class Buffers {
     }
 
     /**
-     * Checks that the GPU or the file to map exists, so that a mistake shows before a server waits for its peer. It
-     * must be called before any queue pair is created, because it may change a setting of the mlx5 provider.
+     * Checks that the GPU or the file to map exists, so that a mistake shows before a server waits for its peer.
      */
     public static void prepareFor(Memory memory) {
         Memory.OnGpu onGpu = memory.gpu();
         if (onGpu != null) {
-            // Scatter-to-CQE makes mlx5 copy a small message to its buffer with the CPU, which crashes on GPU memory.
-            Linux.setEnvironment("MLX5_SCATTER_TO_CQE", "0");
+
             onGpu.find();
         }
         Path path = memory.file();

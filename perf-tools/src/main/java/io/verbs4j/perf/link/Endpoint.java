@@ -7,6 +7,7 @@ import io.verbs4j.CompletionQueue;
 import io.verbs4j.ConnectedQueuePair;
 import io.verbs4j.Device;
 import io.verbs4j.DeviceAttributes;
+import io.verbs4j.Ece;
 import io.verbs4j.GidEntry;
 import io.verbs4j.Mtu;
 import io.verbs4j.ProtectionDomain;
@@ -95,7 +96,7 @@ public final class Endpoint implements AutoCloseable {
                 ? domain.device().createCompletionQueue(entries)
                 : channel.createCompletionQueue(entries);
         completionQueues.add(queue);
-        QpOptions options = route.options()
+        QpOptions options = (joiner == null ? route.options() : route.optionsForRdmaCm())
                 .completions(queue)
                 .sendDepth(sendDepth())
                 .operations(spec.mode().verb().operation())
@@ -203,16 +204,23 @@ public final class Endpoint implements AutoCloseable {
         return List.copyOf(all);
     }
 
+    /** Returns the vendor's options of the first queue pair, if it is ours to connect. */
+    public Optional<Ece> ece() {
+        return connections.isEmpty() && queuePairs.getFirst() instanceof ConnectedQueuePair first
+                ? first.ece()
+                : Optional.empty();
+    }
+
     /**
      * Connects each queue pair to the peer's of the same index, unless rdma_cm has, and returns each thread's
      * resources.
      */
-    public List<WorkerResources> connect(List<Keys> remote) {
+    public List<WorkerResources> connect(List<Keys> remote, Optional<Ece> peerEce) {
         List<WorkerResources> perWorker = new ArrayList<>();
         for (int thread = 0; thread < spec.threads(); thread++) {
             List<WorkerResources.ConnectedQp> connected = new ArrayList<>();
             for (int index = firstQueuePairOf(thread); index < firstQueuePairOf(thread + 1); index++) {
-                connected.add(connect(index, remote.get(index)));
+                connected.add(connect(index, remote.get(index), peerEce));
             }
             perWorker.add(
                     new WorkerResources(spec, completionQueues.get(thread), List.copyOf(connected), receiveDepth));
@@ -220,7 +228,7 @@ public final class Endpoint implements AutoCloseable {
         return List.copyOf(perWorker);
     }
 
-    private WorkerResources.ConnectedQp connect(int index, Keys keys) {
+    private WorkerResources.ConnectedQp connect(int index, Keys keys, Optional<Ece> peerEce) {
         QueuePair queuePair = queuePairs.get(index);
         AddressHandle destination = null;
         if (connections.isEmpty()) {
@@ -233,8 +241,9 @@ public final class Endpoint implements AutoCloseable {
                     Math.clamp(keys.reads(), 1, MAX_READS));
             if (queuePair instanceof UdQueuePair datagrams) {
                 destination = datagrams.createAddressHandle(peer);
-            } else {
-                ((ConnectedQueuePair) queuePair).connect(peer);
+            } else if (queuePair instanceof ConnectedQueuePair connected) {
+                peerEce.ifPresent(connected::acceptEce);
+                connected.connect(peer);
             }
         }
         return new WorkerResources.ConnectedQp(

@@ -35,6 +35,11 @@ public record Route(Port port, @Nullable GidEntry gid, Mtu mtu, int outstandingR
         if (plan.load().largestSize() > limit && plan.mode().transport() != Transport.UD) {
             throw new ToolException(port + " carries at most " + limit + " bytes in a message. Pass a smaller -s.");
         }
+        if (plan.connectionPlan().carrier() == ConnectionPlan.Carrier.CM_ALL
+                && (plan.link().mtu() != null || plan.link().tuning().partitionKeyIndex() != 0)) {
+            diagnostics.warn(
+                    "Under -R, rdma_cm takes the MTU and the partition from the network interface, so -m and --pkey_index have no effect.");
+        }
         Integer gidIndex = plan.link().gidIndex();
         return new Route(
                 port,
@@ -105,15 +110,18 @@ public record Route(Port port, @Nullable GidEntry gid, Mtu mtu, int outstandingR
     }
 
     public QpOptions options() {
-        QpOptions options = QpOptions.on(port)
-                .mtu(mtu)
+        QpOptions options = optionsForRdmaCm().mtu(mtu).partitionKeyIndex(tuning.partitionKeyIndex());
+        return gid == null ? options : options.gidIndex(gid.index());
+    }
+
+    /** Leaves out the MTU, the GID and the partition, which rdma_cm chooses for both ends. */
+    QpOptions optionsForRdmaCm() {
+        return QpOptions.on(port)
                 .outstandingReads(outstandingReads)
                 .ackTimeout(tuning.ackTimeout())
                 .retryCount(tuning.retryCount())
                 .serviceLevel(tuning.serviceLevel())
                 .trafficClass(tuning.trafficClass())
-                .flowLabel(tuning.flowLabel())
-                .partitionKeyIndex(tuning.partitionKeyIndex());
-        return gid == null ? options : options.gidIndex(gid.index());
+                .flowLabel(tuning.flowLabel());
     }
 }

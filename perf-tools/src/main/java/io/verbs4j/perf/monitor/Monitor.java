@@ -92,8 +92,7 @@ public final class Monitor {
     /** Runs until the thread is interrupted. */
     @SuppressWarnings("try") // the servers work on threads of their own
     public void run() throws InterruptedException {
-        // After a reset the kernel has freed a context's objects. This makes libibverbs free its part of them too.
-        Linux.setEnvironment("RDMAV_ALLOW_DISASSOC_DESTROY", "1");
+
         Inventory inventory = new InventoryReader(Linux.SYSFS, options.selection).take();
         if (inventory.ports().isEmpty()) {
             throw new ToolException(inventory.whyNoneIsUsable());

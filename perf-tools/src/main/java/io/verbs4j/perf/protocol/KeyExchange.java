@@ -1,11 +1,16 @@
 package io.verbs4j.perf.protocol;
 
+import io.verbs4j.Ece;
 import io.verbs4j.perf.net.ControlChannel;
 import io.verbs4j.perf.net.PeerException;
+import java.nio.ByteBuffer;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
+import java.util.Optional;
+import java.util.function.Function;
+import java.util.function.Supplier;
 
 /**
  * Exchanges {@link Keys} with the peer. perftest has no message for a barrier: the two sides synchronise by exchanging
@@ -13,6 +18,9 @@ import java.util.List;
  */
 public final class KeyExchange {
     private static final Keys BLANK = new Keys(0, 0, 0, 0, 0, 0, null);
+
+    private static final Ece NO_ECE = new Ece(0, 0);
+    private static final int ECE_BYTES = 8;
 
     private final ControlChannel channel;
     private final Version peer;
@@ -55,6 +63,40 @@ public final class KeyExchange {
             theirs.add(keys);
         }
         return List.copyOf(theirs);
+    }
+
+    /**
+     * Connects, with the options of enhanced connection establishment (ECE) that both devices have. If each offers some,
+     * the server connects first, and tells the client what its device has made of the client's offer.
+     *
+     * @param own returns what this side's queue pairs offer or, once they are connected, use
+     * @param connect connects this side's queue pairs with the peer's options, if there are any
+     */
+    public <T> T negotiateEce(Supplier<Optional<Ece>> own, Function<Optional<Ece>, T> connect) {
+        Optional<Ece> theirOffer =
+                peer.negotiatesEce() ? decode(channel.exchange(encode(own.get()))) : Optional.empty();
+        if (theirOffer.isEmpty() || own.get().isEmpty()) {
+            return connect.apply(Optional.empty());
+        }
+        if (channel.isClient()) {
+            return connect.apply(Optional.of(
+                    decode(channel.receive(ECE_BYTES, channel.stepTimeout())).orElse(NO_ECE)));
+        }
+        T connected = connect.apply(theirOffer);
+        channel.send(encode(own.get()));
+        return connected;
+    }
+
+    private static byte[] encode(Optional<Ece> ece) {
+        return ByteBuffer.allocate(ECE_BYTES)
+                .putInt(ece.orElse(NO_ECE).vendorId())
+                .putInt(ece.orElse(NO_ECE).options())
+                .array();
+    }
+
+    private static Optional<Ece> decode(byte[] message) {
+        ByteBuffer fields = ByteBuffer.wrap(message);
+        return Optional.of(new Ece(fields.getInt(), fields.getInt())).filter(ece -> ece.options() != 0);
     }
 
     /** Exchanges the keys of every queue pair again, and checks that the peer sends the same ones as before. */

@@ -12,8 +12,10 @@ import org.jspecify.annotations.Nullable;
 /**
  * The version that a peer announced. perftest compares the number as a decimal fraction, so 6.3 is newer than 6.29. It
  * ignores the rest of the {@link VersionField}, where verbs4j puts its name and the revision of its protocol extension.
+ *
+ * @param revision that of the extension; 0 for C perftest
  */
-public record Version(double number, boolean verbs4j) {
+public record Version(double number, int revision) {
     /** The version that a server announces. It receives the client's parameter block first, so any length will do. */
     public static final String NEWEST = "6.29";
 
@@ -24,8 +26,10 @@ public record Version(double number, boolean verbs4j) {
     private static final String AS_CLIENT = "6.27";
 
     private static final String VERBS4J_MARKER = "\0verbs4j";
-    /** Two verbs4j tools use the lower of their revisions. This is the only one so far. */
-    private static final char REVISION = 1;
+    /** Two verbs4j tools use the lower of their revisions. */
+    private static final char REVISION = 2;
+
+    private static final int FIRST_WITH_ECE = 2;
 
     private static final double OLDEST = 5.70;
     private static final double FIRST_WITH_BLOCK = 6.28;
@@ -35,7 +39,7 @@ public record Version(double number, boolean verbs4j) {
     public static Version trade(ControlChannel channel) {
         String ours = (channel.isClient() ? AS_CLIENT : NEWEST) + VERBS4J_MARKER + REVISION;
         Version theirs = parse(channel.exchange(Arrays.copyOf(ours.getBytes(US_ASCII), VersionField.BYTES)));
-        if (theirs.verbs4j) {
+        if (theirs.verbs4j()) {
             channel.startFraming();
         }
         return theirs;
@@ -43,7 +47,7 @@ public record Version(double number, boolean verbs4j) {
 
     /** Opens a connection of a subcommand that perftest lacks. It fails if the peer is C perftest, or lacks our token. */
     public static void requireVerbs4j(ControlChannel channel, String command, @Nullable Token token) {
-        if (!trade(channel).verbs4j) {
+        if (!trade(channel).verbs4j()) {
             throw new PeerException(
                     "The peer at " + channel.peer() + " is C perftest. Run 'verbs4j " + command + "' on both sides.");
         }
@@ -64,12 +68,25 @@ public record Version(double number, boolean verbs4j) {
             throw new PeerException(
                     "The peer is perftest " + text.substring(0, end) + ". Upgrade it to 5.70 or later.");
         }
-        return new Version(number, text.startsWith(VERBS4J_MARKER, end));
+        int revisionAt = end + VERBS4J_MARKER.length();
+        return new Version(
+                number,
+                text.startsWith(VERBS4J_MARKER, end)
+                        ? Math.max(1, revisionAt < field.length ? field[revisionAt] & 0xff : 0)
+                        : 0);
+    }
+
+    public boolean verbs4j() {
+        return revision > 0;
+    }
+
+    boolean negotiatesEce() {
+        return revision >= FIRST_WITH_ECE;
     }
 
     /** Returns whether this peer exchanges a {@link ParameterBlock}. 6.28 does so whatever version we announced. */
     boolean exchangesParameterBlock(boolean weAreClient) {
-        return !verbs4j && (weAreClient ? number == FIRST_WITH_BLOCK : number >= FIRST_WITH_BLOCK);
+        return !verbs4j() && (weAreClient ? number == FIRST_WITH_BLOCK : number >= FIRST_WITH_BLOCK);
     }
 
     boolean hasLongBinaryKeys() {

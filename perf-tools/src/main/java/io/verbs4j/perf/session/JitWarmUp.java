@@ -9,6 +9,7 @@ import io.verbs4j.perf.run.WarmUpRounds;
 import io.verbs4j.perf.run.Watchdog;
 import io.verbs4j.perf.support.ToolException;
 import java.time.Duration;
+import java.util.Optional;
 import java.util.concurrent.atomic.AtomicBoolean;
 import org.jspecify.annotations.Nullable;
 
@@ -42,7 +43,7 @@ final class JitWarmUp implements AutoCloseable {
             Endpoint endpoint = new Endpoint(context.route(), spec, null);
             loopback = endpoint;
             Loop loop = driver.newLoop(
-                    endpoint.connect(endpoint.keys()).getFirst(),
+                    endpoint.connect(endpoint.keys(), Optional.empty()).getFirst(),
                     context.handshake().withOwnSizes(),
                     true);
             WarmUpRounds rounds = new WarmUpRounds(loop, context.plan().load(), endpoint.inline());

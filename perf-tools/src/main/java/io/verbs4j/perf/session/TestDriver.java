@@ -58,7 +58,7 @@ abstract class TestDriver<L extends Loop> {
             if (!sends && !plan.tool().measuresBandwidth()) {
                 keys.barrier();
             }
-            List<WorkerResources> perWorker = endpoint.connect(remote);
+            List<WorkerResources> perWorker = keys.negotiateEce(endpoint::ece, ece -> endpoint.connect(remote, ece));
             if (sends) {
                 keys.barrier();
             } else {

@@ -5,6 +5,7 @@ import io.verbs4j.CompletionQueue;
 import io.verbs4j.CompletionStatus;
 import io.verbs4j.Completions;
 import io.verbs4j.Device;
+import io.verbs4j.Ece;
 import io.verbs4j.GpuMemory;
 import io.verbs4j.Mtu;
 import io.verbs4j.Operation;
@@ -42,6 +43,8 @@ final class RailEndpoint implements AutoCloseable {
     /** How long any one transfer may take. A lossy rail can creep on for minutes without ever failing. */
     static final Duration TRANSFER_LIMIT = Duration.ofSeconds(30);
 
+    private static final Ece NO_ECE = new Ece(0, 0);
+
     /** With 64 KiB messages and four queue pairs, this is 2.7 ms of work at 400 Gb/s. */
     private static final int SEND_DEPTH = 512;
 
@@ -74,7 +77,13 @@ final class RailEndpoint implements AutoCloseable {
 
     /** What the peer needs, in the library's encodings, and the warnings that arose on the way. */
     @SuppressWarnings("ArrayRecordComponent") // Jackson writes an array of bytes as Base64
-    record Address(List<byte[]> queuePairs, byte[] region, int seed, int gpu, List<String> warnings) {}
+    record Address(
+            List<byte[]> queuePairs,
+            byte[] region,
+            int seed,
+            int gpu,
+            List<String> warnings,
+            @Nullable Ece ece) {}
 
     final Spec spec;
     final List<RcQueuePair> queuePairs = new ArrayList<>();
@@ -150,16 +159,26 @@ final class RailEndpoint implements AutoCloseable {
                 memory.region().remoteView().toBytes(),
                 seed,
                 gpuMemory == null ? -1 : gpuMemory.gpu().index(),
-                warnings);
+                warnings,
+                // A probe goes without, so that both sides try to connect and each can say what stops it.
+                spec.depth == 1 ? null : queuePairs.getFirst().ece().orElse(null));
     }
 
-    void connect(Address peer) {
+    /** Returns the options of enhanced connection establishment (ECE) that are offered or, once connected, in use. */
+    Ece ece() {
+        return queuePairs.getFirst().ece().orElse(NO_ECE);
+    }
+
+    void connect(Address peer, @Nullable Ece peerEce) {
         if (peer.queuePairs.size() != queuePairs.size()) {
             throw PeerException.garbled();
         }
         remote = RemoteRegion.fromBytes(peer.region);
         peerSeed = peer.seed;
         for (int index = 0; index < queuePairs.size(); index++) {
+            if (peerEce != null) {
+                queuePairs.get(index).acceptEce(peerEce);
+            }
             queuePairs.get(index).connect(QpAddress.fromBytes(peer.queuePairs.get(index)));
         }
     }

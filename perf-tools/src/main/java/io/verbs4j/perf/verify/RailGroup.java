@@ -1,8 +1,10 @@
 package io.verbs4j.perf.verify;
 
+import io.verbs4j.Ece;
 import io.verbs4j.perf.verify.PairSteps.Outcome;
 import io.verbs4j.perf.verify.RailMeasurement.Remark;
 import java.time.Duration;
+import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
@@ -18,6 +20,7 @@ record RailGroup(PairSteps steps, List<Rail> rails) {
 
     /** Opens this side's endpoint of each rail, and connects it to the peer's. */
     void connect(Check check, Function<Rail, RailEndpoint.Spec> spec) {
+        Map<Rail, Ece> peerEce = new HashMap<>();
         measure(check, Duration.ZERO, RailEndpoint.Address.class, rail -> {
                     RailEndpoint endpoint = new RailEndpoint(rail.ourPort(), rail.ourGidIndex(), spec.apply(rail));
                     rail.endpoint = endpoint;
@@ -25,12 +28,35 @@ record RailGroup(PairSteps steps, List<Rail> rails) {
                 })
                 .forEach((rail, addresses) -> {
                     rail.peerAddress = addresses.at(steps.side().other());
+                    Ece offer = addresses.client().ece();
+                    if (offer != null && addresses.server().ece() != null) {
+                        peerEce.put(rail, offer);
+                    }
                     rail.gpus = addresses.map(RailEndpoint.Address::gpu);
                     for (Side side : Side.values()) {
                         addresses.at(side).warnings().forEach(text -> rail.warnings.add(new Remark(side, text)));
                     }
                 });
-        step(check, Duration.ZERO, rail -> rail.open().connect(Objects.requireNonNull(rail.peerAddress)));
+        Consumer<Rail> connect =
+                rail -> rail.open().connect(Objects.requireNonNull(rail.peerAddress), peerEce.get(rail));
+        if (peerEce.isEmpty()) {
+            step(check, Duration.ZERO, connect);
+        } else {
+            connectServerFirst(check, connect, peerEce);
+        }
+    }
+
+    /** Under enhanced connection establishment (ECE), the client uses what the server's device has made of its offer. */
+    private void connectServerFirst(Check check, Consumer<Rail> connect, Map<Rail, Ece> peerEce) {
+        boolean serves = steps.side() == Side.SERVER;
+        measure(check, Duration.ZERO, Ece.class, rail -> {
+                    if (serves) {
+                        connect.accept(rail);
+                    }
+                    return rail.open().ece();
+                })
+                .forEach((rail, used) -> peerEce.replace(rail, used.server()));
+        step(check, Duration.ZERO, serves ? _ -> {} : connect);
     }
 
     void step(Check check, Duration length, Consumer<Rail> work) {

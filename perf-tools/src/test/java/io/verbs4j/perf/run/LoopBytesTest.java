@@ -20,6 +20,7 @@ import io.verbs4j.testing.Rdma;
 import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
 import java.util.List;
+import java.util.Optional;
 import java.util.Random;
 import java.util.function.Consumer;
 import java.util.stream.IntStream;
@@ -67,7 +68,8 @@ class LoopBytesTest {
                             plan.link().tuning()),
                     spec,
                     null);
-            WorkerResources resources = endpoint.connect(endpoint.keys()).getFirst();
+            WorkerResources resources =
+                    endpoint.connect(endpoint.keys(), Optional.empty()).getFirst();
             before.accept(endpoint.buffers());
             Loop loop = tool.measuresBandwidth()
                     ? new BandwidthLoop(resources, HANDSHAKE, true)

@@ -23,6 +23,15 @@ public class rdmacm_h extends rdmacm_h$shared {
     static final SymbolLookup SYMBOL_LOOKUP = SymbolLookup.loaderLookup()
             .or(Linker.nativeLinker().defaultLookup());
 
+    private static final int RDMA_UDP_QKEY = (int)19088743L;
+    /**
+     * {@snippet lang=c :
+     * #define RDMA_UDP_QKEY 19088743
+     * }
+     */
+    public static int RDMA_UDP_QKEY() {
+        return RDMA_UDP_QKEY;
+    }
     private static final int RDMA_CM_EVENT_ADDR_RESOLVED = (int)0L;
     /**
      * {@snippet lang=c :
@@ -131,6 +140,24 @@ public class rdmacm_h extends rdmacm_h$shared {
     public static int RDMA_CM_EVENT_DEVICE_REMOVAL() {
         return RDMA_CM_EVENT_DEVICE_REMOVAL;
     }
+    private static final int RDMA_CM_EVENT_MULTICAST_JOIN = (int)12L;
+    /**
+     * {@snippet lang=c :
+     * enum rdma_cm_event_type.RDMA_CM_EVENT_MULTICAST_JOIN = 12
+     * }
+     */
+    public static int RDMA_CM_EVENT_MULTICAST_JOIN() {
+        return RDMA_CM_EVENT_MULTICAST_JOIN;
+    }
+    private static final int RDMA_CM_EVENT_MULTICAST_ERROR = (int)13L;
+    /**
+     * {@snippet lang=c :
+     * enum rdma_cm_event_type.RDMA_CM_EVENT_MULTICAST_ERROR = 13
+     * }
+     */
+    public static int RDMA_CM_EVENT_MULTICAST_ERROR() {
+        return RDMA_CM_EVENT_MULTICAST_ERROR;
+    }
     private static final int RDMA_PS_TCP = (int)262L;
     /**
      * {@snippet lang=c :
@@ -139,6 +166,15 @@ public class rdmacm_h extends rdmacm_h$shared {
      */
     public static int RDMA_PS_TCP() {
         return RDMA_PS_TCP;
+    }
+    private static final int RDMA_PS_UDP = (int)273L;
+    /**
+     * {@snippet lang=c :
+     * enum rdma_port_space.RDMA_PS_UDP = 273
+     * }
+     */
+    public static int RDMA_PS_UDP() {
+        return RDMA_PS_UDP;
     }
 
     private static class rdma_create_event_channel {
@@ -931,6 +967,129 @@ public class rdmacm_h extends rdmacm_h$shared {
         }
     }
 
+    private static class rdma_join_multicast {
+        public static final FunctionDescriptor DESC = FunctionDescriptor.of(
+            rdmacm_h.C_INT,
+            rdmacm_h.C_POINTER,
+            rdmacm_h.C_POINTER,
+            rdmacm_h.C_POINTER
+        );
+
+        public static final MemorySegment ADDR = SYMBOL_LOOKUP.find("rdma_join_multicast").orElseThrow();
+
+        public static final MethodHandle HANDLE = Linker.nativeLinker().downcallHandle(ADDR, DESC);
+    }
+
+    /**
+     * Function descriptor for:
+     * {@snippet lang=c :
+     * int rdma_join_multicast(struct rdma_cm_id *id, struct sockaddr *addr, void *context)
+     * }
+     */
+    public static FunctionDescriptor rdma_join_multicast$descriptor() {
+        return rdma_join_multicast.DESC;
+    }
+
+    /**
+     * Downcall method handle for:
+     * {@snippet lang=c :
+     * int rdma_join_multicast(struct rdma_cm_id *id, struct sockaddr *addr, void *context)
+     * }
+     */
+    public static MethodHandle rdma_join_multicast$handle() {
+        return rdma_join_multicast.HANDLE;
+    }
+
+    /**
+     * Address for:
+     * {@snippet lang=c :
+     * int rdma_join_multicast(struct rdma_cm_id *id, struct sockaddr *addr, void *context)
+     * }
+     */
+    public static MemorySegment rdma_join_multicast$address() {
+        return rdma_join_multicast.ADDR;
+    }
+
+    /**
+     * {@snippet lang=c :
+     * int rdma_join_multicast(struct rdma_cm_id *id, struct sockaddr *addr, void *context)
+     * }
+     */
+    public static int rdma_join_multicast(MemorySegment id, MemorySegment addr, MemorySegment context) {
+        var mh$ = rdma_join_multicast.HANDLE;
+        try {
+            if (TRACE_DOWNCALLS) {
+                traceDowncall("rdma_join_multicast", id, addr, context);
+            }
+            return (int)mh$.invokeExact(id, addr, context);
+        } catch (Error | RuntimeException ex) {
+           throw ex;
+        } catch (Throwable ex$) {
+           throw new AssertionError("should not reach here", ex$);
+        }
+    }
+
+    private static class rdma_leave_multicast {
+        public static final FunctionDescriptor DESC = FunctionDescriptor.of(
+            rdmacm_h.C_INT,
+            rdmacm_h.C_POINTER,
+            rdmacm_h.C_POINTER
+        );
+
+        public static final MemorySegment ADDR = SYMBOL_LOOKUP.find("rdma_leave_multicast").orElseThrow();
+
+        public static final MethodHandle HANDLE = Linker.nativeLinker().downcallHandle(ADDR, DESC);
+    }
+
+    /**
+     * Function descriptor for:
+     * {@snippet lang=c :
+     * int rdma_leave_multicast(struct rdma_cm_id *id, struct sockaddr *addr)
+     * }
+     */
+    public static FunctionDescriptor rdma_leave_multicast$descriptor() {
+        return rdma_leave_multicast.DESC;
+    }
+
+    /**
+     * Downcall method handle for:
+     * {@snippet lang=c :
+     * int rdma_leave_multicast(struct rdma_cm_id *id, struct sockaddr *addr)
+     * }
+     */
+    public static MethodHandle rdma_leave_multicast$handle() {
+        return rdma_leave_multicast.HANDLE;
+    }
+
+    /**
+     * Address for:
+     * {@snippet lang=c :
+     * int rdma_leave_multicast(struct rdma_cm_id *id, struct sockaddr *addr)
+     * }
+     */
+    public static MemorySegment rdma_leave_multicast$address() {
+        return rdma_leave_multicast.ADDR;
+    }
+
+    /**
+     * {@snippet lang=c :
+     * int rdma_leave_multicast(struct rdma_cm_id *id, struct sockaddr *addr)
+     * }
+     */
+    public static int rdma_leave_multicast(MemorySegment id, MemorySegment addr) {
+        var mh$ = rdma_leave_multicast.HANDLE;
+        try {
+            if (TRACE_DOWNCALLS) {
+                traceDowncall("rdma_leave_multicast", id, addr);
+            }
+            return (int)mh$.invokeExact(id, addr);
+        } catch (Error | RuntimeException ex) {
+           throw ex;
+        } catch (Throwable ex$) {
+           throw new AssertionError("should not reach here", ex$);
+        }
+    }
+
     private static class rdma_get_cm_event {
         public static final FunctionDescriptor DESC = FunctionDescriptor.of(
             rdmacm_h.C_INT,
@@ -1189,6 +1348,128 @@ public class rdmacm_h extends rdmacm_h$shared {
                 traceDowncall("rdma_init_qp_attr", id, qp_attr, qp_attr_mask);
             }
             return (int)mh$.invokeExact(id, qp_attr, qp_attr_mask);
+        } catch (Error | RuntimeException ex) {
+           throw ex;
+        } catch (Throwable ex$) {
+           throw new AssertionError("should not reach here", ex$);
+        }
+    }
+
+    private static class rdma_set_local_ece {
+        public static final FunctionDescriptor DESC = FunctionDescriptor.of(
+            rdmacm_h.C_INT,
+            rdmacm_h.C_POINTER,
+            rdmacm_h.C_POINTER
+        );
+
+        public static final MemorySegment ADDR = SYMBOL_LOOKUP.find("rdma_set_local_ece").orElseThrow();
+
+        public static final MethodHandle HANDLE = Linker.nativeLinker().downcallHandle(ADDR, DESC);
+    }
+
+    /**
+     * Function descriptor for:
+     * {@snippet lang=c :
+     * int rdma_set_local_ece(struct rdma_cm_id *id, struct ibv_ece *ece)
+     * }
+     */
+    public static FunctionDescriptor rdma_set_local_ece$descriptor() {
+        return rdma_set_local_ece.DESC;
+    }
+
+    /**
+     * Downcall method handle for:
+     * {@snippet lang=c :
+     * int rdma_set_local_ece(struct rdma_cm_id *id, struct ibv_ece *ece)
+     * }
+     */
+    public static MethodHandle rdma_set_local_ece$handle() {
+        return rdma_set_local_ece.HANDLE;
+    }
+
+    /**
+     * Address for:
+     * {@snippet lang=c :
+     * int rdma_set_local_ece(struct rdma_cm_id *id, struct ibv_ece *ece)
+     * }
+     */
+    public static MemorySegment rdma_set_local_ece$address() {
+        return rdma_set_local_ece.ADDR;
+    }
+
+    /**
+     * {@snippet lang=c :
+     * int rdma_set_local_ece(struct rdma_cm_id *id, struct ibv_ece *ece)
+     * }
+     */
+    public static int rdma_set_local_ece(MemorySegment id, MemorySegment ece) {
+        var mh$ = rdma_set_local_ece.HANDLE;
+        try {
+            if (TRACE_DOWNCALLS) {
+                traceDowncall("rdma_set_local_ece", id, ece);
+            }
+            return (int)mh$.invokeExact(id, ece);
+        } catch (Error | RuntimeException ex) {
+           throw ex;
+        } catch (Throwable ex$) {
+           throw new AssertionError("should not reach here", ex$);
+        }
+    }
+
+    private static class rdma_get_remote_ece {
+        public static final FunctionDescriptor DESC = FunctionDescriptor.of(
+            rdmacm_h.C_INT,
+            rdmacm_h.C_POINTER,
+            rdmacm_h.C_POINTER
+        );
+
+        public static final MemorySegment ADDR = SYMBOL_LOOKUP.find("rdma_get_remote_ece").orElseThrow();
+
+        public static final MethodHandle HANDLE = Linker.nativeLinker().downcallHandle(ADDR, DESC);
+    }
+
+    /**
+     * Function descriptor for:
+     * {@snippet lang=c :
+     * int rdma_get_remote_ece(struct rdma_cm_id *id, struct ibv_ece *ece)
+     * }
+     */
+    public static FunctionDescriptor rdma_get_remote_ece$descriptor() {
+        return rdma_get_remote_ece.DESC;
+    }
+
+    /**
+     * Downcall method handle for:
+     * {@snippet lang=c :
+     * int rdma_get_remote_ece(struct rdma_cm_id *id, struct ibv_ece *ece)
+     * }
+     */
+    public static MethodHandle rdma_get_remote_ece$handle() {
+        return rdma_get_remote_ece.HANDLE;
+    }
+
+    /**
+     * Address for:
+     * {@snippet lang=c :
+     * int rdma_get_remote_ece(struct rdma_cm_id *id, struct ibv_ece *ece)
+     * }
+     */
+    public static MemorySegment rdma_get_remote_ece$address() {
+        return rdma_get_remote_ece.ADDR;
+    }
+
+    /**
+     * {@snippet lang=c :
+     * int rdma_get_remote_ece(struct rdma_cm_id *id, struct ibv_ece *ece)
+     * }
+     */
+    public static int rdma_get_remote_ece(MemorySegment id, MemorySegment ece) {
+        var mh$ = rdma_get_remote_ece.HANDLE;
+        try {
+            if (TRACE_DOWNCALLS) {
+                traceDowncall("rdma_get_remote_ece", id, ece);
+            }
+            return (int)mh$.invokeExact(id, ece);
         } catch (Error | RuntimeException ex) {
            throw ex;
         } catch (Throwable ex$) {

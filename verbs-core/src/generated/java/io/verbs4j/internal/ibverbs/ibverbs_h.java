@@ -68,6 +68,15 @@ public class ibverbs_h extends ibverbs_h$shared {
     public static int IBV_ATOMIC_NONE() {
         return IBV_ATOMIC_NONE;
     }
+    private static final int IBV_ODP_SUPPORT = (int)1L;
+    /**
+     * {@snippet lang=c :
+     * enum ibv_odp_general_caps.IBV_ODP_SUPPORT = 1
+     * }
+     */
+    public static int IBV_ODP_SUPPORT() {
+        return IBV_ODP_SUPPORT;
+    }
     private static final int IBV_PORT_INIT = (int)2L;
     /**
      * {@snippet lang=c :
@@ -266,6 +275,15 @@ public class ibverbs_h extends ibverbs_h$shared {
     public static int IBV_WC_SUCCESS() {
         return IBV_WC_SUCCESS;
     }
+    private static final int IBV_WC_WR_FLUSH_ERR = (int)5L;
+    /**
+     * {@snippet lang=c :
+     * enum ibv_wc_status.IBV_WC_WR_FLUSH_ERR = 5
+     * }
+     */
+    public static int IBV_WC_WR_FLUSH_ERR() {
+        return IBV_WC_WR_FLUSH_ERR;
+    }
     private static final int IBV_WC_SEND = (int)0L;
     /**
      * {@snippet lang=c :
@@ -346,6 +364,24 @@ public class ibverbs_h extends ibverbs_h$shared {
      */
     public static int IBV_WC_RECV_RDMA_WITH_IMM() {
         return IBV_WC_RECV_RDMA_WITH_IMM;
+    }
+    private static final int IBV_WC_EX_WITH_COMPLETION_TIMESTAMP = (int)128L;
+    /**
+     * {@snippet lang=c :
+     * enum ibv_create_cq_wc_flags.IBV_WC_EX_WITH_COMPLETION_TIMESTAMP = 128
+     * }
+     */
+    public static int IBV_WC_EX_WITH_COMPLETION_TIMESTAMP() {
+        return IBV_WC_EX_WITH_COMPLETION_TIMESTAMP;
+    }
+    private static final int IBV_WC_STANDARD_FLAGS = (int)127L;
+    /**
+     * {@snippet lang=c :
+     * enum <anonymous>.IBV_WC_STANDARD_FLAGS = 127
+     * }
+     */
+    public static int IBV_WC_STANDARD_FLAGS() {
+        return IBV_WC_STANDARD_FLAGS;
     }
     private static final int IBV_WC_WITH_IMM = (int)2L;
     /**
@@ -1448,6 +1484,68 @@ public class ibverbs_h extends ibverbs_h$shared {
         }
     }
 
+    private static class ibv_query_port_speed {
+        public static final FunctionDescriptor DESC = FunctionDescriptor.of(
+            ibverbs_h.C_INT,
+            ibverbs_h.C_POINTER,
+            ibverbs_h.C_INT,
+            ibverbs_h.C_POINTER
+        );
+
+        public static final MemorySegment ADDR = SYMBOL_LOOKUP.find("ibv_query_port_speed").orElseThrow();
+
+        public static final MethodHandle HANDLE = Linker.nativeLinker().downcallHandle(ADDR, DESC);
+    }
+
+    /**
+     * Function descriptor for:
+     * {@snippet lang=c :
+     * int ibv_query_port_speed(struct ibv_context *context, uint32_t port_num, uint64_t *port_speed)
+     * }
+     */
+    public static FunctionDescriptor ibv_query_port_speed$descriptor() {
+        return ibv_query_port_speed.DESC;
+    }
+
+    /**
+     * Downcall method handle for:
+     * {@snippet lang=c :
+     * int ibv_query_port_speed(struct ibv_context *context, uint32_t port_num, uint64_t *port_speed)
+     * }
+     */
+    public static MethodHandle ibv_query_port_speed$handle() {
+        return ibv_query_port_speed.HANDLE;
+    }
+
+    /**
+     * Address for:
+     * {@snippet lang=c :
+     * int ibv_query_port_speed(struct ibv_context *context, uint32_t port_num, uint64_t *port_speed)
+     * }
+     */
+    public static MemorySegment ibv_query_port_speed$address() {
+        return ibv_query_port_speed.ADDR;
+    }
+
+    /**
+     * {@snippet lang=c :
+     * int ibv_query_port_speed(struct ibv_context *context, uint32_t port_num, uint64_t *port_speed)
+     * }
+     */
+    public static int ibv_query_port_speed(MemorySegment context, int port_num, MemorySegment port_speed) {
+        var mh$ = ibv_query_port_speed.HANDLE;
+        try {
+            if (TRACE_DOWNCALLS) {
+                traceDowncall("ibv_query_port_speed", context, port_num, port_speed);
+            }
+            return (int)mh$.invokeExact(context, port_num, port_speed);
+        } catch (Error | RuntimeException ex) {
+           throw ex;
+        } catch (Throwable ex$) {
+           throw new AssertionError("should not reach here", ex$);
+        }
+    }
+
     private static class _ibv_query_gid_ex {
         public static final FunctionDescriptor DESC = FunctionDescriptor.of(
             ibverbs_h.C_INT,
@@ -1506,6 +1604,69 @@ public class ibverbs_h extends ibverbs_h$shared {
                 traceDowncall("_ibv_query_gid_ex", context, port_num, gid_index, entry, flags, entry_size);
             }
             return (int)mh$.invokeExact(context, port_num, gid_index, entry, flags, entry_size);
+        } catch (Error | RuntimeException ex) {
+           throw ex;
+        } catch (Throwable ex$) {
+           throw new AssertionError("should not reach here", ex$);
+        }
+    }
+
+    private static class ibv_query_pkey {
+        public static final FunctionDescriptor DESC = FunctionDescriptor.of(
+            ibverbs_h.C_INT,
+            ibverbs_h.C_POINTER,
+            ibverbs_h.C_CHAR,
+            ibverbs_h.C_INT,
+            ibverbs_h.C_POINTER
+        );
+
+        public static final MemorySegment ADDR = SYMBOL_LOOKUP.find("ibv_query_pkey").orElseThrow();
+
+        public static final MethodHandle HANDLE = Linker.nativeLinker().downcallHandle(ADDR, DESC);
+    }
+
+    /**
+     * Function descriptor for:
+     * {@snippet lang=c :
+     * int ibv_query_pkey(struct ibv_context *context, uint8_t port_num, int index, __be16 *pkey)
+     * }
+     */
+    public static FunctionDescriptor ibv_query_pkey$descriptor() {
+        return ibv_query_pkey.DESC;
+    }
+
+    /**
+     * Downcall method handle for:
+     * {@snippet lang=c :
+     * int ibv_query_pkey(struct ibv_context *context, uint8_t port_num, int index, __be16 *pkey)
+     * }
+     */
+    public static MethodHandle ibv_query_pkey$handle() {
+        return ibv_query_pkey.HANDLE;
+    }
+
+    /**
+     * Address for:
+     * {@snippet lang=c :
+     * int ibv_query_pkey(struct ibv_context *context, uint8_t port_num, int index, __be16 *pkey)
+     * }
+     */
+    public static MemorySegment ibv_query_pkey$address() {
+        return ibv_query_pkey.ADDR;
+    }
+
+    /**
+     * {@snippet lang=c :
+     * int ibv_query_pkey(struct ibv_context *context, uint8_t port_num, int index, __be16 *pkey)
+     * }
+     */
+    public static int ibv_query_pkey(MemorySegment context, byte port_num, int index, MemorySegment pkey) {
+        var mh$ = ibv_query_pkey.HANDLE;
+        try {
+            if (TRACE_DOWNCALLS) {
+                traceDowncall("ibv_query_pkey", context, port_num, index, pkey);
+            }
+            return (int)mh$.invokeExact(context, port_num, index, pkey);
         } catch (Error | RuntimeException ex) {
            throw ex;
         } catch (Throwable ex$) {
@@ -2923,6 +3084,279 @@ public class ibverbs_h extends ibverbs_h$shared {
         } catch (Throwable ex$) {
            throw new AssertionError("should not reach here", ex$);
         }
+    }
+
+    private static class ibv_attach_mcast {
+        public static final FunctionDescriptor DESC = FunctionDescriptor.of(
+            ibverbs_h.C_INT,
+            ibverbs_h.C_POINTER,
+            ibverbs_h.C_POINTER,
+            ibverbs_h.C_SHORT
+        );
+
+        public static final MemorySegment ADDR = SYMBOL_LOOKUP.find("ibv_attach_mcast").orElseThrow();
+
+        public static final MethodHandle HANDLE = Linker.nativeLinker().downcallHandle(ADDR, DESC);
+    }
+
+    /**
+     * Function descriptor for:
+     * {@snippet lang=c :
+     * int ibv_attach_mcast(struct ibv_qp *qp, const union ibv_gid *gid, uint16_t lid)
+     * }
+     */
+    public static FunctionDescriptor ibv_attach_mcast$descriptor() {
+        return ibv_attach_mcast.DESC;
+    }
+
+    /**
+     * Downcall method handle for:
+     * {@snippet lang=c :
+     * int ibv_attach_mcast(struct ibv_qp *qp, const union ibv_gid *gid, uint16_t lid)
+     * }
+     */
+    public static MethodHandle ibv_attach_mcast$handle() {
+        return ibv_attach_mcast.HANDLE;
+    }
+
+    /**
+     * Address for:
+     * {@snippet lang=c :
+     * int ibv_attach_mcast(struct ibv_qp *qp, const union ibv_gid *gid, uint16_t lid)
+     * }
+     */
+    public static MemorySegment ibv_attach_mcast$address() {
+        return ibv_attach_mcast.ADDR;
+    }
+
+    /**
+     * {@snippet lang=c :
+     * int ibv_attach_mcast(struct ibv_qp *qp, const union ibv_gid *gid, uint16_t lid)
+     * }
+     */
+    public static int ibv_attach_mcast(MemorySegment qp, MemorySegment gid, short lid) {
+        var mh$ = ibv_attach_mcast.HANDLE;
+        try {
+            if (TRACE_DOWNCALLS) {
+                traceDowncall("ibv_attach_mcast", qp, gid, lid);
+            }
+            return (int)mh$.invokeExact(qp, gid, lid);
+        } catch (Error | RuntimeException ex) {
+           throw ex;
+        } catch (Throwable ex$) {
+           throw new AssertionError("should not reach here", ex$);
+        }
+    }
+
+    private static class ibv_detach_mcast {
+        public static final FunctionDescriptor DESC = FunctionDescriptor.of(
+            ibverbs_h.C_INT,
+            ibverbs_h.C_POINTER,
+            ibverbs_h.C_POINTER,
+            ibverbs_h.C_SHORT
+        );
+
+        public static final MemorySegment ADDR = SYMBOL_LOOKUP.find("ibv_detach_mcast").orElseThrow();
+
+        public static final MethodHandle HANDLE = Linker.nativeLinker().downcallHandle(ADDR, DESC);
+    }
+
+    /**
+     * Function descriptor for:
+     * {@snippet lang=c :
+     * int ibv_detach_mcast(struct ibv_qp *qp, const union ibv_gid *gid, uint16_t lid)
+     * }
+     */
+    public static FunctionDescriptor ibv_detach_mcast$descriptor() {
+        return ibv_detach_mcast.DESC;
+    }
+
+    /**
+     * Downcall method handle for:
+     * {@snippet lang=c :
+     * int ibv_detach_mcast(struct ibv_qp *qp, const union ibv_gid *gid, uint16_t lid)
+     * }
+     */
+    public static MethodHandle ibv_detach_mcast$handle() {
+        return ibv_detach_mcast.HANDLE;
+    }
+
+    /**
+     * Address for:
+     * {@snippet lang=c :
+     * int ibv_detach_mcast(struct ibv_qp *qp, const union ibv_gid *gid, uint16_t lid)
+     * }
+     */
+    public static MemorySegment ibv_detach_mcast$address() {
+        return ibv_detach_mcast.ADDR;
+    }
+
+    /**
+     * {@snippet lang=c :
+     * int ibv_detach_mcast(struct ibv_qp *qp, const union ibv_gid *gid, uint16_t lid)
+     * }
+     */
+    public static int ibv_detach_mcast(MemorySegment qp, MemorySegment gid, short lid) {
+        var mh$ = ibv_detach_mcast.HANDLE;
+        try {
+            if (TRACE_DOWNCALLS) {
+                traceDowncall("ibv_detach_mcast", qp, gid, lid);
+            }
+            return (int)mh$.invokeExact(qp, gid, lid);
+        } catch (Error | RuntimeException ex) {
+           throw ex;
+        } catch (Throwable ex$) {
+           throw new AssertionError("should not reach here", ex$);
+        }
+    }
+
+    private static class ibv_set_ece {
+        public static final FunctionDescriptor DESC = FunctionDescriptor.of(
+            ibverbs_h.C_INT,
+            ibverbs_h.C_POINTER,
+            ibverbs_h.C_POINTER
+        );
+
+        public static final MemorySegment ADDR = SYMBOL_LOOKUP.find("ibv_set_ece").orElseThrow();
+
+        public static final MethodHandle HANDLE = Linker.nativeLinker().downcallHandle(ADDR, DESC);
+    }
+
+    /**
+     * Function descriptor for:
+     * {@snippet lang=c :
+     * int ibv_set_ece(struct ibv_qp *qp, struct ibv_ece *ece)
+     * }
+     */
+    public static FunctionDescriptor ibv_set_ece$descriptor() {
+        return ibv_set_ece.DESC;
+    }
+
+    /**
+     * Downcall method handle for:
+     * {@snippet lang=c :
+     * int ibv_set_ece(struct ibv_qp *qp, struct ibv_ece *ece)
+     * }
+     */
+    public static MethodHandle ibv_set_ece$handle() {
+        return ibv_set_ece.HANDLE;
+    }
+
+    /**
+     * Address for:
+     * {@snippet lang=c :
+     * int ibv_set_ece(struct ibv_qp *qp, struct ibv_ece *ece)
+     * }
+     */
+    public static MemorySegment ibv_set_ece$address() {
+        return ibv_set_ece.ADDR;
+    }
+
+    /**
+     * {@snippet lang=c :
+     * int ibv_set_ece(struct ibv_qp *qp, struct ibv_ece *ece)
+     * }
+     */
+    public static int ibv_set_ece(MemorySegment qp, MemorySegment ece) {
+        var mh$ = ibv_set_ece.HANDLE;
+        try {
+            if (TRACE_DOWNCALLS) {
+                traceDowncall("ibv_set_ece", qp, ece);
+            }
+            return (int)mh$.invokeExact(qp, ece);
+        } catch (Error | RuntimeException ex) {
+           throw ex;
+        } catch (Throwable ex$) {
+           throw new AssertionError("should not reach here", ex$);
+        }
+    }
+
+    private static class ibv_query_ece {
+        public static final FunctionDescriptor DESC = FunctionDescriptor.of(
+            ibverbs_h.C_INT,
+            ibverbs_h.C_POINTER,
+            ibverbs_h.C_POINTER
+        );
+
+        public static final MemorySegment ADDR = SYMBOL_LOOKUP.find("ibv_query_ece").orElseThrow();
+
+        public static final MethodHandle HANDLE = Linker.nativeLinker().downcallHandle(ADDR, DESC);
+    }
+
+    /**
+     * Function descriptor for:
+     * {@snippet lang=c :
+     * int ibv_query_ece(struct ibv_qp *qp, struct ibv_ece *ece)
+     * }
+     */
+    public static FunctionDescriptor ibv_query_ece$descriptor() {
+        return ibv_query_ece.DESC;
+    }
+
+    /**
+     * Downcall method handle for:
+     * {@snippet lang=c :
+     * int ibv_query_ece(struct ibv_qp *qp, struct ibv_ece *ece)
+     * }
+     */
+    public static MethodHandle ibv_query_ece$handle() {
+        return ibv_query_ece.HANDLE;
+    }
+
+    /**
+     * Address for:
+     * {@snippet lang=c :
+     * int ibv_query_ece(struct ibv_qp *qp, struct ibv_ece *ece)
+     * }
+     */
+    public static MemorySegment ibv_query_ece$address() {
+        return ibv_query_ece.ADDR;
+    }
+
+    /**
+     * {@snippet lang=c :
+     * int ibv_query_ece(struct ibv_qp *qp, struct ibv_ece *ece)
+     * }
+     */
+    public static int ibv_query_ece(MemorySegment qp, MemorySegment ece) {
+        var mh$ = ibv_query_ece.HANDLE;
+        try {
+            if (TRACE_DOWNCALLS) {
+                traceDowncall("ibv_query_ece", qp, ece);
+            }
+            return (int)mh$.invokeExact(qp, ece);
+        } catch (Error | RuntimeException ex) {
+           throw ex;
+        } catch (Throwable ex$) {
+           throw new AssertionError("should not reach here", ex$);
+        }
+    }
+    private static final int IBV_ADVISE_MR_ADVICE_PREFETCH = (int)0L;
+    /**
+     * {@snippet lang=c :
+     * #define IBV_ADVISE_MR_ADVICE_PREFETCH 0
+     * }
+     */
+    public static int IBV_ADVISE_MR_ADVICE_PREFETCH() {
+        return IBV_ADVISE_MR_ADVICE_PREFETCH;
+    }
+    private static final int IBV_ADVISE_MR_ADVICE_PREFETCH_WRITE = (int)1L;
+    /**
+     * {@snippet lang=c :
+     * #define IBV_ADVISE_MR_ADVICE_PREFETCH_WRITE 1
+     * }
+     */
+    public static int IBV_ADVISE_MR_ADVICE_PREFETCH_WRITE() {
+        return IBV_ADVISE_MR_ADVICE_PREFETCH_WRITE;
+    }
+    private static final int IBV_ADVISE_MR_FLAG_FLUSH = (int)1L;
+    /**
+     * {@snippet lang=c :
+     * #define IBV_ADVISE_MR_FLAG_FLUSH 1
+     * }
+     */
+    public static int IBV_ADVISE_MR_FLAG_FLUSH() {
+        return IBV_ADVISE_MR_FLAG_FLUSH;
     }
     private static final int IBV_QPF_GRH_REQUIRED = (int)1L;
     /**

@@ -3,6 +3,7 @@ package io.verbs4j.internal.ffi;
 import static java.lang.foreign.ValueLayout.JAVA_INT;
 import static java.lang.foreign.ValueLayout.JAVA_LONG;
 
+import io.verbs4j.internal.telemetry.FlightEvents;
 import java.lang.foreign.Arena;
 import java.lang.foreign.FunctionDescriptor;
 import java.lang.foreign.Linker;
@@ -34,12 +35,14 @@ public final class ControlCall {
         long[] a = Arrays.copyOf(arguments, MAX_ARGUMENTS);
         try (Arena arena = Arena.ofConfined()) {
             MemorySegment state = arena.allocate(CALL_STATE);
+            Runnable endEvent = FlightEvents.beginCall(name);
             long value;
             try {
                 value = (long) HANDLE.invokeExact(function, state, a[0], a[1], a[2], a[3], a[4], a[5]);
             } catch (Throwable failure) {
                 throw unchecked(failure);
             }
+            endEvent.run();
             int errno = state.get(JAVA_INT, ERRNO_OFFSET);
             // Some providers fail without setting errno.
             int cause = errno == 0 ? Errno.EINVAL : errno;

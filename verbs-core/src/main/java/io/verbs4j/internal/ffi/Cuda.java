@@ -26,6 +26,7 @@ public enum Cuda {
     COPY_TO_DEVICE("cuMemcpyHtoD_v2", 3),
     COPY_TO_HOST("cuMemcpyDtoH_v2", 3),
     POINTER_SET_ATTRIBUTE("cuPointerSetAttribute", 3),
+    POINTER_GET_ATTRIBUTE("cuPointerGetAttribute", 3),
     GET_HANDLE_FOR_RANGE("cuMemGetHandleForAddressRange", 5);
 
     public static final int CUDA_ERROR_OUT_OF_MEMORY = 2;
@@ -37,6 +38,10 @@ public enum Cuda {
     public static final int CU_MEM_ATTACH_GLOBAL = 1;
     public static final int CU_MEM_RANGE_HANDLE_TYPE_DMA_BUF_FD = 1;
     public static final int CU_POINTER_ATTRIBUTE_SYNC_MEMOPS = 6;
+    public static final int CU_POINTER_ATTRIBUTE_IS_MANAGED = 8;
+    public static final int CU_POINTER_ATTRIBUTE_DEVICE_ORDINAL = 9;
+    public static final int CU_POINTER_ATTRIBUTE_RANGE_START_ADDR = 11;
+    public static final int CU_POINTER_ATTRIBUTE_RANGE_SIZE = 12;
 
     private static final class Library {
         static final NativeLibrary DRIVER = new NativeLibrary("libcuda.so.1");

@@ -24,6 +24,11 @@ public final class DataCall {
         static final MethodHandle HANDLE = Linker.nativeLinker().downcallHandle(SHAPE);
     }
 
+    private static final class Wide {
+        static final MethodHandle HANDLE = Linker.nativeLinker()
+                .downcallHandle(FunctionDescriptor.of(JAVA_LONG, JAVA_LONG), Linker.Option.critical(false));
+    }
+
     // Nearly every process has one provider, and a constant function spares each call the checks on its segment.
     private static final class UsualPost {
         static final MemorySegment FUNCTION = Objects.requireNonNull(FIRST_POST.get());
@@ -58,6 +63,15 @@ public final class DataCall {
     /** Makes a critical call of {@code ibv_poll_cq}. */
     public static int poll(long queue, long limit, long completions) {
         return call(true, UsualPoll.FUNCTION, queue, limit, completions);
+    }
+
+    /** Calls a function that only reads one field of an extended queue's current completion. */
+    public static long read(MemorySegment function, long queue) {
+        try {
+            return (long) Wide.HANDLE.invokeExact(function, queue);
+        } catch (Throwable failure) {
+            throw ControlCall.unchecked(failure);
+        }
     }
 
     /** A critical call skips the JVM's thread transitions, and so holds up safepoints until it returns. */

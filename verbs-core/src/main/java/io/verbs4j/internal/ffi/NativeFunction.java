@@ -8,7 +8,7 @@ import static io.verbs4j.internal.ffi.ErrorConvention.STATUS;
 import static io.verbs4j.internal.ffi.NativeLibrary.C;
 import static io.verbs4j.internal.ffi.NativeLibrary.VERBS;
 
-/** The functions of libibverbs and the C library on the control path. */
+/** The functions of libibverbs, the mlx5 provider and the C library on the control path. */
 @SuppressWarnings("ImmutableEnumChecker") // a symbol only caches its address
 public enum NativeFunction {
     GET_DEVICE_LIST(VERBS, "ibv_get_device_list", 1, POINTER),
@@ -45,6 +45,19 @@ public enum NativeFunction {
     GET_ASYNC_EVENT(VERBS, "ibv_get_async_event", 2, STATUS),
     ACK_ASYNC_EVENT(VERBS, "ibv_ack_async_event", 1, NOTHING),
 
+    QUERY_PKEY(VERBS, "ibv_query_pkey", 4, STATUS),
+    QUERY_PORT_SPEED(VERBS, "ibv_query_port_speed", 3, STATUS),
+    QUERY_ECE(VERBS, "ibv_query_ece", 2, STATUS),
+    SET_ECE(VERBS, "ibv_set_ece", 2, STATUS),
+    ATTACH_MCAST(VERBS, "ibv_attach_mcast", 3, STATUS),
+    DETACH_MCAST(VERBS, "ibv_detach_mcast", 3, STATUS),
+    MLX5_CREATE_QP(NativeLibrary.MLX5, "mlx5dv_create_qp", 3, POINTER),
+    ALIGNED_ALLOC(C, "aligned_alloc", 2, POINTER),
+    FREE(C, "free", 1, NOTHING),
+    EVENTFD(C, "eventfd", 2, NUMBER),
+    EVENTFD_READ(C, "eventfd_read", 2, STATUS),
+    EVENTFD_WRITE(C, "eventfd_write", 2, STATUS),
+    SETENV(C, "setenv", 3, STATUS),
     MMAP(C, "mmap", 6, MAPPING),
     MUNMAP(C, "munmap", 2, STATUS),
     CLOSE(C, "close", 1, STATUS),

@@ -10,6 +10,8 @@ public final class NativeLibrary {
     public static final NativeLibrary C = new NativeLibrary("");
     public static final NativeLibrary VERBS = new NativeLibrary("libibverbs.so.1");
 
+    public static final NativeLibrary MLX5 = new NativeLibrary("libmlx5.so.1");
+
     private final String file;
     private volatile @Nullable SymbolLookup lookup;
 

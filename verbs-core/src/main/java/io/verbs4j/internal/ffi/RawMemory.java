@@ -9,6 +9,8 @@ import java.lang.foreign.MemorySegment;
 public final class RawMemory {
     public static final MemorySegment ALL = MemorySegment.NULL.reinterpret(Long.MAX_VALUE);
 
+    public static final long CACHE_LINE = 64;
+
     private RawMemory() {}
 
     /** Returns a user-space address unchanged, but in a range from which the compiler can prove the last check too. */
@@ -39,5 +41,19 @@ public final class RawMemory {
 
     public static String getString(long address) {
         return ALL.getString(address);
+    }
+
+    /** Allocates zeroed whole cache lines, which only {@link #free} gives back. */
+    public static MemorySegment allocate(long length) {
+        long rounded = Math.ceilDiv(length, CACHE_LINE) * CACHE_LINE;
+        NativeResult result = NativeFunction.ALIGNED_ALLOC.call(CACHE_LINE, rounded);
+        if (result.failed()) {
+            throw new OutOfMemoryError("The C library cannot allocate " + rounded + " bytes.");
+        }
+        return slice(result.value(), rounded).fill((byte) 0);
+    }
+
+    public static void free(long address) {
+        NativeFunction.FREE.call(address);
     }
 }

@@ -8,8 +8,10 @@ import io.verbs4j.internal.ffi.NativeResult;
 import io.verbs4j.internal.ffi.RawMemory;
 import io.verbs4j.internal.ibverbs.ibv_context;
 import io.verbs4j.internal.ibverbs.ibv_context_ops;
+import io.verbs4j.internal.ibverbs.ibv_sge;
 import io.verbs4j.internal.ibverbs.ibverbs_h;
 import io.verbs4j.internal.ibverbs.verbs_context;
+import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
 
 /** What the header's inline functions do: dispatch through the provider's tables in a device context. */
@@ -34,10 +36,15 @@ public final class ContextOps {
         return operation(context, ibv_context_ops.post_srq_recv$offset());
     }
 
-    /** Asks for an event at the queue's next completion. */
-    public static NativeResult requestNotification(long context, long queue) {
+    /** Asks for an event at the queue's next completion, or at its next solicited or failed one. */
+    public static NativeResult requestNotification(long context, long queue, boolean solicitedOnly) {
         return call(
-                "ibv_req_notify_cq", context, ibv_context_ops.req_notify_cq$offset(), ErrorConvention.STATUS, queue, 0);
+                "ibv_req_notify_cq",
+                context,
+                ibv_context_ops.req_notify_cq$offset(),
+                ErrorConvention.STATUS,
+                queue,
+                solicitedOnly ? 1 : 0);
     }
 
     public static NativeResult allocateWindow(long context, long domain) {
@@ -47,6 +54,54 @@ public final class ContextOps {
 
     public static NativeResult deallocateWindow(long context, long window) {
         return call("ibv_dealloc_mw", context, ibv_context_ops.dealloc_mw$offset(), ErrorConvention.STATUS, window);
+    }
+
+    /** Fills a zeroed {@code ibv_device_attr_ex}, or only its {@code ibv_device_attr} where the provider knows no more. */
+    public static NativeResult queryDevice(long context, MemorySegment attributes) {
+        long offset = verbs_context.query_device_ex$offset();
+        NativeResult result = callExtended(
+                "ibv_query_device_ex",
+                context,
+                offset,
+                ErrorConvention.STATUS,
+                context,
+                0,
+                attributes.address(),
+                attributes.byteSize());
+        return result.errno() == Errno.EOPNOTSUPP || result.errno() == Errno.ENOSYS
+                ? NativeFunction.QUERY_DEVICE.call(
+                        context, attributes.fill((byte) 0).address())
+                : result;
+    }
+
+    /** Returns once the device has the pages of one range of an on-demand region. */
+    public static NativeResult prefetch(
+            long context, long domain, long address, int length, int key, boolean forWriting) {
+        try (Arena arena = Arena.ofConfined()) {
+            MemorySegment range = ibv_sge.allocate(arena);
+            ibv_sge.addr(range, address);
+            ibv_sge.length(range, length);
+            ibv_sge.lkey(range, key);
+            int advice = forWriting
+                    ? ibverbs_h.IBV_ADVISE_MR_ADVICE_PREFETCH_WRITE()
+                    : ibverbs_h.IBV_ADVISE_MR_ADVICE_PREFETCH();
+            return callExtended(
+                    "ibv_advise_mr",
+                    context,
+                    verbs_context.advise_mr$offset(),
+                    ErrorConvention.STATUS,
+                    domain,
+                    advice,
+                    ibverbs_h.IBV_ADVISE_MR_FLAG_FLUSH(),
+                    range.address(),
+                    1);
+        }
+    }
+
+    /** Takes an {@code ibv_cq_init_attr_ex}. */
+    static NativeResult createCompletionQueue(long context, MemorySegment request) {
+        long offset = verbs_context.create_cq_ex$offset();
+        return callExtended("ibv_create_cq_ex", context, offset, ErrorConvention.POINTER, context, request.address());
     }
 
     /** Takes an {@code ibv_qp_init_attr_ex}, and leaves in it what the device granted. */
@@ -110,11 +165,11 @@ public final class ContextOps {
 
     /** Returns 0 if absent. The extended table ends in the context and grows downwards, so an older one starts later. */
     private static long extendedOperation(long context, long offset) {
-        if (RawMemory.getLong(context + ibv_context.abi_compat$offset()) != ABI_IS_EXTENDED) {
+        if (RawMemory.getLong(context + Layouts.HOST.abiCompat()) != ABI_IS_EXTENDED) {
             return 0;
         }
         long table = context - verbs_context.context$offset();
         long size = RawMemory.getLong(table + verbs_context.sz$offset());
-        return size < verbs_context.sizeof() - offset ? 0 : RawMemory.getLong(table + offset);
+        return size < Layouts.HOST.extendedContextBytes() - offset ? 0 : RawMemory.getLong(table + offset);
     }
 }

@@ -11,6 +11,12 @@ public record Quirks(int vendorId) {
     private static final int MELLANOX = 0x02c9;
     /** Soft-RoCE (0 in older kernels), Soft-iWARP, Omni-Path and the two identifiers of TrueScale. */
     private static final Set<Integer> POSTING_BY_SYSTEM_CALL = Set.of(0, 0xffffff, 0x626d74, 0x1175, 0x66a, 0x1fc1);
+    /**
+     * These bypass the kernel, but a post or a poll may enter it and wait there: bnxt_re to pace its doorbells, irdma and
+     * hns to flush a failed queue pair, and cxgb4 when its doorbells overflow.
+     */
+    private static final Set<Integer> SOMETIMES_IN_KERNEL = Set.of(0x14e4, 0x8086, 0x19e5, 0x1425);
+
     /** mlx5 gives a receive ring at least 64 bytes, which is room for this many elements. */
     private static final int ELEMENTS_IN_SMALLEST_RING = 4;
     /**
@@ -23,9 +29,15 @@ public record Quirks(int vendorId) {
         return !POSTING_BY_SYSTEM_CALL.contains(vendorId);
     }
 
+    /** Whether every post and poll returns at once, as a critical downcall must. */
+    public boolean neverWaits() {
+        return bypassesKernel() && !SOMETIMES_IN_KERNEL.contains(vendorId);
+    }
+
     /**
-     * Whether {@code ibv_poll_cq} copies a small receive from its CQE to the buffer's address. mlx5 would do the same
-     * for reads and atomics only on a queue pair with {@code sq_sig_all}, which this library never sets.
+     * Whether {@code ibv_poll_cq} copies a small receive of a connected queue pair from its CQE to the buffer's address,
+     * which mlx5 calls scatter to CQE. The kernel never turns that on for datagrams, and for reads and atomics only on a
+     * queue pair with {@code sq_sig_all}, which this library never sets.
      */
     public boolean deliversReceivesByCpu() {
         if (vendorId != MELLANOX) {

@@ -8,16 +8,17 @@ import io.verbs4j.internal.ibverbs.ibverbs_h;
 import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
 
-/** A native array of {@code ibv_wc}. The caller serialises access, and keeps this object reachable during it. */
+/** A native array of {@code ibv_wc}. The caller serialises access, and frees it. */
 public final class WorkCompletions {
     public static final int SUCCESS = ibverbs_h.IBV_WC_SUCCESS();
+    public static final int FLUSHED = ibverbs_h.IBV_WC_WR_FLUSH_ERR();
+
     /** A bit that the opcode of every receive has. */
     public static final int RECEIVED = ibverbs_h.IBV_WC_RECV();
 
     public static final int WITH_IMMEDIATE = ibverbs_h.IBV_WC_WITH_IMM();
     public static final int WITH_INVALIDATE = ibverbs_h.IBV_WC_WITH_INV();
 
-    private static final long CACHE_LINE = 64;
     private static final long STRIDE = ibv_wc.sizeof();
     private static final long ID = ibv_wc.wr_id$offset();
     private static final long STATUS = ibv_wc.status$offset();
@@ -31,14 +32,14 @@ public final class WorkCompletions {
     /** The sender's LID, the service level and the path bits fill these four bytes. */
     private static final long PATH = ibv_wc.slid$offset();
 
-    @SuppressWarnings({"FieldCanBeLocal", "UnusedVariable"}) // holds the memory
-    private final MemorySegment memory;
-
     private final long first;
 
     public WorkCompletions(int capacity) {
-        memory = Arena.ofAuto().allocate(capacity * STRIDE + CACHE_LINE, CACHE_LINE);
-        first = memory.address();
+        first = RawMemory.allocate(capacity * STRIDE).address();
+    }
+
+    public void free() {
+        RawMemory.free(first);
     }
 
     /** Returns the address to pass to the provider. */
@@ -85,6 +86,24 @@ public final class WorkCompletions {
 
     public int path(int index) {
         return RawMemory.getInt(at(index) + PATH);
+    }
+
+    /** Fills the fields that every completion has. */
+    void set(int index, long id, int status, int queuePair, int opcodeOrVendorError) {
+        long at = at(index);
+        RawMemory.setLong(at + ID, id);
+        RawMemory.setInt(at + STATUS, status);
+        RawMemory.setInt(at + QUEUE_PAIR, queuePair);
+        RawMemory.setInt(at + (status == SUCCESS ? OPCODE : VENDOR_ERROR), opcodeOrVendorError);
+    }
+
+    void setReceived(int index, int length, int flags, int tag, int sender, int path) {
+        long at = at(index);
+        RawMemory.setInt(at + LENGTH, length);
+        RawMemory.setInt(at + FLAGS, flags);
+        RawMemory.setInt(at + TAG, tag);
+        RawMemory.setInt(at + SENDER, sender);
+        RawMemory.setInt(at + PATH, path);
     }
 
     /** Rebuilds as much of a receive's completion as addressing a reply takes. */

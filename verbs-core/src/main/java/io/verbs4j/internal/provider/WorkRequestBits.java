@@ -31,6 +31,9 @@ public final class WorkRequestBits {
     public static final int WINDOW_OPERATIONS = IS_BIND | IS_INVALIDATE;
     public static final int OPERATIONS = IS_SEND | IS_WRITE | IS_READ | ATOMIC_OPERATIONS | WINDOW_OPERATIONS;
 
+    /** The provider itself follows the local address of a request that has one of these bits. */
+    public static final int FOLLOWED_BY_CPU = INLINE | RECEIVES;
+
     static final int OPCODE_SHIFT = 24;
 
     public static final int WRITE = of(ibverbs_h.IBV_WR_RDMA_WRITE()) | IS_WRITE;

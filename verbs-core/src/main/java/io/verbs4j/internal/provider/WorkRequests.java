@@ -11,6 +11,7 @@ import io.verbs4j.internal.ibverbs.ibv_sge;
 import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
 import java.nio.ByteOrder;
+import java.util.function.LongFunction;
 
 /**
  * A native list of {@code ibv_send_wr}, each followed by its {@code ibv_sge} elements. An {@code ibv_recv_wr} is a
@@ -18,7 +19,7 @@ import java.nio.ByteOrder;
  * during it.
  */
 public final class WorkRequests {
-    private static final long CACHE_LINE = 64;
+
     // The opcode follows the count of elements, and the key the length, so one store fills each pair.
     private static final int FIRST_HALF = ByteOrder.nativeOrder() == ByteOrder.LITTLE_ENDIAN ? 0 : Integer.SIZE;
     private static final int SECOND_HALF = Integer.SIZE - FIRST_HALF;
@@ -38,8 +39,7 @@ public final class WorkRequests {
     private static final long LENGTH = SGE + ibv_sge.length$offset();
     private static final long LOCAL_KEY = SGE + ibv_sge.lkey$offset();
 
-    // The device reads none of this after a post returns, so the collector may own it.
-    @SuppressWarnings("FieldCanBeLocal")
+    @SuppressWarnings("FieldCanBeLocal") // keeps an automatic arena's memory
     private final MemorySegment memory;
 
     private final long stride;
@@ -47,9 +47,19 @@ public final class WorkRequests {
     private final long rejectedPointer;
     private long last;
 
+    /** Creates a list that the collector frees. The device reads none of it after a post returns. */
     public WorkRequests(int capacity, int elements) {
+        this(capacity, elements, bytes -> Arena.ofAuto().allocate(bytes, RawMemory.CACHE_LINE));
+    }
+
+    /** Creates a list of one request with one element, which the caller gives to {@link RawMemory#free}. */
+    public static WorkRequests single() {
+        return new WorkRequests(1, 1, RawMemory::allocate);
+    }
+
+    private WorkRequests(int capacity, int elements, LongFunction<MemorySegment> allocator) {
         stride = SGE + elements * SGE_BYTES;
-        memory = Arena.ofAuto().allocate(capacity * stride + CACHE_LINE, CACHE_LINE);
+        memory = allocator.apply(capacity * stride + RawMemory.CACHE_LINE);
         first = memory.address();
         rejectedPointer = first + capacity * stride;
         last = rejectedPointer - stride;

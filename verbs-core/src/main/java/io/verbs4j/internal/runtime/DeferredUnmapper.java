@@ -1,6 +1,8 @@
 package io.verbs4j.internal.runtime;
 
+import java.util.ArrayDeque;
 import java.util.ArrayList;
+import java.util.Deque;
 import java.util.List;
 
 /**
@@ -8,46 +10,48 @@ import java.util.List;
  * completion and copies it to the buffer's raw address while polling, whether or not that is still registered.
  */
 public final class DeferredUnmapper {
-    private record Claim(InFlightCounter inFlight, long posted) {}
+    /** A sweep ends after this many entries that must wait on, so that its cost does not grow with their number. */
+    private static final int MOST_SKIPPED = 64;
+
+    /** The receives that were posted to one queue before a region closed. */
+    public record Claim(InFlightCounter inFlight, long posted) {
+        public boolean isSettled() {
+            return inFlight.settledUpTo(posted);
+        }
+    }
 
     private record Waiting(Runnable unmap, List<Claim> claims) {}
 
-    private final List<Waiting> waiting = new ArrayList<>();
+    private final Deque<Waiting> waiting = new ArrayDeque<>();
 
-    /** Unmaps now, or once the receives that these counters have outstanding are polled; until then the pages are discarded. */
-    public void retire(Runnable discardPages, Runnable unmap, List<InFlightCounter> counters) {
-        List<Claim> claims = new ArrayList<>();
-        for (InFlightCounter inFlight : counters) {
-            long posted = inFlight.posted();
-            if (!inFlight.settledUpTo(posted)) {
-                claims.add(new Claim(inFlight, posted));
-            }
-        }
-        if (!claims.isEmpty()) {
-            discardPages.run();
-        }
-        waiting.add(new Waiting(unmap, claims));
-        unmapSettled();
+    /** Has a later sweep run the action, once the claims are settled. */
+    public synchronized void defer(Runnable unmap, List<Claim> claims) {
+        waiting.addFirst(new Waiting(unmap, new ArrayList<>(claims)));
     }
 
+    /** Unmaps what no longer has to wait. Each sweep goes on where the last one ended. */
     public void unmapSettled() {
-        List<Waiting> candidates = List.copyOf(waiting);
-        waiting.clear();
-        for (Waiting each : candidates) {
+        takeSettled().forEach(Runnable::run);
+    }
+
+    private synchronized List<Runnable> takeSettled() {
+        List<Runnable> unmaps = new ArrayList<>();
+        for (int left = waiting.size(), skipped = 0; left > 0 && skipped < MOST_SKIPPED; left--) {
+            Waiting each = waiting.removeFirst();
             if (settled(each.claims())) {
-                each.unmap().run();
+                unmaps.add(each.unmap());
             } else {
-                waiting.add(each);
+                waiting.addLast(each);
+                skipped++;
             }
         }
+        return unmaps;
     }
 
     private static boolean settled(List<Claim> claims) {
-        for (Claim claim : claims) {
-            if (!claim.inFlight().settledUpTo(claim.posted())) {
-                return false;
-            }
+        while (!claims.isEmpty() && claims.getLast().isSettled()) {
+            claims.removeLast();
         }
-        return true;
+        return claims.isEmpty();
     }
 }

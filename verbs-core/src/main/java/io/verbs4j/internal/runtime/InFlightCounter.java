@@ -3,9 +3,9 @@ package io.verbs4j.internal.runtime;
 import java.util.concurrent.atomic.AtomicLong;
 
 /**
- * Counts a queue's receives. They complete in order, so two counts tell which are
- * outstanding. Failures are not counted, which errs on the safe side. Each count has one writer at a time: the holder
- * of the work queue's or the completion queue's lock.
+ * Counts a queue's receives. They complete in order, so two counts tell which are outstanding. A failed completion does
+ * not say whether it is a receive's, and is not counted. Each count has one writer at a time: the holder of the work
+ * queue's or the completion queue's lock.
  */
 public final class InFlightCounter {
     private final AtomicLong posted = new AtomicLong();
@@ -22,6 +22,11 @@ public final class InFlightCounter {
     /** The queue is reset or gone, and no poll is in progress: nothing outstanding will bring data. */
     public void abandon() {
         polled.set(posted.get());
+    }
+
+    /** The queue is being flushed: until it is {@linkplain #abandon reset}, no receive will bring data. */
+    public void noteFlushing() {
+        polled.set(Long.MAX_VALUE / 2);
     }
 
     public long posted() {

@@ -22,6 +22,24 @@ public final class Notifier {
         }
     }
 
+    /** Returns a number that each raise changes. Read it before looking at what you wait for. */
+    public long generation() {
+        return generation.get();
+    }
+
+    /** Sleeps until the generation is no longer the one seen, or for so long. */
+    public void awaitChange(long seen, long nanos) throws InterruptedException {
+        lock.lockInterruptibly();
+        try {
+            long left = nanos;
+            while (generation.get() == seen && left > 0) {
+                left = raised.awaitNanos(left);
+            }
+        } finally {
+            lock.unlock();
+        }
+    }
+
     /** Makes the attempt now and after each raise, until it gives a result. Empty once the deadline passes. */
     public <T> Optional<T> await(Deadline deadline, Supplier<Optional<T>> attempt) throws InterruptedException {
         while (true) {
@@ -31,14 +49,7 @@ public final class Notifier {
             if (result.isPresent() || left == 0) {
                 return result;
             }
-            lock.lockInterruptibly();
-            try {
-                while (generation.get() == seen && left > 0) {
-                    left = raised.awaitNanos(left);
-                }
-            } finally {
-                lock.unlock();
-            }
+            awaitChange(seen, left);
         }
     }
 }

@@ -1,6 +1,5 @@
 package io.verbs4j.internal.runtime;
 
-import java.util.Collection;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -12,7 +11,7 @@ import org.jspecify.annotations.Nullable;
  * that wants the owner out withdraws the permission, fences all threads through {@link Membarrier}, and only then reads
  * the owner's word: either the owner sees the withdrawal, or the other thread sees the owner inside.
  *
- * <p>The caller serialises {@link #open}, {@link #shut}, {@link #confineTo} and {@link #awaitHolders}.
+ * <p>Every method but {@link #enter} belongs to the control path, and takes this object's monitor.
  */
 public class QueueLock extends LockWord {
     /** Each confinement has its own word, so that a former owner that is late cannot disturb the next one. */
@@ -70,7 +69,7 @@ public class QueueLock extends LockWord {
     }
 
     /** Runs an action, from any thread, while nobody is in the data path. If the lock is shut it only returns false. */
-    public final boolean runExclusively(Runnable action) {
+    public final synchronized boolean runExclusively(Runnable action) {
         if (!acquire(HELD)) {
             return false;
         }
@@ -85,45 +84,31 @@ public class QueueLock extends LockWord {
     }
 
     /** From now on only this thread may {@link #enter}. */
-    public final void confineTo(Thread thread) {
+    public final synchronized void confineTo(Thread thread) {
         Owner current = owner;
         if (current == null || current.thread != thread) {
             Owner next = new Owner(thread);
-            if (!runExclusively(() -> owner = next)) {
-                owner = next;
-            }
+            runEvenIfShut(() -> owner = next);
         }
     }
 
     /** Only for a lock that is shut. */
-    public final void open() {
+    public final synchronized void open() {
         admitOwner();
         state = VACANT;
     }
 
     /** On return nobody is inside, and nobody enters until the lock is opened again. */
-    public final void shut() {
+    public final synchronized void shut() {
         if (acquire(SHUT)) {
             excludeOwner();
         }
     }
 
-    /**
-     * On return, whoever was inside one of these locks at the call has left, and whoever enters later sees what the
-     * caller wrote to volatile fields.
-     */
-    public static void awaitHolders(Collection<? extends QueueLock> locks) {
-        boolean fenced = false;
-        for (QueueLock lock : locks) {
-            Owner confined = lock.owner;
-            if (confined != null && confined.thread != Thread.currentThread()) {
-                if (!fenced) {
-                    Membarrier.fenceAllThreads();
-                    fenced = true;
-                }
-                confined.awaitVacant();
-            }
-            lock.awaitVacant();
+    /** Runs an action, from any thread, while nobody is in the data path or can open it. */
+    public final synchronized void runEvenIfShut(Runnable action) {
+        if (!runExclusively(action)) {
+            action.run();
         }
     }
 

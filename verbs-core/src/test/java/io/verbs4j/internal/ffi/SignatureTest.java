@@ -53,6 +53,9 @@ class SignatureTest {
         assertShape(ibv_context_ops.alloc_mw.descriptor(), 2, ErrorConvention.POINTER);
         assertShape(ibv_context_ops.dealloc_mw.descriptor(), 1, ErrorConvention.STATUS);
         assertShape(verbs_context.query_port.descriptor(), 4, ErrorConvention.STATUS);
+        assertShape(verbs_context.query_device_ex.descriptor(), 4, ErrorConvention.STATUS);
+        assertShape(verbs_context.advise_mr.descriptor(), 5, ErrorConvention.STATUS);
+        assertShape(verbs_context.create_cq_ex.descriptor(), 2, ErrorConvention.POINTER);
         assertShape(verbs_context.create_qp_ex.descriptor(), 2, ErrorConvention.POINTER);
         assertShape(verbs_context.alloc_td.descriptor(), 2, ErrorConvention.POINTER);
         assertShape(verbs_context.dealloc_td.descriptor(), 1, ErrorConvention.STATUS);

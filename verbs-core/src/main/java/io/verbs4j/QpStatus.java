@@ -1,0 +1,108 @@
+package io.verbs4j;
+
+import io.verbs4j.internal.provider.WorkCompletions;
+import io.verbs4j.internal.runtime.InFlightCounter;
+import java.util.Optional;
+import java.util.concurrent.atomic.AtomicReference;
+import org.jspecify.annotations.Nullable;
+
+/** What polls and the device's events have shown of one queue pair. Nothing here blocks, so any lock may be held. */
+final class QpStatus {
+    final ProtectionDomain domain;
+    final InFlightCounter receives;
+    private final int number;
+    private final boolean reliable;
+    private final long receiveQueue;
+    private final AtomicReference<@Nullable VerbsException> cause = new AtomicReference<>();
+    private volatile boolean stopped;
+    private volatile boolean flushExpected;
+    private volatile boolean flushedUnasked;
+    private volatile @Nullable Runnable onStop;
+
+    /** Whether the device has said that the queue pair takes no more receives from its shared queue. */
+    volatile boolean tookLastSharedReceive;
+
+    QpStatus(
+            ProtectionDomain domain,
+            int number,
+            Transport transport,
+            CompletionQueue receiveCompletions,
+            InFlightCounter receives) {
+        this.domain = domain;
+        this.number = number;
+        this.receives = receives;
+        reliable = transport == Transport.RC;
+        receiveQueue = receiveCompletions.handle;
+    }
+
+    /** The caller holds the lock of the completion queue that has this handle. */
+    void noteFailedCompletion(long completionQueue, int status, long id, int vendorError) {
+        if (status != WorkCompletions.FLUSHED) {
+            fail(new FailedCompletionException(status, id, number, vendorError, domain.hasDeviceMemory));
+            return;
+        }
+        // A reliable queue pair flushes only once both its queues have stopped, so no data follows on this queue.
+        if (reliable && completionQueue == receiveQueue) {
+            receives.noteFlushing();
+        }
+        if (!flushExpected) {
+            flushedUnasked = true;
+        }
+        stop();
+    }
+
+    /** Call it before this program stops, resets or destroys the queue pair. */
+    void expectFlush() {
+        flushExpected = true;
+    }
+
+    void fail(VerbsException failure) {
+        cause.compareAndSet(null, failure);
+        stop();
+    }
+
+    void stop() {
+        if (!stopped) {
+            stopped = true;
+            announce();
+        }
+    }
+
+    void onStop(Runnable action) {
+        onStop = action;
+        announce();
+    }
+
+    private void announce() {
+        Runnable action = onStop;
+        if (stopped && action != null) {
+            action.run();
+        }
+    }
+
+    boolean knowsCause() {
+        return cause.get() != null;
+    }
+
+    /** Not every driver raises an event for a peer's bad request, so a flush may be all that there is to see. */
+    Optional<VerbsException> failure() {
+        return Optional.ofNullable(cause.get())
+                .or(() -> flushedUnasked
+                        ? Optional.of(
+                                new VerbsException(
+                                        "ibv_poll_cq",
+                                        0,
+                                        "Queue pair 0x" + Integer.toHexString(number)
+                                                + " is flushing its requests, and the device has given no reason. Most often the peer has sent a bad request: see its log."))
+                        : Optional.empty());
+    }
+
+    /** For a queue pair that was reset. */
+    void clear() {
+        cause.set(null);
+        stopped = false;
+        flushExpected = false;
+        flushedUnasked = false;
+        tookLastSharedReceive = false;
+    }
+}
