@@ -54,12 +54,13 @@ enum CmFunction {
                             + ".",
                     denied);
         }
-        if (Device.names().isEmpty()) {
-            Device.openFirst().close(); // says why there is none
-        }
+
         Core.BRIDGE.load(
                 Library.RDMACM,
                 "librdmacm.so.1 could not be loaded. Install librdmacm1 (Debian, Ubuntu) or librdmacm (Red Hat).");
+        if (Device.names().isEmpty()) {
+            Device.openFirst().close(); // says why there is none
+        }
     }
 
     /** Returns the call's value, or throws with the given cure. */

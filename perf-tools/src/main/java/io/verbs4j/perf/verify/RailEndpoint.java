@@ -23,6 +23,7 @@ import io.verbs4j.perf.plan.Cores;
 import io.verbs4j.perf.plan.Memory;
 import io.verbs4j.perf.run.Placement;
 import io.verbs4j.perf.support.Deadline;
+import io.verbs4j.perf.support.MayBeAbsent;
 import io.verbs4j.perf.support.ToolException;
 import java.time.Duration;
 import java.util.ArrayList;
@@ -83,7 +84,7 @@ final class RailEndpoint implements AutoCloseable {
             int seed,
             int gpu,
             List<String> warnings,
-            @Nullable Ece ece) {}
+            @MayBeAbsent @Nullable Ece ece) {}
 
     final Spec spec;
     final List<RcQueuePair> queuePairs = new ArrayList<>();
