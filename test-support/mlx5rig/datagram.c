@@ -68,7 +68,7 @@ void datagram_multicast(struct message *m, const struct mlx5_wqe_av *av)
 {
     for (struct object *to = table; to < table + SLOTS; to++)
         if (to->kind == QP && find_group(&to->qp, av->rgid) >= 0 && wire_joins(m->from, to) &&
-            to->qp.attr.qkey == be32toh(av->key.qkey.qkey) && to->qp.attr.qp_state == IBV_QPS_RTS)
+            to->qp.attr.qkey == be32toh(av->key.qkey.qkey) && (to->qp.attr.qp_state == IBV_QPS_RTR || to->qp.attr.qp_state == IBV_QPS_RTS))
             datagram_deliver(to, m, av);
 }
 

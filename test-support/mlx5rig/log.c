@@ -22,8 +22,9 @@ void log_queue_pair(const struct object *o)
     FILE *file = fopen(path, "ae");
     if (!file) return complain("cannot append to %s", path);
     fprintf(file, "destroy_qp number=%u loopback=%d requests=%lu signaled=%lu inline=%lu bytes=%lu blocks=%u doorbell_page=%u"
-                  " ece=%u\n",
+                  " ece=%u flow_label=%u hop_limit=%u dlid=%u\n",
             handle_of(o), qp->attr.dest_qp_num == handle_of(o) || qp->sent.to_itself, qp->sent.requests, qp->sent.signaled,
-            qp->sent.inlined, qp->sent.bytes, qp->blocks, qp->uar, qp->ece);
+            qp->sent.inlined, qp->sent.bytes, qp->blocks, qp->uar, qp->ece, qp->attr.dest.flow_label,
+            qp->attr.dest.hop_limit, qp->attr.dest.dlid);
     fclose(file);
 }

@@ -62,6 +62,8 @@ static void parse_property(struct device *device, const char *key, const char *t
 		device->part = number;
 	else if (!strcmp(key, "reads"))
 		device->reads = number;
+	else if (!strcmp(key, "dual_port"))
+		device->dual_port = true;
 	else if (!strcmp(key, "basic"))
 		device->basic = true;
 	else if (!strcmp(key, "unopenable"))
@@ -110,10 +112,11 @@ int ibv_query_port(struct ibv_context *context, uint8_t port, struct _compat_ibv
 {
 	FAIL_IF_INJECTED(__func__);
 	struct device *device = &context_of(context)->device;
-	if (port != 1)
+	if (port < 1 || port > 1 + device->dual_port)
 		return EINVAL;
 	device->port.active_speed = device->speed > 128 ? 128 : device->speed;
 	memcpy(attributes, &device->port, offsetof(struct ibv_port_attr, port_cap_flags2));
+	((struct ibv_port_attr *)attributes)->lid += port - 1;
 	return 0;
 }
 
@@ -175,7 +178,7 @@ int ibv_query_device(struct ibv_context *context, struct ibv_device_attr *attrib
 		.fw_ver = "1.2.3", .node_guid = htobe64(0x0102030405060708), .max_mr_size = UINT64_MAX,
 		.vendor_id = device->vendor, .vendor_part_id = device->part, .max_qp = 1 << 16, .max_qp_wr = 1 << 15,
 		.max_sge = 30, .max_cq = 1 << 16, .max_cqe = 1 << 22, .max_qp_rd_atom = device->reads,
-		.max_qp_init_rd_atom = device->reads, .phys_port_cnt = 1,
+		.max_qp_init_rd_atom = device->reads, .phys_port_cnt = 1 + device->dual_port,
 	};
 	if (!device->basic) {
 		attributes->atomic_cap = IBV_ATOMIC_HCA;
@@ -189,7 +192,7 @@ int _ibv_query_gid_ex(struct ibv_context *context, uint32_t port, uint32_t slot,
 		      uint32_t flags, size_t size)
 {
 	FAIL_IF_INJECTED(__func__);
-	if (port != 1 || slot >= GID_SLOTS || size < sizeof *entry)
+	if (port < 1 || port > 1u + context_of(context)->device.dual_port || slot >= GID_SLOTS || size < sizeof *entry)
 		return EINVAL;
 	*entry = context_of(context)->device.gids[slot];
 	return entry->port_num ? 0 : ENODATA;

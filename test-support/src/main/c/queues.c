@@ -121,7 +121,7 @@ int ibv_modify_qp(struct ibv_qp *qp, struct ibv_qp_attr *to, int mask)
 	struct queue_pair *pair = (struct queue_pair *)qp;
 	if (to->qp_state == IBV_QPS_INIT) {
 		FAIL_IF_INJECTED("init");
-		record("init number=%u access=%u pkey=%u", qp->qp_num, to->qp_access_flags, to->pkey_index);
+		record("init number=%u access=%u pkey=%u port=%u", qp->qp_num, to->qp_access_flags, to->pkey_index, to->port_num);
 	} else if (to->qp_state == IBV_QPS_RTR) {
 		FAIL_IF_INJECTED("rtr");
 		if (to->max_dest_rd_atomic > pair->context->device.reads)

@@ -25,7 +25,7 @@ struct device {
 	struct ibv_port_attr port;
 	uint32_t speed, total_speed;
 	uint32_t vendor, part, reads;
-	bool unopenable, basic;
+	bool unopenable, basic, dual_port;
 	struct ibv_gid_entry gids[GID_SLOTS];
 };
 

@@ -241,6 +241,7 @@ CUresult cuMemGetHandleForAddressRange(void *handle, CUdeviceptr pointer, size_t
 	bytes_at(pointer, length);
 	if (pointer % getpagesize() || length % getpagesize())
 		return INVALID_VALUE;
+	record("export_dmabuf flags=%llu", flags);
 	*(int *)handle = eventfd(0, EFD_CLOEXEC);
 	return 0;
 }

@@ -9,8 +9,6 @@ import org.jspecify.annotations.Nullable;
 
 /** The path from a port to a peer, for a connection or an address handle. A null source addresses by LID. */
 record Addressing(QpOptions options, @Nullable GidEntry source) {
-    private static final byte HOP_LIMIT = (byte) 255;
-
     static Addressing choose(QpOptions options, PortAttributes port) {
         if (options.managed) {
             return new Addressing(options, null);
@@ -59,7 +57,7 @@ record Addressing(QpOptions options, @Nullable GidEntry source) {
         ibv_ah_attr.is_global(path, (byte) 1);
         ibv_global_route.dgid(route).copyFrom(MemorySegment.ofArray(destination.toBytes()));
         ibv_global_route.sgid_index(route, (byte) source.index());
-        ibv_global_route.hop_limit(route, HOP_LIMIT);
+        ibv_global_route.hop_limit(route, (byte) options.hopLimit);
         ibv_global_route.traffic_class(route, (byte) options.trafficClass);
         ibv_global_route.flow_label(route, options.flowLabel);
     }
@@ -72,6 +70,9 @@ record Addressing(QpOptions options, @Nullable GidEntry source) {
         }
         if (options.trafficClass != 0) {
             ibv_global_route.traffic_class(route, (byte) options.trafficClass);
+        }
+        if (options.hopLimit != QpOptions.MAX_HOPS) {
+            ibv_global_route.hop_limit(route, (byte) options.hopLimit);
         }
         if (options.flowLabel != 0) {
             ibv_global_route.flow_label(route, options.flowLabel);

@@ -124,7 +124,7 @@ public final class GpuMemory implements AutoCloseable {
     }
 
     /** Returns a new descriptor for the memory's pages, which the caller closes. */
-    int exportDmaBuf() {
+    int exportDmaBuf(boolean throughPcie) {
         if (!gpu.exportsDmaBuf()) {
             throw new GpuException(
                     Cuda.GET_HANDLE_FOR_RANGE.symbol.name,
@@ -140,12 +140,14 @@ public final class GpuMemory implements AutoCloseable {
                         address - offsetInDmaBuf(),
                         Math.ceilDiv(offsetInDmaBuf() + length, Mapping.PAGE) * Mapping.PAGE,
                         Cuda.CU_MEM_RANGE_HANDLE_TYPE_DMA_BUF_FD,
-                        0);
+                        throughPcie ? Cuda.CU_MEM_RANGE_FLAG_DMA_BUF_MAPPING_TYPE_PCIE : 0);
                 if (result != 0) {
                     throw CudaDriver.failure(
                             Cuda.GET_HANDLE_FOR_RANGE,
                             result,
-                            "The driver would not export a dma-buf: see the kernel log.");
+                            throughPcie
+                                    ? "A PCIe mapping takes a driver for CUDA 12.8 or later, and a GPU that offers one, such as a Grace system's."
+                                    : "The driver would not export a dma-buf: see the kernel log.");
                 }
                 return descriptor.get(JAVA_INT, 0);
             }

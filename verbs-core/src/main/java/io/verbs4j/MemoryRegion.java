@@ -68,7 +68,7 @@ public final class MemoryRegion implements AutoCloseable {
         remoteView = new RemoteRegion(address, length, RawMemory.getInt(handle + ibv_mr.rkey$offset()));
         resource = new ResourceNode(ResourceNode.Kind.MEMORY_REGION, domain.resource, this::destroy);
         ResourceCounts.REGISTERED_BYTES.addAndGet(length);
-        if (view == null) {
+        if ((refuses & WorkRequestBits.RECEIVES) != 0) {
             domain.hasDeviceMemory = true;
         }
     }
@@ -96,7 +96,7 @@ public final class MemoryRegion implements AutoCloseable {
     private SegmentView hostView() {
         if (view == null) {
             throw new UnsupportedOperationException(
-                    "This region is another device's memory, which the CPU cannot address: copy it by that device.");
+                    "The CPU cannot address this region. A null region has no memory, and another device's memory is copied by that device.");
         }
         return view;
     }

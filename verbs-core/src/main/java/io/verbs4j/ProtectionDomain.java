@@ -5,6 +5,7 @@ import io.verbs4j.internal.runtime.ResourceNode;
 import java.io.IOException;
 import java.lang.foreign.MemorySegment;
 import java.nio.channels.FileChannel;
+import java.util.Set;
 
 /** A group of memory regions and the queue pairs that may use them. Thread-safe. In C this is {@code ibv_pd}. */
 public final class ProtectionDomain implements AutoCloseable {
@@ -129,6 +130,32 @@ public final class ProtectionDomain implements AutoCloseable {
      */
     public MemoryRegion register(GpuMemory memory, GpuRegistration way, Access... access) {
         return regions.register(memory, way, access);
+    }
+
+    /**
+     * Registers a GPU's device memory as a dma-buf, on a path that the options choose. In C this is
+     * {@code ibv_reg_dmabuf_mr} or {@code mlx5dv_reg_dmabuf_mr}.
+     *
+     * @param memory the memory, which is freed only after the region is closed
+     * @param options the path; with none, this is {@link GpuRegistration#DMA_BUF}
+     * @param access what peers may do
+     * @return the region
+     * @throws GpuException if the GPU or the NIC has no such path
+     */
+    public MemoryRegion registerDmaBuf(GpuMemory memory, Set<DmaBufOption> options, Access... access) {
+        return regions.register(memory, GpuRegistration.DMA_BUF, options, access);
+    }
+
+    /**
+     * Creates a region without memory: the NIC discards what is written to it, and reads zeros from it. Transfers then
+     * move no payload over PCIe. In C this is {@code ibv_alloc_null_mr}.
+     *
+     * @param length the range that requests may name
+     * @return the region, which has no {@link MemoryRegion#segment()}
+     * @throws UnsupportedVerbException if the device has no such region
+     */
+    public MemoryRegion createNullRegion(long length) {
+        return regions.createNull(length);
     }
 
     /**

@@ -16,6 +16,7 @@ import org.jspecify.annotations.Nullable;
  * {@code ibv_qp_attr}.
  */
 public final class QpOptions {
+    static final int MAX_HOPS = 255;
     static final int UNSET = -1;
     private static final int FULL_MEMBER = 0x8000;
 
@@ -49,6 +50,7 @@ public final class QpOptions {
     int serviceLevel;
     int trafficClass;
     int flowLabel;
+    int hopLimit = MAX_HOPS;
     int partitionKeyIndex;
     boolean receivesIntoDeviceMemory;
     boolean managed;
@@ -325,6 +327,19 @@ public final class QpOptions {
     }
 
     /**
+     * Sets how many routers a packet addressed by GID may pass; 255 by default. In C this is
+     * {@code ibv_qp_attr.ah_attr.grh.hop_limit}.
+     *
+     * @param hops 0 to 255
+     * @return the changed copy
+     */
+    public QpOptions hopLimit(int hops) {
+        QpOptions copy = copy();
+        copy.hopLimit = Arguments.inRange("The hop limit", hops, 0, MAX_HOPS);
+        return copy;
+    }
+
+    /**
      * Sets the partition; index 0 by default. In C this is {@code ibv_qp_attr.pkey_index}.
      *
      * @param index a slot of the port's partition key table
@@ -495,6 +510,11 @@ public final class QpOptions {
         return flowLabel;
     }
 
+    /** {@return the hop limit} */
+    public int hopLimit() {
+        return hopLimit;
+    }
+
     /** {@return the partition key's slot} */
     public int partitionKeyIndex() {
         return partitionKeyIndex;
@@ -537,6 +557,7 @@ public final class QpOptions {
         copy.serviceLevel = serviceLevel;
         copy.trafficClass = trafficClass;
         copy.flowLabel = flowLabel;
+        copy.hopLimit = hopLimit;
         copy.partitionKeyIndex = partitionKeyIndex;
         copy.receiverRetryDelay = receiverRetryDelay;
         copy.receivesIntoDeviceMemory = receivesIntoDeviceMemory;

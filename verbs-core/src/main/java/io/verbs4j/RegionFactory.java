@@ -6,6 +6,7 @@ import io.verbs4j.internal.runtime.Arguments;
 import java.io.IOException;
 import java.lang.foreign.MemorySegment;
 import java.nio.channels.FileChannel;
+import java.util.Set;
 import java.util.function.Supplier;
 
 /** Maps and registers each kind of memory for a {@link ProtectionDomain}, whose methods of the same names document them. */
@@ -82,6 +83,10 @@ final class RegionFactory {
     }
 
     MemoryRegion register(GpuMemory memory, GpuRegistration way, Access... access) {
+        return register(memory, way, Set.of(), access);
+    }
+
+    MemoryRegion register(GpuMemory memory, GpuRegistration way, Set<DmaBufOption> options, Access... access) {
         boolean onDemand = way == GpuRegistration.ON_DEMAND;
         int flags = Access.flags(access) | LOCAL_WRITE | (onDemand ? Access.ON_DEMAND.flag : 0);
         if (memory.managed != onDemand || (!onDemand && (flags & Access.ON_DEMAND.flag) != 0)) {
@@ -90,8 +95,16 @@ final class RegionFactory {
 
         Mapping mapping = memory.lend();
         return adopt(mapping, () -> {
-            long region = GpuRegistrar.register(domain, memory, way, mapping, flags);
+            long region = GpuRegistrar.register(domain, memory, way, options, mapping, flags);
             return new MemoryRegion(domain, mapping, region, flags, REFUSED_BY_DEVICE_MEMORY, way, null);
+        });
+    }
+
+    MemoryRegion createNull(long length) {
+        Mapping addresses = Mapping.placeholder(0, positive(length));
+        return adopt(addresses, () -> {
+            long region = Registration.ofNothing(domain);
+            return new MemoryRegion(domain, addresses, region, LOCAL_WRITE, WorkRequestBits.INLINE, null, null);
         });
     }
 

@@ -3,7 +3,10 @@ package io.verbs4j;
 import io.verbs4j.internal.ffi.Errno;
 import io.verbs4j.internal.ffi.NativeFunction;
 import io.verbs4j.internal.ffi.NativeResult;
+import io.verbs4j.internal.ibverbs.ibv_mr;
 import io.verbs4j.internal.ibverbs.ibverbs_h;
+import io.verbs4j.internal.provider.ContextOps;
+import java.lang.foreign.MemorySegment;
 
 /** The calls that register memory, and what their failures mean. */
 final class Registration {
@@ -51,5 +54,19 @@ final class Registration {
         }
         return Failures.check(
                 result, "Check that descriptor " + descriptor + " is an open dma-buf that covers the whole range.");
+    }
+
+    static long ofNothing(ProtectionDomain domain) {
+        NativeResult result = ContextOps.allocateNullRegion(domain.device.context, domain.handle);
+        if (result.failed()) {
+            throw Failures.unsupported(
+                    result,
+                    domain.device
+                            + " has no null memory region, which ConnectX-4 and later have: use ordinary memory.");
+        }
+        // The provider sets only the local key, which serves a peer too.
+        MemorySegment region = MemorySegment.ofAddress(result.value()).reinterpret(ibv_mr.sizeof());
+        ibv_mr.rkey(region, ibv_mr.lkey(region));
+        return result.value();
     }
 }

@@ -100,13 +100,13 @@ abstract class GpuChecks {
         for (Gpu gpu : gpus()) {
             try (GpuMemory memory = gpu.allocate(1)) {
                 if (gpu.exportsDmaBuf()) {
-                    int descriptor = memory.exportDmaBuf();
+                    int descriptor = memory.exportDmaBuf(false);
                     System.out.println(
                             gpu + " exported " + Files.readSymbolicLink(Path.of("/proc/self/fd/" + descriptor)));
                     assertThat(NativeFunction.CLOSE.call(descriptor).failed()).isFalse();
                 } else {
                     System.out.println(gpu + " cannot export a dma-buf");
-                    assertThatThrownBy(memory::exportDmaBuf).hasMessageContaining("open kernel modules");
+                    assertThatThrownBy(() -> memory.exportDmaBuf(false)).hasMessageContaining("open kernel modules");
                 }
             }
         }
@@ -128,7 +128,9 @@ abstract class GpuChecks {
             try (GpuMemory part = gpu.unsafeWrap(owner.deviceAddress() + 7, 5000)) {
                 assertThat(contents(part, 0, 5000)).isEqualTo(contents(owner, 7, 5000));
                 if (gpu.exportsDmaBuf()) {
-                    assertThat(NativeFunction.CLOSE.call(part.exportDmaBuf()).failed())
+                    assertThat(NativeFunction.CLOSE
+                                    .call(part.exportDmaBuf(false))
+                                    .failed())
                             .isFalse();
                 }
             }

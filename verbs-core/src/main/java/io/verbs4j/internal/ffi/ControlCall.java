@@ -14,18 +14,19 @@ import java.lang.invoke.MethodHandle;
 import java.util.Arrays;
 
 /**
- * The one downcall behind every control-path function. Each takes up to six integers or pointers, which travel in
+ * The one downcall behind every control-path function. Each takes up to seven integers or pointers, which travel in
  * the same registers whatever their width, so one linked shape serves all; each further shape would add about 13 ms
  * to start-up. A test holds every function to this rule against the header's own signatures.
  */
 public final class ControlCall {
-    static final int MAX_ARGUMENTS = 6;
+    static final int MAX_ARGUMENTS = 7;
 
     private static final StructLayout CALL_STATE = Linker.Option.captureStateLayout();
     private static final long ERRNO_OFFSET = CALL_STATE.byteOffset(PathElement.groupElement("errno"));
     private static final MethodHandle HANDLE = Linker.nativeLinker()
             .downcallHandle(
-                    FunctionDescriptor.of(JAVA_LONG, JAVA_LONG, JAVA_LONG, JAVA_LONG, JAVA_LONG, JAVA_LONG, JAVA_LONG),
+                    FunctionDescriptor.of(
+                            JAVA_LONG, JAVA_LONG, JAVA_LONG, JAVA_LONG, JAVA_LONG, JAVA_LONG, JAVA_LONG, JAVA_LONG),
                     Linker.Option.captureCallState("errno"));
 
     private ControlCall() {}
@@ -38,7 +39,7 @@ public final class ControlCall {
             Runnable endEvent = FlightEvents.beginCall(name);
             long value;
             try {
-                value = (long) HANDLE.invokeExact(function, state, a[0], a[1], a[2], a[3], a[4], a[5]);
+                value = (long) HANDLE.invokeExact(function, state, a[0], a[1], a[2], a[3], a[4], a[5], a[6]);
             } catch (Throwable failure) {
                 throw unchecked(failure);
             }

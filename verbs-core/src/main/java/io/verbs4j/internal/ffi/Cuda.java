@@ -37,6 +37,7 @@ public enum Cuda {
     public static final int CU_DEVICE_ATTRIBUTE_DMA_BUF_SUPPORTED = 124;
     public static final int CU_MEM_ATTACH_GLOBAL = 1;
     public static final int CU_MEM_RANGE_HANDLE_TYPE_DMA_BUF_FD = 1;
+    public static final int CU_MEM_RANGE_FLAG_DMA_BUF_MAPPING_TYPE_PCIE = 1;
     public static final int CU_POINTER_ATTRIBUTE_SYNC_MEMOPS = 6;
     public static final int CU_POINTER_ATTRIBUTE_IS_MANAGED = 8;
     public static final int CU_POINTER_ATTRIBUTE_DEVICE_ORDINAL = 9;

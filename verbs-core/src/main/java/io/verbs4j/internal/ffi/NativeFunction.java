@@ -52,6 +52,7 @@ public enum NativeFunction {
     ATTACH_MCAST(VERBS, "ibv_attach_mcast", 3, STATUS),
     DETACH_MCAST(VERBS, "ibv_detach_mcast", 3, STATUS),
     MLX5_CREATE_QP(NativeLibrary.MLX5, "mlx5dv_create_qp", 3, POINTER),
+    MLX5_REG_DMABUF_MR(NativeLibrary.MLX5, "mlx5dv_reg_dmabuf_mr", 7, POINTER),
     ALIGNED_ALLOC(C, "aligned_alloc", 2, POINTER),
     FREE(C, "free", 1, NOTHING),
     EVENTFD(C, "eventfd", 2, NUMBER),

@@ -56,6 +56,11 @@ public final class ContextOps {
         return call("ibv_dealloc_mw", context, ibv_context_ops.dealloc_mw$offset(), ErrorConvention.STATUS, window);
     }
 
+    public static NativeResult allocateNullRegion(long context, long domain) {
+        return callExtended(
+                "ibv_alloc_null_mr", context, verbs_context.alloc_null_mr$offset(), ErrorConvention.POINTER, domain);
+    }
+
     /** Fills a zeroed {@code ibv_device_attr_ex}, or only its {@code ibv_device_attr} where the provider knows no more. */
     public static NativeResult queryDevice(long context, MemorySegment attributes) {
         long offset = verbs_context.query_device_ex$offset();
