@@ -19,12 +19,12 @@ public final class Main {
         if (!first.equals("compare") && !first.equals("versus")) {
             try {
                 JmhCommand.run(arguments);
-                System.exit(0);
+                exit(0);
             } catch (BenchException | VerbsException failure) {
                 System.exit(report(failure));
             }
         }
-        System.exit(new CommandLine(first.equals("compare") ? new CompareCommand() : new VersusCommand())
+        exit(new CommandLine(first.equals("compare") ? new CompareCommand() : new VersusCommand())
                 .setExecutionExceptionHandler((failure, command, parsed) -> {
                     if (failure instanceof BenchException || failure instanceof VerbsException) {
                         return report(failure);
@@ -32,6 +32,12 @@ public final class Main {
                     throw failure;
                 })
                 .execute(Arrays.copyOfRange(arguments, 1, arguments.length)));
+    }
+
+    private static void exit(int status) {
+        boolean lost = status == 0 && System.out.checkError();
+        System.exit(
+                lost ? report(new BenchException("Cannot write to standard output, so results were lost.")) : status);
     }
 
     private static int report(Exception failure) {

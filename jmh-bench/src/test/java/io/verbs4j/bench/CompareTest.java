@@ -57,6 +57,8 @@ class CompareTest {
                 "}]             | ''                  | not valid JSON",
                 "\"score\": 100 | \"other\": 100      | positive score",
                 "Error\": 1.0   | Error\": \"NaN\"    | too few iterations",
+                "\"forks\": 2   | \"forks\": 1        | -f 2 or more",
+                "Error\": 1.0   | Error\": 51.0       | -f 2 or more",
                 "ns/op          | us/op               | same -tu",
                 "a.B.c          | a.B.d               | no benchmark in common",
             })
@@ -78,7 +80,7 @@ class CompareTest {
 
     private static String result(String mode, double score, double error, double bytes) {
         return """
-                [{"benchmark": "a.B.c", "mode": "%s",
+                [{"benchmark": "a.B.c", "mode": "%s", "forks": 2,
                   "primaryMetric": {"score": %s, "scoreError": %s, "scoreUnit": "ns/op"},
                   "secondaryMetrics": {"gc.alloc.rate.norm": {"score": %s}}}]
                 """.formatted(mode, score, error, bytes);

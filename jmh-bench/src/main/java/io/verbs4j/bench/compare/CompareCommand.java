@@ -5,6 +5,7 @@ import java.nio.file.Path;
 import java.util.Collections;
 import java.util.Locale;
 import java.util.Map;
+import java.util.Optional;
 import java.util.concurrent.Callable;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Option;
@@ -50,15 +51,21 @@ public final class CompareCommand implements Callable<Integer> {
             throw new BenchException("The two files have no benchmark in common. Run both with the same options.");
         }
         boolean regressed = false;
+        boolean judgedAny = false;
         for (Map.Entry<String, Score> entry : before.entrySet()) {
             Score later = after.remove(entry.getKey());
             if (later == null) {
                 System.out.printf("%-28s only in %s%n", entry.getKey(), beforeFile);
             } else {
+                judgedAny |= entry.getValue().doubt().or(later::doubt).isEmpty();
                 regressed |= judge(entry.getKey(), entry.getValue(), later);
             }
         }
         after.keySet().forEach(name -> System.out.printf("%-28s only in %s%n", name, afterFile));
+        if (!regressed && !judgedAny) {
+            throw new BenchException(
+                    "No benchmark's speed can be judged. Run both with -f 2 or more, on an idle machine.");
+        }
         return regressed ? 1 : 0;
     }
 
@@ -68,7 +75,9 @@ public final class CompareCommand implements Callable<Integer> {
                     + " after. Run both with the same -tu.");
         }
         double slowdown = before.higherIsBetter() ? before.value() / after.value() : after.value() / before.value();
-        boolean beyondNoise = Math.abs(after.value() - before.value()) > before.error() + after.error()
+        Optional<String> doubt = before.doubt().or(after::doubt);
+        boolean beyondNoise = doubt.isEmpty()
+                && Math.abs(after.value() - before.value()) > before.error() + after.error()
                 && Math.max(slowdown, 1 / slowdown) > 1 + tolerance / 100;
         boolean slower = beyondNoise && slowdown > 1;
         boolean allocatesMore =
@@ -82,7 +91,8 @@ public final class CompareCommand implements Callable<Integer> {
                 after.value(),
                 after.error(),
                 after.unit(),
-                slower ? "SLOWER" : beyondNoise ? "faster" : "same",
+                doubt.map(reason -> "cannot judge: " + reason)
+                        .orElse(slower ? "SLOWER" : beyondNoise ? "faster" : "same"),
                 allocatesMore
                         ? String.format(
                                 Locale.ROOT, ", ALLOCATES %.1f B/op, was %.1f", after.allocated(), before.allocated())

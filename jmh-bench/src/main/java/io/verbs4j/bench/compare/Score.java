@@ -9,15 +9,17 @@ import java.io.IOException;
 import java.nio.file.Path;
 import java.util.LinkedHashMap;
 import java.util.Map;
+import java.util.Optional;
 import java.util.TreeMap;
 
 /**
  * One benchmark's result.
  *
  * @param error half the width of JMH's 99.9% confidence interval
+ * @param forks how many JVMs ran it
  * @param allocated bytes for each operation; NaN if it was not profiled
  */
-record Score(double value, double error, String unit, boolean higherIsBetter, double allocated) {
+record Score(double value, double error, int forks, String unit, boolean higherIsBetter, double allocated) {
     private static final String HOW = " Write one with 'benchmarks.jar -rf json -rff FILE'.";
 
     /** Reads a JMH result file, keyed by benchmark, mode and parameters. */
@@ -77,11 +79,19 @@ record Score(double value, double error, String unit, boolean higherIsBetter, do
         return new Score(
                 primary.path("score").asDouble(),
                 primary.path("scoreError").asDouble(),
+                result.path("forks").asInt(),
                 primary.path("scoreUnit").asText(),
                 result.path("mode").asText().equals("thrpt"),
                 result.path("secondaryMetrics")
                         .path("gc.alloc.rate.norm")
                         .path("score")
                         .asDouble(Double.NaN));
+    }
+
+    /** Returns why the score says nothing about a change. One fork's interval misses how JVMs differ from each other. */
+    Optional<String> doubt() {
+        return forks < 2
+                ? Optional.of("one fork")
+                : 2 * error > value ? Optional.of("the interval is wider than the score") : Optional.empty();
     }
 }
