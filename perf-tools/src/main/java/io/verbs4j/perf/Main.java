@@ -14,12 +14,14 @@ import io.verbs4j.perf.protocol.Version;
 import io.verbs4j.perf.session.Sessions;
 import io.verbs4j.perf.support.Diagnostics;
 import io.verbs4j.perf.support.RunInfo;
+import io.verbs4j.perf.support.StandardOutput;
 import io.verbs4j.perf.support.ToolException;
 import java.io.IOException;
 import java.io.PrintStream;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
+import java.util.Set;
 import java.util.function.IntSupplier;
 import org.jspecify.annotations.Nullable;
 
@@ -51,17 +53,21 @@ public final class Main {
             Diagnostics diagnostics = new Diagnostics("verbs4j " + first, err);
             return guarded(() -> other.run(rest, out, diagnostics), other.errorStatus(), out, diagnostics);
         }
-        if (first.equals("-h") || first.equals("--help")) {
-            listCommands(out);
-            return 0;
-        }
-        if (first.equals("-V") || first.equals("--version")) {
-            out.println("verbs4j " + RunInfo.release());
-            return 0;
+        if (Set.of("-h", "--help", "-V", "--version").contains(first)) {
+            return guarded(() -> describe(first, out), 1, out, new Diagnostics("verbs4j", err));
         }
         err.println(first.isEmpty() ? "verbs4j: name a tool." : "verbs4j: there is no tool named '" + first + "'.");
         listCommands(err);
         return 1;
+    }
+
+    private static int describe(String flag, PrintStream out) {
+        if (flag.equals("-h") || flag.equals("--help")) {
+            listCommands(out);
+        } else {
+            out.println("verbs4j " + RunInfo.release());
+        }
+        return 0;
     }
 
     private static int run(Tool tool, List<String> arguments, PrintStream out, PrintStream err) {
@@ -90,6 +96,11 @@ public final class Main {
     private static int guarded(IntSupplier work, int errorStatus, PrintStream out, Diagnostics diagnostics) {
         try {
             int status = work.getAsInt();
+            if (out.checkError()) {
+                // A failed check keeps its own status.
+                diagnostics.error(StandardOutput.LOST);
+                return status == 0 ? errorStatus : status;
+            }
             if (status != errorStatus) {
                 leaveCompletionMark();
             }
@@ -102,9 +113,7 @@ public final class Main {
         } catch (ToolException | VerbsException | IllegalArgumentException failure) {
             diagnostics.error(String.valueOf(failure.getMessage()));
         } catch (OutOfMemoryError full) {
-            diagnostics.error(
-                    "This needs more than the " + (Runtime.getRuntime().maxMemory() >> 20)
-                            + " MiB that Java may use. Allow more, for example with VERBS4J_JAVA_OPTS=-Xmx8g.");
+            diagnostics.error(String.valueOf(ToolException.outOfMemory(full).getMessage()));
         } finally {
             out.flush();
         }

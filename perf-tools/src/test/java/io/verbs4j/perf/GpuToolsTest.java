@@ -3,10 +3,12 @@ package io.verbs4j.perf;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.verbs4j.testing.Output;
+import io.verbs4j.testing.Project;
 import io.verbs4j.testing.StandIn;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import org.junit.jupiter.api.BeforeEach;
@@ -44,6 +46,27 @@ class GpuToolsTest {
                 .extracting(call -> call.number("gpu"))
                 .containsOnly(command.contains("cuda 0") ? 0L : 1L);
         assertThat(standIn.liveObjects()).isZero();
+    }
+
+    @ParameterizedTest
+    @CsvSource({"--use_cuda_pcie_mapping, mapped through PCIe, 0", "--use_data_direct, for Data Direct, 1"})
+    void dmaBufTakesTheChosenPath(String flag, String note, int directRegions) {
+        Map<String, String> environment = new HashMap<>(standIn.environment());
+        environment.put(
+                "LD_LIBRARY_PATH",
+                Project.file("test-support/target/stand-in-mlx5") + ":" + System.getenv("LD_LIBRARY_PATH"));
+        String command = "ib-write-bw -n 5 ";
+        Pair pair = Pair.run(
+                Runner.jar(environment),
+                command + "--use_cuda 0 --use_cuda_dmabuf " + flag,
+                Runner.inProcess(),
+                command + "localhost");
+
+        assertThat(pair.requireSuccess().server().err()).contains(note);
+        assertThat(standIn.calls("export_dmabuf"))
+                .extracting(call -> call.number("flags"))
+                .containsExactly(1L);
+        assertThat(standIn.calls("mlx5_dmabuf")).hasSize(directRegions).allMatch(call -> call.number("access") == 1);
     }
 
     @Test

@@ -58,6 +58,8 @@ class InteropTest {
             1  512     0   ib-read-bw -s 512 -D 2 -b
             1  2       0   ib-read-lat -D 2
             1  2       0   ib-send-lat -D 2
+            1  512     0   ib-read-bw -s 512 -D 2 -n 1000 -o 0
+            1  2       50  ib-read-lat -n 50 -Q 100 -f 1 --latency_gap 100 --wait_destroy 1
             """;
 
     private static final String THROUGH_CM = """
@@ -71,6 +73,9 @@ class InteropTest {
             1  512     50  ib-send-lat -s 512 -n 50 -R
             1  512     100 ib-send-bw -s 512 -n 100 -R -b
             1  2       0   ib-write-lat -D 2 -R
+            1  512     100 ib-send-bw -s 512 -n 100 -R -c UD
+            1  512     100 ib-send-bw -s 512 -n 100 -R -c UD -b
+            1  512     50  ib-send-lat -s 512 -n 50 -R -c UD
             """;
 
     /** perftest has these from 6.20. */

@@ -74,6 +74,18 @@ class OutputsTest {
     }
 
     @Test
+    void jsonSaysWhatWasCountedAndBetweenWhichHosts() throws IOException {
+        Runner server = Runner.jar(Map.of("VERBS4J_NODE_NAME", "gpu\"7"));
+        Map<?, ?> json = json(server, Runner.inProcess(), "ib-write-bw -D 4 --output bandwidth");
+
+        assertThat(at(json, "hosts").get("peer")).isEqualTo("gpu\"7");
+        assertThat(at(json, "window").get("margin_seconds")).isEqualTo(1);
+        assertThat((Double) at(json, "window").get("counted_seconds")).isBetween(1.0, 3.0);
+        assertThat((Double) at(json, "results").get("bw_avg"))
+                .isCloseTo((Double) at(json, "results").get("BW_average"), within(0.01));
+    }
+
+    @Test
     void jsonHasEverySizeAndBothDirections() throws IOException {
         List<?> sizes = (List<?>) json(Runner.inProcess(), RigHost.jar(TEN_GIGABITS), "ib-write-bw -a -b -n 5")
                 .get("sizes");

@@ -8,6 +8,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.regex.Pattern;
 import java.util.stream.Collectors;
+import java.util.stream.Stream;
 
 /** The mlx5 rig's record of the queue pairs that are destroyed, in this JVM and its children, until it is closed. */
 final class RigLog implements AutoCloseable {
@@ -31,16 +32,23 @@ final class RigLog implements AutoCloseable {
 
     /** It leaves out the warm-up's queue pairs. */
     List<Sent> queuePairs() throws IOException {
-        return Files.readAllLines(file).stream()
-                .filter(line -> line.contains("loopback=0"))
-                .map(RigLog::parse)
-                .toList();
+        return lines().map(RigLog::sent).toList();
     }
 
-    private static Sent parse(String line) {
-        Map<String, Long> fields = FIELD.matcher(line)
-                .results()
-                .collect(Collectors.toMap(field -> field.group(1), field -> Long.valueOf(field.group(2))));
+    /** One field of each of those queue pairs, such as {@code flow_label}. */
+    List<Long> values(String field) throws IOException {
+        return lines().map(fields -> fields.get(field)).toList();
+    }
+
+    private Stream<Map<String, Long>> lines() throws IOException {
+        return Files.readAllLines(file).stream()
+                .filter(line -> line.contains("loopback=0"))
+                .map(line -> FIELD.matcher(line)
+                        .results()
+                        .collect(Collectors.toMap(field -> field.group(1), field -> Long.valueOf(field.group(2)))));
+    }
+
+    private static Sent sent(Map<String, Long> fields) {
         return new Sent(
                 fields.get("requests"),
                 fields.get("signaled"),

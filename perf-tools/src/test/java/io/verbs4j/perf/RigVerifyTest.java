@@ -78,6 +78,15 @@ class RigVerifyTest {
     }
 
     @Test
+    @Tag("slow")
+    void serverSaysThatTheClientLoweredItsPassMark() {
+        Pair pair = verify("mlx5_0 gbps=5", "mlx5_0 gbps=5", "--min-gbps 1").requireSuccess();
+
+        assertThat(pair.server().out()).containsPattern("WARN .*lowered the pass mark .* from 7.2 to 1.0 Gb/s");
+        assertThat(pair.client().out()).doesNotContain("lowered");
+    }
+
+    @Test
     void namesANarrowLinkANarrowSlotAndABadCable() {
         String out = fails(
                 "mlx5_0;mlx5_1 pcie=2.5:4/32:16;mlx5_2 fw=28.40.1000;mlx5_3",

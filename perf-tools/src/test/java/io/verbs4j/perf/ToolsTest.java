@@ -53,7 +53,7 @@ class ToolsTest {
     }
 
     /** It lies in memory, since the kernel pins no writable mapping of a file on a disk. */
-    private static Path mappableFile() throws IOException {
+    static Path mappableFile() throws IOException {
         Path file = Files.createTempFile(Path.of("/dev/shm"), "verbs4j", "");
         file.toFile().deleteOnExit();
         return Files.write(file, new byte[1 << 20]);

@@ -30,7 +30,10 @@ record ToolChanges(Comparison comparison, ToolResult older, ToolResult newer) {
         }
         after.forEach((name, score) -> {
             ToolResult.Score old = before.get(name);
-            if (old != null) {
+            if (old != null && (old.uncertain() || score.uncertain())) {
+                comparison.noteGap(score.name()
+                        + " cannot be judged from one fork or from an interval that is wider than its score");
+            } else if (old != null) {
                 comparison.figure(score.name(), old.value(), score.value(), score.unit(), score.isTime(), null);
             }
         });

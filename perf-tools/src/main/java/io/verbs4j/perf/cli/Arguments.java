@@ -3,9 +3,12 @@ package io.verbs4j.perf.cli;
 import io.verbs4j.perf.support.ToolException;
 import java.nio.file.Path;
 import java.util.ArrayList;
+import java.util.EnumMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
 import java.util.function.Predicate;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** The options given, read as checked values. Of a repeated option the last counts. */
@@ -32,6 +35,13 @@ final class Arguments {
             }
         }
         return options;
+    }
+
+    Arguments without(Set<Flag> flags) {
+        Map<Flag, String> rest = new EnumMap<>(Flag.class);
+        rest.putAll(values);
+        rest.keySet().removeAll(flags);
+        return new Arguments(rest, operands);
     }
 
     boolean has(Flag flag) {
@@ -69,9 +79,18 @@ final class Arguments {
 
     long number(Flag flag, long least, long most, long absent) {
         String text = text(flag);
-        if (text == null) {
-            return absent;
-        }
+        return text == null ? absent : parse(flag, text, least, most);
+    }
+
+    /** Returns the items of a list with commas between them, or none if the option is absent. */
+    List<String> items(Flag flag) {
+        String text = text(flag);
+        return text == null
+                ? List.of()
+                : Stream.of(text.split(",", -1)).map(String::strip).toList();
+    }
+
+    static long parse(Flag flag, String text, long least, long most) {
         long factor = flag != Flag.SIZE ? 1 : text.endsWith("K") ? 1 << 10 : text.endsWith("M") ? 1 << 20 : 1;
         try {
             long value =

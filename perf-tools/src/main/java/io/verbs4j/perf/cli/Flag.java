@@ -17,8 +17,11 @@ enum Flag {
     ENDLESS("", "--run_infinitely", "", Scope.BANDWIDTH, "Run until stopped, with a row every -D seconds (default: 5)"),
     TRANSPORT("-c", "--connection", "TYPE", Scope.ALL, "RC, UC or UD (default: RC)"),
     BIDIRECTIONAL("-b", "--bidirectional", "", Scope.BANDWIDTH, "Both sides post, and print the sum"),
+    DUAL_PORT("-O", "--dualport", "", Scope.BANDWIDTH, "Add as many queue pairs again on port 2 of the device"),
+    MULTICAST("-g", "--mcg", "", Scope.SEND, "Send datagrams to a multicast group; RoCE only"),
     REVERSED("", "--reversed", "", Scope.ALL, "Swap the server's and the client's parts in the test"),
     IMMEDIATE("", "--write_with_imm", "", Scope.WRITE, "Write with immediate data, which the peer receives"),
+    SEND_IMMEDIATE("", "--send_with_imm", "", Scope.SEND, "Send with immediate data"),
     ATOMIC("-A", "--atomic_type", "TYPE", Scope.ATOMIC, "CMP_AND_SWAP or FETCH_AND_ADD (default: FETCH_AND_ADD)"),
     QUEUE_PAIRS("-q", "--qp", "N", Scope.BANDWIDTH, "Queue pairs (default: 1)"),
     DEPTH("-t", "--tx-depth", "N", Scope.ALL, "Send queue depth (default: {depth})"),
@@ -30,6 +33,9 @@ enum Flag {
     INLINE("-I", "--inline_size", "BYTES", Scope.PUSH, "Send messages up to this size inline (default: {inline})"),
     OUTSTANDING_READS("-o", "--outs", "N", Scope.FETCH, "Reads or atomics in flight (default: the device's limit)"),
     EVENTS("-e", "--events", "", Scope.ALL, "Sleep until each completion instead of polling"),
+    VECTOR("-X", "--vector", "N", Scope.ALL, "Completion vector, which chooses the interrupt under -e (default: 0)"),
+    POLL_SIZE("", "--cqe_poll", "N", Scope.ALL, "Most completions that one poll takes (default: 16)"),
+    GAP("", "--latency_gap", "MICROSECONDS", Scope.LATENCY, "Pause before each post; the samples include it"),
     NO_PEAK("-N", "--noPeak", "", Scope.BANDWIDTH, "Do not measure peak bandwidth"),
     PRIME(
             "",
@@ -63,6 +69,13 @@ enum Flag {
             "", "--keep-serving", "", Scope.ALL, "Serve one client after another, with each verbs4j client's options"),
     MEMORY_LIMIT(
             "", "--memory-limit", "MIB", Scope.ALL, "Most memory for one client under --keep-serving (default: 1024)"),
+    TIME_LIMIT(
+            "",
+            "--time-limit",
+            "SECONDS",
+            Scope.ALL,
+            "Most time for one client under --keep-serving (default: no limit)"),
+    DESTROY_DELAY("", "--wait_destroy", "SECONDS", Scope.ALL, "Keep the queue pairs for this long after the test"),
     DEVICE(
             "-d",
             "--ib-dev",
@@ -84,12 +97,28 @@ enum Flag {
     SERVICE_LEVEL("-S", "--sl", "N", Scope.ALL, "Service level (default: 0)"),
     TYPE_OF_SERVICE("-T", "--tos", "N", Scope.ALL, "Type of service, with -R"),
     TRAFFIC_CLASS("", "--tclass", "N", Scope.ALL, "Traffic class: the DSCP times 4 (default: 0)"),
-    FLOW_LABEL("", "--flow_label", "N", Scope.ALL, "Flow label (default: 0)"),
+    FLOW_LABEL(
+            "",
+            "--flow_label",
+            "LIST",
+            Scope.ALL,
+            "Flow labels, such as 1,2,3, which the queue pairs take in turn (default: 0)"),
+    HOP_LIMIT("", "--hop_limit", "N", Scope.ALL, "Most routers that a packet may pass (default: 255)"),
+    DESTINATION_LID("", "--dlid", "N", Scope.ALL, "Send to this LID instead of the one that the peer names"),
+    MULTICAST_GROUP("-M", "--MGID", "GID", Scope.ALL, "With -g, the group: 16 numbers with colons between them"),
     PARTITION("", "--pkey_index", "N", Scope.ALL, "Partition key index (default: 0)"),
     REGION_EACH("", "--mr_per_qp", "", Scope.ALL, "Register each queue pair's memory apart"),
     HUGE_PAGES("", "--use_hugepages", "", Scope.ALL, "Use reserved huge pages"),
     ON_DEMAND("", "--odp", "", Scope.ALL, "Use on-demand paging instead of pinning"),
     FILE("", "--mmap", "FILE", Scope.ALL, "Use this file as the buffers; the test overwrites it"),
+    FILE_OFFSET("", "--mmap-offset", "BYTES", Scope.ALL, "Where the buffers start in that file (default: 0)"),
+    NULL_REGION(
+            "",
+            "--use-null-mr",
+            "",
+            Scope.WRITE_AND_READ,
+            "Use no memory: the NIC discards what arrives, and sends zeros"),
+    PAYLOAD("", "--payload_file_path", "FILE", Scope.ALL, "Send this pattern of words, such as 0xaabbccdd,0x11223344"),
     GPU("", "--use_cuda", "N", Scope.ALL, "Use the memory of CUDA's GPU N; not for atomics"),
     GPU_ADDRESS("", "--use_cuda_bus_id", "ADDRESS", Scope.ALL, "The same, for the GPU at this PCI address"),
     GPU_DMA_BUF(
@@ -98,6 +127,9 @@ enum Flag {
             "",
             Scope.ALL,
             "Register it only as a dma-buf (default: that, else as peer memory)"),
+    GPU_PCIE_MAPPING("", "--use_cuda_pcie_mapping", "", Scope.ALL, "Map that dma-buf through the GPU's PCIe window"),
+    GPU_DATA_DIRECT(
+            "", "--use_data_direct", "", Scope.ALL, "Reach that dma-buf through the NIC's Data Direct function"),
     GPU_MEMORY_TYPE(
             "", "--cuda_mem_type", "TYPE", Scope.ALL, "0 or device; or 1 or managed, with --odp (default: device)"),
     STRICT_ORDERING("", "--disable_pcie_relaxed", "", Scope.ALL, "Register without relaxed PCIe ordering"),
@@ -107,6 +139,13 @@ enum Flag {
     DISABLE_NUMA("", "--disable_numa", "", Scope.ALL, "Do not move to the device's NUMA node"),
     GIGABITS("", "--report_gbits", "", Scope.ALL, "Print bandwidth in Gb/sec instead of MiB/sec"),
     REPORT_BOTH("", "--report-both", "", Scope.BANDWIDTH, "With -b, also print each direction"),
+    REPORT_PER_PORT("", "--report-per-port", "", Scope.BANDWIDTH, "With -O and -D, also print each port's share"),
+    COUNTERS(
+            "-W",
+            "--report-counters",
+            "LIST",
+            Scope.ALL,
+            "Print the growth of these counters, such as counters/port_xmit_data"),
     ONLY("", "--output", "FIGURE", Scope.ALL, "Print only this: bandwidth, message_rate or latency"),
     CYCLES("-C", "--report-cycles", "", Scope.LATENCY, "Print times in cycles of the CPU's time counter"),
     SORTED("-H", "--report-histogrm", "", Scope.LATENCY, "List every sample, sorted"),
@@ -120,6 +159,18 @@ enum Flag {
     HISTOGRAM_LOG("", "--hdr", "FILE", Scope.LATENCY, "Also write an HdrHistogram log"),
     CPU_FREQUENCY("-F", "--CPU-freq", "", Scope.ALL, "Has no effect: our clock does not depend on the CPU's frequency"),
     OLD_POST("", "--use_old_post_send", "", Scope.ALL, "Has no effect: we always use ibv_post_send"),
+    NO_REORDERING(
+            "", "--no_enhanced_reorder", "", Scope.ALL, "Says that a C peer has it too: we always place data in order"),
+    NO_DIRECT_PLACEMENT("", "--no_ddp", "", Scope.ALL, "The older name of --no_enhanced_reorder"),
+    FIXED_POLLING("", "--disable_dynamic_polling", "", Scope.ALL, "Has no effect: our polls always have one size"),
+    NO_LOCK("", "--no_lock", "", Scope.ALL, "Has no effect: we always post without locks where the device allows it"),
+    LINK_LAYER("", "--force-link", "TYPE", Scope.ALL, "Has no effect: we ask the port for its link layer"),
+    VALIDATION_DEBUG(
+            "",
+            "--data_validation_debug",
+            "",
+            Scope.ALL,
+            "Has no effect: a failed validation always says what is wrong"),
     VERSION("-V", "--version", "", Scope.ALL, "Print the version"),
     HELP("-h", "--help", "", Scope.ALL, "Print this help");
 
@@ -133,8 +184,12 @@ enum Flag {
             ENDLESS,
             TRANSPORT,
             BIDIRECTIONAL,
+            DUAL_PORT,
+            MULTICAST,
             REVERSED,
             IMMEDIATE,
+            SEND_IMMEDIATE,
+            REPORT_PER_PORT,
             ATOMIC,
             QUEUE_PAIRS,
             DEPTH,
@@ -162,6 +217,7 @@ enum Flag {
         WRITE("write"),
         SEND("send"),
         ATOMIC("atomic"),
+        WRITE_AND_READ("write and read"),
         PUSH("send and write"),
         FETCH("atomic and read");
 
@@ -200,6 +256,7 @@ enum Flag {
             case WRITE -> verb == Verb.WRITE;
             case SEND -> verb == Verb.SEND;
             case ATOMIC -> verb.isAtomic();
+            case WRITE_AND_READ -> verb == Verb.WRITE || verb == Verb.READ;
             case PUSH -> !verb.fetches();
             case FETCH -> verb.fetches();
         };

@@ -17,23 +17,20 @@ import org.jspecify.annotations.Nullable;
  */
 final class Getopt {
     private static final String OLD_SOURCE_NAME = "--source_ip";
-    private static final String UNSUPPORTED_LETTERS = "BEGJKLMOPWXYZgjkv";
+    private static final String UNSUPPORTED_LETTERS = "BEGJKLPYZjkv";
 
-    static final List<String> UNSUPPORTED = List.of(("--MGID --aes_block_size --aes_xts --client --congest_type"
-                    + " --connectionless --cpu_id --cqe_poll --credentials_path --data_enc_key_app_path"
-                    + " --data_enc_keys_number --data_validation_debug --dest_ip --dest_mac --dest_port"
-                    + " --disable_dynamic_polling --dlid --dont_xchg_versions --dualport --encrypt_on_tx --ethertype"
-                    + " --flows --flows_burst --force-link --gpu_touch --hop_limit --kek_path --latency_gap --local_ip"
-                    + " --local_mac --local_port --log_active_dci_streams --log_dci_streams --mac_fwd --mcg"
-                    + " --mmap-offset --no_ddp --no_enhanced_reorder --no_lock --opencl_platform_id --payload_file_path --ph"
-                    + " --promiscuous --raw_ipv6 --raw_mcast --remote_ip --remote_mac --remote_port --reply_every"
-                    + " --report-counters --report-per-port --send_with_imm --server --sig_before --sig_offload"
-                    + " --sniffer --source_mac --source_port --tcp --tph_mem --typical_pkt_size --unsolicited_write"
-                    + " --use-null-mr --use_cuda_pcie_mapping --use_data_direct --use_hl --use_ib_dm_dmabuf --use_mlu"
-                    + " --use_mlu_dmabuf --use_musa --use_musa_bus_id --use_musa_dmabuf --use_musa_pcie_mapping"
-                    + " --use_neuron --use_neuron_dmabuf --use_ooo --use_opencl --use_rocm --use_rocm_dmabuf --use_rss"
-                    + " --vector --vlan_en --vlan_pcp --wait_destroy")
-            .split(" ", -1));
+    static final List<String> UNSUPPORTED =
+            List.of(("--aes_block_size --aes_xts --client --congest_type --connectionless --cpu_id --credentials_path"
+                            + " --data_enc_key_app_path --data_enc_keys_number --dest_ip --dest_mac --dest_port"
+                            + " --dont_xchg_versions --encrypt_on_tx --ethertype --flows --flows_burst --gpu_touch --kek_path"
+                            + " --local_ip --local_mac --local_port --log_active_dci_streams --log_dci_streams --mac_fwd"
+                            + " --opencl_platform_id --ph --promiscuous --raw_ipv6 --raw_mcast --remote_ip --remote_mac"
+                            + " --remote_port --reply_every --server --sig_before --sig_offload --sniffer --source_mac"
+                            + " --source_port --tcp --tph_mem --typical_pkt_size --unsolicited_write --use_hl"
+                            + " --use_ib_dm_dmabuf --use_mlu --use_mlu_dmabuf --use_musa --use_musa_bus_id --use_musa_dmabuf"
+                            + " --use_musa_pcie_mapping --use_neuron --use_neuron_dmabuf --use_ooo --use_opencl --use_rocm"
+                            + " --use_rocm_dmabuf --use_rss --vlan_en --vlan_pcp")
+                    .split(" ", -1));
 
     private Getopt() {}
 

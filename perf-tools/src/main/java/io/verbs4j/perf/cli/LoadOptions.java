@@ -11,6 +11,9 @@ import org.jspecify.annotations.Nullable;
 
 /** Derives the load from its options, which depend on each other as they do in perftest. */
 final class LoadOptions {
+    static final int MAX_QUEUE_PAIRS = 16384;
+    private static final int MAX_COMPLETIONS_PER_POLL = 256;
+    private static final int MAX_GAP_MICROS = 10_000_000;
     private static final int LARGEST_OF_ALL_SIZES = 1 << 23;
     private static final int MAX_DEPTH = 15000;
     private static final int MAX_RECEIVE_DEPTH = 16384;
@@ -27,19 +30,25 @@ final class LoadOptions {
         return new Load(
                 sizes,
                 bound,
-                arguments.integer(Flag.QUEUE_PAIRS, 1, 16384, 1),
+                arguments.integer(Flag.QUEUE_PAIRS, 1, MAX_QUEUE_PAIRS, 1) * (mode.dualPort() ? 2 : 1),
                 depth,
                 signalEvery(arguments, Load.defaultSignalEvery(mode, sizes), depth, postList),
                 postList,
                 bound.allowsPeak() && !arguments.has(Flag.NO_PEAK),
                 receiving(mode, arguments, bound),
-                pace(arguments, depth));
+                pace(arguments, depth),
+                polling(arguments));
+    }
+
+    private static Load.Polling polling(Arguments arguments) {
+        int completions = arguments.integer(Flag.POLL_SIZE, 1, 0xffff, Load.Polling.DEFAULT.completions());
+        return new Load.Polling(
+                Math.min(completions, MAX_COMPLETIONS_PER_POLL), arguments.integer(Flag.GAP, 0, MAX_GAP_MICROS, 0));
     }
 
     private static Load.Bound bound(Tool tool, Arguments arguments) {
         arguments.refuseTogether(Flag.DURATION, Flag.ALL_SIZES);
-        arguments.refuseTogether(Flag.ENDLESS, Flag.ALL_SIZES);
-        arguments.refuseTogether(Flag.DURATION, Flag.ITERATIONS);
+
         int seconds = arguments.integer(Flag.DURATION, 1, Integer.MAX_VALUE, 0);
         long iterations = seconds > 0 ? 0 : arguments.number(Flag.ITERATIONS, 5, 1L << 32, tool.defaultIterations());
         boolean endless = arguments.has(Flag.ENDLESS);
@@ -102,7 +111,7 @@ final class LoadOptions {
         int margin = arguments.integer(Flag.MARGIN, 0, Integer.MAX_VALUE, seconds / 4);
         if (arguments.has(Flag.MARGIN) && 2L * margin >= seconds) {
             throw new ToolException(Flag.MARGIN + " is cut from both ends of the run, so " + Flag.DURATION
-                    + " must be given and be more than " + 2L * margin + ".");
+                    + " must be more than " + 2L * margin + ".");
         }
         return margin;
     }

@@ -18,12 +18,12 @@ final class ReportOptions {
     static Reporting read(Tool tool, Load load, Arguments arguments) {
         Reporting.Samples samples = new Reporting.Samples(
                 arguments.has(Flag.CYCLES), arguments.has(Flag.UNSORTED), arguments.has(Flag.SORTED));
-        if (samples.listed() && (load.isTimed() || load.bound().iterations() > MAX_LISTED_SAMPLES)) {
+        if (samples.listed() && load.bound().iterations() > MAX_LISTED_SAMPLES) {
             throw new ToolException("-H and -U list the samples of at most " + MAX_LISTED_SAMPLES
-                    + " iterations, and none under -D. Use --hdr for longer runs.");
+                    + " iterations. Use --hdr for longer runs.");
         }
-        arguments.refuseTogether(Flag.ENDLESS, Flag.LEAST_BANDWIDTH);
-        arguments.refuseTogether(Flag.ENDLESS, Flag.LEAST_RATE);
+        arguments.requireWith(Flag.REPORT_PER_PORT, Flag.DUAL_PORT);
+        arguments.requireWith(Flag.REPORT_PER_PORT, Flag.DURATION);
         String only = tool.measuresBandwidth()
                 ? arguments.choice(Flag.ONLY, "", "bandwidth", "message_rate")
                 : arguments.choice(Flag.ONLY, "", "latency");
@@ -32,7 +32,9 @@ final class ReportOptions {
                 arguments.has(Flag.REPORT_BOTH),
                 only.isEmpty() ? null : Reporting.Figure.valueOf(only.toUpperCase(Locale.ROOT)),
                 samples,
-                arguments.has(Flag.CPU_USE) && arguments.has(Flag.DURATION),
+                arguments.has(Flag.CPU_USE),
+                arguments.has(Flag.REPORT_PER_PORT),
+                arguments.items(Flag.COUNTERS),
                 arguments.has(Flag.JSON)
                         ? Objects.requireNonNullElse(arguments.path(Flag.JSON_FILE), Path.of("perftest_out.json"))
                         : null,

@@ -92,7 +92,7 @@ final class VerifyCommand implements Subcommand.Action {
             PairMeasurement measured = stop.await(running, Deadline.after(ControlChannel.WHILE_PEER_LIVES))
                     ? running.join()
                     : test.stoppedBy("A signal stopped the test before its end.");
-            return report.apply(Verdict.of(test.inventories(), measured, test.side()));
+            return report.apply(Verdict.of(test.inventories(), measured, test.side(), test.ownOffer()));
         } catch (ToolException | VerbsException failure) {
             return report.apply(Verdict.notStarted(failure));
         } catch (InterruptedException interrupted) {

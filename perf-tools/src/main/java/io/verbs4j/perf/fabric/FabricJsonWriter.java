@@ -14,7 +14,6 @@ import java.io.IOException;
 import java.io.OutputStream;
 import java.nio.ByteBuffer;
 import java.nio.channels.FileChannel;
-import java.nio.file.Files;
 import java.nio.file.Path;
 import java.nio.file.StandardOpenOption;
 import java.util.List;
@@ -64,7 +63,7 @@ final class FabricJsonWriter {
     /** Checks that the file can be written, and leaves it as it is. */
     FabricJsonWriter(Path path) {
         file = new OutputFile(path);
-        if (Files.exists(path) && !Files.isRegularFile(path)) {
+        if (file.isStream()) {
             throw new ToolException("--json is written round by round, so " + path + " must be an ordinary file.");
         }
         try {

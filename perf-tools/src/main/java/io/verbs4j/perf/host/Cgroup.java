@@ -48,6 +48,19 @@ public final class Cgroup {
         return 0;
     }
 
+    /** Returns the most bytes of memory that this process's cgroups allow, under cgroup v2 or v1. */
+    public static long memoryLimit(Path sys) {
+        return withAncestors(sys).stream()
+                .flatMap(List::stream)
+                .flatMap(directory ->
+                        Stream.of(directory.resolve("memory.max"), directory.resolve("memory.limit_in_bytes")))
+                .map(Linux::read)
+                .filter(text -> text.matches("[0-9]{1,18}"))
+                .mapToLong(Long::parseLong)
+                .min()
+                .orElse(Long.MAX_VALUE);
+    }
+
     private static Path mountPoint(Path sys) {
         return sys.resolve("fs/cgroup");
     }

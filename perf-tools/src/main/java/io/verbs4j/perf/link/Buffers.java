@@ -2,7 +2,6 @@ package io.verbs4j.perf.link;
 
 import io.verbs4j.Access;
 import io.verbs4j.GpuMemory;
-import io.verbs4j.GpuRegistration;
 import io.verbs4j.MemoryRegion;
 import io.verbs4j.ProtectionDomain;
 import io.verbs4j.perf.plan.Memory;
@@ -29,7 +28,7 @@ public final class Buffers {
     private final List<Slot> locals;
     private final List<Slot> targets;
     private final List<GpuMemory> gpuMemories = new ArrayList<>();
-    private long fileOffset;
+    private long mappedBytes;
 
     Buffers(ProtectionDomain domain, EndpointSpec spec) {
         this.domain = domain;
@@ -39,11 +38,7 @@ public final class Buffers {
             // A side that only posts, or is only a target, needs one set of slots.
             locals = allocate(spec.posts() ? List.of() : granted);
             targets = spec.posts() && spec.isTarget() ? allocate(granted) : locals;
-            // ib_write_lat numbers its messages in their last byte, which must start at zero. A mapped file keeps
-            // its contents. Any other payload is random, so that nothing on the path can compress it.
-            if (!spec.watchesMemory() && spec.memory().file() == null) {
-                fillRandomly(spec.mode().verb() == Verb.READ ? targets : locals);
-            }
+            fill(spec.mode().verb() == Verb.READ ? targets : locals);
         } catch (RuntimeException failure) {
             domain.close();
             close();
@@ -66,13 +61,16 @@ public final class Buffers {
             MemoryRegion region = region(spec.stride() * perRegion, access.toArray(new Access[0]));
             for (int index = 0; index < perRegion; index++) {
                 slots.add(
-                        new Slot(region, index * spec.stride(), region.isHostMemory() ? null : gpuMemories.getLast()));
+                        new Slot(region, index * spec.stride(), gpuMemories.isEmpty() ? null : gpuMemories.getLast()));
             }
         }
         return slots;
     }
 
     private MemoryRegion region(long length, Access[] access) {
+        if (spec.memory().nullRegion()) {
+            return domain.createNullRegion(length);
+        }
         Memory.OnGpu onGpu = spec.memory().gpu();
         if (onGpu != null) {
             GpuMemory memory = onGpu.managed()
@@ -80,22 +78,24 @@ public final class Buffers {
                     : onGpu.find().allocate(length);
             gpuMemories.add(memory);
             return onGpu.onlyDmaBuf()
-                    ? domain.register(memory, GpuRegistration.DMA_BUF, access)
+                    ? domain.registerDmaBuf(memory, onGpu.dmaBufOptions(), access)
                     : domain.register(memory, access);
         }
-        Path path = spec.memory().file();
-        if (path == null) {
+        Memory.InFile mapped = spec.memory().file();
+        if (mapped == null) {
             return spec.memory().hugePages()
                     ? domain.allocateHugePages(length, access)
                     : domain.allocate(length, access);
         }
+        Path path = mapped.path();
         try (FileChannel file = FileChannel.open(path, StandardOpenOption.READ, StandardOpenOption.WRITE)) {
-            fileOffset += length;
-            if (file.size() < fileOffset) {
-                throw new ToolException(path + " has " + file.size() + " bytes, and --mmap needs at least " + fileOffset
+            mappedBytes += length;
+            long end = mapped.offset() + mappedBytes;
+            if (file.size() < end) {
+                throw new ToolException(path + " has " + file.size() + " bytes, and --mmap needs at least " + end
                         + ". Lengthen it with 'truncate -s'.");
             }
-            return domain.map(file, FileChannel.MapMode.READ_WRITE, fileOffset - length, length, access);
+            return domain.map(file, FileChannel.MapMode.READ_WRITE, end - length, length, access);
         } catch (IOException failure) {
             throw unmappable(path);
         }
@@ -110,9 +110,12 @@ public final class Buffers {
 
             onGpu.find();
         }
-        Path path = memory.file();
-        if (path != null && !(Files.isRegularFile(path) && Files.isReadable(path) && Files.isWritable(path))) {
-            throw unmappable(path);
+        Memory.InFile file = memory.file();
+        if (file != null
+                && !(Files.isRegularFile(file.path())
+                        && Files.isReadable(file.path())
+                        && Files.isWritable(file.path()))) {
+            throw unmappable(file.path());
         }
     }
 
@@ -120,9 +123,25 @@ public final class Buffers {
         return new ToolException("Cannot map " + path + ". --mmap needs an existing file that we may read and write.");
     }
 
-    private void fillRandomly(List<Slot> slots) {
-        byte[] block = new byte[Math.min(PAYLOAD_BLOCK, spec.slot())];
-        ThreadLocalRandom.current().nextBytes(block);
+    /**
+     * ib_write_lat numbers its messages in their last byte, which must start at zero, and a mapped file keeps its contents.
+     * Any other payload is the user's pattern, or else random, so that nothing on the path can compress it.
+     */
+    private void fill(List<Slot> slots) {
+        Memory memory = spec.memory();
+        byte[] pattern = memory.payload();
+        byte[] block;
+        if (pattern != null) {
+            block = new byte[Math.ceilDiv(PAYLOAD_BLOCK, pattern.length) * pattern.length];
+            for (int at = 0; at < block.length; at += pattern.length) {
+                System.arraycopy(pattern, 0, block, at, pattern.length);
+            }
+        } else if (spec.watchesMemory() || memory.file() != null || memory.nullRegion()) {
+            return;
+        } else {
+            block = new byte[Math.min(PAYLOAD_BLOCK, spec.slot())];
+            ThreadLocalRandom.current().nextBytes(block);
+        }
         for (Slot slot : slots) {
             for (long at = 0; at < spec.slot(); at += block.length) {
                 slot.write(at, block, (int) Math.min(block.length, spec.slot() - at));

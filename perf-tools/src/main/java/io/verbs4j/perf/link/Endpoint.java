@@ -5,9 +5,11 @@ import io.verbs4j.AddressHandle;
 import io.verbs4j.CompletionChannel;
 import io.verbs4j.CompletionQueue;
 import io.verbs4j.ConnectedQueuePair;
+import io.verbs4j.CqOptions;
 import io.verbs4j.Device;
 import io.verbs4j.DeviceAttributes;
 import io.verbs4j.Ece;
+import io.verbs4j.Gid;
 import io.verbs4j.GidEntry;
 import io.verbs4j.Mtu;
 import io.verbs4j.ProtectionDomain;
@@ -20,12 +22,12 @@ import io.verbs4j.RemoteRegion;
 import io.verbs4j.SharedReceiveQueue;
 import io.verbs4j.UdQueuePair;
 import io.verbs4j.VerbsException;
-import io.verbs4j.cm.Connection;
 import io.verbs4j.perf.plan.Load;
 import io.verbs4j.perf.protocol.Keys;
 import io.verbs4j.perf.result.Settings;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Objects;
 import java.util.Optional;
 import java.util.OptionalInt;
 import org.jspecify.annotations.Nullable;
@@ -35,11 +37,6 @@ public final class Endpoint implements AutoCloseable {
     /** {@code max_rd_atomic} has one byte. */
     private static final int MAX_READS = 255;
 
-    /** Creates a queue pair and connects it through rdma_cm. */
-    public interface Joiner {
-        Connection join(ProtectionDomain domain, QpOptions options);
-    }
-
     private final Route route;
     private final EndpointSpec spec;
     private final ProtectionDomain domain;
@@ -47,7 +44,7 @@ public final class Endpoint implements AutoCloseable {
     private final List<CompletionQueue> completionQueues = new ArrayList<>();
     private final List<QueuePair> queuePairs = new ArrayList<>();
     private final List<Receiver> receivers = new ArrayList<>();
-    private final List<Connection> connections = new ArrayList<>();
+    private final @Nullable Joiner joiner;
     private final int receiveDepth;
     private @Nullable CompletionChannel channel;
     private int inline;
@@ -56,6 +53,7 @@ public final class Endpoint implements AutoCloseable {
     public Endpoint(Route route, EndpointSpec spec, @Nullable Joiner joiner) {
         this.route = route;
         this.spec = spec;
+        this.joiner = joiner;
         inline = spec.inline();
         Device device = route.port().device();
         domain = device.createProtectionDomain();
@@ -64,7 +62,7 @@ public final class Endpoint implements AutoCloseable {
         try {
             channel = spec.mode().sleeps() ? device.createCompletionChannel() : null;
             for (int thread = 0; thread < spec.threads(); thread++) {
-                createWorkerResources(firstQueuePairOf(thread + 1) - firstQueuePairOf(thread), joiner);
+                createWorkerResources(firstQueuePairOf(thread + 1) - firstQueuePairOf(thread));
             }
         } catch (RuntimeException failure) {
             close();
@@ -89,29 +87,40 @@ public final class Endpoint implements AutoCloseable {
         return Math.max(1, depth / requested.postList()) * requested.postList();
     }
 
-    private void createWorkerResources(int count, @Nullable Joiner joiner) {
+    private void createWorkerResources(int count) {
         // The CQ has room for every request, because after an error even unsignaled requests are flushed with a CQE.
         int entries = (int) Math.min((long) count * (sendDepth() + receiveDepth), Integer.MAX_VALUE);
         CompletionQueue queue = channel == null
                 ? domain.device().createCompletionQueue(entries)
-                : channel.createCompletionQueue(entries);
+                : channel.createCompletionQueue(CqOptions.ofCapacity(entries)
+                        .vector(route.link().overrides().completionVector()));
         completionQueues.add(queue);
-        QpOptions options = (joiner == null ? route.options() : route.optionsForRdmaCm())
-                .completions(queue)
-                .sendDepth(sendDepth())
-                .operations(spec.mode().verb().operation())
-                .receiveDepth(Math.max(1, receiveDepth))
-                .remoteAccess(spec.isTarget() ? spec.mode().verb().access().toArray(new Access[0]) : new Access[0]);
-        SharedReceiveQueue shared = null;
-        if (spec.receives() && spec.load().receiving().shared()) {
-            shared = domain.createSharedReceiveQueue(count * receiveDepth, 1);
-            options = options.sharedReceives(shared);
-        }
-        for (int index = 0; index < count; index++) {
+        SharedReceiveQueue shared = spec.receives() && spec.load().receiving().shared()
+                ? domain.createSharedReceiveQueue(count * receiveDepth, 1)
+                : null;
+        for (int created = 0; created < count; created++) {
+            QpOptions options = optionsOf(queuePairs.size()).completions(queue);
+            if (shared != null) {
+                options = options.sharedReceives(shared);
+            }
             QueuePair queuePair = joiner == null ? create(options) : join(options, joiner);
             queuePairs.add(queuePair);
             receivers.add(shared == null ? queuePair : shared);
         }
+    }
+
+    private QpOptions optionsOf(int index) {
+        Route path = isOnSecondPort(index) ? Objects.requireNonNull(route.second()) : route;
+        return (joiner == null ? path.options() : path.optionsForRdmaCm())
+                .flowLabel(route.link().tuning().flowLabelOf(index))
+                .sendDepth(sendDepth())
+                .operations(spec.mode().verb().operation())
+                .receiveDepth(Math.max(1, receiveDepth))
+                .remoteAccess(spec.isTarget() ? spec.mode().verb().access().toArray(new Access[0]) : new Access[0]);
+    }
+
+    private boolean isOnSecondPort(int index) {
+        return spec.mode().dualPort() && index >= spec.load().queuePairs() / 2;
     }
 
     /**
@@ -139,8 +148,7 @@ public final class Endpoint implements AutoCloseable {
         if (queuePairs.isEmpty()) {
             create(options).close(); // This trial finds the inline limit.
         }
-        connections.add(joiner.join(domain, options.maxInline(inline)));
-        return connections.getLast().queuePair();
+        return joiner.join(domain, options.maxInline(inline));
     }
 
     /** The queue pairs are divided evenly among the threads, in runs of consecutive indices. */
@@ -166,7 +174,7 @@ public final class Endpoint implements AutoCloseable {
         Mtu mtu = route.mtu();
         GidEntry gid = route.gid();
         OptionalInt gidIndex = gid == null ? OptionalInt.empty() : OptionalInt.of(gid.index());
-        if (!connections.isEmpty()) {
+        if (joiner != null && queuePairs.getFirst() instanceof ConnectedQueuePair) {
             QpAttributes path = queuePairs.getFirst().query();
             mtu = path.mtu().orElse(mtu);
             gidIndex = path.gidIndex();
@@ -204,9 +212,15 @@ public final class Endpoint implements AutoCloseable {
         return List.copyOf(all);
     }
 
+    /** Has the one queue pair receive a multicast group's datagrams, and returns keys that lead the peer to the group. */
+    public List<Keys> joinGroup(Gid group) {
+        ((UdQueuePair) queuePairs.getFirst()).attachMulticast(group, 0);
+        return List.of(keys().getFirst().at(0, Multicast.MEMBERS, group));
+    }
+
     /** Returns the vendor's options of the first queue pair, if it is ours to connect. */
     public Optional<Ece> ece() {
-        return connections.isEmpty() && queuePairs.getFirst() instanceof ConnectedQueuePair first
+        return joiner == null && queuePairs.getFirst() instanceof ConnectedQueuePair first
                 ? first.ece()
                 : Optional.empty();
     }
@@ -230,8 +244,8 @@ public final class Endpoint implements AutoCloseable {
 
     private WorkerResources.ConnectedQp connect(int index, Keys keys, Optional<Ece> peerEce) {
         QueuePair queuePair = queuePairs.get(index);
-        AddressHandle destination = null;
-        if (connections.isEmpty()) {
+        AddressHandle destination = joiner == null ? null : joiner.destination();
+        if (joiner == null) {
             QpAddress peer = new QpAddress(
                     keys.lid(),
                     Optional.ofNullable(keys.gid()),
@@ -240,7 +254,7 @@ public final class Endpoint implements AutoCloseable {
                     route.mtu(),
                     Math.clamp(keys.reads(), 1, MAX_READS));
             if (queuePair instanceof UdQueuePair datagrams) {
-                destination = datagrams.createAddressHandle(peer);
+                destination = spec.posts() ? datagrams.createAddressHandle(peer) : null;
             } else if (queuePair instanceof ConnectedQueuePair connected) {
                 peerEce.ifPresent(connected::acceptEce);
                 connected.connect(peer);
@@ -252,12 +266,15 @@ public final class Endpoint implements AutoCloseable {
                 buffers.locals().get(index),
                 buffers.targets().get(index),
                 new RemoteRegion(keys.address(), spec.slot(), keys.key()),
-                destination);
+                destination,
+                isOnSecondPort(index));
     }
 
     @Override
     public void close() {
-        connections.forEach(Connection::close);
+        if (joiner != null) {
+            joiner.close();
+        }
         domain.close();
         buffers.close();
         completionQueues.forEach(CompletionQueue::close);

@@ -6,7 +6,6 @@ import io.verbs4j.perf.plan.Memory;
 import io.verbs4j.perf.plan.Mode;
 import io.verbs4j.perf.plan.Plan;
 import io.verbs4j.perf.plan.Transport;
-import io.verbs4j.perf.plan.Verb;
 import io.verbs4j.perf.protocol.Handshake;
 import java.util.Objects;
 
@@ -46,7 +45,7 @@ public record EndpointSpec(
                 plan.memory(),
                 plan.cores().threads(),
                 handshake.slot(plan.load().largestSize()),
-                plan.mode().verb() == Verb.SEND ? handshake.cycleBuffer() + CACHE_LINE : 0,
+                plan.mode().verb().sends() ? handshake.cycleBuffer() + CACHE_LINE : 0,
                 plan.memory().allowsInline() ? inline : 0,
                 plan.posts(),
                 plan.isTarget(),
@@ -94,12 +93,22 @@ public record EndpointSpec(
         return Math.ceilDiv((long) slot + receiveRoom, CACHE_LINE) * CACHE_LINE;
     }
 
+    /** Returns how many requests the lists of --post_list and --recv_post_list hold. */
+    public long listedRequests() {
+        return ((posts ? (long) load.postList() : 0)
+                        + (receives() ? load.receiving().postList() : 0))
+                * load.queuePairs();
+    }
+
     /** Returns an upper estimate of the memory that the buffers and queues take. */
     public long bytes() {
         long requests = (posts ? (long) load.depth() + load.postList() : 0)
                 + (receives() ? load.receiving().depth() + load.receiving().postList() : 0);
-        long each =
-                stride() * (posts && isTarget ? 2 : 1) + requests * (BYTES_PER_REQUEST + inline) + BYTES_PER_QUEUE_PAIR;
-        return each * load.queuePairs();
+        return bufferBytes() + (requests * (BYTES_PER_REQUEST + inline) + BYTES_PER_QUEUE_PAIR) * load.queuePairs();
+    }
+
+    /** Returns the part of {@link #bytes} that the slots take. */
+    public long bufferBytes() {
+        return stride() * (posts && isTarget ? 2 : 1) * load.queuePairs();
     }
 }

@@ -2,15 +2,18 @@ package io.verbs4j.perf.link;
 
 import io.verbs4j.DeviceAttributes;
 import io.verbs4j.GidEntry;
+import io.verbs4j.LinkLayer;
 import io.verbs4j.Mtu;
 import io.verbs4j.Port;
+import io.verbs4j.PortState;
 import io.verbs4j.QpOptions;
 import io.verbs4j.perf.host.Gids;
-import io.verbs4j.perf.net.ConnectionPlan;
+import io.verbs4j.perf.host.PortChoice;
 import io.verbs4j.perf.plan.Link;
 import io.verbs4j.perf.plan.Plan;
 import io.verbs4j.perf.plan.Transport;
 import io.verbs4j.perf.support.Diagnostics;
+import io.verbs4j.perf.support.Phrases;
 import io.verbs4j.perf.support.ToolException;
 import java.net.InetAddress;
 import java.util.Set;
@@ -20,9 +23,18 @@ import org.jspecify.annotations.Nullable;
  * The path from our queue pairs to the peer's: the user's options, reduced to what the port and the peer allow.
  *
  * @param gid the source GID; null if the port is addressed by LID, or if none has been chosen yet
+ * @param second the path from the device's port 2 under -O
  */
-public record Route(Port port, @Nullable GidEntry gid, Mtu mtu, int outstandingReads, Link.Tuning tuning) {
-    private static final int MELLANOX = 0x02c9;
+public record Route(
+        Port port,
+        @Nullable GidEntry gid,
+        Mtu mtu,
+        int outstandingReads,
+        Link link,
+        @Nullable Route second) {
+    /** The vendor ID of ConnectX. */
+    public static final int MELLANOX = 0x02c9;
+
     private static final Set<Integer> CONNECTX_3_PARTS = Set.of(4099, 4100, 4103, 4104);
 
     /** Decides all that does not depend on the peer, so that a mistake shows before a server starts to wait. */
@@ -35,18 +47,49 @@ public record Route(Port port, @Nullable GidEntry gid, Mtu mtu, int outstandingR
         if (plan.load().largestSize() > limit && plan.mode().transport() != Transport.UD) {
             throw new ToolException(port + " carries at most " + limit + " bytes in a message. Pass a smaller -s.");
         }
-        if (plan.connectionPlan().carrier() == ConnectionPlan.Carrier.CM_ALL
-                && (plan.link().mtu() != null || plan.link().tuning().partitionKeyIndex() != 0)) {
-            diagnostics.warn(
-                    "Under -R, rdma_cm takes the MTU and the partition from the network interface, so -m and --pkey_index have no effect.");
+
+        if (plan.mode().multicast() && port.attributes().linkLayer() != LinkLayer.ETHERNET) {
+            throw new ToolException(
+                    "-g is unsupported on InfiniBand, where the subnet manager must set the group up. Use perftest for this test.");
         }
+        int vectors = port.device().attributes().completionVectors();
+        if (plan.link().overrides().completionVector() >= Math.max(1, vectors)) {
+            throw new ToolException(
+                    port.device() + " has " + Phrases.count(vectors, "completion vector") + ". Pass a smaller -X.");
+        }
+        if (plan.link().overrides().destinationLid() != 0 && port.attributes().linkLayer() == LinkLayer.ETHERNET) {
+            diagnostics.warn("--dlid has no effect on Ethernet, which has no LIDs.");
+        }
+        return from(
+                port,
+                plan,
+                plan.mode().dualPort() ? from(secondPort(port), plan, null, diagnostics) : null,
+                diagnostics);
+    }
+
+    private static Route from(Port port, Plan plan, @Nullable Route second, Diagnostics diagnostics) {
         Integer gidIndex = plan.link().gidIndex();
+        Mtu mtu = mtu(port, plan.link().mtu(), diagnostics);
         return new Route(
                 port,
-                gidIndex == null ? null : port.gid(gidIndex),
-                mtu(port, plan.link().mtu(), diagnostics),
+                gidIndex != null ? port.gid(gidIndex) : Multicast.needsFirstGid(plan) ? port.gid(0) : null,
+                second == null ? mtu : mtu.min(second.mtu),
                 reads(port, plan, diagnostics),
-                plan.link().tuning());
+                plan.link(),
+                second);
+    }
+
+    private static Port secondPort(Port first) {
+        if (first.device().attributes().portCount() < 2) {
+            throw new ToolException(
+                    "-O needs two ports on one device, and " + first.device()
+                            + " has one. ConnectX-4 and later show each port as a device: run a test on each, or 'verbs4j verify'.");
+        }
+        Port second = first.device().port(2);
+        if (second.attributes().state() != PortState.ACTIVE) {
+            throw new ToolException(PortChoice.fault(second.toString(), second.attributes()));
+        }
+        return second;
     }
 
     private static Mtu mtu(Port port, @Nullable Mtu wanted, Diagnostics diagnostics) {
@@ -85,13 +128,17 @@ public record Route(Port port, @Nullable GidEntry gid, Mtu mtu, int outstandingR
             diagnostics.warn(
                     "The MTU is " + mtu.bytes() + " here and " + peerMtu.bytes() + " at the peer; using the smaller.");
         }
+        return through(plan, localAddress, mtu.min(peerMtu), diagnostics);
+    }
+
+    private Route through(Plan plan, InetAddress localAddress, Mtu agreed, Diagnostics diagnostics) {
         GidEntry chosen = gid;
         if (chosen == null && port.attributes().requiresGid()) {
             chosen = port.preferredGid(localAddress).orElse(null);
             if (plan.link().ipv6Gid() && (chosen == null || chosen.gid().isIpv4())) {
                 chosen = ipv6Gid();
             }
-            if (chosen != null && plan.connectionPlan().carrier() != ConnectionPlan.Carrier.CM_ALL) {
+            if (chosen != null && !plan.connectsThroughCm()) {
                 diagnostics.note("Using " + chosen + " of " + port + "; -x chooses another.");
             }
         }
@@ -100,7 +147,13 @@ public record Route(Port port, @Nullable GidEntry gid, Mtu mtu, int outstandingR
                     chosen + " is not usable in this network namespace, so connecting may fail. Attach an interface"
                             + " on " + port + " with macvlan, host-device or SR-IOV.");
         }
-        return new Route(port, chosen, mtu.min(peerMtu), outstandingReads, tuning);
+        return new Route(
+                port,
+                chosen,
+                agreed,
+                outstandingReads,
+                link,
+                second == null ? null : second.through(plan, localAddress, agreed, diagnostics));
     }
 
     private GidEntry ipv6Gid() {
@@ -110,18 +163,20 @@ public record Route(Port port, @Nullable GidEntry gid, Mtu mtu, int outstandingR
     }
 
     public QpOptions options() {
-        QpOptions options = optionsForRdmaCm().mtu(mtu).partitionKeyIndex(tuning.partitionKeyIndex());
+        QpOptions options =
+                optionsForRdmaCm().mtu(mtu).partitionKeyIndex(link.tuning().partitionKeyIndex());
         return gid == null ? options : options.gidIndex(gid.index());
     }
 
     /** Leaves out the MTU, the GID and the partition, which rdma_cm chooses for both ends. */
     QpOptions optionsForRdmaCm() {
+        Link.Tuning tuning = link.tuning();
         return QpOptions.on(port)
                 .outstandingReads(outstandingReads)
                 .ackTimeout(tuning.ackTimeout())
                 .retryCount(tuning.retryCount())
                 .serviceLevel(tuning.serviceLevel())
                 .trafficClass(tuning.trafficClass())
-                .flowLabel(tuning.flowLabel());
+                .hopLimit(tuning.hopLimit());
     }
 }

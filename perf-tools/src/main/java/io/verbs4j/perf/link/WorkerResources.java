@@ -22,7 +22,7 @@ public record WorkerResources(
      * @param local the slot that our requests send from or read into
      * @param target the slot that the peer's requests reach
      * @param remote the peer's target slot
-     * @param destination the peer's address under UD; null under RC and UC
+     * @param destination the peer's address under UD; null under RC and UC, and on a side that only receives
      */
     public record ConnectedQp(
             QueuePair queuePair,
@@ -30,5 +30,6 @@ public record WorkerResources(
             Slot local,
             Slot target,
             RemoteRegion remote,
-            @Nullable AddressHandle destination) {}
+            @Nullable AddressHandle destination,
+            boolean onSecondPort) {}
 }

@@ -10,6 +10,7 @@ import org.jspecify.annotations.Nullable;
  * @param source the local address to listen on or to connect from
  * @param timeout the value of --timeout, which limits each step of the set-up and each stall of a run
  * @param memoryLimit the most bytes that a server under --keep-serving allocates for one client
+ * @param timeLimit the longest that such a server spends on one client
  */
 public record ConnectionPlan(
         @Nullable String host,
@@ -19,7 +20,8 @@ public record ConnectionPlan(
         boolean prefersIpv6,
         @Nullable Duration timeout,
         boolean keepsServing,
-        long memoryLimit) {
+        long memoryLimit,
+        @Nullable Duration timeLimit) {
     /** Which connections are made through rdma_cm. */
     public enum Carrier {
         /** None is: the control connection uses TCP. */
@@ -30,8 +32,9 @@ public record ConnectionPlan(
         CM_ALL
     }
 
-    static ConnectionPlan overTcp(@Nullable String host, int port, @Nullable Duration timeout) {
-        return new ConnectionPlan(host, port, Carrier.TCP, null, false, timeout, false, 0);
+    /** One test over TCP, on any local address. */
+    public static ConnectionPlan overTcp(@Nullable String host, int port, @Nullable Duration timeout) {
+        return new ConnectionPlan(host, port, Carrier.TCP, null, false, timeout, false, 0, null);
     }
 
     /** Returns the limit for each step of the set-up. The default lets a peer pin many gigabytes of memory. */

@@ -93,6 +93,11 @@ public final class ControlChannel implements AutoCloseable {
         return new ControlChannel(new Tunnel(this, sender, Deadline.after(limit)), client, stepTimeout);
     }
 
+    /** Once this time has passed, the channel behaves as if the peer had left. That ends every wait, and the run. */
+    public void endAfter(Duration limit) {
+        receiver.endAfter(limit);
+    }
+
     /** Sends a message and receives one of the same length. The client sends first. */
     public byte[] exchange(byte[] ours) {
         return exchange(ours, () -> receive(ours.length, stepTimeout));
@@ -199,7 +204,7 @@ public final class ControlChannel implements AutoCloseable {
 
     /** Tells a verbs4j peer why this side gives up. */
     public void sendFailure(String cause) {
-        if (peerIsVerbs4j() && !peerHasLeft()) {
+        if (peerIsVerbs4j() && (!peerHasLeft() || receiver.isOverTime())) {
             byte[] text = cause.getBytes(UTF_8);
             byte[] payload = Arrays.copyOf(text, Math.min(text.length, Frames.MAX_PAYLOAD));
             try {

@@ -23,6 +23,8 @@ final class ControlReceiver {
     private boolean expectsHeartbeats;
     private Deadline heartbeatDeadline = Deadline.after(Heartbeat.TIMEOUT);
     private @Nullable Disconnect disconnect;
+    private Duration timeLimit = ControlChannel.WHILE_PEER_LIVES;
+    private Deadline timeUp = Deadline.after(timeLimit);
 
     ControlReceiver(ControlTransport transport, FrameDecoder decoder) {
         this.transport = transport;
@@ -34,6 +36,16 @@ final class ControlReceiver {
         expectsHeartbeats = true;
         decoder.expectFrames();
         checkDecoder();
+    }
+
+    /** Treats the connection as ended once this time has passed. */
+    void endAfter(Duration limit) {
+        timeLimit = limit;
+        timeUp = Deadline.after(limit);
+    }
+
+    boolean isOverTime() {
+        return timeUp.hasPassed();
     }
 
     /** Reads whatever has arrived, without waiting. */
@@ -84,6 +96,9 @@ final class ControlReceiver {
         }
         if (disconnect == null && expectsHeartbeats && heartbeatDeadline.hasPassed()) {
             recordDisconnect(Disconnect.frozen());
+        }
+        if (isOverTime()) {
+            recordDisconnect(Disconnect.overTime(timeLimit));
         }
     }
 

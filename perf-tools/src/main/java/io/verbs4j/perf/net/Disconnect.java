@@ -1,13 +1,14 @@
 package io.verbs4j.perf.net;
 
 import java.io.IOException;
+import java.time.Duration;
 import org.jspecify.annotations.Nullable;
 
 /**
  * How a control connection ended.
  *
  * @param event what the peer did, as the predicate of a sentence that starts with "The peer"
- * @param reportedCause the peer's own explanation, if it sent one
+ * @param reportedCause the explanation, if the peer sent one or the cause is on this side
  */
 record Disconnect(String event, @Nullable String reportedCause) {
     static final Disconnect CLOSED = new Disconnect("closed the connection", null);
@@ -16,6 +17,13 @@ record Disconnect(String event, @Nullable String reportedCause) {
     static Disconnect frozen() {
         return new Disconnect(
                 "is frozen or cut off: it missed " + Heartbeat.TIMEOUT.toSeconds() + " s of heartbeats", null);
+    }
+
+    static Disconnect overTime(Duration limit) {
+        return new Disconnect(
+                "ran out of time",
+                "this server gives each client " + limit.toSeconds()
+                        + " s. Ask for a shorter test, or raise the server's --time-limit.");
     }
 
     static Disconnect lost(IOException failure) {

@@ -2,6 +2,7 @@ package io.verbs4j.perf.net;
 
 import static java.nio.charset.StandardCharsets.US_ASCII;
 
+import io.verbs4j.AddressHandle;
 import io.verbs4j.ProtectionDomain;
 import io.verbs4j.QpOptions;
 import io.verbs4j.VerbsException;
@@ -9,6 +10,7 @@ import io.verbs4j.cm.CmOptions;
 import io.verbs4j.cm.Connection;
 import io.verbs4j.cm.ConnectionException;
 import io.verbs4j.cm.ConnectionManager;
+import io.verbs4j.cm.DatagramEndpoint;
 import io.verbs4j.cm.IncomingConnection;
 import io.verbs4j.cm.Listener;
 import io.verbs4j.cm.OutgoingConnection;
@@ -180,6 +182,30 @@ public final class RdmaCmRendezvous implements Rendezvous {
                 connection.close();
             }
         }
+    }
+
+    /** Opens an endpoint for datagrams on the control connection's address. The caller closes it. */
+    public DatagramEndpoint openDatagramEndpoint(ControlChannel channel) {
+        return manager.openDatagramEndpoint(
+                new InetSocketAddress(channel.localAddress(), listener == null ? 0 : connectionPlan.port()));
+    }
+
+    /** Asks the server for its datagram queue pair, until it has one. */
+    public AddressHandle resolve(ControlChannel channel, DatagramEndpoint own) {
+        Deadline deadline = Deadline.after(connectionPlan.stepTimeout());
+        InetSocketAddress server = new InetSocketAddress(channel.peerAddress(), connectionPlan.port());
+        while (!channel.peerHasLeft()) {
+            try {
+                return failIfInterrupted(() -> own.resolve(server, CONNECT_TIMEOUT));
+            } catch (ConnectionException notListeningYet) {
+                if (deadline.hasPassed()) {
+                    throw new PeerException("The peer at " + channel.peer() + " named no datagram queue pair: "
+                            + notListeningYet.getMessage() + " Pass -R -c UD to both sides.");
+                }
+                LockSupport.parkNanos(PAUSE.toNanos());
+            }
+        }
+        throw channel.departure();
     }
 
     private static <T> T failIfInterrupted(BlockingStep<T> step) {

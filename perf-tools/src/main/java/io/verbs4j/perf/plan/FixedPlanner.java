@@ -1,13 +1,12 @@
 package io.verbs4j.perf.plan;
 
-import io.verbs4j.perf.net.ConnectionPlan;
 import io.verbs4j.perf.support.ToolException;
 import java.util.ArrayList;
 import java.util.List;
 
 /** The planner of a test that both sides have planned in code. It accepts only a proposal that equals its own. */
 public record FixedPlanner(Plan plan) implements Planner {
-    /** It states each of {@link Plan#terms()}. Released versions send this spelling and this order. */
+    /** It states those of {@link Plan#terms()} that a plan made in code may set. Released versions send this spelling and this order. */
     @Override
     public List<String> proposal() {
         Mode mode = plan.mode();
@@ -28,7 +27,7 @@ public record FixedPlanner(Plan plan) implements Planner {
         addIf(proposal, mode.verb().isAtomic(), "--atomic_type=" + mode.verb());
         addIf(proposal, load.queuePairs() > 1, "--qp=" + load.queuePairs());
         addIf(proposal, mode.validates(), "--data_validation");
-        addIf(proposal, plan.connectionPlan().carrier() == ConnectionPlan.Carrier.CM_ALL, "--rdma_cm");
+        addIf(proposal, plan.connectsThroughCm(), "--rdma_cm");
         return proposal;
     }
 

@@ -18,7 +18,8 @@ public record Load(
         int postList,
         boolean peak,
         Receiving receiving,
-        @Nullable Pace pace) {
+        @Nullable Pace pace,
+        Polling polling) {
     public static final int DEFAULT_RECEIVE_DEPTH = 512;
 
     private static final int MODERATED_SIGNAL_EVERY = 100;
@@ -78,6 +79,12 @@ public record Load(
         }
     }
 
+    /** The most completions that one poll takes, and the pause before each post of a latency test. */
+    public record Polling(int completions, int gapMicros) {
+        /** perftest's defaults. */
+        public static final Polling DEFAULT = new Polling(16, 0);
+    }
+
     /** A load on RC queue pairs, with perftest's defaults for everything else. */
     public static Load withDefaults(Tool tool, Mode mode, Sizes sizes, Bound bound, int queuePairs) {
         int depth = bound.limitDepth(tool.defaultDepth());
@@ -90,7 +97,8 @@ public record Load(
                 1,
                 bound.allowsPeak(),
                 new Receiving(bound.limitDepth(DEFAULT_RECEIVE_DEPTH), 1, false),
-                null);
+                null,
+                Polling.DEFAULT);
     }
 
     /** perftest's default CQ moderation (-Q) for requests that are posted one at a time. */
@@ -123,6 +131,7 @@ public record Load(
                 postList,
                 peak,
                 receiving,
-                pace);
+                pace,
+                polling);
     }
 }

@@ -1,38 +1,60 @@
 package io.verbs4j.perf.plan;
 
+import io.verbs4j.DmaBufOption;
 import io.verbs4j.Gpu;
 import java.nio.file.Path;
+import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
-/** Where the test's buffers come from, and how they are registered. */
+/**
+ * Where the test's buffers come from, and how they are registered.
+ *
+ * @param nullRegion whether the NIC discards what arrives and sends zeros, with no memory behind it
+ * @param payload the pattern to send in place of random bytes
+ */
+@SuppressWarnings("ArrayRecordComponent") // The pattern is never compared.
 public record Memory(
         boolean hugePages,
-        @Nullable Path file,
+        @Nullable InFile file,
         @Nullable OnGpu gpu,
+        boolean nullRegion,
         boolean onDemand,
         boolean regionPerQueuePair,
-        boolean relaxed) {
+        boolean relaxed,
+        byte @Nullable [] payload) {
     /** Ordinary host memory. */
-    public static final Memory DEFAULT = new Memory(false, null, null, false, false, true);
+    public static final Memory DEFAULT = of(null, true);
+
+    /** A file to map, from this offset on. */
+    public record InFile(Path path, long offset) {}
 
     /** A GPU, by its PCI address or else its index. */
-    public record OnGpu(int index, @Nullable String pciAddress, boolean onlyDmaBuf, boolean managed) {
+    public record OnGpu(
+            int index,
+            @Nullable String pciAddress,
+            boolean onlyDmaBuf,
+            Set<DmaBufOption> dmaBufOptions,
+            boolean managed) {
         public Gpu find() {
             return pciAddress == null ? Gpu.at(index) : Gpu.atPciAddress(pciAddress);
         }
     }
 
+    private static Memory of(@Nullable OnGpu gpu, boolean relaxed) {
+        return new Memory(false, null, gpu, false, false, false, relaxed, null);
+    }
+
     /** The device memory of the GPU that has this index in CUDA. */
     public static Memory ofGpu(int index) {
-        return new Memory(false, null, new OnGpu(index, null, false, false), false, false, true);
+        return of(new OnGpu(index, null, false, Set.of(), false), true);
     }
 
     /** Ordinary memory, registered with the same ordering. */
     public Memory plain() {
-        return new Memory(false, null, null, false, false, relaxed);
+        return of(null, relaxed);
     }
 
     public boolean allowsInline() {
-        return file == null && gpu == null;
+        return file == null && gpu == null && !nullRegion;
     }
 }

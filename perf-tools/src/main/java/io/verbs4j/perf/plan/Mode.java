@@ -5,6 +5,7 @@ package io.verbs4j.perf.plan;
  *
  * @param sleeps whether to wait for completion events in place of polling
  * @param primes whether to send the peer one uncounted queue of messages first
+ * @param dualPort whether the second half of the queue pairs is on the device's port 2
  */
 public record Mode(
         Verb verb,
@@ -13,4 +14,11 @@ public record Mode(
         boolean reversed,
         boolean sleeps,
         boolean validates,
-        boolean primes) {}
+        boolean primes,
+        boolean dualPort,
+        boolean multicast) {
+    /** A one-way test on RC queue pairs, with no option set. */
+    public static Mode of(Verb verb) {
+        return new Mode(verb, Transport.RC, false, false, false, false, false, false, false);
+    }
+}

@@ -50,6 +50,16 @@ public record Plan(
         return tool.pingPongs() && mode.verb() == Verb.WRITE;
     }
 
+    /** Whether rdma_cm connects the test's queue pairs, as -R asks. */
+    public boolean connectsThroughCm() {
+        return connectionPlan.carrier() == ConnectionPlan.Carrier.CM_ALL;
+    }
+
+    /** Returns how many latency samples this side keeps one by one, for -H or -U. */
+    public int listedSamples() {
+        return posts() && reporting.samples().listed() ? (int) load.bound().iterations() : 0;
+    }
+
     /** Cuts the sizes down to what one datagram carries. */
     public Plan within(Mtu mtu) {
         if (mode.transport() != Transport.UD || load.largestSize() <= mtu.bytes()) {
@@ -77,10 +87,14 @@ public record Plan(
         terms.put("-n", load.isTimed() ? "unset" : Long.toString(bound.iterations()));
         terms.put("-D", load.isTimed() && !bound.endless() ? Integer.toString(bound.seconds()) : "unset");
         terms.put("-q", Integer.toString(load.queuePairs()));
+        terms.put("-O", onOrOff(mode.dualPort()));
+        terms.put("-g", onOrOff(mode.multicast()));
         terms.put("-b", onOrOff(mode.bidirectional()));
         terms.put("-A", mode.verb().isAtomic() ? mode.verb().name() : "unset");
-        terms.put("-R", onOrOff(connectionPlan.carrier() == ConnectionPlan.Carrier.CM_ALL));
+        terms.put("-R", onOrOff(connectsThroughCm()));
         terms.put("--write_with_imm", onOrOff(mode.verb() == Verb.WRITE_WITH_IMMEDIATE));
+        terms.put("--send_with_imm", onOrOff(mode.verb() == Verb.SEND_WITH_IMMEDIATE));
+        terms.put("--report-per-port", onOrOff(reporting.perPort()));
         terms.put("--reversed", onOrOff(mode.reversed()));
         terms.put("--run_infinitely", onOrOff(bound.endless()));
         terms.put("--data_validation", onOrOff(mode.validates()));

@@ -18,6 +18,6 @@ public enum Transport {
     }
 
     public boolean offers(Verb verb) {
-        return this == RC || verb == Verb.SEND || (this == UC && !verb.fetches());
+        return this == RC || verb.sends() || (this == UC && !verb.fetches());
     }
 }

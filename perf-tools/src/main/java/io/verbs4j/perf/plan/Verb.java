@@ -7,6 +7,7 @@ import java.util.List;
 /** The operation that a tool measures. */
 public enum Verb {
     SEND("Send", "sends", 0),
+    SEND_WITH_IMMEDIATE("Send_imm", "sends", 1),
     WRITE("RDMA_Write", "writes", 2),
     WRITE_WITH_IMMEDIATE("RDMA_Write_imm", "writes", 3),
     READ("RDMA_Read", "reads", 4),
@@ -38,12 +39,17 @@ public enum Verb {
 
     public Operation operation() {
         return switch (this) {
-            case SEND -> Operation.SEND;
+            case SEND, SEND_WITH_IMMEDIATE -> Operation.SEND;
             case WRITE, WRITE_WITH_IMMEDIATE -> Operation.WRITE;
             case READ -> Operation.READ;
             case CMP_AND_SWAP -> Operation.COMPARE_AND_SWAP;
             case FETCH_AND_ADD -> Operation.FETCH_AND_ADD;
         };
+    }
+
+    /** Whether the data lands in a receive's buffer. */
+    public boolean sends() {
+        return this == SEND || this == SEND_WITH_IMMEDIATE;
     }
 
     public boolean isAtomic() {
@@ -57,12 +63,12 @@ public enum Verb {
 
     /** Whether each message takes one of the peer's receives. */
     public boolean needsReceives() {
-        return this == SEND || this == WRITE_WITH_IMMEDIATE;
+        return sends() || this == WRITE_WITH_IMMEDIATE;
     }
 
     /** All that the peer must be granted. */
     public List<Access> access() {
-        if (this == SEND) {
+        if (sends()) {
             return List.of();
         }
         return List.of(isAtomic() ? Access.REMOTE_ATOMIC : this == READ ? Access.REMOTE_READ : Access.REMOTE_WRITE);

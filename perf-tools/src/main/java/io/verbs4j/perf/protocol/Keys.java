@@ -36,6 +36,11 @@ public record Keys(
     private static final Pattern FORMAT = Pattern.compile(
             "(#{4}):(#{4}):(#{6}):(#{6}):(#{8}):(#{16}):(?:#{8}|(#{2}(?::#{2}){15}):#{8}:)\0".replace("#", "[0-9a-f]"));
 
+    /** Returns the keys of the same buffer, behind another address. */
+    public Keys at(int otherLid, int otherQueuePair, @Nullable Gid otherGid) {
+        return new Keys(otherLid, reads, otherQueuePair, psn, key, address, otherGid);
+    }
+
     byte[] encode() {
         String common = String.join(
                 ":",

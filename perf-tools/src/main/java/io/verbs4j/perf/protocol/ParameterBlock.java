@@ -114,6 +114,7 @@ final class ParameterBlock {
         Field.UNIT.put(block, plan.reporting().unit() == Unit.GIGABITS ? 0 : 1);
         Field.SIZE.put(block, load.largestSize());
         Field.ITERATIONS.put(block, load.bound().iterations());
+        Field.NO_REORDERING.put(block, plan.link().overrides().placesInOrder() ? 1 : 0);
         Field.QUEUE_PAIRS.put(block, load.queuePairs());
         Field.SECONDS.put(block, load.isTimed() ? load.bound().seconds() : SECONDS_WHEN_NOT_TIMED);
         Field.RDMA_CM.put(block, plan.connectionPlan().carrier() == ConnectionPlan.Carrier.TCP ? 0 : 1);

@@ -8,36 +8,42 @@ import java.nio.ByteBuffer;
 import java.time.Duration;
 
 /**
- * Exchanges one row of bandwidth results in each direction, as five fields of 8 bytes that are exchanged one at a time.
- * In a one-way test, only the row of the side that posts the requests has a meaning.
+ * Exchanges one row of bandwidth results in each direction, as fields of 8 bytes that are exchanged one at a time. In a
+ * one-way test, only the row of the side that posts the requests has a meaning.
+ *
+ * @param perPort whether each port's bandwidth and message rate follow the usual five fields
  */
-public final class ResultExchange {
+public record ResultExchange(ControlChannel channel, boolean perPort) {
     private static final int FIELDS = 5;
+    private static final int FIELDS_PER_PORT = 9;
 
     /** The peer's row, and the unit in which it sent its figures. */
     public record Answer(Bandwidth row, Unit unit) {}
 
-    private ResultExchange() {}
-
-    public static void send(ControlChannel channel, Bandwidth row, Unit unit) {
-        exchangeFields(channel, encode(row, unit));
+    public void send(Bandwidth row, Unit unit) {
+        exchangeFields(encode(row, unit));
     }
 
-    public static Answer receive(ControlChannel channel) {
-        return decode(exchangeFields(channel, new long[FIELDS]));
+    public Answer receive() {
+        return decode(exchangeFields(new long[FIELDS_PER_PORT]));
     }
 
-    public static Answer trade(ControlChannel channel, Bandwidth row, Unit unit) {
-        return decode(exchangeFields(channel, encode(row, unit)));
+    public Answer trade(Bandwidth row, Unit unit) {
+        return decode(exchangeFields(encode(row, unit)));
     }
 
     static long[] encode(Bandwidth row, Unit unit) {
+        double firstPortRate = row.portRates().getFirst();
         return new long[] {
             row.size(),
             row.messages(),
             Double.doubleToLongBits(unit.of(row.peakBytesPerSecond())),
             Double.doubleToLongBits(unit.of(row.averageBytesPerSecond())),
-            Double.doubleToLongBits(row.averageRate() / 1e6)
+            Double.doubleToLongBits(row.averageRate() / 1e6),
+            Double.doubleToLongBits(unit.of(firstPortRate * row.size())),
+            Double.doubleToLongBits(firstPortRate / 1e6),
+            Double.doubleToLongBits(unit.of(row.secondPortRate() * row.size())),
+            Double.doubleToLongBits(row.secondPortRate() / 1e6)
         };
     }
 
@@ -46,21 +52,28 @@ public final class ResultExchange {
         double peak = Double.longBitsToDouble(fields[2]);
         double average = Double.longBitsToDouble(fields[3]);
         double rate = Double.longBitsToDouble(fields[4]) * 1e6;
+        double secondPortRate = fields.length > FIELDS ? Double.longBitsToDouble(fields[FIELDS_PER_PORT - 1]) * 1e6 : 0;
         // The unit is not sent. It cancels out of peak / average, and the message rate does not depend on it.
         double peakRate = average > 0 ? rate * (peak / average) : 0;
-        if (size < 1 || size > Integer.MAX_VALUE || fields[1] < 0 || !isRate(rate) || !isRate(peakRate)) {
+        if (size < 1
+                || size > Integer.MAX_VALUE
+                || fields[1] < 0
+                || !isRate(rate)
+                || !isRate(peakRate)
+                || !isRate(secondPortRate)) {
             throw new PeerException("The peer sent a result that makes no sense. " + PeerException.SAME_OPTIONS);
         }
-        return new Answer(new Bandwidth(size, fields[1], peakRate, rate), Unit.thatGives(average, rate * size));
+        return new Answer(
+                new Bandwidth(size, fields[1], peakRate, rate, secondPortRate), Unit.thatGives(average, rate * size));
     }
 
     private static boolean isRate(double value) {
         return value >= 0 && value < 1e15;
     }
 
-    private static long[] exchangeFields(ControlChannel channel, long[] ours) {
-        long[] theirs = new long[FIELDS];
-        for (int index = 0; index < FIELDS; index++) {
+    private long[] exchangeFields(long[] ours) {
+        long[] theirs = new long[perPort ? FIELDS_PER_PORT : FIELDS];
+        for (int index = 0; index < theirs.length; index++) {
             // The first field has no timeout, because under -b the peer's run may last longer than ours.
             Duration timeout = index == 0 ? ControlChannel.WHILE_PEER_LIVES : channel.stepTimeout();
             byte[] field = ByteBuffer.allocate(Long.BYTES).putLong(ours[index]).array();

@@ -30,6 +30,8 @@ public record Version(double number, int revision) {
     private static final char REVISION = 2;
 
     private static final int FIRST_WITH_ECE = 2;
+    private static final int FIRST_WITH_INTRODUCTION = 2;
+    private static final double FIRST_OUT_OF_ORDER = 6.23;
 
     private static final double OLDEST = 5.70;
     private static final double FIRST_WITH_BLOCK = 6.28;
@@ -87,6 +89,18 @@ public record Version(double number, int revision) {
     /** Returns whether this peer exchanges a {@link ParameterBlock}. 6.28 does so whatever version we announced. */
     boolean exchangesParameterBlock(boolean weAreClient) {
         return !verbs4j() && (weAreClient ? number == FIRST_WITH_BLOCK : number >= FIRST_WITH_BLOCK);
+    }
+
+    boolean introducesItself() {
+        return revision >= FIRST_WITH_INTRODUCTION;
+    }
+
+    /**
+     * Returns whether this peer turns out-of-order data placement on wherever its NIC has it, without asking us. Only the
+     * parameter block could tell it that we do not.
+     */
+    public boolean mayPlaceOutOfOrder(boolean weAreClient) {
+        return !verbs4j() && number >= FIRST_OUT_OF_ORDER && !exchangesParameterBlock(weAreClient);
     }
 
     boolean hasLongBinaryKeys() {

@@ -3,10 +3,10 @@ package io.verbs4j.perf.report;
 import static io.verbs4j.perf.support.Decimals.rounded;
 
 import io.verbs4j.perf.host.Inventory;
-import io.verbs4j.perf.net.ConnectionPlan;
 import io.verbs4j.perf.plan.Load;
 import io.verbs4j.perf.plan.Memory;
 import io.verbs4j.perf.plan.Plan;
+import io.verbs4j.perf.plan.Reporting;
 import io.verbs4j.perf.plan.Unit;
 import io.verbs4j.perf.report.ToolDocument.BandwidthResults;
 import io.verbs4j.perf.report.ToolDocument.BandwidthSize;
@@ -17,6 +17,7 @@ import io.verbs4j.perf.report.ToolDocument.Size;
 import io.verbs4j.perf.report.ToolDocument.TestInfo;
 import io.verbs4j.perf.result.Bandwidth;
 import io.verbs4j.perf.result.BandwidthRow;
+import io.verbs4j.perf.result.Hosts;
 import io.verbs4j.perf.result.Latency;
 import io.verbs4j.perf.result.LatencyRow;
 import io.verbs4j.perf.result.Row;
@@ -38,14 +39,23 @@ public final class JsonReport {
 
     private JsonReport() {}
 
-    static byte[] of(Plan plan, Settings settings, List<Row> rows, RunInfo run, Inventory inventory) {
+    static byte[] of(
+            Plan plan,
+            Settings settings,
+            List<Row> rows,
+            ToolDocument.@Nullable CountedWindow window,
+            RunInfo run,
+            Hosts hosts,
+            Inventory inventory) {
         Results last = switch (rows.getLast()) {
-            case BandwidthRow row -> results(row, plan.reporting().unit());
-            case LatencyRow row -> results(row, TextReport.latencyScale(plan));
+            case BandwidthRow row -> results(row, plan.reporting());
+            case LatencyRow row ->
+                results(row, TextReport.latencyScale(plan), plan.reporting().only() != null);
         };
-        List<Size> sizes = rows.stream().map(JsonReport::size).toList();
+        List<Size> sizes =
+                rows.stream().map(row -> size(row, plan.reporting().perPort())).toList();
         return Documents.pretty(
-                new ToolDocument(FORMAT_VERSION, testInfo(plan, settings), last, sizes, run, inventory));
+                new ToolDocument(FORMAT_VERSION, testInfo(plan, settings), last, sizes, window, run, hosts, inventory));
     }
 
     private static TestInfo testInfo(Plan plan, Settings settings) {
@@ -54,7 +64,7 @@ public final class JsonReport {
         Memory.OnGpu onGpu = plan.memory().gpu();
         return new TestInfo(
                 TextReport.title(plan).replace(' ', '_'),
-                /* dualPort= */ "OFF",
+                TextReport.onOrOff(plan.mode().dualPort()),
                 settings.device(),
                 load.queuePairs(),
                 /* transportType= */ "IB",
@@ -72,14 +82,15 @@ public final class JsonReport {
                 settings.gidIndex().isPresent() ? settings.gidIndex().getAsInt() : null,
                 fetches ? settings.outstandingReads() : null,
                 fetches ? null : settings.inline(),
-                TextReport.onOrOff(plan.connectionPlan().carrier() == ConnectionPlan.Carrier.CM_ALL),
+                TextReport.onOrOff(plan.connectsThroughCm()),
                 onGpu == null ? null : onGpu.find().index(),
                 /* rocmMemory= */ "OFF",
                 /* musaMemory= */ "OFF",
                 TextReport.exchangeMethod(plan));
     }
 
-    private static BandwidthResults results(BandwidthRow row, Unit unit) {
+    private static BandwidthResults results(BandwidthRow row, Reporting reporting) {
+        Unit unit = reporting.unit();
         Bandwidth total = row.total();
         double average = unit.of(total.averageBytesPerSecond());
         int decimals = TextReport.needsMoreDecimals(unit, average) ? 6 : 2;
@@ -89,10 +100,12 @@ public final class JsonReport {
                 rounded(unit.of(total.peakBytesPerSecond()), decimals),
                 rounded(average, decimals),
                 rounded(total.averageRate() / 1e6, 6),
+                reporting.only() == Reporting.Figure.BANDWIDTH ? rounded(average, 6) : null,
+                reporting.only() == Reporting.Figure.MESSAGE_RATE ? rounded(total.averageRate() / 1e6, 6) : null,
                 ifMeasured(row.cpuPercent()));
     }
 
-    private static LatencyResults results(LatencyRow row, double scale) {
+    private static LatencyResults results(LatencyRow row, double scale, boolean onlyMean) {
         Latency summary = row.summary();
         return new LatencyResults(
                 row.size(),
@@ -104,6 +117,7 @@ public final class JsonReport {
                 rounded(summary.deviation() * scale, 2),
                 rounded(summary.p99() * scale, 2),
                 rounded(summary.p999() * scale, 2),
+                onlyMean ? rounded(row.meanMicros() * scale, 6) : null,
                 ifMeasured(row.perSecond()),
                 ifMeasured(row.cpuPercent()));
     }
@@ -112,28 +126,37 @@ public final class JsonReport {
         return figure.isPresent() ? rounded(figure.getAsDouble(), 2) : null;
     }
 
-    private static Size size(Row row) {
+    private static Size size(Row row, boolean perPort) {
         return switch (row) {
-            case BandwidthRow bandwidth -> bandwidthSize(bandwidth);
+            case BandwidthRow bandwidth -> bandwidthSize(bandwidth, perPort);
             case LatencyRow latency -> latencySize(latency);
         };
     }
 
-    private static BandwidthSize bandwidthSize(BandwidthRow row) {
+    private static BandwidthSize bandwidthSize(BandwidthRow row, boolean perPort) {
         Bandwidth remote = row.remote();
         return remote == null
-                ? bandwidthSize(row.total(), null, null)
-                : bandwidthSize(row.total(), bandwidthSize(row.local(), null, null), bandwidthSize(remote, null, null));
+                ? bandwidthSize(row.total(), perPort, null, null)
+                : bandwidthSize(
+                        row.total(),
+                        perPort,
+                        bandwidthSize(row.local(), perPort, null, null),
+                        bandwidthSize(remote, perPort, null, null));
     }
 
     private static BandwidthSize bandwidthSize(
-            Bandwidth figures, @Nullable BandwidthSize local, @Nullable BandwidthSize remote) {
+            Bandwidth figures, boolean perPort, @Nullable BandwidthSize local, @Nullable BandwidthSize remote) {
         return new BandwidthSize(
                 figures.size(),
                 figures.messages(),
                 rounded(Unit.GIGABITS.of(figures.peakBytesPerSecond()), 9),
                 rounded(Unit.GIGABITS.of(figures.averageBytesPerSecond()), 9),
                 rounded(figures.averageRate() / 1e6, 9),
+                perPort
+                        ? figures.portRates().stream()
+                                .map(rate -> rounded(Unit.GIGABITS.of(rate * figures.size()), 9))
+                                .toList()
+                        : null,
                 local,
                 remote);
     }

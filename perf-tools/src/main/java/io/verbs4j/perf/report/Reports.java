@@ -1,22 +1,28 @@
 package io.verbs4j.perf.report;
 
+import io.verbs4j.Port;
 import io.verbs4j.perf.host.Inventory;
 import io.verbs4j.perf.host.InventoryReader;
 import io.verbs4j.perf.host.Linux;
 import io.verbs4j.perf.host.Selection;
+import io.verbs4j.perf.plan.Load;
 import io.verbs4j.perf.plan.Plan;
 import io.verbs4j.perf.plan.Reporting;
 import io.verbs4j.perf.result.Bandwidth;
 import io.verbs4j.perf.result.BandwidthRow;
+import io.verbs4j.perf.result.Hosts;
 import io.verbs4j.perf.result.Row;
 import io.verbs4j.perf.result.Settings;
+import io.verbs4j.perf.support.Decimals;
 import io.verbs4j.perf.support.Diagnostics;
 import io.verbs4j.perf.support.OutputFile;
 import io.verbs4j.perf.support.RunInfo;
+import io.verbs4j.perf.support.StandardOutput;
 import io.verbs4j.perf.support.ToolException;
 import java.io.PrintStream;
 import java.math.BigDecimal;
 import java.nio.file.Path;
+import java.time.Duration;
 import java.time.Instant;
 import java.util.ArrayList;
 import java.util.List;
@@ -28,14 +34,22 @@ import org.jspecify.annotations.Nullable;
 public final class Reports {
     private final Plan plan;
     private final List<String> commandLine;
+    private final Hosts hosts;
+    private final PrintStream out;
+    private final CounterGrowth counters;
     private final TextReport text;
     private final Diagnostics diagnostics;
     private final List<Row> rows = new ArrayList<>();
     private final Instant start = Instant.now();
     private @Nullable Settings settings;
+    private ToolDocument.@Nullable CountedWindow window;
     private @Nullable Inventory inventory;
 
-    public Reports(Plan plan, List<String> commandLine, PrintStream out, Diagnostics diagnostics) {
+    public Reports(
+            Plan plan, List<String> commandLine, Hosts hosts, Port port, PrintStream out, Diagnostics diagnostics) {
+        this.hosts = hosts;
+        this.out = out;
+        counters = new CounterGrowth(port, plan.reporting().counters());
         this.commandLine = commandLine;
         this.plan = plan;
         this.diagnostics = diagnostics;
@@ -68,13 +82,33 @@ public final class Reports {
         text.settings(settings);
     }
 
+    /** Call it after the warm-up, whose traffic the counters should not show. */
+    public void startCounters() {
+        counters.read();
+    }
+
+    /** Records for how long a -D run counted, between its margins. */
+    public void counted(Duration length) {
+        Load.Bound bound = plan.load().bound();
+        window = new ToolDocument.CountedWindow(
+                bound.seconds(), bound.marginSeconds(), Decimals.rounded(length.toNanos() / 1e9, 3));
+        diagnostics.note(String.format(
+                Locale.ROOT,
+                "The figures count %.2f s of the %d s, without %d s at each end; -f sets that margin.",
+                length.toNanos() / 1e9,
+                bound.seconds(),
+                bound.marginSeconds()));
+    }
+
     public void row(Row row) {
         text.row(row);
+        text.counters(counters.read());
         if (plan.load().bound().endless()) {
             // An endless run keeps only its latest row, and rewrites its files with each one.
             rows.clear();
             rows.add(row);
             writeFiles();
+            StandardOutput.requireWritable(out);
         } else {
             rows.add(row);
         }
@@ -131,7 +165,8 @@ public final class Reports {
                 inventory = new InventoryReader(Linux.SYSFS, new Selection(List.of(used.device()), List.of())).take();
             }
             new OutputFile(json)
-                    .replace(JsonReport.of(plan, used, rows, RunInfo.startedAt(start, commandLine), inventory));
+                    .replace(JsonReport.of(
+                            plan, used, rows, window, RunInfo.startedAt(start, commandLine), hosts, inventory));
         }
         Path log = plan.reporting().histogramLog();
         if (log != null) {

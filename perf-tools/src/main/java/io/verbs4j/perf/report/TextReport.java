@@ -3,6 +3,7 @@ package io.verbs4j.perf.report;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import io.verbs4j.LinkLayer;
+import io.verbs4j.perf.link.Multicast;
 import io.verbs4j.perf.net.ConnectionPlan;
 import io.verbs4j.perf.plan.Load;
 import io.verbs4j.perf.plan.Plan;
@@ -19,15 +20,20 @@ import io.verbs4j.perf.result.Settings;
 import java.io.OutputStream;
 import java.io.PrintStream;
 import java.math.BigDecimal;
+import java.math.BigInteger;
 import java.math.MathContext;
+import java.nio.LongBuffer;
 import java.util.Arrays;
 import java.util.List;
 import java.util.Locale;
+import java.util.Map;
 import java.util.StringJoiner;
+import java.util.stream.Collectors;
 
 /** Standard output, in perftest's layout down to its tabs, since scripts parse it. */
 public final class TextReport {
     private static final String RULE = "-".repeat(87);
+    private static final int PRINTED_AT_ONCE = 1 << 14;
 
     private final Plan plan;
     private final PrintStream out;
@@ -51,7 +57,8 @@ public final class TextReport {
         return plan.mode().verb().title()
                 + (plan.mode().bidirectional() ? " Bidirectional" : "")
                 + (plan.load().postList() > 1 ? " Post List" : "")
-                + (plan.tool().measuresBandwidth() ? " BW Test" : " Latency Test");
+                + (plan.tool().measuresBandwidth() ? " BW" : " Latency")
+                + (plan.mode().multicast() ? " Multicast Test" : " Test");
     }
 
     static String onOrOff(boolean on) {
@@ -80,9 +87,14 @@ public final class TextReport {
         rule();
         full.println(" ".repeat(20) + title(plan));
         if (plan.mode().sleeps()) {
-            full.println(" Test with events. Using " + settings.device() + "_comp0");
+            full.println(" Test with events. Using " + settings.device() + "_comp"
+                    + plan.link().overrides().completionVector());
         }
-        full.println(" Dual-port       : OFF\t\tDevice         : " + settings.device());
+        if (plan.mode().multicast()) {
+            full.println(" MultiCast runs on UD!");
+        }
+        full.println(
+                " Dual-port       : " + onOrOff(plan.mode().dualPort()) + "\t\tDevice         : " + settings.device());
         full.println(" Number of qps   : " + load.queuePairs() + "\t\tTransport type : IB");
         full.println(" Connection type : " + plan.mode().transport() + "\t\tUsing SRQ      : "
                 + onOrOff(load.receiving().shared()));
@@ -110,7 +122,7 @@ public final class TextReport {
                 plan.mode().verb().fetches()
                         ? " Outstand reads  : " + settings.outstandingReads()
                         : " Max inline data : " + settings.inline() + "[B]");
-        full.println(" rdma_cm QPs\t : " + onOrOff(plan.connectionPlan().carrier() == ConnectionPlan.Carrier.CM_ALL));
+        full.println(" rdma_cm QPs\t : " + onOrOff(plan.connectsThroughCm()));
         Integer typeOfService = plan.link().tuning().typeOfService();
         full.println(" Data ex. method : " + exchangeMethod(plan)
                 + (typeOfService == null ? "" : " \tTOS    : " + typeOfService));
@@ -131,9 +143,10 @@ public final class TextReport {
         String memory = " RKey " + hex(Integer.toUnsignedLong(keys.key()), 8) + " VAddr " + hex(keys.address(), 16);
         full.println(" " + side + " address: LID " + hex(keys.lid(), 4) + " QPN " + hex(keys.queuePair(), 6) + " PSN "
                 + hex(keys.psn(), 6) + (verb == Verb.READ ? " OUT " + hex(keys.reads(), 4) : "")
-                + (verb == Verb.SEND || verb.isAtomic() ? "" : memory));
+                + (verb.sends() || verb.isAtomic() ? "" : memory));
         if (keys.gid() != null) {
-            StringJoiner decimal = new StringJoiner(":", " GID: ", "");
+            StringJoiner decimal =
+                    new StringJoiner(":", keys.queuePair() == Multicast.MEMBERS ? " MGID: " : " GID: ", "");
             for (byte part : keys.gid().toBytes()) {
                 decimal.add(padded(Integer.toString(Byte.toUnsignedInt(part)), 2));
             }
@@ -146,6 +159,9 @@ public final class TextReport {
         if (plan.tool().measuresBandwidth()) {
             String unit = plan.reporting().unit().label();
             full.print(" #bytes     #iterations    BW peak[" + unit + "]    BW average[" + unit + "]   MsgRate[Mpps]");
+            for (int port = 1; port <= 2 && plan.reporting().perPort(); port++) {
+                full.print("   BW Port" + port + "[" + unit + "]   MsgRate Port" + port + "[Mpps]");
+            }
         } else if (plan.load().isTimed()) {
             full.print(" #bytes        #iterations       t_avg[usec]    tps average");
         } else {
@@ -193,15 +209,37 @@ public final class TextReport {
         Unit unit = plan.reporting().unit();
         double average = unit.of(row.averageBytesPerSecond());
         return String.format(
-                Locale.ROOT,
-                needsMoreDecimals(unit, average)
-                        ? " %-7d    %d           %-7.6f            %-7.6f            %-7.6f"
-                        : " %-7d    %-10d       %-7.2f            %-7.2f\t\t     %-7.6f",
-                row.size(),
-                row.messages(),
-                unit.of(row.peakBytesPerSecond()),
-                average,
-                row.averageRate() / 1e6);
+                        Locale.ROOT,
+                        needsMoreDecimals(unit, average)
+                                ? " %-7d    %d           %-7.6f            %-7.6f            %-7.6f"
+                                : " %-7d    %-10d       %-7.2f            %-7.2f\t\t     %-7.6f",
+                        row.size(),
+                        row.messages(),
+                        unit.of(row.peakBytesPerSecond()),
+                        average,
+                        row.averageRate() / 1e6)
+                + (plan.reporting().perPort() ? portColumns(row) : "");
+    }
+
+    private String portColumns(Bandwidth row) {
+        return row.portRates().stream()
+                .map(rate -> String.format(
+                        Locale.ROOT,
+                        "        %-7.2f            %-7.6f",
+                        plan.reporting().unit().of(rate * row.size()),
+                        rate / 1e6))
+                .collect(Collectors.joining());
+    }
+
+    void counters(Map<String, BigInteger> growth) {
+        if (!growth.isEmpty()) {
+            growth.forEach((name, value) -> out.println("\t" + name + "=" + value));
+            out.println();
+        }
+    }
+
+    public void waitingToRelease(int seconds) {
+        full.println(" Waiting " + seconds + " seconds before releasing resources...");
     }
 
     private void latency(LatencyRow row, String cpu) {
@@ -240,7 +278,8 @@ public final class TextReport {
             list(row.inOrder(), row.trips());
         }
         if (samples.sorted()) {
-            list(Arrays.stream(row.inOrder()).sorted().toArray(), row.trips());
+            Arrays.sort(row.inOrder().array(), 0, row.inOrder().limit());
+            list(row.inOrder(), row.trips());
         }
         if (samples.listed()) {
             heading();
@@ -248,12 +287,22 @@ public final class TextReport {
     }
 
     /** Six significant digits, as C's {@code %g}. */
-    private void list(long[] nanos, int trips) {
+    private void list(LongBuffer nanos, int trips) {
         out.println("#, " + (plan.reporting().samples().inCycles() ? "cycles" : "usec"));
-        for (int index = 0; index < nanos.length; index++) {
-            BigDecimal sample = new BigDecimal(nanos[index] * latencyScale / 1000 / trips, new MathContext(6));
-            out.println((index + 1) + ", " + sample.stripTrailingZeros().toPlainString());
+        StringBuilder lines = new StringBuilder();
+        for (int index = 0; index < nanos.limit(); index++) {
+            BigDecimal sample = new BigDecimal(nanos.get(index) * latencyScale / 1000 / trips, new MathContext(6));
+            lines.append(index + 1)
+                    .append(", ")
+                    .append(sample.stripTrailingZeros().toPlainString())
+                    .append('\n');
+            // Standard output makes a system call for each print.
+            if (lines.length() > PRINTED_AT_ONCE) {
+                out.print(lines);
+                lines.setLength(0);
+            }
         }
+        out.print(lines);
     }
 
     private void only(double figure) {

@@ -2,6 +2,7 @@ package io.verbs4j.perf.report;
 
 import com.fasterxml.jackson.annotation.JsonProperty;
 import io.verbs4j.perf.host.Inventory;
+import io.verbs4j.perf.result.Hosts;
 import io.verbs4j.perf.support.RunInfo;
 import java.math.BigDecimal;
 import java.util.List;
@@ -18,7 +19,17 @@ import org.jspecify.annotations.Nullable;
  * @param inventory this host, with only the device that was used
  */
 record ToolDocument(
-        int formatVersion, TestInfo testInfo, Results results, List<Size> sizes, RunInfo run, Inventory inventory) {
+        int formatVersion,
+        TestInfo testInfo,
+        Results results,
+        List<Size> sizes,
+        @Nullable CountedWindow window,
+        RunInfo run,
+        Hosts hosts,
+        Inventory inventory) {
+    /** The length of a -D run, the time left out at each of its ends, and the time that its figures count. */
+    record CountedWindow(int durationSeconds, int marginSeconds, BigDecimal countedSeconds) {}
+
     record TestInfo(
             String test,
             @JsonProperty("Dual_port") String dualPort,
@@ -53,6 +64,8 @@ record ToolDocument(
             @JsonProperty("BW_peak") BigDecimal peak,
             @JsonProperty("BW_average") BigDecimal average,
             @JsonProperty("MsgRate") BigDecimal mpps,
+            @JsonProperty("bw_avg") @Nullable BigDecimal onlyBandwidth,
+            @JsonProperty("msgRate_avg") @Nullable BigDecimal onlyMessageRate,
             @JsonProperty("CPU_util") @Nullable BigDecimal cpuPercent)
             implements Results {}
 
@@ -66,19 +79,21 @@ record ToolDocument(
             @JsonProperty("t_stdev") BigDecimal deviation,
             @JsonProperty("percentile_99") BigDecimal p99,
             @JsonProperty("percentile_99.9") BigDecimal p999,
+            @JsonProperty("avg_lat") @Nullable BigDecimal onlyLatency,
             @JsonProperty("tps_average") @Nullable BigDecimal perSecond,
             @JsonProperty("CPU_util") @Nullable BigDecimal cpuPercent)
             implements Results {}
 
     sealed interface Size {}
 
-    /** Under {@code -b}, {@code local} and {@code remote} hold what each side posted. */
+    /** Under {@code -b}, {@code local} and {@code remote} hold what each side posted. Under {@code --report-per-port}, {@code portsGbps} has the two ports' averages. */
     record BandwidthSize(
             long bytes,
             long messages,
             BigDecimal peakGbps,
             BigDecimal averageGbps,
             BigDecimal mpps,
+            @Nullable List<BigDecimal> portsGbps,
             @Nullable BandwidthSize local,
             @Nullable BandwidthSize remote)
             implements Size {}

@@ -13,6 +13,7 @@ public record BandwidthRow(Bandwidth local, @Nullable Bandwidth remote, Optional
                         local.size(),
                         local.messages(),
                         local.peakRate() + remote.peakRate(),
-                        local.averageRate() + remote.averageRate());
+                        local.averageRate() + remote.averageRate(),
+                        local.secondPortRate() + remote.secondPortRate());
     }
 }

@@ -1,20 +1,20 @@
 package io.verbs4j.perf.result;
 
+import java.nio.LongBuffer;
 import java.util.OptionalDouble;
 import org.HdrHistogram.Histogram;
 
 /**
  * The samples of one size, in nanoseconds, each of which spans so many of the trips to be reported.
  *
- * @param inOrder empty unless they are to be listed
+ * @param inOrder empty unless they are to be listed. There may be millions, so they are valid only until they are printed.
  * @param perSecond the samples a second of a timed run
  */
-@SuppressWarnings("ArrayRecordComponent") // up to millions of samples, never compared
 public record LatencyRow(
         int size,
         long iterations,
         Histogram samples,
-        long[] inOrder,
+        LongBuffer inOrder,
         int trips,
         OptionalDouble perSecond,
         OptionalDouble cpuPercent)

@@ -26,6 +26,10 @@ public final class BandwidthLoop extends Loop {
     private final Handshake handshake;
     private final @Nullable Pacer pacer;
     private final boolean posts;
+
+    /** The queue pairs from this index on are on port 2. */
+    private final int firstOnSecondPort;
+
     private final Timeline timeline = new Timeline(MAX_MARKS + 2);
     private int size;
     private long total;
@@ -42,6 +46,8 @@ public final class BandwidthLoop extends Loop {
         super(resources);
         this.handshake = handshake;
         this.posts = posts;
+        firstOnSecondPort = (int)
+                resources.queuePairs().stream().filter(qp -> !qp.onSecondPort()).count();
         load = resources.spec().load();
         pipelines = new SendPipeline
                 [resources.spec().posts() ? resources.queuePairs().size() : 0];
@@ -172,9 +178,15 @@ public final class BandwidthLoop extends Loop {
             if (ReceiveRefiller.isReceive(id)) {
                 receives.onCompletion(id);
                 publishArrivals(receives.arrived);
+                if (ReceiveRefiller.queuePairOf(id) >= firstOnSecondPort) {
+                    addToSecondPort(true, 1);
+                }
             } else {
                 pipelines[SendPipeline.pipelineOf(id)].complete(SendPipeline.completedBy(id));
                 completed += SendPipeline.completedBy(id);
+                if (SendPipeline.pipelineOf(id) >= firstOnSecondPort) {
+                    addToSecondPort(false, SendPipeline.completedBy(id));
+                }
             }
         }
         return completed;

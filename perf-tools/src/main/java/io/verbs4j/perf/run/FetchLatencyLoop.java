@@ -15,7 +15,7 @@ public final class FetchLatencyLoop extends LatencyLoop {
         long earlier = progress();
         long previous = 0;
         for (long completed = 0; completed <= messages && running; completed++) {
-            long now = System.nanoTime();
+            long now = awaitGap();
             boolean more = completed < messages;
             if (more) {
                 post();

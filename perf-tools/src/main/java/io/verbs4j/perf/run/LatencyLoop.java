@@ -3,7 +3,7 @@ package io.verbs4j.perf.run;
 import io.verbs4j.Batch;
 import io.verbs4j.SendRequest;
 import io.verbs4j.perf.link.WorkerResources;
-import java.util.Arrays;
+import java.nio.LongBuffer;
 import java.util.concurrent.TimeUnit;
 import org.HdrHistogram.Histogram;
 
@@ -22,6 +22,7 @@ public abstract class LatencyLoop extends Loop {
 
     private final Requests requests;
     private final Batch batch;
+    private final long gapNanos;
     private final Histogram samples = new Histogram(LONGEST_SAMPLE, SIGNIFICANT_DIGITS);
     /** Takes the samples from the margins of a -D run. Switching histograms spares the loop a branch. */
     private final Histogram discarded = new Histogram(samples);
@@ -38,6 +39,8 @@ public abstract class LatencyLoop extends Loop {
         requests = Requests.of(
                 resources.queuePairs().getFirst(), resources.spec().mode().verb());
         batch = requests.newBatch(1);
+        gapNanos =
+                TimeUnit.MICROSECONDS.toNanos(resources.spec().load().polling().gapMicros());
         inOrder = new long[samplesToList + 1];
     }
 
@@ -66,6 +69,15 @@ public abstract class LatencyLoop extends Loop {
         current = counting ? samples : discarded;
     }
 
+    /** Spins for the time of --latency_gap, and returns the clock's reading at its end. */
+    final long awaitGap() {
+        long now = System.nanoTime();
+        for (long end = now + gapNanos; now - end < 0 && running; ) {
+            now = System.nanoTime();
+        }
+        return now;
+    }
+
     final void post() {
         batch.rewind();
         requireRoom(batch.post() == 1);
@@ -82,7 +94,8 @@ public abstract class LatencyLoop extends Loop {
         return samples.copy();
     }
 
-    public final long[] samplesInOrder() {
-        return Arrays.copyOf(inOrder, recorded);
+    /** Returns the samples themselves, which the next run overwrites. */
+    public final LongBuffer samplesInOrder() {
+        return LongBuffer.wrap(inOrder, 0, recorded);
     }
 }

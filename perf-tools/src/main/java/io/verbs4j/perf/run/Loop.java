@@ -20,9 +20,8 @@ import java.util.concurrent.atomic.AtomicLongArray;
  */
 public abstract class Loop {
     private static final Duration LONGEST_SLEEP = Duration.ofMillis(100);
-    private static final int COMPLETIONS_PER_POLL = 16;
 
-    /** The index of the two progress counters. The rest of their array is padding against false sharing. */
+    /** The index of the first of four progress counters. The rest of their array is padding against false sharing. */
     private static final int PROGRESS = 16;
 
     final CompletionQueue queue;
@@ -39,7 +38,7 @@ public abstract class Loop {
         queue = resources.completions();
         queuePairs = resources.queuePairs();
         sleeps = resources.spec().mode().sleeps();
-        done = queue.newBuffer(COMPLETIONS_PER_POLL);
+        done = queue.newBuffer(resources.spec().load().polling().completions());
     }
 
     /** Prepares a run that sends {@code messages} messages of {@code size} bytes on each queue pair. */
@@ -96,6 +95,15 @@ public abstract class Loop {
 
     final void publishArrivals(long arrived) {
         progress.setOpaque(PROGRESS + 1, arrived);
+    }
+
+    /** Returns the part of {@link #progress} or of {@link #totalArrivals} that is port 2's. Any thread may call it. */
+    final long onSecondPort(boolean arrivals) {
+        return progress.getOpaque(PROGRESS + (arrivals ? 3 : 2));
+    }
+
+    final void addToSecondPort(boolean arrivals, int messages) {
+        progress.setOpaque(PROGRESS + (arrivals ? 3 : 2), onSecondPort(arrivals) + messages);
     }
 
     /**

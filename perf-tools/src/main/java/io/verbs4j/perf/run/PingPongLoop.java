@@ -36,7 +36,7 @@ abstract class PingPongLoop extends LatencyLoop {
         long previous = 0;
         for (long seen = 1L - lead; seen <= messages && running; seen++) {
             awaitMessage(seen);
-            long now = System.nanoTime();
+            long now = awaitGap();
             boolean more = seen + lead <= messages && running;
             if (more) {
                 stamp(seen + lead);

@@ -12,18 +12,29 @@ import java.util.OptionalDouble;
  * @param busyTicks the clock ticks in which the machine's CPUs were not idle; 0 unless CPU use is measured
  * @param allTicks all of their clock ticks; 0 unless CPU use is measured
  */
-public record Reading(long nanos, long completed, long arrived, long busyTicks, long allTicks) {
+public record Reading(
+        long nanos,
+        long completed,
+        long arrived,
+        long completedOnSecondPort,
+        long arrivedOnSecondPort,
+        long busyTicks,
+        long allTicks) {
     private static final int IDLE_COLUMN = 4;
     private static final int LAST_COLUMN = 8;
 
     static Reading of(Loop[] loops) {
         long completed = 0;
         long arrived = 0;
+        long completedOnSecondPort = 0;
+        long arrivedOnSecondPort = 0;
         for (Loop loop : loops) {
+            completedOnSecondPort += loop.onSecondPort(false);
+            arrivedOnSecondPort += loop.onSecondPort(true);
             completed += loop.progress();
             arrived += loop.totalArrivals();
         }
-        return new Reading(System.nanoTime(), completed, arrived, 0, 0);
+        return new Reading(System.nanoTime(), completed, arrived, completedOnSecondPort, arrivedOnSecondPort, 0, 0);
     }
 
     /** Adds the time that all the machine's CPUs have spent, from the first line of /proc/stat. */
@@ -35,7 +46,7 @@ public record Reading(long nanos, long completed, long arrived, long busyTicks, 
             all += Long.parseLong(columns[column]);
             idle += column == IDLE_COLUMN ? Long.parseLong(columns[column]) : 0;
         }
-        return new Reading(nanos, completed, arrived, all - idle, all);
+        return new Reading(nanos, completed, arrived, completedOnSecondPort, arrivedOnSecondPort, all - idle, all);
     }
 
     Reading since(Reading earlier) {
@@ -43,6 +54,8 @@ public record Reading(long nanos, long completed, long arrived, long busyTicks, 
                 nanos - earlier.nanos,
                 completed - earlier.completed,
                 arrived - earlier.arrived,
+                completedOnSecondPort - earlier.completedOnSecondPort,
+                arrivedOnSecondPort - earlier.arrivedOnSecondPort,
                 busyTicks - earlier.busyTicks,
                 allTicks - earlier.allTicks);
     }

@@ -5,7 +5,6 @@ import io.verbs4j.Receiver;
 import io.verbs4j.perf.link.EndpointSpec;
 import io.verbs4j.perf.link.Slot;
 import io.verbs4j.perf.link.WorkerResources;
-import io.verbs4j.perf.plan.Verb;
 import io.verbs4j.perf.protocol.Handshake;
 import org.jspecify.annotations.Nullable;
 
@@ -41,7 +40,7 @@ final class ReceiveRefiller {
         offsets = new int[count];
         listLength = spec.load().receiving().postList();
         // A write with immediate data consumes a receive, but puts no bytes in the receive's buffer.
-        boolean sends = spec.mode().verb() == Verb.SEND;
+        boolean sends = spec.mode().verb().sends();
         length = sends ? Math.addExact(spec.load().largestSize(), spec.header()) : 0;
         step = sends ? handshake.step(spec.load().sizes().list().getFirst() + spec.header()) : 0;
         lastOffset = handshake.lastOffset(step);
@@ -68,6 +67,10 @@ final class ReceiveRefiller {
         return id < 0;
     }
 
+    static int queuePairOf(long id) {
+        return (int) ~id;
+    }
+
     /** Returns how many queue pairs it posts receives for. */
     int queuePairCount() {
         return receivers.length;
@@ -75,7 +78,7 @@ final class ReceiveRefiller {
 
     /** Counts a message, and posts new receives once a whole list of them has been consumed. */
     void onCompletion(long id) {
-        int index = (int) ~id;
+        int index = queuePairOf(id);
         arrived++;
         if (++unreplaced[index] == listLength) {
             unreplaced[index] = 0;

@@ -44,10 +44,11 @@ abstract class Requests {
 
     static Requests of(WorkerResources.ConnectedQp qp, Verb verb) {
         if (qp.queuePair() instanceof UdQueuePair) {
-            return new Datagrams(qp);
+            return verb == Verb.SEND ? new Datagrams(qp) : new DatagramsWithImmediate(qp);
         }
         return switch (verb) {
             case SEND -> new Sends(qp);
+            case SEND_WITH_IMMEDIATE -> new SendsWithImmediate(qp);
             case WRITE -> new Writes(qp);
             case WRITE_WITH_IMMEDIATE -> new WritesWithImmediate(qp);
             case READ -> new Reads(qp);
@@ -97,6 +98,22 @@ abstract class Requests {
         @Override
         SendRequest stage(Batch batch, long id, int at, int size) {
             return ((ConnectedSendBatch) batch).send(id, local, base + at, size);
+        }
+    }
+
+    private static final class SendsWithImmediate extends OnConnectedQp {
+        SendsWithImmediate(WorkerResources.ConnectedQp qp) {
+            super(qp);
+        }
+
+        @Override
+        boolean post(long id, int at, int size, SendFlags flags) {
+            return queuePair.sendWithImmediate(id, local, base + at, size, 0, flags);
+        }
+
+        @Override
+        SendRequest stage(Batch batch, long id, int at, int size) {
+            return ((ConnectedSendBatch) batch).sendWithImmediate(id, local, base + at, size, 0);
         }
     }
 
@@ -180,14 +197,25 @@ abstract class Requests {
         }
     }
 
-    private static final class Datagrams extends Requests {
-        private final UdQueuePair queuePair;
-        private final AddressHandle destination;
+    private abstract static class OnUdQp extends Requests {
+        final UdQueuePair queuePair;
+        final AddressHandle destination;
 
-        Datagrams(WorkerResources.ConnectedQp qp) {
+        OnUdQp(WorkerResources.ConnectedQp qp) {
             super(qp);
             queuePair = (UdQueuePair) qp.queuePair();
             destination = Objects.requireNonNull(qp.destination());
+        }
+
+        @Override
+        final Batch newBatch(int capacity) {
+            return queuePair.newSendBatch(capacity);
+        }
+    }
+
+    private static final class Datagrams extends OnUdQp {
+        Datagrams(WorkerResources.ConnectedQp qp) {
+            super(qp);
         }
 
         @Override
@@ -196,13 +224,24 @@ abstract class Requests {
         }
 
         @Override
-        Batch newBatch(int capacity) {
-            return queuePair.newSendBatch(capacity);
+        SendRequest stage(Batch batch, long id, int at, int size) {
+            return ((UdSendBatch) batch).send(id, local, base + at, size, destination);
+        }
+    }
+
+    private static final class DatagramsWithImmediate extends OnUdQp {
+        DatagramsWithImmediate(WorkerResources.ConnectedQp qp) {
+            super(qp);
+        }
+
+        @Override
+        boolean post(long id, int at, int size, SendFlags flags) {
+            return queuePair.sendWithImmediate(id, local, base + at, size, destination, 0, flags);
         }
 
         @Override
         SendRequest stage(Batch batch, long id, int at, int size) {
-            return ((UdSendBatch) batch).send(id, local, base + at, size, destination);
+            return ((UdSendBatch) batch).sendWithImmediate(id, local, base + at, size, destination, 0);
         }
     }
 }

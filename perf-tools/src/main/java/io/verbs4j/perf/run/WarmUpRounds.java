@@ -55,7 +55,9 @@ public final class WarmUpRounds {
                 real.postList(),
                 real.peak(),
                 new Load.Receiving(receives, receiving.postList(), receiving.shared()),
-                real.pace() == null ? null : new Load.Pace(FAST_RATE_LIMIT, false, depth));
+                real.pace() == null ? null : new Load.Pace(FAST_RATE_LIMIT, false, depth),
+                new Load.Polling(
+                        real.polling().completions(), Math.min(real.polling().gapMicros(), 1)));
     }
 
     public Loop loop() {

@@ -28,7 +28,7 @@ public final class Window {
     private final @Nullable Consumer<Reading> eachPeriod;
     private Phase phase = Phase.BEFORE_FIRST_MESSAGE;
     private long start;
-    private Reading opened = new Reading(0, 0, 0, 0, 0);
+    private Reading opened = new Reading(0, 0, 0, 0, 0, 0, 0);
     private Reading counted = opened;
 
     /** The consumer gets each period of an endless run, on the watchdog's thread. */

@@ -3,7 +3,6 @@ package io.verbs4j.perf.session;
 import io.verbs4j.perf.link.WorkerResources;
 import io.verbs4j.perf.net.PeerException;
 import io.verbs4j.perf.plan.Unit;
-import io.verbs4j.perf.plan.Verb;
 import io.verbs4j.perf.protocol.Handshake;
 import io.verbs4j.perf.protocol.ResultExchange;
 import io.verbs4j.perf.result.Bandwidth;
@@ -17,11 +16,13 @@ import org.jspecify.annotations.Nullable;
 
 /** A side that posts or receives prints its own rows; a passive one waits, then prints the peer's last. */
 final class BandwidthDriver extends TestDriver<BandwidthLoop> {
+    private final ResultExchange results;
     private @Nullable Bandwidth lastRow;
     private boolean unitNoted;
 
     BandwidthDriver(TestContext context) {
         super(context);
+        results = new ResultExchange(context.channel(), plan.reporting().perPort());
     }
 
     @Override
@@ -39,13 +40,13 @@ final class BandwidthDriver extends TestDriver<BandwidthLoop> {
     void finishSize(List<BandwidthLoop> loops, int size, @Nullable Reading counted) {
         // Under -a, perftest's send test has its barrier after the results, and the others before.
         boolean barrier = lockstep && load.sizes().all();
-        boolean sends = plan.mode().verb() == Verb.SEND;
+        boolean sends = plan.mode().verb().sends();
         if (barrier && !sends) {
             keys.barrierAfterPeersRun();
         }
         BandwidthRow row = counted == null ? countedRow(loops, size) : timedRow(size, counted);
         if (plan.mode().bidirectional() && row.remote() == null) {
-            Bandwidth remote = checked(ResultExchange.trade(context.channel(), row.local(), unitOfPeer()), size);
+            Bandwidth remote = checked(results.trade(row.local(), unitOfPeer()), size);
             row = new BandwidthRow(row.local(), remote, row.cpuPercent());
         }
         context.reports().row(row);
@@ -68,8 +69,18 @@ final class BandwidthDriver extends TestDriver<BandwidthLoop> {
 
     /** Sides that both post and receive count both directions themselves, and trade no results. */
     private BandwidthRow timedRow(int size, Reading counted) {
-        Bandwidth posted = new Bandwidth(size, counted.completed(), 0, counted.perSecond(counted.completed()));
-        Bandwidth arrived = new Bandwidth(size, counted.arrived(), 0, counted.perSecond(counted.arrived()));
+        Bandwidth posted = new Bandwidth(
+                size,
+                counted.completed(),
+                0,
+                counted.perSecond(counted.completed()),
+                counted.perSecond(counted.completedOnSecondPort()));
+        Bandwidth arrived = new Bandwidth(
+                size,
+                counted.arrived(),
+                0,
+                counted.perSecond(counted.arrived()),
+                counted.perSecond(counted.arrivedOnSecondPort()));
         return new BandwidthRow(
                 plan.posts() ? posted : arrived,
                 plan.posts() && plan.receives() ? arrived : null,
@@ -92,10 +103,10 @@ final class BandwidthDriver extends TestDriver<BandwidthLoop> {
             return;
         }
         if (lastRow == null) {
-            Bandwidth peers = checked(ResultExchange.receive(context.channel()), load.largestSize());
+            Bandwidth peers = checked(results.receive(), load.largestSize());
             context.reports().row(new BandwidthRow(peers, null, OptionalDouble.empty()));
         } else {
-            ResultExchange.send(context.channel(), lastRow, unitOfPeer());
+            results.send(lastRow, unitOfPeer());
         }
         keys.barrier();
     }

@@ -2,7 +2,6 @@ package io.verbs4j.perf.session;
 
 import io.verbs4j.perf.link.WorkerResources;
 import io.verbs4j.perf.plan.Tool;
-import io.verbs4j.perf.plan.Verb;
 import io.verbs4j.perf.protocol.Handshake;
 import io.verbs4j.perf.result.LatencyRow;
 import io.verbs4j.perf.run.FetchLatencyLoop;
@@ -26,14 +25,12 @@ final class LatencyDriver extends TestDriver<LatencyLoop> {
 
     @Override
     LatencyLoop newLoop(WorkerResources resources, Handshake handshake, boolean warmUp) {
-        int listed = warmUp
-                ? WARM_UP_SAMPLES
-                : plan.reporting().samples().listed() ? (int) load.bound().iterations() : 0;
+        int listed = warmUp ? WARM_UP_SAMPLES : plan.listedSamples();
         if (!plan.tool().pingPongs()) {
             return new FetchLatencyLoop(resources, listed);
         }
         // The client sends first, but the server writes first. Connected to itself, a leader answers itself.
-        boolean leads = warmUp || plan.isServer() != (plan.mode().verb() == Verb.SEND);
+        boolean leads = warmUp || plan.isServer() != plan.mode().verb().sends();
         return plan.watchesMemory()
                 ? new WriteLatencyLoop(resources, listed, leads)
                 : new MessageLatencyLoop(resources, handshake, listed, leads);
@@ -47,6 +44,9 @@ final class LatencyDriver extends TestDriver<LatencyLoop> {
     @Override
     void finishSize(List<LatencyLoop> loops, int size, @Nullable Reading counted) {
         LatencyLoop loop = loops.getFirst();
+        if (load.polling().gapMicros() > 0 && size == load.largestSize()) {
+            context.diagnostics().note("As in perftest, the figures include the pauses of --latency_gap.");
+        }
         context.reports()
                 .row(new LatencyRow(
                         size,

@@ -1,6 +1,7 @@
 package io.verbs4j.perf.session;
 
 import io.verbs4j.perf.host.HostConditions;
+import io.verbs4j.perf.host.Linux;
 import io.verbs4j.perf.link.Endpoint;
 import io.verbs4j.perf.link.WorkerResources;
 import io.verbs4j.perf.plan.Load;
@@ -9,10 +10,11 @@ import io.verbs4j.perf.plan.Transport;
 import io.verbs4j.perf.report.Progress;
 import io.verbs4j.perf.run.Disturbances;
 import io.verbs4j.perf.run.Loop;
+import io.verbs4j.perf.run.Reading;
 import io.verbs4j.perf.run.Watchdog;
 import io.verbs4j.perf.run.Window;
 import io.verbs4j.perf.run.WorkerGroup;
-import java.nio.file.Path;
+import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
@@ -54,7 +56,8 @@ final class Measurement<L extends Loop> {
                 warmUp.warmUp(driver, endpoint);
             }
             // Count CPU throttling only from here, because the warm-up keeps two cores busy and is often throttled.
-            HostConditions conditions = new HostConditions(Path.of("/sys"));
+            HostConditions conditions = new HostConditions(Linux.SYSFS);
+            context.reports().startCounters();
             if (driver.lockstep) {
                 warmUp.finishCompiling();
                 lastExchange.run();
@@ -117,7 +120,11 @@ final class Measurement<L extends Loop> {
             validation.after(size);
         }
         if (!loops.isEmpty()) {
-            driver.finishSize(loops, size, window == null ? null : window.counted());
+            Reading counted = window == null ? null : window.counted();
+            if (counted != null) {
+                context.reports().counted(Duration.ofNanos(counted.nanos()));
+            }
+            driver.finishSize(loops, size, counted);
         }
     }
 }

@@ -3,24 +3,28 @@ package io.verbs4j.perf.session;
 import io.verbs4j.Device;
 import io.verbs4j.Port;
 import io.verbs4j.VerbsException;
-import io.verbs4j.perf.link.Endpoint;
+import io.verbs4j.perf.host.Linux;
+import io.verbs4j.perf.link.Joiner;
 import io.verbs4j.perf.link.Route;
-import io.verbs4j.perf.net.ConnectionPlan;
 import io.verbs4j.perf.net.ControlChannel;
 import io.verbs4j.perf.net.RdmaCmRendezvous;
 import io.verbs4j.perf.net.Rendezvous;
 import io.verbs4j.perf.plan.Plan;
 import io.verbs4j.perf.plan.Planner;
+import io.verbs4j.perf.plan.Transport;
 import io.verbs4j.perf.protocol.Handshake;
+import io.verbs4j.perf.protocol.Introduction;
 import io.verbs4j.perf.protocol.KeyExchange;
 import io.verbs4j.perf.protocol.OptionNegotiation;
 import io.verbs4j.perf.protocol.Version;
 import io.verbs4j.perf.report.Reports;
+import io.verbs4j.perf.result.Hosts;
 import io.verbs4j.perf.run.Placement;
 import io.verbs4j.perf.run.Watchdog;
 import io.verbs4j.perf.support.Diagnostics;
 import io.verbs4j.perf.support.ToolException;
 import java.io.PrintStream;
+import java.time.Duration;
 import java.util.List;
 import java.util.concurrent.CopyOnWriteArrayList;
 import org.jspecify.annotations.Nullable;
@@ -61,9 +65,19 @@ final class Session {
 
     private Reports runWithPeer(Plan requested) {
         try {
+            Duration timeLimit = requested.connectionPlan().timeLimit();
+            if (timeLimit != null) {
+                channel.endAfter(timeLimit);
+            }
             Version peer = Version.trade(channel);
-            return measure(OptionNegotiation.reach(channel, planner, requested), peer);
+            Plan agreed = OptionNegotiation.reach(channel, planner, requested);
+            new ResourceLimits(agreed, Linux.SYSFS).requireTimeForRun();
+            return measure(agreed, peer);
         } catch (ToolException | VerbsException | IllegalArgumentException failure) {
+            channel.sendFailure(String.valueOf(failure.getMessage()));
+            throw failure;
+        } catch (OutOfMemoryError full) {
+            ToolException failure = ToolException.outOfMemory(full);
             channel.sendFailure(String.valueOf(failure.getMessage()));
             throw failure;
         }
@@ -82,17 +96,20 @@ final class Session {
                     Handshake.negotiate(channel, peer, agreed, proposed.mtu(), proposed.outstandingReads());
             Route route = proposed.toward(agreed, channel.localAddress(), handshake.peerMtu(), diagnostics);
             Plan plan = agreed.within(route.mtu());
-            Endpoint.Joiner joiner = plan.connectionPlan().carrier() == ConnectionPlan.Carrier.CM_ALL
-                    ? (domain, options) -> cmRendezvous().join(channel, domain, options)
-                    : null;
-            Reports reports = new Reports(plan, planner.commandLine(), out, diagnostics);
+            Introduction own = Introduction.ofThisHost(plan.connectsThroughCm() ? null : route.gid());
+            Introduction theirs = own.exchange(channel, peer);
+            PeerWarnings.ofRoceVersions(own, theirs).ifPresent(diagnostics::warn);
+            PeerWarnings.ofDataPlacement(plan, device.attributes(), peer).ifPresent(diagnostics::warn);
+            Hosts hosts = new Hosts(own.host(), theirs.host().isEmpty() ? null : theirs.host(), channel.peer());
+            Reports reports = new Reports(plan, planner.commandLine(), hosts, port, out, diagnostics);
+            KeyExchange keys = new KeyExchange(channel, peer);
             TestContext context = new TestContext(
                     plan,
                     route,
                     handshake,
                     channel,
-                    new KeyExchange(channel, peer),
-                    joiner,
+                    keys,
+                    joiner(plan, keys),
                     watchdog,
                     placement,
                     reports,
@@ -102,9 +119,14 @@ final class Session {
         }
     }
 
-    private RdmaCmRendezvous cmRendezvous() {
+    private @Nullable Joiner joiner(Plan plan, KeyExchange keys) {
+        if (!plan.connectsThroughCm()) {
+            return null;
+        }
         if (rendezvous instanceof RdmaCmRendezvous cm) {
-            return cm;
+            return plan.mode().transport() == Transport.UD
+                    ? new DatagramJoiner(cm, channel, keys, plan)
+                    : new ConnectionJoiner(cm, channel, keys);
         }
         throw new ToolException("The client asks for -R, and this server listens on TCP. Pass -R to both sides.");
     }

@@ -4,7 +4,6 @@ import io.verbs4j.Device;
 import io.verbs4j.Port;
 import io.verbs4j.perf.host.PortChoice;
 import io.verbs4j.perf.host.Rails;
-import io.verbs4j.perf.net.ConnectionPlan;
 import io.verbs4j.perf.net.ControlChannel;
 import io.verbs4j.perf.plan.Link;
 import io.verbs4j.perf.plan.Plan;
@@ -13,17 +12,19 @@ import java.util.Optional;
 
 /** Chooses the RDMA port of a test, from the options and from the address on which the peer reached us. */
 record SessionPort(ControlChannel channel, Diagnostics diagnostics) {
+    private static final int MUCH_FASTER = 2;
+
     /** The caller closes the port's device. */
     Port open(Plan plan) {
         Link link = plan.link();
         Optional<Port> routed = channel.cmPort();
-        if (routed.isPresent() && plan.connectionPlan().carrier() == ConnectionPlan.Carrier.CM_ALL) {
+        if (routed.isPresent() && plan.connectsThroughCm()) {
             String device = routed.get().device().name();
             if (link.device() != null && !device.equals(link.device())) {
                 diagnostics.warn("Under -R the address chooses the device: using " + routed.get() + ", not "
                         + link.device() + ". To test that one, connect to or from its address.");
             }
-            return PortChoice.open(device, routed.get().number());
+            return openDialled(device, routed.get().number(), link);
         }
         Port usual = PortChoice.open(link.device(), link.port());
         boolean noChoice =
@@ -40,11 +41,28 @@ record SessionPort(ControlChannel channel, Diagnostics diagnostics) {
         } else if (channel.peerIsVerbs4j()) {
             usual.device().close();
             diagnostics.note("Using " + owner + ", which has our address " + address + "; -d and -i choose another.");
-            return PortChoice.open(owner.device(), owner.port());
+            return openDialled(owner.device(), owner.port(), link);
         } else {
             diagnostics.warn("Our address " + address + " is on " + owner + ", but this tests " + usual
                     + ", since a C peer would not follow. Pass -d to both sides to choose the rail.");
         }
         return usual;
+    }
+
+    /** A host's name often leads to its management port, which says nothing about the fabric. */
+    private Port openDialled(String device, int number, Link link) {
+        Port dialled = PortChoice.open(device, number);
+        if (link.device() == null && Device.names().size() > 1) {
+            Port fastest = PortChoice.open(null, null);
+            try (Device _ = fastest.device()) {
+                if (fastest.attributes().gigabitsPerSecond()
+                        >= MUCH_FASTER * dialled.attributes().gigabitsPerSecond()) {
+                    diagnostics.warn("The address chose " + PortChoice.label(dialled) + ", and this host also has "
+                            + PortChoice.label(fastest)
+                            + ". To test that one, use its address, or pass -d without -R.");
+                }
+            }
+        }
+        return dialled;
     }
 }

@@ -9,10 +9,12 @@ import io.verbs4j.perf.net.ControlChannel;
 import io.verbs4j.perf.net.Rendezvous;
 import io.verbs4j.perf.plan.Plan;
 import io.verbs4j.perf.plan.Planner;
+import io.verbs4j.perf.report.CounterGrowth;
 import io.verbs4j.perf.report.Reports;
 import io.verbs4j.perf.report.TextReport;
 import io.verbs4j.perf.run.Placement;
 import io.verbs4j.perf.support.Diagnostics;
+import io.verbs4j.perf.support.StandardOutput;
 import java.io.PrintStream;
 
 /**
@@ -33,6 +35,9 @@ public final class Sessions {
                 if (plan.listens()) {
                     new TextReport(plan, out).waitingForClient();
                 }
+                if (keepsServing) {
+                    StandardOutput.requireWritable(out);
+                }
                 try (ControlChannel channel = rendezvous.meet(diagnostics::warn)) {
                     if (!keepsServing) {
                         rendezvous.stopListening();
@@ -46,6 +51,9 @@ public final class Sessions {
                                 "The test with " + channel.peer() + " failed; still serving. " + failed.message());
                     }
                 }
+                if (keepsServing) {
+                    System.gc(); // Only a collection frees the direct memory of this client's lists.
+                }
             } while (keepsServing);
         }
     }
@@ -55,6 +63,7 @@ public final class Sessions {
         Buffers.prepareFor(plan.memory());
         Port port = PortChoice.open(plan.link().device(), plan.link().port());
         try (Device device = port.device()) {
+            new CounterGrowth(port, plan.reporting().counters()).read();
             plan.within(Route.propose(port, plan, diagnostics.silenced()).mtu());
             new Placement(plan.cores(), device.attributes().numaNode(), warning -> {}).close();
         }

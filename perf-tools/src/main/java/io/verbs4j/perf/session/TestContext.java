@@ -1,6 +1,6 @@
 package io.verbs4j.perf.session;
 
-import io.verbs4j.perf.link.Endpoint;
+import io.verbs4j.perf.link.Joiner;
 import io.verbs4j.perf.link.Route;
 import io.verbs4j.perf.net.ControlChannel;
 import io.verbs4j.perf.plan.Plan;
@@ -19,7 +19,7 @@ record TestContext(
         Handshake handshake,
         ControlChannel channel,
         KeyExchange keys,
-        Endpoint.@Nullable Joiner joiner,
+        @Nullable Joiner joiner,
         Watchdog watchdog,
         Placement placement,
         Reports reports,

@@ -1,15 +1,16 @@
 package io.verbs4j.perf.session;
 
 import io.verbs4j.perf.link.Endpoint;
+import io.verbs4j.perf.link.Multicast;
 import io.verbs4j.perf.link.WorkerResources;
 import io.verbs4j.perf.plan.Load;
 import io.verbs4j.perf.plan.Plan;
-import io.verbs4j.perf.plan.Verb;
 import io.verbs4j.perf.protocol.Handshake;
 import io.verbs4j.perf.protocol.KeyExchange;
 import io.verbs4j.perf.protocol.Keys;
 import io.verbs4j.perf.run.Loop;
 import io.verbs4j.perf.run.Reading;
+import java.time.Duration;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
@@ -53,8 +54,12 @@ abstract class TestDriver<L extends Loop> {
         EndpointSetup setup = new EndpointSetup(context);
         try (Endpoint endpoint = setup.create()) {
             setup.reportSettings(endpoint);
-            List<Keys> remote = keys.learn(endpoint.keys());
-            boolean sends = plan.mode().verb() == Verb.SEND;
+            List<Keys> local = plan.mode().multicast() && plan.isTarget()
+                    ? endpoint.joinGroup(
+                            Multicast.groupOf(plan, context.channel().peerIsVerbs4j()))
+                    : endpoint.keys();
+            List<Keys> remote = withChosenLid(keys.learn(local));
+            boolean sends = plan.mode().verb().sends();
             if (!sends && !plan.tool().measuresBandwidth()) {
                 keys.barrier();
             }
@@ -64,10 +69,32 @@ abstract class TestDriver<L extends Loop> {
             } else {
                 keys.repeatAll();
             }
-            context.reports().text().addresses(endpoint.keys(), remote);
+            context.reports().text().addresses(local, remote);
             new Measurement<>(this, endpoint, perWorker).run(sends ? keys::repeatAll : keys::barrier);
             finish();
             context.reports().text().rule();
+            waitBeforeDestroying();
+        }
+    }
+
+    private List<Keys> withChosenLid(List<Keys> remote) {
+        int lid = plan.link().overrides().destinationLid();
+        return lid == 0
+                ? remote
+                : remote.stream()
+                        .map(each -> each.at(lid, each.queuePair(), each.gid()))
+                        .toList();
+    }
+
+    private void waitBeforeDestroying() {
+        int seconds = plan.link().overrides().destroyDelaySeconds();
+        if (seconds > 0) {
+            context.reports().text().waitingToRelease(seconds);
+            try {
+                Thread.sleep(Duration.ofSeconds(seconds));
+            } catch (InterruptedException interrupted) {
+                Thread.currentThread().interrupt();
+            }
         }
     }
 }

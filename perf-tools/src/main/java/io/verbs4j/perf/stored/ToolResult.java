@@ -29,6 +29,11 @@ public record ToolResult(
     /** The values are microseconds. perftest stores no percentiles for a timed run. */
     public record Times(long bytes, double mean, SortedMap<Double, Double> percentiles) {}
 
-    /** A named figure. It is a time if less is better. */
-    public record Score(String name, double value, String unit, boolean isTime) {}
+    /** A named figure. It is a time if less is better, and uncertain if its noise is unknown or as large as itself. */
+    public record Score(String name, double value, String unit, boolean isTime, boolean uncertain) {
+        /** A figure that can be compared. */
+        public Score(String name, double value, String unit, boolean isTime) {
+            this(name, value, unit, isTime, false);
+        }
+    }
 }

@@ -85,18 +85,10 @@ record LatencyTest(PairSteps steps, Criteria criteria, Traffic traffic) {
         Tool tool = check == Check.WRITE_LATENCY ? Tool.WRITE_LAT : Tool.READ_LAT;
         // The CPU cannot poll GPU memory for the arrival of a plain write.
         Verb verb = check == Check.WRITE_LATENCY && criteria.gpu() ? Verb.WRITE_WITH_IMMEDIATE : tool.defaultVerb();
-        Mode mode = new Mode(verb, io.verbs4j.perf.plan.Transport.RC, false, false, false, false, false);
+        Mode mode = Mode.of(verb);
         ControlChannel channel = steps.peer().channel();
-        // The control connection is open already and serves one test, so the TCP port and the memory limit are unused.
-        ConnectionPlan connection = new ConnectionPlan(
-                channel.isClient() ? channel.peer() : null,
-                0,
-                ConnectionPlan.Carrier.TCP,
-                null,
-                false,
-                STALL_LIMIT,
-                false,
-                0);
+        // The control connection is open already and serves one test, so the TCP port is unused.
+        ConnectionPlan connection = ConnectionPlan.overTcp(channel.isClient() ? channel.peer() : null, 0, STALL_LIMIT);
         Link.Tuning usual = Link.Tuning.DEFAULT;
         Link link = new Link(
                 rail.ourPort().device(),
@@ -111,9 +103,11 @@ record LatencyTest(PairSteps steps, Criteria criteria, Traffic traffic) {
                         usual.retryCount(),
                         traffic.serviceLevel(),
                         traffic.trafficClass(),
-                        usual.flowLabel(),
+                        usual.flowLabels(),
+                        usual.hopLimit(),
                         traffic.partitionKeyIndex(),
-                        null));
+                        null),
+                Link.Overrides.NONE);
         Load load = Load.withDefaults(tool, mode, Load.Sizes.defaultOf(tool), Load.Bound.ofIterations(SAMPLES), 1);
         return new Plan(
                 tool,

@@ -64,6 +64,10 @@ public final class PairTest {
         return steps.side();
     }
 
+    public Offer ownOffer() {
+        return offers.at(side());
+    }
+
     public Both<Inventory> inventories() {
         return offers.map(Offer::inventory);
     }

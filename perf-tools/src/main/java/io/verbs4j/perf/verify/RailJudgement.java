@@ -109,8 +109,29 @@ public final class RailJudgement {
     }
 
     private PassMarks marks(Bandwidth bandwidth) {
+        return marks(criteria, measured.mtu(), bandwidth.pcieShare());
+    }
+
+    private PassMarks marks(Criteria wanted, int mtu, double pcieShare) {
         boolean software = ports.client().software() || ports.server().software();
-        return PassMarks.of(criteria, expected, software, measured.mtu(), bandwidth.pcieShare());
+        return PassMarks.of(wanted, expected, software, mtu, pcieShare);
+    }
+
+    /** Warns if this side's options alone would have set a higher pass mark. */
+    Optional<Finding> markLoweredByPeer(Offer own) {
+        double used = marks(criteria, measured.mtu(), 0).alone();
+        double ours = marks(own.criteria(), own.traffic().mtuBetween(ports.client(), ports.server()), 0)
+                .alone();
+        return used >= ours
+                ? Optional.empty()
+                : Optional.of(Finding.warn(
+                        "marks",
+                        String.format(
+                                Locale.ROOT,
+                                "The peer's options lowered the pass mark of %s from %.1f to %.1f Gb/s. To hold it, set a mark on this side.",
+                                name(),
+                                ours,
+                                used)));
     }
 
     /** Returns the lowest figure under load, as a percentage of the link's rate. It is 0 if none was measured. */

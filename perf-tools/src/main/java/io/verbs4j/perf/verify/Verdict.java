@@ -37,7 +37,8 @@ public record Verdict(
                 List.of(Finding.fail(START, String.valueOf(cause.getMessage()))), List.of(), null, Side.CLIENT);
     }
 
-    public static Verdict of(Both<Inventory> inventories, PairMeasurement measured, Side side) {
+    /** Judges a measurement for the side that made this offer. */
+    public static Verdict of(Both<Inventory> inventories, PairMeasurement measured, Side side, Offer own) {
         Both<String> names = Both.of(
                 side,
                 inventories.at(side).host() + " (this host)",
@@ -69,6 +70,7 @@ public record Verdict(
             findings.add(Finding.fail(PEER, measured.interruption()));
         }
         findings.addAll(swappedCables(rails, names));
+        rails.forEach(rail -> rail.markLoweredByPeer(own).ifPresent(findings::add));
         FigureComparison<String> figures = new FigureComparison<>();
         rails.stream()
                 .filter(RailJudgement::passed)

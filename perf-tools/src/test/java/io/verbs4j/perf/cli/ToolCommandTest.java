@@ -72,7 +72,7 @@ class ToolCommandTest {
                                         + " --mtu=512 --inline_size=8 --cq-mod=2 --post_list=4 --noPeak --CPU-freq --report_gbits"));
         assertThat(plan.link())
                 .isEqualTo(new Link(
-                        "x", 2, 3, false, Mtu.MTU_512, 8, null, plan.link().tuning()));
+                        "x", 2, 3, false, Mtu.MTU_512, 8, null, plan.link().tuning(), Link.Overrides.NONE));
         assertThat(plan.terms()).containsAllEntriesOf(Map.of("-s", "1024", "-n", "64", "-q", "4"));
         assertThat(plan(Tool.READ_BW, "--outs=3 --duration=9 --margin=4"))
                 .isEqualTo(plan(Tool.READ_BW, "-o 3 -D 9 -f 4"));
@@ -94,6 +94,38 @@ class ToolCommandTest {
         assertThat(List.of(load.depth(), load.signalEvery(), load.peak())).isEqualTo(List.of(depth, signalEvery, peak));
     }
 
+    @ParameterizedTest
+    @CsvSource(
+            delimiter = '|',
+            value = {
+                "WRITE_BW | -D 10 -n 1000               | -D 10            | -n (--iters) has no effect with -D",
+                "WRITE_BW | -f 1                        | ''               | -f (--margin) has no effect without -D",
+                "READ_BW  | -o 0                        | ''               | ''",
+                "READ_LAT | -Q 100                      | ''               | in a latency test",
+                "READ_LAT | -q 1 -l 1 -Q 1              | ''               | ''",
+                "READ_LAT | -U -D 5                     | -D 5             | has no effect with -D",
+                "WRITE_BW | -a --run_infinitely -w 5    | --run_infinitely | -a (--all) has no effect",
+                "WRITE_BW | -R -x 300                   | -R               | rdma_cm chooses the path",
+                "WRITE_BW | -m 9000                     | ''               | not 9000; using the port's",
+                "WRITE_BW | --mmap f --use_hugepages    | --mmap f         | has no effect with --mmap",
+                "WRITE_BW | --disable_dynamic_polling --no_lock --force-link Ethernet | '' | ''",
+            })
+    void whatChangesNothingIsAccepted(Tool tool, String flags, String same, String warning) {
+        String warnings = String.join(" ", new ToolCommand(tool, List.of(flags.split(" "))).warnings());
+
+        assertThat(plan(tool, flags)).isEqualTo(plan(tool, same));
+        assertThat(warnings).contains(warning).matches(warning.isEmpty() ? "" : ".+");
+    }
+
+    @Test
+    void serverKeepsAFlagThatOnlyItsClientsTestGivesAnEffect() {
+        ToolCommand server = new ToolCommand(Tool.WRITE_BW, List.of("--keep-serving", "--cpu_util", "-x", "3"));
+        Plan adopted = server.adopt(List.of("ib-read-bw", "--duration=3", "--rdma_cm"));
+
+        assertThat(adopted.reporting().cpuUse()).isTrue();
+        assertThat(adopted.link().gidIndex()).isNull();
+    }
+
     @Test
     void coresKeepTheOrderWritten() {
         assertThat(plan(Tool.READ_BW, "-q 4 --threads 3 --pin_cores 8,0-2,1")
@@ -112,10 +144,8 @@ class ToolCommandTest {
                 "WRITE_BW  | -s 4kb                  | such as 4096, 64K or 1M",
                 "WRITE_BW  | -n 4                    | from 5",
                 "WRITE_BW  | -n                      | needs a value",
-                "WRITE_BW  | -m 1500                 | 256, 512, 1024, 2048 or 4096",
                 "WRITE_BW  | -a -D 5                 | cannot be used together",
                 "WRITE_BW  | -D 4 -f 2               | more than 4",
-                "WRITE_BW  | -f 1                    | must be given",
                 "WRITE_BW  | -l 16                   | try -n 5008",
                 "WRITE_BW  | -l 200                  | raise -t",
                 "WRITE_BW  | -l 10 -Q 4              | no multiple of 4",
@@ -126,7 +156,7 @@ class ToolCommandTest {
                 "WRITE_BW  | one two                 | 'two'",
                 "WRITE_BW  | --use                   | could be",
                 "WRITE_BW  | --use_ro=0              | could be --use_rocm, --use_rocm_dmabuf",
-                "WRITE_BW  | -aO                     | -O is unsupported",
+                "WRITE_BW  | -aP                     | -P is unsupported",
                 "WRITE_BW  | --all=1                 | takes no value",
                 "WRITE_BW  | -c XRC                  | 'XRC' is unsupported",
                 "WRITE_BW  | -c UD                   | UD queue pairs have no writes",
@@ -136,10 +166,23 @@ class ToolCommandTest {
                 "WRITE_BW  | --rate_limit_type=HW    | takes SW",
                 "WRITE_BW  | --output latency        | bandwidth or message_rate",
                 "WRITE_BW  | --keep-serving host     | for the server",
-                "SEND_BW   | -R -c UD                | unsupported",
+                "SEND_BW   | -R -c UD -q 2           | has one queue pair",
+                "SEND_BW   | -R -c UD -T 8           | unsupported with -R and -c UD",
+                "SEND_BW   | -R -c UC                | no UC queue pairs",
+                "SEND_BW   | -g -b                   | cannot be used together",
+                "SEND_BW   | -g -M ff01::1           | 16 bytes of a multicast address",
+                "SEND_BW   | -g -M 1:1:0:0:0:0:0:0:0:0:0:0:0:0:0:0 | 16 bytes of a multicast address",
+                "SEND_BW   | --use-null-mr           | write and read tools",
+                "WRITE_LAT | --use-null-mr           | nothing to watch",
+                "WRITE_BW  | --use-null-mr --data_validation | cannot be used together",
+                "WRITE_BW  | --flow_label 1,,2       | from 0 to 1048575, not ''",
+                "WRITE_BW  | --report-per-port -D 5  | only with -O",
+                "WRITE_BW  | -O -i 2                 | ports 1 and 2",
+                "WRITE_BW  | --use_cuda 0 --use_data_direct | only with --use_cuda_dmabuf",
+                "WRITE_BW  | --time-limit 5          | only with --keep-serving",
+                "READ_LAT  | -U -n 5000001           | --hdr",
                 "ATOMIC_BW | -s 64                   | always 8 bytes",
                 "WRITE_LAT | -e                      | --write_with_imm",
-                "READ_LAT  | -U -D 5                 | --hdr",
                 "WRITE_BW  | -o 4                    | read tools",
                 "READ_LAT  | -I 4                    | write tools",
                 "WRITE_LAT | -q 2                    | bandwidth tools",

@@ -69,8 +69,8 @@ class TcpTest {
     }
 
     private Rendezvous listen(Duration stepTimeout) {
-        return new TcpListener(
-                new ConnectionPlan(null, port, ConnectionPlan.Carrier.TCP, LOOPBACK, false, stepTimeout, false, 0));
+        return new TcpListener(new ConnectionPlan(
+                null, port, ConnectionPlan.Carrier.TCP, LOOPBACK, false, stepTimeout, false, 0, null));
     }
 
     private Rendezvous listen() {

@@ -40,7 +40,7 @@ class ParsersTest {
         byte[] options = String.join("\0", proposal).getBytes(UTF_8);
         List<byte[]> messages = new ArrayList<>(List.of(
                 new byte[] {0, 0, 16, 0}, new byte[] {0, 0, 0, 64}, new byte[] {'5', 0}, KEYS.encode(), KEYS.encode()));
-        for (long field : ResultExchange.encode(ROW, Unit.GIGABITS)) {
+        for (long field : Arrays.copyOf(ResultExchange.encode(ROW, Unit.GIGABITS), 5)) {
             messages.add(ByteBuffer.allocate(8).putLong(field).array());
         }
         ByteArrayOutputStream all = new ByteArrayOutputStream();
@@ -70,7 +70,7 @@ class ParsersTest {
             KeyExchange keys = new KeyExchange(channel, version);
             keys.learn(List.of(KEYS));
             keys.barrier();
-            return ResultExchange.receive(channel);
+            return new ResultExchange(channel, false).receive();
         }
     }
 

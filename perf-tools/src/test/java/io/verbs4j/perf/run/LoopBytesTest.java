@@ -60,14 +60,7 @@ class LoopBytesTest {
                     true,
                     oneWay.watchesMemory());
             Endpoint endpoint = new Endpoint(
-                    new Route(
-                            port,
-                            port.preferredGid().orElseThrow(),
-                            Mtu.MTU_1024,
-                            4,
-                            plan.link().tuning()),
-                    spec,
-                    null);
+                    new Route(port, port.preferredGid().orElseThrow(), Mtu.MTU_1024, 4, plan.link(), null), spec, null);
             WorkerResources resources =
                     endpoint.connect(endpoint.keys(), Optional.empty()).getFirst();
             before.accept(endpoint.buffers());

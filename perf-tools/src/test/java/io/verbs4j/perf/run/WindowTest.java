@@ -15,7 +15,7 @@ class WindowTest {
     /** Drives a window with a clock of our own, at a steady rate, from a count that is already large. */
     private static void drive(Window window, long seconds) {
         for (long now = 0, pause = 1; pause > 0 && now <= seconds * SECOND; now += pause) {
-            pause = window.advance(new Reading(now, (1L << 40) + now / SECOND * RATE, 0, 0, 0), true);
+            pause = window.advance(new Reading(now, (1L << 40) + now / SECOND * RATE, 0, 0, 0, 0, 0), true);
         }
     }
 

@@ -6,6 +6,8 @@ import static org.assertj.core.api.Assertions.tuple;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
+import io.verbs4j.perf.changes.Comparison;
+import io.verbs4j.perf.changes.Tolerance;
 import io.verbs4j.perf.page.HtmlPage;
 import io.verbs4j.perf.support.Documents;
 import io.verbs4j.perf.support.ExitStatus;
@@ -91,6 +93,19 @@ class StoredResultTest {
         String spaced = "\n".repeat(1_000_000)
                 + sample("output/6.06-write_bw-not-valid.json").replace("\n", "\r\n");
         assertThat(((ToolResult) read(spaced)).rates()).hasSize(1);
+    }
+
+    @Test
+    void scoresOfOneForkAreNotJudged(@TempDir Path directory) throws IOException {
+        Path baseline = Project.file("jmh-bench/src/test/resources/baseline.json");
+        String planted = Files.readString(baseline.resolveSibling("planted-slowdown.json"));
+        Path oneFork =
+                Files.writeString(directory.resolve("one.json"), planted.replace("\"forks\": 5", "\"forks\": 1"));
+        Comparison comparison =
+                new Comparison(StoredResult.read(baseline), StoredResult.read(oneFork), new Tolerance(5, 5));
+
+        assertThat(comparison.status()).isEqualTo(ExitStatus.NOT_CHECKED);
+        assertThat(comparison.verdict()).contains("cannot be judged");
     }
 
     @Test
