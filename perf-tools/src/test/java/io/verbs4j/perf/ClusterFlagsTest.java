@@ -52,9 +52,9 @@ class ClusterFlagsTest {
 
     @Tag(Rdma.ROCE)
     @ParameterizedTest
-    @ValueSource(strings = {"ib-send-bw -s 512", "ib-send-lat"})
+    @ValueSource(strings = {"ib-send-bw -s 512", "ib-send-lat -M 0:0:0:0:0:0:0:0:0:0:255:255:239:1:1:2"})
     void multicastCarriesItsBytes(String command) {
-        Pair pair = ours(command + " -n 20 --data_validation -g -M 0:0:0:0:0:0:0:0:0:0:255:255:239:1:1:2", "", "");
+        Pair pair = ours(command + " -n 20 --data_validation -g", "", "");
 
         assertThat(pair.requireSuccess().server().out()).contains("Multicast Test", "QPN 0xffffff", " MGID: ");
     }

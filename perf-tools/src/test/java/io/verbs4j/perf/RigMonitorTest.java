@@ -89,7 +89,8 @@ class RigMonitorTest {
             assertThat(descriptors(one)).isEqualTo(before).isPositive();
             assertThat(one.sum("port_failures_total", "mlx5_0") + one.sum(LOST) + other.sum(LOST))
                     .isZero();
-            assertThat(one.process.errSoFar()).contains("mlx5_1 port 1 failed", "DEVICE_FAILED");
+            assertThat(one.process.errSoFar())
+                    .containsPattern("mlx5_1 port 1 failed.*(DEVICE_FAILED|reset or removed)");
             assertThat(one.page("/healthz")).isEqualTo("ok\n");
         }
     }

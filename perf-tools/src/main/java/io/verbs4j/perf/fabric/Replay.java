@@ -29,14 +29,7 @@ public final class Replay {
                                 ? Enrolment.ABSENT
                                 : new Enrolment(
                                         "",
-                                        new Offer(
-                                                host,
-                                                Criteria.DEFAULT,
-                                                new Traffic(0, 0, 0, 0, 0, 0),
-                                                -1,
-                                                0,
-                                                0,
-                                                Map.of()),
+                                        new Offer(host, Criteria.DEFAULT, Traffic.DEFAULT, -1, 0, 0, Map.of()),
                                         null))
                         .toList());
         graph = judge.graph;

@@ -25,6 +25,9 @@ import io.verbs4j.VerbsException;
 import io.verbs4j.perf.plan.Load;
 import io.verbs4j.perf.protocol.Keys;
 import io.verbs4j.perf.result.Settings;
+import java.io.Closeable;
+import java.io.IOException;
+import java.io.UncheckedIOException;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Objects;
@@ -47,6 +50,7 @@ public final class Endpoint implements AutoCloseable {
     private final @Nullable Joiner joiner;
     private final int receiveDepth;
     private @Nullable CompletionChannel channel;
+    private @Nullable Closeable subscription;
     private int inline;
 
     /** Creates the resources. With a joiner, as under -R, rdma_cm also connects the queue pairs. */
@@ -214,6 +218,7 @@ public final class Endpoint implements AutoCloseable {
 
     /** Has the one queue pair receive a multicast group's datagrams, and returns keys that lead the peer to the group. */
     public List<Keys> joinGroup(Gid group) {
+        subscription = Multicast.subscribe(group, Objects.requireNonNull(route.gid()));
         ((UdQueuePair) queuePairs.getFirst()).attachMulticast(group, 0);
         return List.of(keys().getFirst().at(0, Multicast.MEMBERS, group));
     }
@@ -280,6 +285,11 @@ public final class Endpoint implements AutoCloseable {
         completionQueues.forEach(CompletionQueue::close);
         if (channel != null) {
             channel.close();
+        }
+        try (Closeable _ = subscription) {
+            // Closing it leaves the multicast group.
+        } catch (IOException failure) {
+            throw new UncheckedIOException(failure);
         }
     }
 }

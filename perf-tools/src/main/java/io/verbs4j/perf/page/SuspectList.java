@@ -71,7 +71,7 @@ record SuspectList(CheckResult result, @Nullable Comparison changes, Map<String,
 
     /** Both sides post, as they do in the run. */
     private String command(String where, PortResult port, PortResult other, List<String> operands) {
-        Traffic usual = new Traffic(0, 0, 0, 0, 0, 0);
+        Traffic usual = Traffic.DEFAULT;
         Map<String, String> options = new LinkedHashMap<>(Map.of("-d", port.device));
         options.put("-i", Integer.toString(port.info().map(PortInfo::port).orElse(1)));
         port.info()

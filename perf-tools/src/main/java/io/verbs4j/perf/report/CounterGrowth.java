@@ -5,14 +5,19 @@ import io.verbs4j.perf.host.Linux;
 import io.verbs4j.perf.support.ToolException;
 import java.math.BigInteger;
 import java.nio.file.Path;
+import java.time.Duration;
 import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
+import java.util.concurrent.locks.LockSupport;
 
 /** Follows the counters that -W names, each by its path below the port's directory in sysfs. */
 public final class CounterGrowth {
+    /** The kernel reads hw_counters from the device at most every 10 ms, rounded up to its own ticks. */
+    private static final Duration CACHE_LIFETIME = Duration.ofMillis(25);
+
     private final Path directory;
     private final List<String> names;
     private final Map<String, BigInteger> last = new HashMap<>();
@@ -24,6 +29,9 @@ public final class CounterGrowth {
 
     /** Returns how much each counter has grown since the last call. */
     public Map<String, BigInteger> read() {
+        if (!names.isEmpty()) {
+            LockSupport.parkNanos(CACHE_LIFETIME.toNanos());
+        }
         Map<String, BigInteger> growth = new LinkedHashMap<>();
         for (String name : new LinkedHashSet<>(names)) {
             String text = Linux.read(Path.of(directory + "/" + name));

@@ -47,6 +47,14 @@ public record CheckResult(
         Suspect(String text, String key) {
             this(text, Set.of(key), null, null, null);
         }
+
+        /** Returns the key of a failed check that names no port. They are numbered, so that a second one is a new fault. */
+        static String nextKey(String check, List<Suspect> earlier) {
+            return check + " #"
+                    + earlier.stream()
+                            .filter(each -> each.port == null && each.text.startsWith(check + ":"))
+                            .count();
+        }
     }
 
     /** Returns the keys of all the suspects. */

@@ -73,7 +73,10 @@ final class HostReader {
                 }
                 suspects.add(new CheckResult.Suspect(
                         finding.check() + ": " + finding.detail(),
-                        Set.of(finding.check() + (port == null ? "" : " " + port.name())),
+                        Set.of(
+                                port == null
+                                        ? CheckResult.Suspect.nextKey(finding.check(), suspects)
+                                        : finding.check() + " " + port.name()),
                         port,
                         null,
                         null));

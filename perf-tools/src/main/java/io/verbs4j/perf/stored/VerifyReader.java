@@ -129,7 +129,9 @@ final class VerifyReader {
         if (port == null) {
             return new CheckResult.Suspect(
                     text,
-                    Verdict.INCONCLUSIVE.contains(finding.check()) ? Set.of() : Set.of(finding.check()),
+                    Verdict.INCONCLUSIVE.contains(finding.check())
+                            ? Set.of()
+                            : Set.of(CheckResult.Suspect.nextKey(finding.check(), suspects)),
                     null,
                     null,
                     null);

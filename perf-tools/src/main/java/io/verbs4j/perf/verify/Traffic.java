@@ -8,6 +8,9 @@ import java.util.stream.IntStream;
 
 /** How the test's packets and messages are made. A number of 0 was not given. */
 public record Traffic(int trafficClass, int serviceLevel, int partitionKeyIndex, int mtu, int queuePairs, int size) {
+    /** No option is given. */
+    public static final Traffic DEFAULT = new Traffic(0, 0, 0, 0, 0, 0);
+
     public static final int MAX_CLASS = 255;
     public static final int MAX_SERVICE_LEVEL = 15;
     public static final int MAX_PARTITION_KEY_INDEX = 0xffff;

@@ -109,6 +109,17 @@ class StoredResultTest {
     }
 
     @Test
+    void secondFailureOfOneCheckIsARegression(@TempDir Path directory) throws IOException {
+        String failure = "{\"status\": \"fail\", \"check\": \"devices\", \"detail\": \"One cannot be opened.\"}";
+        String document = "{\"kind\": \"doctor\", \"format_version\": 1, \"passed\": false, \"findings\": [%s]}";
+        StoredResult one = StoredResult.read(Files.writeString(directory.resolve("one"), document.formatted(failure)));
+        StoredResult two = StoredResult.read(
+                Files.writeString(directory.resolve("two"), document.formatted(failure + "," + failure)));
+
+        assertThat(new Comparison(one, two, new Tolerance(5, 5)).status()).isEqualTo(ExitStatus.FAILED);
+    }
+
+    @Test
     void readsTheScoresOfJmh() {
         assertThat(((ToolResult) StoredResult.read(Project.file("jmh-bench/src/test/resources/baseline.json")))
                         .scores())
