@@ -32,6 +32,8 @@
     <module>test-support</module>
     <module>verbs-core</module>
     <module>verbs-cm</module>
+    <module>verbs-transport</module>
+    <module>verbs-netty</module>
     <module>examples</module>
     <module>perf-tools</module>
     <module>jmh-bench</module>
@@ -40,6 +42,7 @@
   <properties>
     <project.build.sourceEncoding>UTF-8</project.build.sourceEncoding>
     <maven.compiler.release>22</maven.compiler.release>
+    <netty.version>4.2.21.Final</netty.version>
     <skipTests>false</skipTests>
     <stand-in.directory>${maven.multiModuleProjectDirectory}/test-support/target/stand-in</stand-in.directory>
     <errorprone.arguments>-Xplugin:ErrorProne -XepExcludedPaths:.*/(src/generated|target/generated-sources)/.*</errorprone.arguments>
@@ -54,6 +57,23 @@
         <version>5.14.5</version>
         <type>pom</type>
         <scope>import</scope>
+      </dependency>
+      <dependency>
+        <groupId>io.netty</groupId>
+        <artifactId>netty-bom</artifactId>
+        <version>${netty.version}</version>
+        <type>pom</type>
+        <scope>import</scope>
+      </dependency>
+      <dependency>
+        <groupId>io.verbs4j</groupId>
+        <artifactId>verbs-transport</artifactId>
+        <version>${project.version}</version>
+      </dependency>
+      <dependency>
+        <groupId>io.verbs4j</groupId>
+        <artifactId>verbs-netty</artifactId>
+        <version>${project.version}</version>
       </dependency>
       <dependency>
         <groupId>info.picocli</groupId>
@@ -194,11 +214,12 @@
             </oldVersion>
             <parameter>
               <includeModules>
-                <includeModule>verbs-(core|cm)</includeModule>
+                <includeModule>verbs-(core|cm|transport|netty)</includeModule>
               </includeModules>
               <excludes>
                 <exclude>io.verbs4j.internal</exclude>
                 <exclude>io.verbs4j.cm.rdmacm</exclude>
+                <exclude>io.verbs4j.transport.internal</exclude>
               </excludes>
               <!-- A class of the earlier release may extend an internal class that has since moved. -->
               <ignoreMissingClassesByRegularExpressions>
@@ -232,7 +253,7 @@
             <failOnWarnings>true</failOnWarnings>
             <quiet>true</quiet>
             <detectOfflineLinks>false</detectOfflineLinks>
-            <excludePackageNames>io.verbs4j.internal:io.verbs4j.internal.*:io.verbs4j.cm.rdmacm</excludePackageNames>
+            <excludePackageNames>io.verbs4j.internal:io.verbs4j.internal.*:io.verbs4j.cm.rdmacm:io.verbs4j.transport.internal.*</excludePackageNames>
           </configuration>
           <executions>
             <execution>

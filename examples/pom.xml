@@ -13,6 +13,7 @@
   <description>Short, complete programs</description>
 
   <properties>
+    <grpc.version>1.85.1</grpc.version>
     <maven.install.skip>true</maven.install.skip>
   </properties>
 
@@ -24,6 +25,20 @@
     <dependency>
       <groupId>io.verbs4j</groupId>
       <artifactId>test-support</artifactId>
+    </dependency>
+    <dependency>
+      <groupId>io.verbs4j</groupId>
+      <artifactId>verbs-netty</artifactId>
+    </dependency>
+    <dependency>
+      <groupId>io.grpc</groupId>
+      <artifactId>grpc-netty</artifactId>
+      <version>${grpc.version}</version>
+    </dependency>
+    <dependency>
+      <groupId>io.grpc</groupId>
+      <artifactId>grpc-stub</artifactId>
+      <version>${grpc.version}</version>
     </dependency>
   </dependencies>
 
@@ -38,6 +53,9 @@
             </goals>
             <configuration>
               <outputFile>${project.build.directory}/examples.jar</outputFile>
+              <transformers>
+                <transformer implementation="org.apache.maven.plugins.shade.resource.ServicesResourceTransformer"/>
+              </transformers>
             </configuration>
           </execution>
         </executions>

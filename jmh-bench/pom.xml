@@ -20,7 +20,14 @@
   <dependencies>
     <dependency>
       <groupId>io.verbs4j</groupId>
-      <artifactId>verbs-core</artifactId>
+      <artifactId>verbs-transport</artifactId>
+    </dependency>
+    <dependency>
+      <!-- It holds a native library, so it is copied beside the jar and not into it. -->
+      <groupId>org.openucx</groupId>
+      <artifactId>jucx</artifactId>
+      <version>1.18.1</version>
+      <scope>provided</scope>
     </dependency>
     <dependency>
       <groupId>org.openjdk.jmh</groupId>
@@ -111,6 +118,22 @@
                   </manifestEntries>
                 </transformer>
               </transformers>
+            </configuration>
+          </execution>
+        </executions>
+      </plugin>
+      <plugin>
+        <artifactId>maven-dependency-plugin</artifactId>
+        <executions>
+          <execution>
+            <phase>package</phase>
+            <goals>
+              <goal>copy-dependencies</goal>
+            </goals>
+            <configuration>
+              <includeArtifactIds>jucx</includeArtifactIds>
+              <stripVersion>true</stripVersion>
+              <outputDirectory>${project.build.directory}/baselines</outputDirectory>
             </configuration>
           </execution>
         </executions>

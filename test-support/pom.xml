@@ -45,7 +45,6 @@
       <!-- For the test of the documented way to lend it a region's memory. -->
       <groupId>io.netty</groupId>
       <artifactId>netty-buffer</artifactId>
-      <version>4.2.9.Final</version>
     </dependency>
   </dependencies>
 

@@ -17,6 +17,11 @@
       <artifactId>verbs-cm</artifactId>
       <version>0.1.0-SNAPSHOT</version>
     </dependency>
+    <dependency>
+      <groupId>io.verbs4j</groupId>
+      <artifactId>verbs-transport</artifactId>
+      <version>0.1.0-SNAPSHOT</version>
+    </dependency>
   </dependencies>
 
   <build>

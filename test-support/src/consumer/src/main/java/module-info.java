@@ -1,3 +1,4 @@
 module hello {
     requires io.verbs4j.cm;
+    requires io.verbs4j.transport;
 }

@@ -1,6 +1,7 @@
 package io.verbs4j.examples;
 
 import io.verbs4j.VerbsException;
+import io.verbs4j.transport.TransportException;
 import java.io.IOException;
 import java.io.PrintStream;
 import java.util.ArrayList;
@@ -8,7 +9,9 @@ import java.util.HashMap;
 import java.util.Iterator;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import java.util.Optional;
+import java.util.concurrent.CompletionException;
 
 /** The examples' single-letter options, and the way that they all end. */
 final class CommandLine {
@@ -48,8 +51,12 @@ final class CommandLine {
     static void launch(Program program, String[] arguments) throws InterruptedException {
         try {
             program.run(arguments, System.out);
-        } catch (IOException | VerbsException | IllegalArgumentException failure) {
+        } catch (IOException | VerbsException | TransportException | IllegalArgumentException failure) {
             System.err.println(failure.getMessage());
+            System.exit(1);
+        } catch (CompletionException wrapped) {
+            System.err.println(
+                    Objects.requireNonNullElse(wrapped.getCause(), wrapped).getMessage());
             System.exit(1);
         }
     }

@@ -6,6 +6,6 @@ import org.junit.jupiter.api.Test;
 class LayersTest {
     @Test
     void eachPackageUsesOnlyThoseBelowIt() {
-        Layers.assertOrder("examples", ". cm", "examples");
+        Layers.assertOrder("examples", ". cm transport netty", "examples");
     }
 }

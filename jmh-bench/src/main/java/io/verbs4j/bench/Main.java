@@ -4,11 +4,13 @@ import io.verbs4j.VerbsException;
 import io.verbs4j.bench.compare.CompareCommand;
 import io.verbs4j.bench.micro.JmhCommand;
 import io.verbs4j.bench.support.BenchException;
+import io.verbs4j.bench.versus.TransportCommand;
 import io.verbs4j.bench.versus.VersusCommand;
 import java.util.Arrays;
+import java.util.concurrent.Callable;
 import picocli.CommandLine;
 
-/** {@code compare} and {@code versus} are ours; any other command line is JMH's. Exit 2 means that nothing was judged. */
+/** {@code compare}, {@code versus} and {@code transport} are ours; any other command line is JMH's. Exit 2 means that nothing was judged. */
 public final class Main {
     private static final int TROUBLE = 2;
 
@@ -16,7 +18,13 @@ public final class Main {
 
     public static void main(String[] arguments) {
         String first = arguments.length == 0 ? "" : arguments[0];
-        if (!first.equals("compare") && !first.equals("versus")) {
+        Callable<Integer> own = switch (first) {
+            case "compare" -> new CompareCommand();
+            case "versus" -> new VersusCommand();
+            case "transport" -> new TransportCommand();
+            default -> null;
+        };
+        if (own == null) {
             try {
                 JmhCommand.run(arguments);
                 exit(0);
@@ -24,7 +32,7 @@ public final class Main {
                 System.exit(report(failure));
             }
         }
-        exit(new CommandLine(first.equals("compare") ? new CompareCommand() : new VersusCommand())
+        exit(new CommandLine(own)
                 .setExecutionExceptionHandler((failure, command, parsed) -> {
                     if (failure instanceof BenchException || failure instanceof VerbsException) {
                         return report(failure);

@@ -8,8 +8,8 @@ class LayersTest {
     void eachPackageUsesOnlyThoseBelowIt() {
         Layers.assertOrder(
                 "jmh-bench",
-                ". bench.support",
-                "bench.compare bench.micro",
+                ". transport bench.support",
+                "bench.compare bench.micro bench.transport",
                 "bench.versus bench.micro.jmh_generated",
                 "bench");
     }

@@ -3,7 +3,7 @@ package hello;
 import io.verbs4j.cm.ConnectionManager;
 import java.net.InetSocketAddress;
 
-/** Reaches librdmacm, which the README's example does not. */
+/** Reaches librdmacm, which the docs' programs do not. */
 public final class Listen {
     private Listen() {}
 

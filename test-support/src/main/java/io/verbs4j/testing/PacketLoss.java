@@ -2,10 +2,16 @@ package io.verbs4j.testing;
 
 import java.util.regex.Pattern;
 
-/** Drops 2% of the packets between the guest's two devices, each way, until it is closed. */
+/** Drops some of the packets between the guest's two devices, each way, until it is closed. */
 public final class PacketLoss implements AutoCloseable {
+    /** Drops 2%. */
     public PacketLoss() {
-        SoftRoce.inGuest("modprobe sch_netem; for i in 0 1; do tc qdisc add dev veth$i root netem loss 2%; done");
+        this(2);
+    }
+
+    public PacketLoss(int percent) {
+        SoftRoce.inGuest(
+                "modprobe sch_netem; for i in 0 1; do tc qdisc add dev veth$i root netem loss " + percent + "%; done");
     }
 
     public long dropped() {

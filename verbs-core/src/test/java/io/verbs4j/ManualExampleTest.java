@@ -16,13 +16,13 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 
 @Rdma.Required
-class ReadmeExampleTest {
+class ManualExampleTest {
     @Test
     void compilesAndMovesItsMessage(@TempDir Path work) throws Exception {
-        String readme = Files.readString(Project.file("README.md"));
-        int start = readme.indexOf("```java\n") + "```java\n".length();
+        String manual = Files.readString(Project.file("docs/library.md"));
+        int start = manual.indexOf("```java\n") + "```java\n".length();
         Path source =
-                Files.writeString(work.resolve("Hello.java"), readme.substring(start, readme.indexOf("```", start)));
+                Files.writeString(work.resolve("Hello.java"), manual.substring(start, manual.indexOf("```", start)));
         String library = Project.file("verbs-core/target/classes").toString();
 
         assertThat(ToolProvider.getSystemJavaCompiler()

@@ -1,0 +1,11 @@
+package io.verbs4j.netty;
+
+import io.verbs4j.testing.Layers;
+import org.junit.jupiter.api.Test;
+
+class LayersTest {
+    @Test
+    void usesOnlyThePublicApiOfTheTransport() {
+        Layers.assertOrder("verbs-netty", ". transport", "netty");
+    }
+}

@@ -1,0 +1,10 @@
+import org.jspecify.annotations.NullMarked;
+
+/** Messages and bulk transfer over RDMA. Run with {@code --enable-native-access=io.verbs4j,io.verbs4j.transport}. */
+@NullMarked
+module io.verbs4j.transport {
+    requires transitive io.verbs4j;
+    requires static org.jspecify;
+
+    exports io.verbs4j.transport;
+}

@@ -1,0 +1,236 @@
+package io.verbs4j.transport;
+
+import static io.verbs4j.transport.Peer.WAIT;
+import static io.verbs4j.transport.Peer.assertSame;
+import static io.verbs4j.transport.Peer.await;
+import static io.verbs4j.transport.Peer.bytes;
+import static io.verbs4j.transport.Peer.contents;
+import static io.verbs4j.transport.Peer.filled;
+import static io.verbs4j.transport.Peer.next;
+import static io.verbs4j.transport.Peer.reasonOf;
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
+import io.verbs4j.Access;
+import io.verbs4j.Gpu;
+import io.verbs4j.ResourcesMXBean;
+import io.verbs4j.testing.Mlx5Rig;
+import io.verbs4j.testing.PacketLoss;
+import io.verbs4j.testing.Program;
+import io.verbs4j.testing.Rdma;
+import io.verbs4j.testing.SoftRoce;
+import io.verbs4j.transport.TransportException.Reason;
+import java.io.IOException;
+import java.net.InetAddress;
+import java.net.InetSocketAddress;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.Arrays;
+import java.util.List;
+import java.util.concurrent.CompletableFuture;
+import java.util.stream.IntStream;
+import java.util.stream.Stream;
+import org.junit.jupiter.api.Tag;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.Timeout;
+import org.junit.jupiter.api.function.Executable;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
+import org.junit.jupiter.params.provider.ValueSource;
+
+/** Peers and rails that fail, on real devices. */
+@Rdma.Required
+class FailuresTest {
+    private static final TransportOptions OPTIONS = TransportOptions.defaults().peerTimeout(Duration.ofSeconds(10));
+
+    private static Transport on(String... devices) {
+        return Transport.rdma(OPTIONS.devices(List.of(devices)));
+    }
+
+    @ParameterizedTest
+    @Tag("slow")
+    @CsvSource({"KILL, true, was killed", "KILL, false, was killed", "STOP, true, is frozen", "STOP, false, is frozen"})
+    void peerThatIsKilledOrFrozenIsNoticedOnce(String signal, boolean peerListens, String cause) throws Exception {
+        Peer heard = new Peer();
+        try (Transport transport = on(Rdma.device());
+                Program peer = peerListens
+                        ? EchoProcess.start()
+                        : EchoProcess.start(""
+                                + transport
+                                        .listen(Peer.ANY_PORT, heard)
+                                        .address()
+                                        .getPort())) {
+            if (peerListens) {
+                await(() -> peer.outSoFar().endsWith("\n"));
+                transport
+                        .connect(
+                                new InetSocketAddress(
+                                        InetAddress.getLoopbackAddress(),
+                                        Integer.parseInt(peer.outSoFar().strip())),
+                                heard,
+                                WAIT)
+                        .join();
+            }
+            Endpoint endpoint = next(heard.connected);
+            endpoint.send(bytes(20_000, 1)).join();
+            assertSame(next(heard.messages), bytes(20_000, 1));
+
+            peer.signal(signal);
+            long start = System.nanoTime();
+            assertThat(reasonOf(endpoint.send(new byte[4 << 20]))).isEqualTo(Reason.CONNECTION_LOST);
+            assertThat(next(heard.ends)).hasMessageContaining(cause);
+            assertThat(Duration.ofNanos(System.nanoTime() - start))
+                    .isLessThan(OPTIONS.peerTimeout().multipliedBy(2));
+        }
+        assertThat(heard.ends).isEmpty();
+    }
+
+    /** The action comes when both rails have chunks, and messages are on their way. */
+    private static void transferAcross(Pair pair, int size, Executable action) throws Throwable {
+        try (Buffer remote = filled(pair.serverSide, new byte[size]);
+                Buffer source = filled(pair.clientSide, bytes(size, 1));
+                Buffer copy = filled(pair.clientSide, new byte[size]);
+                Grant grant = pair.grant(remote, Access.REMOTE_READ, Access.REMOTE_WRITE)) {
+            CompletableFuture<Void> write = pair.client.write(source, grant.remote());
+            List<CompletableFuture<Void>> sends = IntStream.range(0, 200)
+                    .mapToObj(number -> pair.client.send(bytes(1000, number)))
+                    .toList();
+            action.execute();
+            write.join();
+            pair.client.read(copy, grant.remote()).join();
+            pair.client.send(source, 0, 100_000).join();
+            sends.forEach(CompletableFuture::join);
+
+            assertSame(contents(copy), bytes(size, 1));
+            for (int number = 0; number < 200; number++) {
+                assertSame(next(pair.atServer.messages), bytes(1000, number));
+            }
+            assertSame(next(pair.atServer.messages), Arrays.copyOf(bytes(size, 1), 100_000));
+        }
+    }
+
+    @ParameterizedTest
+    @Tag(SoftRoce.GUEST)
+    @Tag("slow")
+    @ValueSource(booleans = {true, false})
+    void transferAndMessagesSurviveARailThatIsCut(boolean carriesMessages) throws Throwable {
+        SoftRoce.inGuest("""
+                ip link add veth2 mtu 9000 type veth peer name veth3 mtu 9000
+                modprobe sch_netem
+                for i in 2 3; do
+                  ip address add 198.18.1.$i/24 dev veth$i
+                  sysctl -q net.ipv4.conf.veth$i.{accept_local=1,rp_filter=0}
+                  ip link set veth$i up
+                done
+                for i in 2 3; do rdma link add rxe$i type rxe netdev veth$i; done
+                tc qdisc add dev veth2 root netem rate 8mbit limit 10000
+                """);
+        try (Pair pair = carriesMessages
+                ? new Pair(on("rxe2", "rxe0"), on("rxe3", "rxe1"))
+                : new Pair(on("rxe0", "rxe2"), on("rxe1", "rxe3"))) {
+            assertThat(pair.client.rails()).hasSize(2);
+            // At the rail's rate its chunks take seconds, so the cut comes in the middle of them.
+            transferAcross(
+                    pair,
+                    12 << 20,
+                    () -> SoftRoce.inGuest(
+                            "tc qdisc replace dev veth2 root netem loss 100%; tc qdisc add dev veth3 root netem loss 100%"));
+
+            assertThat(pair.client.rails()).containsExactly("rxe0 port 1");
+            assertThat(pair.client.statistics().railsLost()).isOne();
+        } finally {
+            SoftRoce.inGuest("rdma link delete rxe2; rdma link delete rxe3; ip link delete veth2");
+        }
+    }
+
+    @Test
+    @Tag(Mlx5Rig.ONLY)
+    void transferAndMessagesSurviveTheResetOfANic() throws Throwable {
+        try (Pair pair = new Pair(on(Rdma.peerDevice(), Rdma.device()), on(Rdma.peerDevice(), Rdma.device()))) {
+            Path reset = Path.of(System.getenv("MLX5RIG_TREE"), "reset-" + Rdma.peerDevice());
+            transferAcross(pair, 64 << 20, () -> {
+                Files.writeString(reset, "");
+                await(() -> pair.client.rails().size() == 1);
+            });
+
+            assertThat(pair.connect(new Peer()).rails()).containsExactly(Rdma.device() + " port 1");
+        }
+    }
+
+    @Test
+    @Tag(SoftRoce.GUEST)
+    @Tag("slow")
+    void everyByteArrivesUnderLoss() throws Throwable {
+        try (Pair pair = new Pair(on(Rdma.device()), on(Rdma.peerDevice()));
+                PacketLoss loss = new PacketLoss(5)) {
+            transferAcross(pair, 1 << 20, () -> {});
+
+            assertThat(loss.dropped()).isGreaterThan(10);
+        }
+    }
+
+    private record Footprint(long descriptors, long registeredBytes, String pinned, long heap) {
+        static Footprint now() throws IOException {
+            System.gc();
+            try (Stream<Path> descriptors = Files.list(Path.of("/proc/self/fd"))) {
+                return new Footprint(
+                        descriptors.count(),
+                        ResourcesMXBean.get().getRegisteredBytes(),
+                        Files.readAllLines(Path.of("/proc/self/status")).stream()
+                                .filter(line -> line.startsWith("VmPin"))
+                                .findFirst()
+                                .orElseThrow(),
+                        Runtime.getRuntime().totalMemory()
+                                - Runtime.getRuntime().freeMemory());
+            }
+        }
+    }
+
+    @Test
+    @Tag("slow")
+    @Timeout(900)
+    void reconnectingLeavesNothingBehind() throws Exception {
+        try (Pair pair = new Pair(on(Rdma.device()), on(Rdma.peerDevice()))) {
+            reconnect(pair, 20);
+            Footprint before = Footprint.now();
+            reconnect(pair, 1000);
+            Footprint after = Footprint.now();
+
+            assertThat(after.descriptors).isLessThanOrEqualTo(before.descriptors);
+            assertThat(List.of(after.registeredBytes, after.pinned))
+                    .containsExactly(before.registeredBytes, before.pinned);
+            assertThat(after.heap - before.heap).isLessThan(500_000);
+        }
+    }
+
+    private static void reconnect(Pair pair, int times) throws InterruptedException {
+        for (int count = 0; count < times; count++) {
+            try (Endpoint endpoint = pair.connect(pair.atClient)) {
+                endpoint.send(bytes(100, count)).join();
+            }
+            assertSame(next(pair.atServer.messages), bytes(100, count));
+            List.of(pair.atClient, pair.atServer).forEach(side -> side.connected.clear());
+            assertThat(List.of(
+                            next(pair.atClient.ends).reason(),
+                            next(pair.atServer.ends).reason()))
+                    .containsExactly(Reason.CLOSED, Reason.PEER_CLOSED);
+        }
+    }
+
+    @Test
+    @Tag(Rdma.STAND_IN_CUDA)
+    void gpuMemoryIsReadAndSent() throws Exception {
+        try (Pair pair = new Pair(on(Rdma.device()), on(Rdma.peerDevice()));
+                Buffer onGpu = pair.clientSide.newPool(Gpu.at(0), 300_000, 1).take(WAIT);
+                Buffer remote = filled(pair.serverSide, bytes(300_000, 1));
+                Grant grant = pair.grant(remote, Access.REMOTE_READ)) {
+            pair.client.read(onGpu, grant.remote()).join();
+            pair.client.send(onGpu, 7, 10).join();
+
+            assertSame(contents(onGpu), bytes(300_000, 1));
+            assertSame(next(pair.atServer.messages), Arrays.copyOfRange(bytes(300_000, 1), 7, 17));
+            assertThatThrownBy(onGpu::segment).isInstanceOf(UnsupportedOperationException.class);
+        }
+    }
+}

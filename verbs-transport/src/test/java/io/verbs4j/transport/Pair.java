@@ -1,0 +1,39 @@
+package io.verbs4j.transport;
+
+import io.verbs4j.Access;
+import java.io.IOException;
+import java.time.Duration;
+
+/** A client and a server on two transports, connected over loopback. */
+final class Pair implements AutoCloseable {
+    final Transport clientSide;
+    final Transport serverSide;
+    final Peer atClient = new Peer();
+    final Peer atServer = new Peer();
+    final Listener listener;
+    final Endpoint client;
+    final Endpoint server;
+
+    Pair(Transport clientSide, Transport serverSide) throws IOException, InterruptedException {
+        this.clientSide = clientSide;
+        this.serverSide = serverSide;
+        listener = serverSide.listen(Peer.ANY_PORT, atServer);
+        client = connect(atClient);
+        server = Peer.next(atServer.connected);
+    }
+
+    Endpoint connect(Handler handler) {
+        return clientSide.connect(listener.address(), handler, Peer.WAIT).join();
+    }
+
+    /** Grants all of one of the server's buffers to the client. */
+    Grant grant(Buffer buffer, Access... access) {
+        return server.grant(buffer, 0, buffer.length(), access).join();
+    }
+
+    @Override
+    public void close() {
+        clientSide.shutdown(Duration.ofSeconds(1));
+        serverSide.shutdown(Duration.ofSeconds(1));
+    }
+}
