@@ -170,7 +170,8 @@ final class MessageSender implements Rail.Work {
             releaseRing();
         }
         writtenAtLastTick = flow.written();
-        if (connection.transport.watchdog.now() - lastNotifiedAt >= heartbeatNanos) {
+        // The peer can give its ring back only when it knows that all of it has been consumed.
+        if (flow.hasUnreported() || connection.transport.watchdog.now() - lastNotifiedAt >= heartbeatNanos) {
             flow.requestNotification();
         }
     }

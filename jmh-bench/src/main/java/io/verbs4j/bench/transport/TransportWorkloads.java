@@ -38,8 +38,14 @@ final class TransportWorkloads {
     private final AtomicLong delivered = new AtomicLong();
 
     TransportWorkloads(String device) {
-        transport = Transport.rdma(
-                TransportOptions.defaults().devices(List.of(device)).peerTimeout(TIMEOUT));
+        this(device, TransportOptions.defaults().spin());
+    }
+
+    TransportWorkloads(String device, Duration spin) {
+        transport = Transport.rdma(TransportOptions.defaults()
+                .devices(List.of(device))
+                .peerTimeout(TIMEOUT)
+                .spin(spin));
     }
 
     private InetSocketAddress listen(Handler handler) throws IOException {
@@ -169,7 +175,7 @@ final class TransportWorkloads {
 
     private static long transportCpuNanos() {
         return Thread.getAllStackTraces().keySet().stream()
-                .filter(thread -> thread.getName().startsWith("verbs4j-"))
+                .filter(thread -> thread.getName().matches("verbs4j-(poller|watchdog|events).*"))
                 .mapToLong(thread -> ManagementFactory.getThreadMXBean().getThreadCpuTime(thread.threadId()))
                 .sum();
     }

@@ -25,6 +25,7 @@ public final class Workload {
         String device = arguments[1];
         double[] figures = switch (arguments[0]) {
             case "messages" -> new TransportWorkloads(device).messages();
+            case "messages-without-sleep" -> new TransportWorkloads(device, Duration.ofHours(1)).messages();
             case "round-trips" -> new TransportWorkloads(device).roundTrips();
             case "reads" -> new TransportWorkloads(device).reads();
             case "idle" -> new TransportWorkloads(device).idleEndpoints();

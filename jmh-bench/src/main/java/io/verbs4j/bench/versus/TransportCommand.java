@@ -90,8 +90,9 @@ public final class TransportCommand implements Callable<Integer> {
         }
         System.out.printf(
                 Locale.ROOT,
-                "Bytes allocated: %.4f for each message, %.4f for each round trip%n",
+                "Bytes allocated: %.2f for each message, %.2f if the poller never sleeps, and %.2f for each round trip%n",
                 run("messages", moving)[1],
+                run("messages-without-sleep", moving)[1],
                 run("round-trips", moving)[1]);
         double[] idle = run("idle", Map.of());
         System.out.printf(

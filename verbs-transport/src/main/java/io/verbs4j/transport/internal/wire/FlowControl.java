@@ -65,6 +65,11 @@ public final class FlowControl {
         return consumed;
     }
 
+    /** Returns whether bytes have been consumed that the peer has not been told of. */
+    public boolean hasUnreported() {
+        return consumed > reported;
+    }
+
     /** Returns how many more bytes may be written. */
     public int room() {
         return CAPACITY - (int) (written - acknowledged);
