@@ -46,9 +46,12 @@ public class Scale extends DeviceBenchmark {
     /** 500 queue pairs, which are 1,000 queues, for each unit of size. Each has a receive posted. */
     @State(Scope.Thread)
     public static class Queues {
+        /** JMH gives a set-up method a {@link Scale} of its own, so the benchmark must use this one's domain. */
+        Loopback loopback;
+
         @Setup
         public void create(Scale scale) {
-            Loopback loopback = scale.loopback;
+            loopback = scale.loopback;
             QpOptions options = loopback.options.sendDepth(1).receiveDepth(1);
             for (int count = 0; count < 500 * scale.times; count++) {
                 RcQueuePair queuePair = loopback.domain.createRcQueuePair(options);
@@ -79,14 +82,16 @@ public class Scale extends DeviceBenchmark {
     /** Another thread that allocates and closes 100 MiB for each unit of size, over and over, on the same domain. */
     @State(Scope.Thread)
     public static class Allocator {
+        Loopback loopback;
         private volatile boolean stopped;
         private CompletableFuture<Void> running;
 
         @Setup
         public void start(Scale scale) {
+            loopback = scale.loopback;
             running = CompletableFuture.runAsync(() -> {
                 while (!stopped) {
-                    scale.loopback.domain.allocate((100L << 20) * scale.times).close();
+                    loopback.domain.allocate((100L << 20) * scale.times).close();
                 }
             });
         }
@@ -125,13 +130,13 @@ public class Scale extends DeviceBenchmark {
     /** Asking for the port's state while memory is pinned. */
     @Benchmark
     public PortAttributes queryDuringAllocate(Allocator allocator) {
-        return loopback.options.port().attributes();
+        return allocator.loopback.options.port().attributes();
     }
 
     /** Creating, connecting and closing a queue pair while memory is pinned. */
     @Benchmark
     public void connectDuringAllocate(Allocator allocator) {
-        try (RcQueuePair queuePair = loopback.domain.createRcQueuePair(loopback.options)) {
+        try (RcQueuePair queuePair = allocator.loopback.domain.createRcQueuePair(allocator.loopback.options)) {
             queuePair.connect(queuePair.localAddress());
         }
     }
@@ -139,7 +144,7 @@ public class Scale extends DeviceBenchmark {
     /** Registering and closing a region in a domain with many queues. */
     @Benchmark
     public void closeAmongQueues(Queues queues, Borrowed borrowed) {
-        loopback.domain.unsafeRegister(borrowed.memory).close();
+        queues.loopback.domain.unsafeRegister(borrowed.memory).close();
     }
 
     /** The same, in a JVM with many threads. */
