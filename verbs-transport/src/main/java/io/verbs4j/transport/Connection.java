@@ -10,12 +10,10 @@ import java.io.IOException;
 import java.net.InetSocketAddress;
 import java.net.Socket;
 import java.time.Duration;
-import java.util.ArrayList;
 import java.util.List;
 import java.util.Objects;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.TimeUnit;
-import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -42,23 +40,16 @@ final class Connection {
     private final FlowControl flow = new FlowControl();
     private final MessageSender sender = new MessageSender(this, flow);
 
-    /** It does not change once the connection is open. */
-    private final List<Rail> rails = new ArrayList<>(1);
+    private final Rails rails = new Rails();
+    private final Deadlines deadlines;
 
-    /** The links that are being tried, or have failed that test, and are not closed yet. */
-    private final List<Rail> candidates = new ArrayList<>(0);
-
-    private final Duration connectTimeout;
     private @Nullable MessageReceiver receiver;
     private @Nullable InetSocketAddress localAddress;
     private long id;
     private int peerMaxMessageSize;
     private long heartbeatNanos;
-    private int messageRail;
+
     private int pendingRequests;
-    private long lastHeardAt;
-    private long requestTimeoutNanos = TimeUnit.SECONDS.toNanos(60);
-    private long requestTimeoutSetAt;
 
     /** How many bytes the peer had written when it said that it is done; -1 before that. */
     private long peersLastPosition = -1;
@@ -81,10 +72,10 @@ final class Connection {
         this.transport = transport;
         this.peerAddress = peerAddress;
         this.handler = handler;
-        this.connectTimeout = connectTimeout;
+
         control = new ControlSocket(socket);
         callbacks = new Callbacks(transport.workers);
-        lastHeardAt = transport.watchdog.now();
+        deadlines = new Deadlines(this, connectTimeout);
     }
 
     String peer() {
@@ -96,7 +87,7 @@ final class Connection {
     }
 
     int railCount() {
-        return rails.size();
+        return rails.confirmed.size();
     }
 
     int peerMaxMessageSize() {
@@ -112,7 +103,7 @@ final class Connection {
     }
 
     synchronized List<String> railNames() {
-        return rails.stream().filter(Rail::works).map(rail -> rail.name).toList();
+        return rails.workingNames();
     }
 
     synchronized Statistics statistics() {
@@ -152,7 +143,7 @@ final class Connection {
         Rail candidate = new Rail(this, nic);
         synchronized (this) {
             if (cause == null) {
-                candidates.add(candidate);
+                rails.candidates.add(candidate);
                 return candidate;
             }
         }
@@ -160,12 +151,8 @@ final class Connection {
         throw cause;
     }
 
-    /** Makes a rail of a candidate. One that has failed meanwhile keeps its place, so that both sides count alike. */
     synchronized void confirm(Rail candidate, RemoteRegion peerRing) {
-        candidates.remove(candidate);
-        candidate.index = rails.size();
-        candidate.peerRing = peerRing;
-        rails.add(candidate);
+        rails.confirm(candidate, peerRing);
     }
 
     synchronized void open() {
@@ -173,7 +160,7 @@ final class Connection {
             throw cause;
         }
         open = true;
-        lastHeardAt = transport.watchdog.now();
+        deadlines.onHeard();
         receiver().schedule();
         chooseMessageRail();
         pump();
@@ -197,9 +184,9 @@ final class Connection {
     }
 
     synchronized void transfer(Transfer transfer) {
-        for (int index = 0; index < rails.size(); index++) {
-            if (transfer.lacks(rails.get(index))) {
-                lose(rails.get(index), "The peer has lost it.");
+        for (int index = 0; index < rails.confirmed.size(); index++) {
+            if (transfer.lacks(rails.confirmed.get(index))) {
+                lose(rails.confirmed.get(index), "The peer has lost it.");
             }
         }
         TransportException refusal = transfer.request == null ? cause : begin(transfer.request);
@@ -285,9 +272,9 @@ final class Connection {
         if (cause != null) {
             return;
         }
-        sender.post(rails.get(messageRail));
-        bindings.post(rails);
-        transfers.post(rails);
+        sender.post(rails.forMessages());
+        bindings.post(rails.confirmed);
+        transfers.post(rails.confirmed);
         if (peersLastPosition >= 0 && flow.received() >= peersLastPosition) {
             end(TransportException.Reason.PEER_CLOSED, "The peer at " + peer() + " closed the connection.", null);
         } else if (shuttingDown && pendingRequests == 0 && sender.isFlushed()) {
@@ -299,7 +286,7 @@ final class Connection {
     void onNotified(Rail rail, int immediate) {
         // The peer leaves rails in their order, so those before this one have failed there.
         for (int index = 0; index < rail.index; index++) {
-            lose(rails.get(index), "The peer has left it.");
+            lose(rails.confirmed.get(index), "The peer has left it.");
         }
         long before = flow.received();
         if (rail.index < 0 || !flow.receive(immediate)) {
@@ -310,7 +297,7 @@ final class Connection {
             return;
         }
         rail.link.receive(receiver().ring.slot.memory());
-        lastHeardAt = transport.watchdog.now();
+        deadlines.onHeard();
         if (open && flow.received() > before) {
             receiver().schedule();
         }
@@ -326,7 +313,7 @@ final class Connection {
         Thread.startVirtualThread(() -> {
             rail.close();
             synchronized (this) {
-                candidates.remove(rail);
+                rails.candidates.remove(rail);
             }
         });
         if (rail.index >= 0) {
@@ -337,16 +324,15 @@ final class Connection {
     }
 
     private void chooseMessageRail() {
-        while (!rails.get(messageRail).works()) {
-            if (messageRail == rails.size() - 1) {
-                Rail last = rails.getLast();
+        while (!rails.forMessages().works()) {
+            if (!rails.moveMessages()) {
+                Rail last = rails.forMessages();
                 end(
                         TransportException.Reason.CONNECTION_LOST,
                         "No rail leads to " + peer() + " any more. On " + last.name + ": " + last.failure,
                         null);
                 return;
             }
-            messageRail++;
             flow.changeRail();
         }
     }
@@ -357,41 +343,19 @@ final class Connection {
             return;
         }
 
-        Duration peerTimeout = transport.options.peerTimeout();
         if (!open) {
-            if (transport.watchdog.hasPassed(lastHeardAt, TimeUnit.NANOSECONDS.convert(connectTimeout))) {
-                end(
-                        TransportException.Reason.TIMED_OUT,
-                        "Connecting to " + peer() + " took more than " + connectTimeout.toMillis()
-                                + " ms. Check that it is a verbs4j transport, and that no firewall is in the way.",
-                        null);
-            }
-        } else if (transport.watchdog.hasPassed(lastHeardAt, peerTimeout.toNanos())) {
-            end(
-                    TransportException.Reason.CONNECTION_LOST,
-                    "The peer at " + peer() + " is frozen or cut off: it was silent for " + peerTimeout.toMillis()
-                            + " ms.",
-                    null);
-        } else if (isOverdue(sender.oldest()) || isOverdue(transfers.oldest())) {
-            end(
-                    TransportException.Reason.TIMED_OUT,
-                    "A request to " + peer() + " waited for more than " + requestTimeoutNanos / 1_000_000
-                            + " ms. The peer is not taking messages, or the link is too slow.",
-                    null);
-        } else {
+            deadlines.checkConnecting();
+            return;
+        }
+        deadlines.checkOpen(sender.oldest(), transfers.oldest());
+        if (cause == null) {
             sender.tick(heartbeatNanos);
             pump();
         }
     }
 
-    private boolean isOverdue(@Nullable Request request) {
-        return request != null
-                && transport.watchdog.hasPassed(Math.max(request.startedAt, requestTimeoutSetAt), requestTimeoutNanos);
-    }
-
     synchronized void setRequestTimeout(long nanos) {
-        requestTimeoutNanos = nanos;
-        requestTimeoutSetAt = transport.watchdog.now();
+        deadlines.setRequestTimeout(nanos);
     }
 
     /** The peer has shut down in order. Its last notification may still be in our completion queue. */
@@ -458,8 +422,7 @@ final class Connection {
         flushed |= reason == TransportException.Reason.PEER_CLOSED
                 && pendingRequests == 0
                 && peerConsumed == flow.written();
-        List<Rail> all = Stream.concat(rails.stream(), candidates.stream()).toList();
-        all.forEach(rail -> rail.failure = Objects.requireNonNullElse(rail.failure, message));
+        List<Rail> all = rails.failAll(message);
         Goodbye goodbye = open ? new Goodbye(flushed ? flow.written() : -1, flow.consumed(), publicText(ending)) : null;
         Thread.startVirtualThread(() -> tearDown(all, goodbye, ending));
     }

@@ -192,8 +192,12 @@ final class VerbsLink implements Link {
         } catch (VerbsException | IllegalStateException deviceGone) {
             // It has stopped with its device.
         }
-        windows.forEach(MemoryWindow::close);
-        queuePair.close();
+        try {
+            windows.forEach(MemoryWindow::close);
+            queuePair.close();
+        } catch (VerbsException refused) {
+            // A stopped queue pair touches no memory, so its endpoint can end. Closing the device tries again.
+        }
         nic.setSlot(id, null);
     }
 }
