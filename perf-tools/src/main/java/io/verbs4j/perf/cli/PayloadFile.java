@@ -16,7 +16,7 @@ import java.util.regex.Pattern;
 /** Reads the pattern of {@code --payload_file_path}: words such as 0xaabbccdd, each of which goes lowest byte first. */
 final class PayloadFile {
     private static final int MAX_BYTES = 16 << 20;
-    private static final Pattern ITEM = Pattern.compile("[^,;\\s\\p{Z}\\ufeff]+");
+    private static final Pattern ITEM = Pattern.compile("[^,;\"\\s\\p{Z}\\ufeff]+");
     private static final Pattern WORD = Pattern.compile("0[xX]\\p{XDigit}{8}");
     private static final String CURE =
             "--payload_file_path needs UTF-8 text with words of eight hexadecimal digits, such as 0xaabbccdd,0x11223344.";

@@ -24,7 +24,7 @@ class PayloadFileTest {
             strings = {
                 "0x04030201,0x0807060a",
                 "\ufeff0x04030201,\\r\\n0X0807060A\\r\\n\\r\\n",
-                " 0x04030201;\u00a00x0807060a,"
+                " \"0x04030201\";\u00a00x0807060a,"
             })
     void wordsGoLowestByteFirst(String text) throws IOException {
         assertThat(read(text)).containsExactly(1, 2, 3, 4, 10, 6, 7, 8);
