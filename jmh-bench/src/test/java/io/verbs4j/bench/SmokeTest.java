@@ -11,7 +11,9 @@ import java.io.IOException;
 import java.nio.file.Path;
 import java.util.HashMap;
 import java.util.Map;
+import java.util.stream.Stream;
 import javax.xml.parsers.DocumentBuilderFactory;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 
@@ -30,16 +32,8 @@ class SmokeTest {
     @Test
     void benchmarksRunAndTheDataPathAllocatesNothing() throws IOException {
         Path file = work.resolve("results.json");
-        BenchmarksJar.run(
-                        STEPPED, "-f", 1, "-wi", 2, "-w", "200ms", "-i", 3, "-r", "200ms", "-rf", "json", "-rff", file)
-                .requireSuccess();
+        Map<String, Double> allocated = leastAllocated(file, "-e", "Scale", "-wi", 2, "-i", 3);
 
-        Map<String, Double> allocated = new HashMap<>();
-        for (JsonNode result : new ObjectMapper().readTree(file.toFile())) {
-            allocated.put(
-                    result.path("benchmark").asText().replace("io.verbs4j.bench.micro.", ""),
-                    result.at("/secondaryMetrics/gc.alloc.rate.norm/score").asDouble(Double.NaN));
-        }
         assertThat(allocated).hasSize(16).containsKeys("Verbs.queuePairSetUp", "JniBaseline.roundTrip");
         assertThat(allocated.get("Verbs.registration")).isPositive();
         // JMH's own few kilobytes an iteration show as a fraction of a byte.
@@ -53,6 +47,32 @@ class SmokeTest {
                         "ConfinedVerbs.batchPost")
                 .allSatisfy(bytes -> assertThat(bytes).isLessThan(0.5));
         BenchmarksJar.run(Map.of(), "compare", file, file).requireSuccess();
+    }
+
+    @Test
+    @Tag("slow")
+    void scaleBenchmarksRunAtBothSizes() throws IOException {
+        assertThat(leastAllocated(work.resolve("results.json"), "Scale", "-wi", 0, "-i", 1))
+                .hasSize(7)
+                .containsKey("Scale.closeAmongQueues");
+    }
+
+    /** Returns each benchmark's bytes for one operation in its best iteration, since the first ones can precede the compiler. */
+    private static Map<String, Double> leastAllocated(Path file, Object... selection) throws IOException {
+        Object[] arguments = Stream.concat(
+                        Stream.of(selection),
+                        Stream.of("-f", 1, "-w", "200ms", "-r", "200ms", "-rf", "json", "-rff", file))
+                .toArray();
+        BenchmarksJar.run(STEPPED, arguments).requireSuccess();
+
+        Map<String, Double> allocated = new HashMap<>();
+        for (JsonNode result : new ObjectMapper().readTree(file.toFile())) {
+            String name = result.path("benchmark").asText().replace("io.verbs4j.bench.micro.", "");
+            for (JsonNode iteration : result.at("/secondaryMetrics/gc.alloc.rate.norm/rawData/0")) {
+                allocated.merge(name, iteration.asDouble(Double.NaN), Math::min);
+            }
+        }
+        return allocated;
     }
 
     @Test
