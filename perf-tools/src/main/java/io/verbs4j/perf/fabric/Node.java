@@ -19,7 +19,6 @@ import io.verbs4j.perf.verify.PairMeasurement;
 import io.verbs4j.perf.verify.PairTest;
 import java.time.Duration;
 import java.util.List;
-import java.util.Objects;
 import java.util.concurrent.BlockingQueue;
 import java.util.concurrent.LinkedBlockingQueue;
 import java.util.concurrent.TimeUnit;
@@ -158,8 +157,7 @@ public final class Node implements AutoCloseable {
             throw new ToolException(
                     "Rank " + rank + " cannot connect to rank " + other + " at " + address + " on TCP port " + port
                             + " ("
-                            + Objects.requireNonNullElse(unreachable.getCause(), unreachable)
-                                    .getMessage()
+                            + Rendezvous.causeOf(unreachable)
                             + "). Check that it was started, and any firewall or network policy.",
                     unreachable);
         }

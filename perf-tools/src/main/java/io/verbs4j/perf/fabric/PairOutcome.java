@@ -90,9 +90,15 @@ public record PairOutcome(
             if (outcome != null || problem == null) {
                 return Objects.requireNonNullElse(outcome, Outcome.PASSED);
             }
-            return problem.matches("(?s)\\w+ bandwidth:.*")
+            return outcomeOf(problem);
+        }
+
+        /** Reads the outcome of a failed test from its problem, which starts with the name of a check. */
+        public static Outcome outcomeOf(String problem) {
+            String check = problem.split(":", 2)[0];
+            return check.endsWith("bandwidth")
                     ? Outcome.SLOW
-                    : problem.startsWith("ping:") ? Outcome.UNREACHABLE : Outcome.BROKEN;
+                    : check.equals("ping") ? Outcome.UNREACHABLE : Outcome.BROKEN;
         }
 
         static OnRail of(RailJudgement rail, @Nullable String problem, List<String> warnings) {

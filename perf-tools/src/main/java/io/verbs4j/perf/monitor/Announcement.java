@@ -17,7 +17,6 @@ import io.verbs4j.perf.verify.RailPairing;
 import java.time.Duration;
 import java.util.HexFormat;
 import java.util.List;
-import java.util.Objects;
 import java.util.Set;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
@@ -80,8 +79,7 @@ record Announcement(String host, long process, List<Entry> ports) {
         } catch (ToolException unreachable) {
             throw new ToolException(
                     "Its TCP port " + peer.port() + " cannot be reached ("
-                            + Objects.requireNonNullElse(unreachable.getCause(), unreachable)
-                                    .getMessage()
+                            + Rendezvous.causeOf(unreachable)
                             + "). Check that it runs 'verbs4j monitor' with peers, and any firewall or network policy.",
                     unreachable);
         }

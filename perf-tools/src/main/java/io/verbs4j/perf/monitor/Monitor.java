@@ -140,7 +140,7 @@ public final class Monitor {
                 .filter(name -> Optional.ofNullable(nextTryOfUnusable.get(name))
                                 .map(Deadline::hasPassed)
                                 .orElse(true)
-                        && !isJobsFunction(name))
+                        && !belongsToJobs(name))
                 .toList();
         if (!names.isEmpty()) {
             watch(new InventoryReader(Linux.SYSFS, new Selection(names, List.of())).take());
@@ -152,7 +152,7 @@ public final class Monitor {
         for (PortInfo port : inventory.ports().stream()
                 .sorted(Comparator.comparing(each -> isVirtualFunction(each.device())))
                 .toList()) {
-            if (isJobsFunction(port.device())) {
+            if (belongsToJobs(port.device())) {
                 continue;
             }
             if (watchers.size() == Inventory.MAX_PORTS) {
@@ -182,7 +182,7 @@ public final class Monitor {
     }
 
     /** Where the cards themselves are watched, their virtual functions belong to jobs, and come and go with those. */
-    private boolean isJobsFunction(String device) {
+    private boolean belongsToJobs(String device) {
         return options.selection.wanted().isEmpty()
                 && isVirtualFunction(device)
                 && watchers.stream()

@@ -42,7 +42,7 @@ final class PortWatcher {
 
     // Only the port's own thread uses these.
     private @Nullable ProbeEndpoint endpoint;
-    private List<Object> endpointAddress = List.of();
+    private @Nullable Address endpointAddress;
     private boolean up;
     private int probesSent;
 
@@ -81,7 +81,7 @@ final class PortWatcher {
                     watch(device.port(entry.port().port()));
                 } finally {
                     endpoint = null;
-                    endpointAddress = List.of();
+                    endpointAddress = null;
                     entry = new Announcement.Entry(entry.port(), null);
                 }
             } catch (VerbsException | IllegalStateException | IllegalArgumentException failure) {
@@ -157,7 +157,7 @@ final class PortWatcher {
                 : info.gids().stream()
                         .filter(each -> each.index() == options.gidIndex())
                         .findFirst();
-        List<Object> address = List.of(info.lid(), gid);
+        Address address = new Address(info.lid(), gid);
         if (options.probes() && info.isActive() && !address.equals(endpointAddress)) {
             if (endpoint != null) {
                 endpoint.close();
@@ -224,4 +224,7 @@ final class PortWatcher {
                             new Probe(true, 0, probe.id(), System.nanoTime() - nanos, open.address()), handle));
         }
     }
+
+    /** An endpoint has to be opened again when its port gets another of these. */
+    private record Address(int lid, Optional<GidInfo> gid) {}
 }

@@ -1,6 +1,8 @@
 package io.verbs4j.perf.net;
 
+import io.verbs4j.perf.support.ToolException;
 import java.time.Duration;
+import java.util.Objects;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
@@ -51,6 +53,12 @@ public interface Rendezvous extends AutoCloseable {
 
     @Override
     void close();
+
+    /** Returns why {@code dial} failed, without the advice that its message gives to the users of a test. */
+    static String causeOf(ToolException unreachable) {
+        return String.valueOf(
+                Objects.requireNonNullElse(unreachable.getCause(), unreachable).getMessage());
+    }
 
     static String droppedWarning(String peer) {
         return "Dropped a connection from " + peer

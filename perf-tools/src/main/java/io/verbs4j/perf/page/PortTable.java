@@ -44,10 +44,7 @@ final class PortTable {
     }
 
     private static List<String> row(PortResult port, boolean isSuspect) {
-        DeviceFigures figures = port.failure()
-                .filter(_ -> isSuspect)
-                .map(PortResult.Failure::figures)
-                .orElse(port.best());
+        DeviceFigures figures = isSuspect ? port.failedOrBest() : port.best();
         Optional<PortInfo> info = port.info();
         return List.of(
                 port.host + " " + port.name(),

@@ -141,11 +141,7 @@ final class RailGrid {
                     html.append(cells.isEmpty() ? "<td class=\"untested\">? untested" : "<td>");
                     continue;
                 }
-                double gbps = port.failure()
-                        .filter(_ -> port.state().isBad())
-                        .map(PortResult.Failure::figures)
-                        .orElse(port.best())
-                        .writeGbps();
+                double gbps = (port.state().isBad() ? port.failedOrBest() : port.best()).writeGbps();
                 anyFigure |= gbps > 0;
                 html.append(Html.element(
                         "td class=\"" + stylesOf(port) + "\" title=\"" + Html.escaped(describe(port)) + "\"",

@@ -35,7 +35,8 @@ import org.jspecify.annotations.Nullable;
 public final class JsonReport {
     public static final int FORMAT_VERSION = 1;
 
-    private static final List<String> PERCENTILES = List.of("50", "75", "90", "95", "99", "99.9", "99.99");
+    /** The percentiles of a latency that are stored, beside the least and the greatest. */
+    public static final List<String> PERCENTILES = List.of("50", "75", "90", "95", "99", "99.9", "99.99");
 
     private JsonReport() {}
 

@@ -19,6 +19,7 @@ import java.util.Map;
 import java.util.Set;
 import java.util.TreeMap;
 import java.util.TreeSet;
+import java.util.function.IntFunction;
 import java.util.regex.Pattern;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
@@ -41,40 +42,42 @@ final class FabricPorts {
     FabricPorts(List<String> names, List<Inventory> inventories, List<FabricVerdict.Suspect> suspects) {
         this.names = names;
         this.suspects = suspects;
+        IntFunction<List<PortInfo>> listed = rank ->
+                inventories.isEmpty() ? List.of() : inventories.get(rank).ports();
         for (int rank = 0; rank < names.size(); rank++) {
-            portsOfHost.add(new LinkedHashMap<>());
-            for (PortInfo info : inventories.isEmpty()
-                    ? List.<PortInfo>of()
-                    : inventories.get(rank).ports()) {
-                PortResult port = port(rank, info.device());
-                port.info = port.info().filter(PortInfo::isUsable).orElse(info);
-            }
+            addHost(listed.apply(rank));
         }
         for (FabricVerdict.Suspect suspect : suspects) {
-            for (FabricVerdict.Cause fault : suspect.rank() == FabricVerdict.Suspect.NO_HOST
-                    ? List.<FabricVerdict.Cause>of()
-                    : faultsOf(suspect)) {
-                if (fault.device().isEmpty()) {
-                    wholeHosts.add(suspect.rank());
-                    continue;
-                }
-                PortResult port = port(suspect.rank(), fault.device());
-                port.worsenTo(State.ofCause(fault.cause()));
-                blamed.add(port);
-                for (PortInfo info : inventories.isEmpty()
-                        ? List.<PortInfo>of()
-                        : inventories.get(suspect.rank()).ports()) {
-                    port.info = info.device().equals(fault.device()) && info.port() == fault.port() ? info : port.info;
-                }
+            if (suspect.rank() != FabricVerdict.Suspect.NO_HOST) {
+                faultsOf(suspect).forEach(fault -> blame(suspect.rank(), fault, listed.apply(suspect.rank())));
             }
         }
     }
 
+    private void addHost(List<PortInfo> listed) {
+        int rank = portsOfHost.size();
+        portsOfHost.add(new LinkedHashMap<>());
+        for (PortInfo info : listed) {
+            PortResult port = port(rank, info.device());
+            port.info = port.info().filter(PortInfo::isUsable).orElse(info);
+        }
+    }
+
+    private void blame(int rank, FabricVerdict.Cause fault, List<PortInfo> listed) {
+        if (fault.device().isEmpty()) {
+            wholeHosts.add(rank);
+            return;
+        }
+        PortResult port = port(rank, fault.device());
+        port.worsenTo(State.ofCause(fault.cause()));
+        blamed.add(port);
+        listed.stream()
+                .filter(info -> info.device().equals(fault.device()) && info.port() == fault.port())
+                .forEach(info -> port.info = info);
+    }
+
     private static List<FabricVerdict.Cause> faultsOf(FabricVerdict.Suspect suspect) {
-        String check = suspect.example().split(":", -1)[0];
-        String cause = check.endsWith("bandwidth")
-                ? Outcome.SLOW.word()
-                : check.equals("ping") ? Outcome.UNREACHABLE.word() : Outcome.BROKEN.word();
+        String cause = PairOutcome.OnRail.outcomeOf(suspect.example()).word();
         return !suspect.faults().isEmpty()
                 ? suspect.faults()
                 : (suspect.rails().isEmpty() ? List.of("") : suspect.rails())

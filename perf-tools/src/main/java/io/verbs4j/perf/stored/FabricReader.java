@@ -54,6 +54,24 @@ final class FabricReader {
 
         List<CheckResult.Suspect> suspects = new ArrayList<>();
         faults.suspects().forEach(suspect -> suspects.add(ports.withEvidence(suspect)));
+        suspects.addAll(absentHosts(cutShort));
+        isolated.forEach(failure -> suspects.add(ports.withEvidence(failure)));
+
+        String verdict = !cutShort
+                ? file.verdict()
+                : "The run was cut short after " + counts.getOrDefault(PairOutcome.Status.PASSED, 0L)
+                        + " pairs had passed and " + counts.getOrDefault(PairOutcome.Status.FAILED, 0L)
+                        + " had failed. Any suspects come from those alone, and no retest has confirmed them.";
+        ExitStatus status = cutShort || !file.complete()
+                ? ExitStatus.NOT_CHECKED
+                : suspects.stream().anyMatch(suspect -> !suspect.keys().isEmpty())
+                        ? ExitStatus.FAILED
+                        : file.passed() ? ExitStatus.PASSED : ExitStatus.NOT_CHECKED;
+        return new CheckResult(name, "fabric", file.run(), status, verdict, ports.hosts(), suspects, remarks(), tests);
+    }
+
+    private List<CheckResult.Suspect> absentHosts(boolean cutShort) {
+        List<CheckResult.Suspect> suspects = new ArrayList<>();
         file.absent()
                 .forEach(absent -> suspects.add(new CheckResult.Suspect(
                         "Absent: " + absent.text(), file.hosts().get(absent.rank()) + " absent")));
@@ -65,23 +83,15 @@ final class FabricReader {
                         host + " absent"));
             }
         }
-        isolated.forEach(failure -> suspects.add(ports.withEvidence(failure)));
+        return suspects;
+    }
 
+    private List<Finding> remarks() {
         List<Finding> findings = new ArrayList<>();
         file.notJudged().forEach(remark -> findings.add(Finding.warn("Not judged", remark.text())));
         file.warnings().forEach(remark -> findings.add(Finding.warn("Warning", remark.text())));
         file.notes().forEach(remark -> findings.add(Finding.pass("Note", remark.text())));
-        String verdict = !cutShort
-                ? file.verdict()
-                : "The run was cut short after " + counts.getOrDefault(PairOutcome.Status.PASSED, 0L)
-                        + " pairs had passed and " + counts.getOrDefault(PairOutcome.Status.FAILED, 0L)
-                        + " had failed. Any suspects come from those alone, and no retest has confirmed them.";
-        ExitStatus status = cutShort || !file.complete()
-                ? ExitStatus.NOT_CHECKED
-                : suspects.stream().anyMatch(suspect -> !suspect.keys().isEmpty())
-                        ? ExitStatus.FAILED
-                        : file.passed() ? ExitStatus.PASSED : ExitStatus.NOT_CHECKED;
-        return new CheckResult(name, "fabric", file.run(), status, verdict, ports.hosts(), suspects, findings, tests);
+        return findings;
     }
 
     private FabricVerdict.Remark describe(PairOutcome failed) {

@@ -2,6 +2,7 @@ package io.verbs4j.perf.stored;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import io.verbs4j.perf.report.JsonReport;
 import java.io.ByteArrayInputStream;
 import java.io.IOException;
 import java.util.ArrayList;
@@ -14,7 +15,6 @@ import org.HdrHistogram.HistogramLogReader;
 
 /** Reads the log that {@code --hdr} writes. */
 final class HistogramLogFile {
-    private static final List<Double> PERCENTILES = List.of(50.0, 75.0, 90.0, 95.0, 99.0, 99.9, 99.99, 100.0);
 
     private HistogramLogFile() {}
 
@@ -22,9 +22,11 @@ final class HistogramLogFile {
         List<ToolResult.Times> sizes = new ArrayList<>();
         try (HistogramLogReader log = new HistogramLogReader(new ByteArrayInputStream((text + "\n").getBytes(UTF_8)))) {
             while (log.nextIntervalHistogram() instanceof Histogram nanos) {
-                SortedMap<Double, Double> micros = new TreeMap<>(Map.of(0.0, (double) nanos.getMinValue() / 1000));
-                PERCENTILES.forEach(
-                        percent -> micros.put(percent, (double) nanos.getValueAtPercentile(percent) / 1000));
+                SortedMap<Double, Double> micros = new TreeMap<>(
+                        Map.of(0.0, (double) nanos.getMinValue() / 1000, 100.0, (double) nanos.getMaxValue() / 1000));
+                JsonReport.PERCENTILES.stream()
+                        .map(Double::valueOf)
+                        .forEach(percent -> micros.put(percent, (double) nanos.getValueAtPercentile(percent) / 1000));
                 sizes.add(new ToolResult.Times(
                         Math.max(1, Long.parseLong(nanos.getTag())), nanos.getMean() / 1000, micros));
             }

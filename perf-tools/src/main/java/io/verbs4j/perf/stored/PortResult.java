@@ -99,6 +99,11 @@ public final class PortResult {
         return best;
     }
 
+    /** Returns the figures of its failed test, or its best ones if none failed. */
+    public DeviceFigures failedOrBest() {
+        return failure == null ? best : failure.figures();
+    }
+
     public Optional<Failure> failure() {
         return Optional.ofNullable(failure);
     }
