@@ -46,7 +46,10 @@ class SmokeTest {
                         "ConfinedVerbs.post",
                         "ConfinedVerbs.batchPost")
                 .allSatisfy(bytes -> assertThat(bytes).isLessThan(0.5));
-        BenchmarksJar.run(Map.of(), "compare", file, file).requireSuccess();
+        Output compared = BenchmarksJar.run(Map.of(), "compare", file, file);
+        assertThat(compared.status()).isEqualTo(2);
+        assertThat(compared.out().lines().filter(line -> line.endsWith("cannot judge: one fork")))
+                .hasSize(16);
     }
 
     @Test

@@ -136,7 +136,8 @@ class ChannelsTest {
         assertThat(client.isWritable()).isFalse();
         accepted.get().config().setAutoRead(true);
         write.sync();
-        assertThat(client.isWritable()).isTrue();
+        // Netty completes a write before it counts the bytes as gone, so only its own thread sees both at once.
+        assertThat(client.eventLoop().submit(client::isWritable).get()).isTrue();
         assertThat(NETWORK.clientTransport().statistics().requests() - requestsBefore)
                 .as("Messages of 256 KiB, which are not copied")
                 .isEqualTo(4);
