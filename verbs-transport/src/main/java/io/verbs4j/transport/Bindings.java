@@ -25,6 +25,11 @@ final class Bindings {
         open.remove(binding);
     }
 
+    /** Returns whether a binding waits for a rail to run empty, so that nothing else may be posted. */
+    boolean holdsRails(List<Rail> rails) {
+        return !unposted.isEmpty() && rails.stream().anyMatch(rail -> rail.works() && rail.limits.bindsAlone());
+    }
+
     void post(List<Rail> rails) {
         while (!unposted.isEmpty() && rails.stream().allMatch(rail -> !rail.works() || rail.hasRoomForWindow())) {
             unposted.remove().post(rails);

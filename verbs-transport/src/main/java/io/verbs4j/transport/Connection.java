@@ -272,9 +272,13 @@ final class Connection {
         if (cause != null) {
             return;
         }
-        sender.post(rails.forMessages());
+        if (!bindings.holdsRails(rails.confirmed)) {
+            sender.post(rails.forMessages());
+        }
         bindings.post(rails.confirmed);
-        transfers.post(rails.confirmed);
+        if (!bindings.holdsRails(rails.confirmed)) {
+            transfers.post(rails.confirmed);
+        }
         if (peersLastPosition >= 0 && flow.received() >= peersLastPosition) {
             end(TransportException.Reason.PEER_CLOSED, "The peer at " + peer() + " closed the connection.", null);
         } else if (shuttingDown && pendingRequests == 0 && sender.isFlushed()) {

@@ -3,6 +3,7 @@ package io.verbs4j.transport;
 import io.verbs4j.RemoteRegion;
 import io.verbs4j.transport.internal.nic.Link;
 import io.verbs4j.transport.internal.nic.Nic;
+import io.verbs4j.transport.internal.nic.RequestLimits;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Objects;
@@ -26,6 +27,7 @@ final class Rail implements Link.Listener {
 
     final String name;
     final Link link;
+    final RequestLimits limits;
 
     /** Its place among the connection's rails, which is the same on both sides; -1 until it has one. */
     int index = -1;
@@ -51,6 +53,7 @@ final class Rail implements Link.Listener {
     Rail(Connection connection, Nic nic) {
         this.connection = connection;
         name = nic.name();
+        limits = nic.limits();
         link = nic.createLink(this);
     }
 
@@ -63,7 +66,7 @@ final class Rail implements Link.Listener {
     }
 
     boolean hasRoomForWindow() {
-        return outstanding < Nic.SEND_DEPTH - ENTRIES_FOR_NOTIFICATIONS;
+        return outstanding < (limits.bindsAlone() ? 1 : Nic.SEND_DEPTH - ENTRIES_FOR_NOTIFICATIONS);
     }
 
     boolean hasRoomForTransfer() {

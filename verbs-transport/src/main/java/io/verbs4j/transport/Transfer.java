@@ -13,7 +13,6 @@ import org.jspecify.annotations.Nullable;
  * connection's lock guards it.
  */
 final class Transfer implements Rail.Work {
-    private static final int CHUNK_BYTES = 256 << 10;
 
     /** A range, in a form that can be filled again. */
     private static final class Part {
@@ -130,10 +129,11 @@ final class Transfer implements Rail.Work {
             post(rail, again.part, again.offset, again.length);
             return;
         }
+        int most = writes ? rail.limits.writeBytes() : rail.limits.readBytes();
         long left = parts.get(nextPart).length - nextOffset;
-        post(rail, nextPart, nextOffset, (int) Math.min(left, CHUNK_BYTES));
-        nextPart += left <= CHUNK_BYTES ? 1 : 0;
-        nextOffset = left <= CHUNK_BYTES ? 0 : nextOffset + CHUNK_BYTES;
+        post(rail, nextPart, nextOffset, (int) Math.min(left, most));
+        nextPart += left <= most ? 1 : 0;
+        nextOffset = left <= most ? 0 : nextOffset + most;
     }
 
     private void post(Rail rail, int index, long offset, int length) {

@@ -31,6 +31,7 @@ import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
+import org.junit.jupiter.api.RepeatedTest;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.Timeout;
@@ -158,7 +159,8 @@ class FailuresTest {
         }
     }
 
-    @Test
+    /** A fault shows only when the loss hits a certain packet, so one run proves little. */
+    @RepeatedTest(15)
     @Tag(SoftRoce.GUEST)
     @Tag("slow")
     void everyByteArrivesUnderLoss() throws Throwable {

@@ -7,6 +7,10 @@ public interface Nic {
 
     String name();
 
+    default RequestLimits limits() {
+        return RequestLimits.HARDWARE;
+    }
+
     /** Returns the kind of network. Only ports of the same kind can reach each other. */
     String network();
 

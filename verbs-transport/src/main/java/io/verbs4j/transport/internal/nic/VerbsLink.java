@@ -102,8 +102,12 @@ final class VerbsLink implements Link {
             Memory local, long offset, int length, RemoteRegion remote, long remoteOffset, int immediate) {
         try {
             SendFlags flags = length <= maxInline ? INLINE : SendFlags.SIGNALED;
-            requireRoom(queuePair.writeWithImmediate(
-                    id, regionOf(local), offset, length, remote, remoteOffset, immediate, flags));
+            // After a write without bytes, Soft-RoCE refuses to repeat a read whose answer was lost.
+            requireRoom(
+                    length == 0
+                            ? queuePair.sendWithImmediate(id, regionOf(local), offset, 0, immediate, flags)
+                            : queuePair.writeWithImmediate(
+                                    id, regionOf(local), offset, length, remote, remoteOffset, immediate, flags));
         } catch (RuntimeException failure) {
             fail(failure);
         }
@@ -167,8 +171,12 @@ final class VerbsLink implements Link {
             done.requireSuccess();
         } catch (FailedCompletionException failure) {
             broken = true;
+            // A flush only shows that the queue pair has failed. The device's event may say why.
+            VerbsException cause = failure.status() == CompletionStatus.FLUSHED
+                    ? queuePair.failure().orElse(failure)
+                    : failure;
             listener.onFailed(
-                    String.valueOf(failure.getMessage()), failure.status() == CompletionStatus.REMOTE_ACCESS_ERROR);
+                    String.valueOf(cause.getMessage()), failure.status() == CompletionStatus.REMOTE_ACCESS_ERROR);
             return;
         }
         if (!done.isReceive()) {

@@ -40,6 +40,7 @@ final class VerbsNic implements Nic {
     private final Device device;
     private final Port port;
     private final byte[] address;
+    private final RequestLimits limits;
     private final CompletionQueue queue;
     private final Completions done;
     private final QpOptions options;
@@ -61,8 +62,12 @@ final class VerbsNic implements Nic {
                     ? port.preferredGid().orElseThrow().gid().toBytes()
                     : new byte[0];
             domain = device.createProtectionDomain();
+            boolean hardware = device.attributes().kernelBypass();
+            limits = hardware
+                    ? RequestLimits.HARDWARE
+                    : RequestLimits.ofSoftware(port.attributes().activeMtu());
             // A software device does its work on the cores that spinning would take.
-            Duration spin = device.attributes().kernelBypass() ? settings.spin() : Duration.ZERO;
+            Duration spin = hardware ? settings.spin() : Duration.ZERO;
             queue = device.createCompletionChannel()
                     .createCompletionQueue(
                             CqOptions.ofCapacity(FIRST_LINKS * ENTRIES_PER_LINK).spin(spin));
@@ -98,6 +103,11 @@ final class VerbsNic implements Nic {
     @Override
     public byte[] address() {
         return address.clone();
+    }
+
+    @Override
+    public RequestLimits limits() {
+        return limits;
     }
 
     boolean hasFailed() {
