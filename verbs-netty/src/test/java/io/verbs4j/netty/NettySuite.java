@@ -42,7 +42,9 @@ import java.net.SocketAddress;
 import java.util.List;
 import org.junit.jupiter.api.Nested;
 import org.junit.jupiter.api.Tag;
+import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.TestInfo;
+import org.junit.jupiter.api.Timeout;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.MethodSource;
 
@@ -117,6 +119,15 @@ abstract class NettySuite {
 
     @Nested
     class ConditionalWritability extends SocketConditionalWritabilityTest {
+        /** Netty allows 30 s, in which an emulated processor does not always move the test's 100 MiB. */
+        @Override
+        @Test
+        @Timeout(180)
+        @SuppressWarnings("JUnitMethodInvoked")
+        public void testConditionalWritability(TestInfo testInfo) throws Throwable {
+            super.testConditionalWritability(testInfo);
+        }
+
         @Override
         protected List<BootstrapComboFactory<ServerBootstrap, Bootstrap>> newFactories() {
             return List.of(network());
