@@ -10,6 +10,7 @@ import io.verbs4j.cm.ConnectionException;
 import io.verbs4j.cm.ConnectionManager;
 import io.verbs4j.cm.OutgoingConnection;
 import io.verbs4j.testing.CmListeners;
+import io.verbs4j.testing.Output;
 import io.verbs4j.testing.Program;
 import io.verbs4j.testing.Project;
 import io.verbs4j.testing.Rdma;
@@ -41,15 +42,17 @@ import org.junit.jupiter.params.provider.ValueSource;
 class ExamplesTest {
     private static final AtomicInteger PORTS = new AtomicInteger(21_000);
 
+    /** Older versions of C rping can close their event channel under their own thread, and then fail after a whole run. */
+    private static final String RPING_EXIT_RACE = "DISCONNECT EVENT...\nrdma_get_cm_event: Bad file descriptor\n";
+
     private final int port = PORTS.incrementAndGet();
 
     /** Starts the Java program in this JVM, or else the C one, and gives what it prints. */
     private static Future<String> start(boolean java, CommandLine.Program program, String c, String line) {
         FutureTask<String> task = new FutureTask<>(() -> {
             if (!java) {
-                return Program.run(Map.of(), (c + " " + line).split(" "))
-                        .requireSuccess()
-                        .out();
+                Output ended = Program.run(Map.of(), (c + " " + line).split(" "));
+                return (ended.err().endsWith(RPING_EXIT_RACE) ? ended : ended.requireSuccess()).out();
             }
             ByteArrayOutputStream out = new ByteArrayOutputStream();
             program.run(line.split(" "), new PrintStream(out, true, UTF_8));
