@@ -1,6 +1,5 @@
 package io.verbs4j.bench.versus;
 
-import io.verbs4j.bench.support.BenchException;
 import io.verbs4j.bench.support.Built;
 import io.verbs4j.bench.transport.Workload;
 import java.io.File;
@@ -47,11 +46,8 @@ public final class TransportCommand implements Callable<Integer> {
 
     @Override
     public Integer call() throws IOException, InterruptedException {
-        if (pairs < 1) {
-            throw new BenchException("--pairs takes a number of 1 or more.");
-        }
-        // These variables concern only the rig, whose NIC would otherwise nap, and could not copy reads at the link's
-        // rate.
+        // These variables concern only the rig. Its NIC would otherwise sleep when idle, and it cannot copy reads
+        // at the link's rate.
         Map<String, String> moving = Map.of("MLX5RIG_SPIN", "1", "MLX5RIG_MODE", "move");
         Map<String, String> paced = Map.of("MLX5RIG_SPIN", "1", "MLX5RIG_MODE", "sink");
         Contender perftest = new Contender(false, new Target(device, -1, false, false), Map.of("MLX5RIG_MODE", "sink"));

@@ -1,11 +1,18 @@
 package io.verbs4j.bench.versus;
 
+import io.verbs4j.bench.support.BenchException;
 import java.io.IOException;
 import java.util.ArrayList;
 import java.util.List;
 
 /** Runs two things in turn. A shared machine changes speed from second to second, so only neighbours are compared. */
 record Trials(int pairs) {
+    Trials {
+        if (pairs < 1) {
+            throw new BenchException("--pairs must be at least 1, not " + pairs + ".");
+        }
+    }
+
     /** Something to run. */
     interface Trial<T> {
         T run() throws IOException, InterruptedException;

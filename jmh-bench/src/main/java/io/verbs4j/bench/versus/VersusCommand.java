@@ -51,9 +51,7 @@ public final class VersusCommand implements Callable<Integer> {
 
     @Override
     public Integer call() throws IOException, InterruptedException {
-        if (pairs < 1) {
-            throw new BenchException("--pairs must be at least 1, not " + pairs + ".");
-        }
+        Trials trials = new Trials(pairs);
         if (chart != null
                 && (Files.isDirectory(chart)
                         || !Files.isWritable(chart.toAbsolutePath().resolveSibling(".")))) {
@@ -67,7 +65,7 @@ public final class VersusCommand implements Callable<Integer> {
                     rig,
                     !device.attributes().kernelBypass());
         }
-        Map<String, Trial<List<Finding>>> catalogue = new Scenarios(target, new Trials(pairs)).catalogue();
+        Map<String, Trial<List<Finding>>> catalogue = new Scenarios(target, trials).catalogue();
         List<String> chosen = catalogue.keySet().stream()
                 .filter(name -> filters.isEmpty() || filters.stream().anyMatch(name::contains))
                 .toList();
