@@ -36,7 +36,7 @@ public interface Link {
 
     void write(Memory local, long offset, int length, RemoteRegion remote, long remoteOffset);
 
-    /** Posts a write that also tells the peer the immediate. */
+    /** Gives the peer the immediate, after writing the bytes to its memory if there are any. */
     void notifyPeer(Memory local, long offset, int length, RemoteRegion remote, long remoteOffset, int immediate);
 
     void read(Memory local, long offset, int length, RemoteRegion remote, long remoteOffset);

@@ -14,10 +14,13 @@ public record RequestLimits(int writeBytes, int readBytes, boolean bindsAlone) {
     static final RequestLimits HARDWARE = new RequestLimits(256 << 10, 256 << 10, false);
 
     /**
-     * Returns the limits of a device that the kernel runs. Under loss, Soft-RoCE of Linux 6.12 has three faults. It spends a
-     * retry on each lost packet, and gets its retries back only when a request ends, so a long write uses them up. It can
-     * end a read of several packets as a success, and fail the queue pair, when a response comes that it did not expect. And
-     * it binds a window a second time, which fails, when it repeats the requests before that binding.
+     * Returns the limits of a software device. They avoid three faults that Soft-RoCE has in Linux 6.12 when packets are lost.
+     *
+     * <ul>
+     *   <li>Each NAK uses up a retry, and only a finished request restores the count. So a long write can run out of retries.
+     *   <li>A read of several packets can be reported as a success while the queue pair fails.
+     *   <li>Retransmitting runs a queued window bind again, and that second bind fails.
+     * </ul>
      */
     static RequestLimits ofSoftware(Mtu mtu) {
         return new RequestLimits(8 * mtu.bytes(), mtu.bytes(), true);
