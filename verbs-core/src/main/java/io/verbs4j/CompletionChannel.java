@@ -1,7 +1,5 @@
 package io.verbs4j;
 
-import static java.lang.foreign.ValueLayout.JAVA_LONG;
-
 import io.verbs4j.internal.ffi.NativeFunction;
 import io.verbs4j.internal.ffi.NativeResult;
 import io.verbs4j.internal.ffi.RawMemory;
@@ -9,12 +7,10 @@ import io.verbs4j.internal.ibverbs.ibv_comp_channel;
 import io.verbs4j.internal.runtime.Deadline;
 import io.verbs4j.internal.runtime.EpollRegistration;
 import io.verbs4j.internal.runtime.EventDescriptor;
+import io.verbs4j.internal.runtime.HandleMap;
 import io.verbs4j.internal.runtime.Notifier;
 import io.verbs4j.internal.runtime.ResourceNode;
-import java.lang.foreign.Arena;
-import java.lang.foreign.MemorySegment;
 import java.time.Duration;
-import java.util.HashMap;
 import java.util.LinkedHashSet;
 import java.util.Map;
 import java.util.Optional;
@@ -46,13 +42,16 @@ public final class CompletionChannel implements AutoCloseable {
 
     // The events thread takes this lock, so no holder may wait for a resource's.
     private final ReentrantLock lock = new ReentrantLock();
-    private final Map<Long, CompletionQueue> queues = new HashMap<>();
+    private final HandleMap<CompletionQueue> queues = new HandleMap<>();
     private final SequencedSet<CompletionQueue> ready = new LinkedHashSet<>();
     /** The queue that each thread was given last. The keys are weak, so a thread that has ended is forgotten. */
     private final Map<Thread, CompletionQueue> handedOut = new WeakHashMap<>();
 
     /** The queues that have overflowed, and that no waiter has been told of. */
     private final SequencedSet<CompletionQueue> overflowed = new LinkedHashSet<>();
+
+    /** Where {@code ibv_get_cq_event} leaves its two pointers; 0 until the first event. */
+    private long answer;
 
     private boolean closed;
     private boolean wakeUp;
@@ -68,7 +67,7 @@ public final class CompletionChannel implements AutoCloseable {
         handle = created.value();
         try {
             int descriptor = RawMemory.getInt(handle + ibv_comp_channel.fd$offset());
-            registration = new EpollRegistration(descriptor, () -> locked(this::takeEvents), Failures::ofDescriptor);
+            registration = new EpollRegistration(descriptor, this::takeEvents, Failures::ofDescriptor);
         } catch (RuntimeException failure) {
             NativeFunction.DESTROY_COMP_CHANNEL.call(handle);
             throw failure;
@@ -218,12 +217,15 @@ public final class CompletionChannel implements AutoCloseable {
 
     /** Tells the waiters that a queue has something to poll. */
     void signal(CompletionQueue queue) {
-        locked(() -> {
+        lock.lock();
+        try {
             if (queues.get(queue.handle) == queue) {
                 ready.add(queue);
                 notifyWaiters();
             }
-        });
+        } finally {
+            lock.unlock();
+        }
     }
 
     void reportOverflow(CompletionQueue queue) {
@@ -233,36 +235,54 @@ public final class CompletionChannel implements AutoCloseable {
 
     /** Has the waiters look again. */
     void notifyWaiters() {
-        locked(() -> {
+        lock.lock();
+        try {
             if (readiness != null && !closed) {
-                readiness.raise();
+                readiness.raiseWithoutAllocating();
             }
-        });
+        } finally {
+            lock.unlock();
+        }
         notifier.raise();
     }
 
+    /** This and what it calls use no lambda, since a notification must allocate nothing. */
     private void takeEvents() {
-        try (Arena arena = Arena.ofConfined()) {
-            MemorySegment answer = arena.allocate(JAVA_LONG, 2);
+        for (CompletionQueue queue = takeEvent(); queue != null; queue = takeEvent()) {
+            queue.tellListener();
+        }
+    }
+
+    /** Returns the next open queue that has an event, after waking its waiters, or null if there is none. */
+    private @Nullable CompletionQueue takeEvent() {
+        lock.lock();
+        try {
+            if (answer == 0 && !closed) {
+                answer = RawMemory.allocate(2 * Long.BYTES).address();
+            }
             while (!closed
-                    && !NativeFunction.GET_CQ_EVENT
-                            .call(handle, answer.address(), answer.address() + Long.BYTES)
-                            .failed()) {
-                long source = answer.get(JAVA_LONG, 0);
+                    && NativeFunction.GET_CQ_EVENT.callWithoutErrno(handle, answer, answer + Long.BYTES, 0) == 0) {
+                long source = RawMemory.getLong(answer);
                 // Destroying a queue waits for this.
-                NativeFunction.ACK_CQ_EVENTS.call(source, 1);
+                NativeFunction.ACK_CQ_EVENTS.callWithoutErrno(source, 1, 0, 0);
                 CompletionQueue queue = queues.get(source);
                 if (queue != null) {
                     queue.notifyWaiters();
                     signal(queue);
+                    return queue;
                 }
             }
+            return null;
+        } finally {
+            lock.unlock();
         }
     }
 
     void forget(CompletionQueue queue) {
         locked(() -> {
-            queues.remove(queue.handle, queue);
+            if (queues.get(queue.handle) == queue) {
+                queues.remove(queue.handle);
+            }
             ready.remove(queue);
             overflowed.remove(queue);
         });
@@ -281,6 +301,8 @@ public final class CompletionChannel implements AutoCloseable {
     private void destroy() {
         locked(() -> {
             closed = true;
+            RawMemory.free(answer);
+            answer = 0;
             if (readiness != null) {
                 readiness.close();
             }

@@ -1,6 +1,7 @@
 package io.verbs4j;
 
 import io.verbs4j.internal.ffi.Errno;
+import io.verbs4j.internal.ffi.EventCall;
 import io.verbs4j.internal.ffi.NativeFunction;
 import io.verbs4j.internal.ffi.NativeResult;
 import io.verbs4j.internal.ffi.RawMemory;
@@ -12,6 +13,7 @@ import io.verbs4j.internal.runtime.Arguments;
 import io.verbs4j.internal.runtime.LockWord;
 import io.verbs4j.internal.runtime.QueueLock;
 import io.verbs4j.internal.runtime.ResourceNode;
+import java.lang.foreign.MemorySegment;
 import java.time.Duration;
 import java.util.Objects;
 import java.util.concurrent.atomic.AtomicBoolean;
@@ -35,6 +37,10 @@ public final class CompletionQueue implements AutoCloseable {
     private final CompletionWait waiting;
     private volatile int capacity;
     private volatile boolean overflowed;
+    private volatile @Nullable Runnable listener;
+
+    /** The action of {@link #requestNotification}, which is made at its first call and then kept. */
+    private volatile @Nullable Runnable arming;
 
     /** Set while a channel has handed the queue out and has left arming it until it is polled empty. */
     private volatile boolean armWhenEmpty;
@@ -168,7 +174,7 @@ public final class CompletionQueue implements AutoCloseable {
         try {
             int count = pollsDirectly ? reader.read(into, limit) : pollThroughBacklog(into);
             if (armWhenEmpty && count < limit) {
-                requestNotification();
+                armWhileLocked();
             }
             return count;
         } finally {
@@ -246,6 +252,75 @@ public final class CompletionQueue implements AutoCloseable {
         waiting.wakeUp();
     }
 
+    /**
+     * Sets what to run when the queue's {@linkplain #requestNotification notification} arrives, in place of any earlier
+     * listener. It is for an event loop that sleeps in its own way on several queues.
+     *
+     * <p>The listener runs on the library's events thread, which every wait in the process depends on. So it must be
+     * quick, as unparking a thread is, and must not call this library. It also runs when the device fails or the queue
+     * overflows: on the thread that learns of it first, or in this call if that has happened already. It may run when
+     * there is nothing to poll, and once more after the queue is closed. What it throws goes to its thread's uncaught
+     * exception handler.
+     *
+     * @param listener what to run
+     * @throws IllegalStateException if the queue is not from a {@link CompletionChannel}
+     */
+    public void onNotification(Runnable listener) {
+        Objects.requireNonNull(listener, "listener");
+        requireChannel();
+        resource.requireOpen();
+        this.listener = listener;
+        if (overflowed || device.events.deviceHasFailed()) {
+            tellListener();
+        }
+    }
+
+    /**
+     * Asks for one {@linkplain #onNotification notification}, at the next completion or, with
+     * {@link CqOptions#solicitedOnly}, at the next solicited or failed one. A completion that is there already may bring
+     * none, so poll once more before you sleep. Neither the request nor the notification allocates. In C this is
+     * {@code ibv_req_notify_cq}.
+     *
+     * @throws IllegalStateException if the queue is not from a {@link CompletionChannel}
+     */
+    public void requestNotification() {
+        Runnable action = arming;
+        if (action == null) {
+            requireChannel();
+            MemorySegment function = resource.get(() -> ContextOps.requestNotification(device.context));
+            action = () -> armWithoutAllocating(function);
+            arming = action;
+        }
+        betweenPolls(action);
+    }
+
+    private void armWithoutAllocating(MemorySegment function) {
+        armWhenEmpty = false;
+        if (EventCall.call(function, handle, options.solicitedOnly() ? 1 : 0, 0, 0) != 0) {
+            armWhileLocked(); // Arming twice does no harm, and this way captures errno.
+        }
+    }
+
+    private void requireChannel() {
+        if (channel == null) {
+            throw new IllegalStateException(
+                    "This completion queue has no channel to carry notifications: create it from a CompletionChannel.");
+        }
+    }
+
+    void tellListener() {
+        Runnable current = listener;
+        try {
+            if (current != null) {
+                current.run();
+            }
+        } catch (RuntimeException failure) {
+            // The caller has other queues to tell, whose events would not come again.
+            Thread thread = Thread.currentThread();
+            thread.getUncaughtExceptionHandler().uncaughtException(thread, failure);
+        }
+    }
+
     /** Has the waiters look again. */
     void notifyWaiters() {
         waiting.notifier.raise();
@@ -281,7 +356,7 @@ public final class CompletionQueue implements AutoCloseable {
     }
 
     boolean armIfOpen() {
-        return lock.runExclusively(this::requestNotification);
+        return lock.runExclusively(this::armWhileLocked);
     }
 
     /**
@@ -301,7 +376,7 @@ public final class CompletionQueue implements AutoCloseable {
         }
     }
 
-    private void requestNotification() {
+    private void armWhileLocked() {
         armWhenEmpty = false;
         Failures.check(
                 ContextOps.requestNotification(device.context, handle, options.solicitedOnly()),

@@ -207,7 +207,7 @@ public final class Device implements AutoCloseable {
      * be closed. In C this is {@code IBV_EVENT_DEVICE_FATAL}.
      */
     public boolean hasFailed() {
-        events.collect();
+        events.collectIfAny();
         return events.deviceHasFailed();
     }
 

@@ -31,6 +31,8 @@ final class DeviceEvents {
     /** Beyond this many events that nobody has asked for, the oldest is dropped. */
     private static final int MOST_KEPT = 65_536;
 
+    private static final int POLLIN = 1;
+
     private record Source(Object resource, Set<DeviceEvent> kept) {}
 
     private final Device device;
@@ -44,6 +46,9 @@ final class DeviceEvents {
     private volatile @Nullable EpollRegistration registration;
     private volatile boolean deviceFailed;
     private boolean closed;
+
+    /** The address of a {@code struct pollfd} for the events' descriptor; 0 until it is needed. */
+    private long pollRequest;
 
     DeviceEvents(Device device) {
         this.device = device;
@@ -97,6 +102,30 @@ final class DeviceEvents {
                 }
             }
         });
+    }
+
+    /** Does what {@link #collect} does, and allocates nothing if there is no event. */
+    void collectIfAny() {
+        if (registration == null) {
+            collect(); // A program that asks only once need not link another shape of downcall.
+            return;
+        }
+        lock.lock();
+        try {
+            if (closed) {
+                return;
+            }
+            if (pollRequest == 0) {
+                pollRequest = RawMemory.allocate(Long.BYTES).address();
+                RawMemory.setInt(pollRequest, RawMemory.getInt(device.context + ibv_context.async_fd$offset()));
+                RawMemory.setInt(pollRequest + Integer.BYTES, POLLIN);
+            }
+            if (NativeFunction.POLL.callWithoutErrno(pollRequest, 1, 0, 0) != 0) {
+                collect();
+            }
+        } finally {
+            lock.unlock();
+        }
     }
 
     private boolean read(MemorySegment event) {
@@ -166,6 +195,7 @@ final class DeviceEvents {
                 queuePair.status.fail(failure);
             }
         }
+        queue.tellListener();
     }
 
     void noteDeviceFailure() {
@@ -182,6 +212,12 @@ final class DeviceEvents {
                     queue.notifyWaiters();
                 } else if (source.resource() instanceof CompletionChannel channel) {
                     channel.notifyWaiters();
+                }
+            }
+            // The listeners come last, so that whoever they wake finds every queue pair failed.
+            for (Source source : sources.values()) {
+                if (source.resource() instanceof CompletionQueue queue) {
+                    queue.tellListener();
                 }
             }
             notifier.raise();
@@ -224,7 +260,13 @@ final class DeviceEvents {
     }
 
     void close() {
-        locked(() -> closed = true);
+        locked(() -> {
+            closed = true;
+            if (pollRequest != 0) {
+                RawMemory.free(pollRequest);
+                pollRequest = 0;
+            }
+        });
         EpollRegistration watching = registration;
         if (watching != null) {
             watching.close();

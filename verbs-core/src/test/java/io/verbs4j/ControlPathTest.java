@@ -21,6 +21,7 @@ import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Executors;
 import java.util.concurrent.Future;
+import java.util.concurrent.Semaphore;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.TimeoutException;
 import java.util.stream.Stream;
@@ -173,10 +174,13 @@ class ControlPathTest {
             CompletionChannel channel = side.device.createCompletionChannel();
             CompletionQueue queue =
                     channel.createCompletionQueue(CqOptions.ofCapacity(4).vector(3));
+            Semaphore told = new Semaphore(0);
+            queue.onNotification(told::release);
             side.domain.createRcQueuePair(side.options().completions(queue)).connect(side.queuePair.localAddress());
             assertThatThrownBy(() -> queue.await(side.done, Duration.ofHours(1)))
                     .hasMessageContaining("has overflowed");
             assertThatThrownBy(() -> channel.await(Duration.ZERO)).hasMessageContaining("has overflowed");
+            assertThat(told.tryAcquire(30, TimeUnit.SECONDS)).isTrue();
             assertThat(standIn.calls("create_cq").getLast().number("vector")).isEqualTo(3);
         }
     }

@@ -66,6 +66,7 @@ public enum NativeFunction {
     EPOLL_CREATE(C, "epoll_create1", 1, NUMBER),
     EPOLL_CTL(C, "epoll_ctl", 4, STATUS),
     EPOLL_WAIT(C, "epoll_wait", 4, NUMBER),
+    POLL(C, "poll", 3, NUMBER),
     GETENV(C, "getenv", 1, POINTER),
     GET_PAGE_SIZE(C, "getpagesize", 0, NUMBER),
     SYSCALL(C, "syscall", 4, NUMBER),
@@ -80,5 +81,10 @@ public enum NativeFunction {
 
     public NativeResult call(long... arguments) {
         return symbol.call(arguments);
+    }
+
+    /** Allocates nothing, and returns the function's own int. Pass 0 for the arguments that it does not take. */
+    public int callWithoutErrno(long first, long second, long third, long fourth) {
+        return symbol.callWithoutErrno(first, second, third, fourth);
     }
 }

@@ -22,14 +22,24 @@ public final class Symbol {
         if (arguments.length != arity) {
             throw new AssertionError(name + " takes " + arity + " arguments");
         }
+        MemorySegment function = find();
+        return function == null
+                ? new NativeResult(name, 0, Errno.ENOSYS)
+                : ControlCall.call(name, function, convention, arguments);
+    }
+
+    /** Returns the function's own int, or -1 if it is absent. */
+    int callWithoutErrno(long first, long second, long third, long fourth) {
+        MemorySegment function = find();
+        return function == null ? -1 : EventCall.call(function, first, second, third, fourth);
+    }
+
+    private @Nullable MemorySegment find() {
         MemorySegment function = address;
         if (function == null) {
             function = library.load().find(name).orElse(null);
-            if (function == null) {
-                return new NativeResult(name, 0, Errno.ENOSYS);
-            }
             address = function;
         }
-        return ControlCall.call(name, function, convention, arguments);
+        return function;
     }
 }

@@ -36,6 +36,10 @@ public final class ContextOps {
         return operation(context, ibv_context_ops.post_srq_recv$offset());
     }
 
+    public static MemorySegment requestNotification(long context) {
+        return operation(context, ibv_context_ops.req_notify_cq$offset());
+    }
+
     /** Asks for an event at the queue's next completion, or at its next solicited or failed one. */
     public static NativeResult requestNotification(long context, long queue, boolean solicitedOnly) {
         return call(

@@ -7,8 +7,6 @@ import io.verbs4j.internal.ffi.NativeResult;
 import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
 import java.time.Duration;
-import java.util.Map;
-import java.util.concurrent.ConcurrentHashMap;
 import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
@@ -26,7 +24,7 @@ final class EpollThread {
 
     private static final long EVENT_BYTES = DATA_OFFSET + Long.BYTES;
 
-    private final Map<Integer, Runnable> listeners = new ConcurrentHashMap<>();
+    private final HandleMap<Runnable> listeners = new HandleMap<>();
     private final int epoll;
     private final EventDescriptor stopSignal;
     private final Thread thread;
@@ -79,13 +77,18 @@ final class EpollThread {
     private void serve() {
         try (Arena arena = Arena.ofConfined()) {
             MemorySegment events = arena.allocate(EVENTS_PER_WAIT * EVENT_BYTES, Long.BYTES);
-            while (!stopping) {
-                int count = (int) NativeFunction.EPOLL_WAIT
-                        .call(epoll, events.address(), EVENTS_PER_WAIT, -1)
-                        .value();
+            // Most programs get no event but the signal to stop, and need not link another shape of downcall for that.
+            int count = (int) NativeFunction.EPOLL_WAIT
+                    .call(epoll, events.address(), EVENTS_PER_WAIT, -1)
+                    .value();
+            while (true) {
                 for (int index = 0; index < count; index++) {
                     tell(listeners.get(events.get(JAVA_INT, index * EVENT_BYTES + DATA_OFFSET)));
                 }
+                if (stopping) {
+                    break;
+                }
+                count = NativeFunction.EPOLL_WAIT.callWithoutErrno(epoll, events.address(), EVENTS_PER_WAIT, -1);
             }
         }
         closeDescriptors();

@@ -23,6 +23,11 @@ public record EventDescriptor(int number) {
         NativeFunction.EVENTFD_WRITE.call(number, 1);
     }
 
+    /** The first use links a shape of downcall, which {@link #raise} spares a program that raises only once. */
+    public void raiseWithoutAllocating() {
+        NativeFunction.EVENTFD_WRITE.callWithoutErrno(number, 1, 0, 0);
+    }
+
     public void lower() {
         try (Arena arena = Arena.ofConfined()) {
             NativeFunction.EVENTFD_READ.call(number, arena.allocate(JAVA_LONG).address());
