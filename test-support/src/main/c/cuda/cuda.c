@@ -11,6 +11,7 @@
 typedef int CUresult, CUdevice, CUdevice_attribute, CUpointer_attribute, CUmemRangeHandleType;
 typedef unsigned long long CUdeviceptr;
 typedef struct CUctx_st *CUcontext;
+typedef struct CUstream_st *CUstream;
 #define cuDevicePrimaryCtxRelease cuDevicePrimaryCtxRelease_v2
 #define cuCtxPushCurrent cuCtxPushCurrent_v2
 #define cuCtxPopCurrent cuCtxPopCurrent_v2
@@ -27,6 +28,8 @@ typedef struct CUctx_st *CUcontext;
 #define NO_DEVICE 100
 #define INVALID_DEVICE 101
 #define INVALID_CONTEXT 201
+#define NOT_SUPPORTED 801
+#define SYNC_MEMOPS 6
 #define DMA_BUF_SUPPORTED 124
 #define IS_MANAGED 8
 #define RANGE_START 11
@@ -36,8 +39,17 @@ typedef struct CUctx_st *CUcontext;
 #define FREE_BYTES (8ULL << 30)
 #define IN_CONTEXT() do { FAIL_IF_INJECTED(__func__); if (!depth) return INVALID_CONTEXT; } while (0)
 
+/* A copy to the device whose call has returned, and whose bytes have not landed. */
+struct staged {
+	struct staged *next;
+	char *to;
+	size_t length;
+	char bytes[];
+};
+
 struct CUctx_st {
 	int users;
+	struct staged *staged; /* the default stream, oldest first */
 };
 
 /* The device's addresses; and where the bytes are, which is elsewhere if the CPU may not touch those. */
@@ -46,6 +58,7 @@ struct allocation {
 	char *device, *bytes;
 	size_t length;
 	int gpu, managed;
+	bool synchronous, refuses_sync_memops;
 };
 
 static struct CUctx_st contexts[MAX_GPUS];
@@ -112,9 +125,30 @@ CUresult cuCtxPopCurrent(CUcontext *context)
 	return 0;
 }
 
+/* Finishes the current context's default stream, as every operation that is ordered after its copies must. */
+static void land_copies(void)
+{
+	pthread_mutex_lock(&lock);
+	for (struct staged *copy; (copy = contexts[current_gpu].staged); free(copy)) {
+		memcpy(copy->to, copy->bytes, copy->length);
+		contexts[current_gpu].staged = copy->next;
+	}
+	pthread_mutex_unlock(&lock);
+}
+
+CUresult cuStreamSynchronize(CUstream stream)
+{
+	IN_CONTEXT();
+	require(!stream, "only the default stream exists");
+	land_copies();
+	return 0;
+}
+
 CUresult cuCtxSynchronize(void)
 {
 	IN_CONTEXT();
+	record("synchronize_context");
+	land_copies();
 	return 0;
 }
 
@@ -137,6 +171,7 @@ static CUresult reserve(CUdeviceptr *pointer, size_t length, bool managed)
 		return OUT_OF_MEMORY;
 	struct allocation *made = allocate(sizeof *made);
 	*made = (struct allocation){.length = length, .gpu = current_gpu, .managed = managed};
+	made->refuses_sync_memops = setting("STANDIN_GPU_MAPPED", 0);
 	made->bytes = map(length, PROT_READ | PROT_WRITE);
 	made->device = setting("STANDIN_GPU_OPAQUE", 0) ? map(length, PROT_NONE) : made->bytes;
 	memset(made->bytes, 0xdd, length < 1 << 20 ? length : 1 << 20);
@@ -171,17 +206,24 @@ static struct allocation **link_to(CUdeviceptr pointer, size_t length)
 	return link;
 }
 
-static char *bytes_at(CUdeviceptr pointer, size_t length)
+static struct allocation *allocation_at(CUdeviceptr pointer, size_t length)
 {
 	pthread_mutex_lock(&lock);
 	struct allocation *found = *link_to(pointer, length);
 	pthread_mutex_unlock(&lock);
+	return found;
+}
+
+static char *bytes_at(CUdeviceptr pointer, size_t length)
+{
+	struct allocation *found = allocation_at(pointer, length);
 	return found->bytes + ((char *)pointer - found->device);
 }
 
 CUresult cuMemFree(CUdeviceptr pointer)
 {
 	IN_CONTEXT();
+	land_copies();
 	pthread_mutex_lock(&lock);
 	struct allocation **link = link_to(pointer, 1), *found = *link;
 	*link = found->next;
@@ -198,18 +240,32 @@ CUresult cuMemFree(CUdeviceptr pointer)
 CUresult cuMemsetD8(CUdeviceptr pointer, unsigned char value, size_t length)
 {
 	IN_CONTEXT();
+	land_copies();
 	return memset(bytes_at(pointer, length), value, length), 0;
 }
 
 CUresult cuMemcpyHtoD(CUdeviceptr to, const void *from, size_t length)
 {
 	IN_CONTEXT();
-	return memcpy(bytes_at(to, length), from, length), 0;
+	if (allocation_at(to, length)->synchronous) {
+		land_copies();
+		return memcpy(bytes_at(to, length), from, length), 0;
+	}
+	struct staged *copy = allocate(sizeof *copy + length), **last = &contexts[current_gpu].staged;
+	*copy = (struct staged){.to = bytes_at(to, length), .length = length};
+	memcpy(copy->bytes, from, length);
+	pthread_mutex_lock(&lock);
+	while (*last)
+		last = &(*last)->next;
+	*last = copy;
+	pthread_mutex_unlock(&lock);
+	return 0;
 }
 
 CUresult cuMemcpyDtoH(void *to, CUdeviceptr from, size_t length)
 {
 	IN_CONTEXT();
+	land_copies();
 	return memcpy(to, bytes_at(from, length), length), 0;
 }
 
@@ -217,6 +273,12 @@ CUresult cuPointerSetAttribute(const void *value, CUpointer_attribute attribute,
 {
 	IN_CONTEXT();
 	record("set_attribute attribute=%d value=%d", (int)attribute, *(const int *)value);
+	if ((int)attribute != SYNC_MEMOPS)
+		return INVALID_VALUE;
+	struct allocation *found = allocation_at(pointer, 1);
+	if (found->refuses_sync_memops)
+		return NOT_SUPPORTED;
+	found->synchronous = *(const int *)value;
 	return 0;
 }
 

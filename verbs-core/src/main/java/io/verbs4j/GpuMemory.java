@@ -21,6 +21,9 @@ public final class GpuMemory implements AutoCloseable {
 
     private static final long STAGING_BYTES = 1 << 20;
 
+    /** The stream that {@code cuMemcpyHtoD} uses. */
+    private static final long DEFAULT_STREAM = 0;
+
     final long address;
     final boolean managed;
 
@@ -112,6 +115,11 @@ public final class GpuMemory implements AutoCloseable {
                         CudaDriver.check(Cuda.COPY_TO_HOST, staging.address(), address + offset + done, bytes);
                         MemorySegment.copy(staging, 0, host, done, bytes);
                     }
+                }
+                if (toDevice) {
+                    // A copy from pageable memory may return once the driver has staged it. SYNC_MEMOPS forbids that,
+                    // but managed memory and memory from cuMemMap do not have the setting.
+                    CudaDriver.check(Cuda.STREAM_SYNCHRONIZE, DEFAULT_STREAM);
                 }
                 return 0;
             }));

@@ -7,9 +7,13 @@ import static org.assertj.core.api.Assertions.assertThatIllegalStateException;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.assertj.core.api.Assertions.catchThrowable;
 
+import io.verbs4j.internal.ffi.Cuda;
+import io.verbs4j.internal.ffi.RawMemory;
 import io.verbs4j.testing.Footprint;
 import io.verbs4j.testing.StandIn;
 import java.io.IOException;
+import java.lang.foreign.MemorySegment;
+import java.lang.foreign.ValueLayout;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
@@ -189,6 +193,43 @@ class GpuTest extends GpuChecks {
             assertThat(side.queuePair.failure().orElseThrow().getMessage().contains("ACS"))
                     .isEqualTo(namesAcs);
         }
+    }
+
+    @Test
+    void writeToManagedMemoryHasLandedOnReturn() {
+        standIn.set("GPU_OPAQUE", 0);
+        try (GpuMemory memory = Gpu.at(0).allocateManaged(2_500_000)) {
+            assertWriteLands(memory);
+        }
+    }
+
+    @Test
+    void writeToMemoryThatRefusesSyncMemopsHasLandedOnReturn() {
+        standIn.set("GPU_OPAQUE", 0).set("GPU_MAPPED", 1);
+        Gpu gpu = Gpu.at(0);
+        long context = CudaDriver.ask(Cuda.PRIMARY_CONTEXT_RETAIN, gpu.handle);
+        CudaDriver.check(Cuda.CONTEXT_PUSH, context);
+        long pointer = CudaDriver.ask(Cuda.MEMORY_ALLOCATE, 2_500_000);
+        CudaDriver.ask(Cuda.CONTEXT_POP);
+        try (GpuMemory memory = gpu.unsafeWrap(pointer, 2_500_000)) {
+            assertWriteLands(memory);
+        } finally {
+            CudaDriver.check(Cuda.CONTEXT_PUSH, context);
+            CudaDriver.check(Cuda.MEMORY_FREE, pointer);
+            CudaDriver.ask(Cuda.CONTEXT_POP);
+            CudaDriver.check(Cuda.PRIMARY_CONTEXT_RELEASE, gpu.handle);
+        }
+    }
+
+    /** Looks at the memory as a NIC would, since a read through the driver is ordered after the write. */
+    private void assertWriteLands(GpuMemory memory) {
+        byte[] data = random((int) memory.length(), 3);
+        int waitsForTheContext = standIn.calls("synchronize_context").size();
+        memory.write(0, MemorySegment.ofArray(data));
+
+        byte[] landed = RawMemory.slice(memory.deviceAddress(), data.length).toArray(ValueLayout.JAVA_BYTE);
+        assertThat(landed).isEqualTo(data);
+        assertThat(standIn.calls("synchronize_context")).hasSize(waitsForTheContext);
     }
 
     @Test

@@ -18,6 +18,7 @@ public enum Cuda {
     CONTEXT_PUSH("cuCtxPushCurrent_v2", 1),
     CONTEXT_POP("cuCtxPopCurrent_v2", 1),
     CONTEXT_SYNCHRONIZE("cuCtxSynchronize", 0),
+    STREAM_SYNCHRONIZE("cuStreamSynchronize", 1),
     MEMORY_GET_INFO("cuMemGetInfo_v2", 2),
     MEMORY_ALLOCATE("cuMemAlloc_v2", 2),
     MEMORY_ALLOCATE_MANAGED("cuMemAllocManaged", 3),

@@ -57,7 +57,7 @@ class CudaHeaderTest {
                                     || each.toString()
                                             .strip()
                                             .matches(
-                                                    "(unsigned|int|size_t|CUresult|CUdevice\\w*|CUcontext|CUpointer_attribute|CUmemRangeHandleType) .*"));
+                                                    "(unsigned|int|size_t|CUresult|CUdevice\\w*|CUcontext|CUstream|CUpointer_attribute|CUmemRangeHandleType) .*"));
         });
     }
 }
