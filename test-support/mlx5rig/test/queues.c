@@ -54,6 +54,30 @@ static void use_and_free_lanes(struct ibv_mr *mr, struct ibv_cq *cq)
         EXPECT(!ibv_destroy_qp(l->qp) && !ibv_dealloc_pd(l->parent) && !ibv_dealloc_td(l->td));
 }
 
+/* UCX asks for such a queue, and never tells the NIC how far it has polled. Without the flag, the rig would complain. */
+static void overrun_is_ignored_on_request(struct ibv_mr *mr)
+{
+    struct ibv_cq_ex *cq = ibv_create_cq_ex(mr->context, &(struct ibv_cq_init_attr_ex){
+        .cqe = 1, .comp_mask = IBV_CQ_INIT_ATTR_MASK_FLAGS, .flags = IBV_CREATE_CQ_ATTR_IGNORE_OVERRUN});
+    NEED(cq && cq->cqe < 3);
+    struct lane l = open_lane(mr->pd, ibv_cq_ex_to_cq(cq));
+    for (int i = 0; i < 5; i++) {
+        memory[2000] = 0;
+        post_three(l.qp, mr);
+        while (!*(volatile char *)&memory[2000]) usleep(100);
+    }
+    struct ibv_qp_attr a;
+    EXPECT(!ibv_query_qp(l.qp, &a, IBV_QP_STATE, &(struct ibv_qp_init_attr){}) && a.qp_state == IBV_QPS_RTS);
+    EXPECT(!ibv_destroy_qp(l.qp) && !ibv_dealloc_pd(l.parent) && !ibv_dealloc_td(l.td));
+}
+
+static void device_lies_in_its_pci_directory(void)
+{
+    char *device = realpath("/sys/class/infiniband/mlx5_0", NULL), *pci = realpath("/sys/class/infiniband/mlx5_0/device", NULL);
+    NEED(device && pci);
+    EXPECT(!strncmp(device, pci, strlen(pci)) && !strcmp(device + strlen(pci), "/infiniband/mlx5_0"));
+}
+
 int main(void)
 {
     char path[] = "../target/mlx5rig/log-XXXXXX", line[200];
@@ -64,6 +88,8 @@ int main(void)
     struct ibv_cq *cq = ibv_create_cq(pd->context, DOMAINS, NULL, NULL, 0);
     for (int round = 0; round < 4; round++) use_and_free_lanes(mr, cq);
     EXPECT(!strcmp(memory + 2000, "hello"));
+    overrun_is_ignored_on_request(mr);
+    device_lies_in_its_pci_directory();
 
     FILE *log = fdopen(mkstemp(path), "r");
     setenv("MLX5RIG_LOG", path, 1);
