@@ -16,7 +16,7 @@ $(BUILD)/%: test/%.c $(wildcard test/*.h) $(BUILD)/libmlx5rig.so
 	$(CC) $(CFLAGS) -o $@ $< -libverbs -lmlx5 -lrdmacm
 
 .PHONY: check
-check: $(addprefix $(BUILD)/,malformed sick datagram queues cm delay)
+check: $(addprefix $(BUILD)/,malformed sick datagram queues cm delay frozen)
 	MLX5RIG_MODE=move ./run $(BUILD)/malformed
 	MLX5RIG_MODE=sink ./run $(BUILD)/malformed
 	MLX5RIG_FATAL=1 ./run $(BUILD)/malformed no-doorbell; test $$? = 99
@@ -26,6 +26,7 @@ check: $(addprefix $(BUILD)/,malformed sick datagram queues cm delay)
 	MLX5RIG_FATAL=1 MLX5RIG_MODE=move MLX5RIG_LINK=ib ./run $(BUILD)/cm
 	MLX5RIG_FATAL=1 MLX5RIG_MODE=move MLX5RIG_LINK=roce ./run $(BUILD)/cm
 	MLX5RIG_FATAL=1 MLX5RIG_MODE=move MLX5RIG_HOST=test/cm.host ./run $(BUILD)/cm described
+	MLX5RIG_FATAL=1 MLX5RIG_MODE=move MLX5RIG_LINK=ib ./run $(BUILD)/frozen
 	for thread in 0 1; do for mode in move sink; do for host in "" test/delay.host; do \
 	    env MLX5RIG_FATAL=1 MLX5RIG_LINK=ib MLX5RIG_RTT_NS=10000000 MLX5RIG_THREAD=$$thread MLX5RIG_MODE=$$mode \
 	        $${host:+MLX5RIG_HOST=$$host} ./run $(BUILD)/delay || exit; \
