@@ -58,17 +58,27 @@ build() {
     --projects "$1" --also-make || die "The build failed."
 }
 
-# Prints a directory that holds an earlier commit with its jars, building it on first use.
+# Prints the libraries that a checkout has, one a line.
+libraries_in() {
+  local module
+  for module in verbs-core verbs-cm verbs-transport verbs-netty; do [[ ! -d $1/$module ]] || echo $module; done
+}
+
+# Prints a directory that holds an earlier commit with the jars of its tools and libraries, building it on first use.
 built_commit() {
-  local commit tree
+  local commit tree module modules=perf-tools
   commit=$(git -C "$root" rev-parse --verify --quiet "$1^{commit}") ||
     die "'$1' is not a commit here. Fetch it, with 'git fetch --unshallow' if the clone is shallow."
   tree=$cache/commits/$commit
   if [[ ! -f $tree/.complete ]]; then
     rm -rf "$tree" && mkdir -p "$tree"
     git -C "$root" archive "$commit" | tar -x -C "$tree"
-    root=$tree build perf-tools
-    touch "$tree/.complete"
+  fi
+  for module in $(libraries_in "$tree"); do modules+=,$module; done
+  # The marker names what was built, so a tree that was built with fewer modules gains the rest.
+  if [[ ! -f $tree/.complete || $(<"$tree/.complete") != "$modules" ]]; then
+    root=$tree build "$modules"
+    echo "$modules" >"$tree/.complete"
   fi
   echo "$tree"
 }
