@@ -4,6 +4,7 @@ import org.jspecify.annotations.NullMarked;
 @NullMarked
 module io.verbs4j.transport {
     requires transitive io.verbs4j;
+    requires jdk.management;
     requires static org.jspecify;
 
     exports io.verbs4j.transport;

@@ -1,5 +1,7 @@
 package io.verbs4j.transport;
 
+import io.verbs4j.transport.internal.memory.Block;
+import java.lang.foreign.Arena;
 import io.verbs4j.transport.internal.nic.Memory;
 import java.lang.foreign.MemorySegment;
 import java.util.Objects;
@@ -12,27 +14,23 @@ import org.jspecify.annotations.Nullable;
  */
 public final class Buffer implements AutoCloseable {
     final Transport transport;
-    final Memory memory;
-    final long offset;
 
-    private final long length;
-    private final Runnable recycle;
-    private int users = 1;
-    private int holds;
-    private Memory.@Nullable View view;
+    /** All users together are one of its holders. */
+    final Block block;
 
-    /** The action runs once, possibly under an endpoint's lock, so it must be quick. */
-    Buffer(Transport transport, Memory memory, long offset, long length, Runnable recycle) {
+    private volatile int users = 1;
+    private @Nullable Arena view;
+    private @Nullable MemorySegment segment;
+
+    /** It takes a hold on the block over. */
+    Buffer(Transport transport, Block block) {
         this.transport = transport;
-        this.memory = memory;
-        this.offset = offset;
-        this.length = length;
-        this.recycle = recycle;
+        this.block = block;
     }
 
     /** {@return its size in bytes} */
     public long length() {
-        return length;
+        return block.length;
     }
 
     /**
@@ -43,13 +41,14 @@ public final class Buffer implements AutoCloseable {
      */
     public synchronized MemorySegment segment() {
         requireOpen();
-        if (memory.segment() == null) {
+        if (!block.memory.isHostMemory()) {
             throw new UnsupportedOperationException("The CPU cannot address a GPU's memory. Use copyFrom and copyTo.");
         }
-        if (view == null) {
-            view = memory.lend();
+        if (segment == null) {
+            view = Arena.ofShared();
+            segment = block.memory.lend(block.offset, block.length, view);
         }
-        return view.segment().asSlice(offset, length);
+        return segment;
     }
 
     /**
@@ -61,9 +60,9 @@ public final class Buffer implements AutoCloseable {
     public void copyFrom(long at, MemorySegment source) {
         hold(at, source.byteSize());
         try {
-            memory.copyFrom(offset + at, source, 0, source.byteSize());
+            block.memory.copyFrom(block.offset + at, source, 0, source.byteSize());
         } finally {
-            release();
+            block.release();
         }
     }
 
@@ -76,9 +75,9 @@ public final class Buffer implements AutoCloseable {
     public void copyTo(long at, MemorySegment destination) {
         hold(at, destination.byteSize());
         try {
-            memory.copyTo(offset + at, destination, 0, destination.byteSize());
+            block.memory.copyTo(block.offset + at, destination, 0, destination.byteSize());
         } finally {
-            release();
+            block.release();
         }
     }
 
@@ -87,6 +86,7 @@ public final class Buffer implements AutoCloseable {
      *
      * @return this buffer
      */
+    @SuppressWarnings("NonAtomicVolatileUpdate") // The lock is held.
     public synchronized Buffer retain() {
         requireOpen();
         users++;
@@ -99,26 +99,24 @@ public final class Buffer implements AutoCloseable {
      * @throws IllegalStateException if it is the last, and an I/O operation is using {@link #segment()}; it then stays open
      */
     @Override
+    @SuppressWarnings("NonAtomicVolatileUpdate") // The lock is held.
     public synchronized void close() {
         if (users == 1 && view != null) {
-            view.close().run();
+            view.close();
         }
-        if (users > 0 && --users == 0 && holds == 0) {
-            recycle.run();
+        if (users > 0 && --users == 0) {
+            block.release();
         }
     }
 
-    /** Keeps the memory from being recycled, for something that uses this range. */
-    synchronized void hold(long at, long size) {
+    /** Keeps the memory from being recycled, for something that uses this range and then releases the block. */
+    Block hold(long at, long size) {
         requireOpen();
-        Objects.checkFromIndexSize(at, size, length);
-        holds++;
-    }
-
-    synchronized void release() {
-        if (--holds == 0 && users == 0) {
-            recycle.run();
+        Objects.checkFromIndexSize(at, size, block.length);
+        if (!block.tryHold()) {
+            throw released();
         }
+        return block;
     }
 
     void requireOf(Transport user) {
@@ -129,13 +127,17 @@ public final class Buffer implements AutoCloseable {
 
     private void requireOpen() {
         if (users == 0) {
-            throw new IllegalStateException("The buffer has been released. Call retain to keep it for longer.");
+            throw released();
         }
         transport.requireMemory();
     }
 
+    private static IllegalStateException released() {
+        return new IllegalStateException("The buffer has been released. Call retain to keep it for longer.");
+    }
+
     @Override
-    public synchronized String toString() {
-        return "buffer of " + length + " bytes" + (users == 0 ? " (released)" : "");
+    public String toString() {
+        return "buffer of " + block.length + " bytes" + (users == 0 ? " (released)" : "");
     }
 }

@@ -1,5 +1,9 @@
 package io.verbs4j.transport;
 
+import io.verbs4j.transport.internal.memory.Block;
+import io.verbs4j.transport.internal.concurrent.SpinLock;
+import io.verbs4j.transport.internal.driver.Driver;
+import io.verbs4j.transport.internal.driver.Waits;
 import io.verbs4j.transport.internal.nic.Memory;
 import java.time.Duration;
 import java.util.ArrayDeque;
@@ -16,8 +20,10 @@ public final class BufferPool implements AutoCloseable {
     private final Memory memory;
     private final long bufferSize;
     private final int count;
-    /** Buffers come back under other locks, so that must never wait for a thread that is parked. */
+    /** Buffers come back on engines, so that must never wait for a thread that is parked. */
     private final Semaphore free;
+
+    private final SpinLock lock = new SpinLock();
 
     /** The buffers that have come back, the latest first, since it is likeliest to be in the CPU's cache. */
     private final Deque<Integer> returned = new ArrayDeque<>();
@@ -51,7 +57,7 @@ public final class BufferPool implements AutoCloseable {
      * @throws InterruptedException if the thread is interrupted while it waits
      */
     public Buffer take(Duration timeout) throws InterruptedException {
-        if (!free.tryAcquire() && !free.tryAcquire(TimeUnit.NANOSECONDS.convert(timeout), TimeUnit.NANOSECONDS)) {
+        if (!free.tryAcquire() && !awaitFree(TimeUnit.NANOSECONDS.convert(timeout))) {
             throw new TransportException(
                     TransportException.Reason.TIMED_OUT,
                     "All " + count
@@ -59,45 +65,74 @@ public final class BufferPool implements AutoCloseable {
         }
         int index;
         boolean used;
-        synchronized (this) {
+        lock.lock();
+        try {
             if (closed) {
                 free.release(); // This wakes the next waiter.
                 throw new IllegalStateException("The pool is closed, directly or by closing its transport.");
             }
             used = !returned.isEmpty();
             index = used ? returned.pop() : neverUsedFrom++;
+        } finally {
+            lock.unlock();
         }
-        if (used) {
-            memory.zero(index * stride(), bufferSize);
+        Block block = new Block(memory, index * stride(), bufferSize, () -> giveBack(index));
+        try {
+            if (used) {
+                memory.zero(block.offset, bufferSize);
+            }
+        } catch (RuntimeException failure) {
+            block.release();
+            throw failure;
         }
-        return new Buffer(transport, memory, index * stride(), bufferSize, () -> giveBack(index));
+        return new Buffer(transport, block);
+    }
+
+    private boolean awaitFree(long nanos) throws InterruptedException {
+        Driver driver = transport.platform.drivers().getFirst();
+        long start = driver.now();
+        Waits.prepare(driver, () -> free.availablePermits() > 0, nanos);
+        return free.tryAcquire(nanos - (driver.now() - start), TimeUnit.NANOSECONDS);
     }
 
     /** {@return how many buffers could be taken now} */
-    public synchronized int available() {
+    public int available() {
+        lock.lock();
+        try {
+            return unused();
+        } finally {
+            lock.unlock();
+        }
+    }
+
+    private int unused() {
         return returned.size() + count - neverUsedFrom;
     }
 
     /** Hands out no more buffers. The memory is freed once those in use have come back, or when the transport closes. */
     @Override
-    public synchronized void close() {
-        if (!closed) {
-            closed = true;
-            free.release();
-            freeIfDone();
-        }
+    public void close() {
+        transport.forget(this);
+        lock.run(() -> {
+            if (!closed) {
+                closed = true;
+                free.release();
+                freeIfDone();
+            }
+        });
     }
 
-    private synchronized void giveBack(int index) {
-        returned.push(index);
-        free.release();
-        freeIfDone();
+    private void giveBack(int index) {
+        lock.run(() -> {
+            returned.push(index);
+            free.release();
+            freeIfDone();
+        });
     }
 
     private void freeIfDone() {
-        if (closed && available() == count) {
-            transport.forget(this);
-            Thread.startVirtualThread(memory::close);
+        if (closed && unused() == count) {
+            transport.free(memory);
         }
     }
 

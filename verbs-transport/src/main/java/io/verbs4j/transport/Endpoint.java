@@ -1,5 +1,17 @@
 package io.verbs4j.transport;
 
+import io.verbs4j.transport.internal.engine.Binding;
+import io.verbs4j.transport.internal.engine.Connection;
+import io.verbs4j.transport.internal.engine.Operation;
+import io.verbs4j.transport.internal.engine.Send;
+import io.verbs4j.transport.internal.engine.Session;
+import io.verbs4j.transport.internal.engine.Transfer;
+import io.verbs4j.transport.internal.memory.Block;
+import java.lang.foreign.Arena;
+import java.util.Objects;
+import java.util.function.Consumer;
+import java.util.function.Supplier;
+import org.jspecify.annotations.Nullable;
 import io.verbs4j.Access;
 import java.lang.foreign.MemorySegment;
 import java.net.InetSocketAddress;
@@ -12,21 +24,47 @@ import java.util.concurrent.TimeUnit;
 /**
  * One end of a connection to a peer. Thread-safe.
  *
- * <p>Messages arrive once and in order. Reads and writes have no order among themselves or with messages, so wait for a
- * write before you send the message that announces it. Leave a request's memory alone until it has ended. A mistake in the
- * arguments throws at once, and any other failure is the request's {@link TransportException}. Cancelling a future does not
- * stop its request.
+ * <p>Messages arrive once and in order, and what arrives is always a prefix of what was sent. Reads and writes have no order among
+ * themselves or with messages, so wait for a write before you send the message that announces it. Leave a request's memory alone
+ * until it has ended. A mistake in the arguments throws at once, and any other failure is the request's
+ * {@link TransportException}. Cancelling a future does not stop its request.
  *
- * <p>At most 1024 requests may be pending. A sender that waits for its requests is slowed down to its receiver's pace.
+ * <p>A sender that waits for its sends, or for {@linkplain #hasRoom room}, is slowed down to its receiver's pace. With 1024
+ * messages pending, a further send waits for up to a second. If it then still finds no room, it and all later ones fail with
+ * {@code QUEUE_FULL}, and the endpoint ends after the earlier messages.
  */
 public final class Endpoint implements AutoCloseable {
     /** The mlx5 provider binds no larger window. */
     private static final long MAX_GRANT_BYTES = 1L << 31;
 
-    private final Connection connection;
+    final Session session;
+    final Sends sends;
+    final Ranges ranges;
 
-    Endpoint(Connection connection) {
-        this.connection = connection;
+    private final Member member;
+    private final Connection connection;
+    private volatile @Nullable Object attachment;
+
+    Endpoint(Member member, Session session) {
+        this.member = member;
+        this.session = session;
+        connection = member.connection;
+        sends = new Sends(member, session);
+        ranges = new Ranges(member.transport, session.id);
+    }
+
+    /**
+     * Keeps an object of the user's with this endpoint, such as the state of a client.
+     *
+     * @param object it replaces the last one, and may be null
+     */
+    public void attach(@Nullable Object object) {
+        attachment = object;
+    }
+
+    /** {@return the object that was attached last, or null} */
+    public @Nullable Object attachment() {
+        return attachment;
     }
 
     /** {@return this side's address and TCP port} */
@@ -36,12 +74,12 @@ public final class Endpoint implements AutoCloseable {
 
     /** {@return the peer's address and TCP port} */
     public InetSocketAddress peerAddress() {
-        return connection.peerAddress;
+        return connection.peerAddress();
     }
 
     /** {@return the longest message that the peer takes} */
     public int maxMessageSize() {
-        return connection.peerMaxMessageSize();
+        return session.peerMaxMessageSize;
     }
 
     /** {@return the names of this host's ports that still lead to the peer; empty once the endpoint has ended} */
@@ -60,14 +98,66 @@ public final class Endpoint implements AutoCloseable {
     }
 
     /**
-     * Sends a message from heap or native memory, which is copied as the receiver makes room.
+     * Sends a message from heap or native memory, which is copied as the receiver makes room. Only this thread can read
+     * a confined segment. So if a large one has to wait, this method waits until it has been copied.
      *
      * @param data all of these bytes
      * @return a future that completes once the memory may be changed or freed
      */
     public CompletableFuture<Void> send(MemorySegment data) {
-        connection.requireSendable(data.byteSize());
-        return newRequest().send(data, 0, (int) data.byteSize()).toFuture();
+        int length = sends.requireSendable(data.byteSize());
+        return session.outbox.trySend(data, 0, length)
+                ? CompletableFuture.completedFuture(null)
+                : start(new Send().of(data, 0, length));
+    }
+
+    /**
+     * Sends one message that consists of several pieces, such as a header and a body.
+     *
+     * @param pieces all of their bytes, in this order
+     * @return a future that completes once all of them may be changed or freed
+     */
+    public CompletableFuture<Void> send(List<MemorySegment> pieces) {
+        return start(sends.prepare(new Send(), pieces));
+    }
+
+    /**
+     * Sends a message that is written in place. One of up to 8184 bytes is written where the NIC reads it, if there is room now.
+     * Any other is written to temporary memory, and sent as a confined segment. If the writer throws, nothing is sent.
+     *
+     * @param length the message's size
+     * @param writer runs on this thread before the method returns, and fills a segment of zeros that is valid only meanwhile
+     * @return a future that completes once the message has been taken
+     */
+    public CompletableFuture<Void> send(int length, Consumer<MemorySegment> writer) {
+        Objects.requireNonNull(writer, "writer");
+        if (session.outbox.trySendInPlace(sends.requireSendable(length), writer)) {
+            return CompletableFuture.completedFuture(null);
+        }
+        try (Arena arena = Arena.ofConfined()) {
+            MemorySegment message = arena.allocate(length, Long.BYTES);
+            writer.accept(message);
+            return send(message);
+        }
+    }
+
+    private CompletableFuture<Void> start(Send send) {
+        return Promise.of(member.driver, member.pace, send, () -> sends.start(send));
+    }
+
+    private CompletableFuture<Void> start(Transfer transfer) {
+        return Promise.of(member.driver, member.pace, transfer, () -> session.transfers.start(transfer));
+    }
+
+    /** {@return whether messages are taken, and at most 512 are pending} That leaves room for 512 more, from any threads. */
+    public boolean hasRoom() {
+        return session.outbox.hasRoom();
+    }
+
+    /** {@return a future that completes when there {@linkplain #hasRoom is room}, and fails if messages are refused} */
+    public CompletableFuture<Void> whenRoom() {
+        Operation waiting = new Operation();
+        return Promise.of(member.driver, member.pace, waiting, () -> session.outbox.awaitRoom(waiting));
     }
 
     /**
@@ -79,7 +169,7 @@ public final class Endpoint implements AutoCloseable {
      * @return a future that completes once the buffer may be changed
      */
     public CompletableFuture<Void> send(Buffer data, long offset, int length) {
-        return newRequest().send(data, offset, length).toFuture();
+        return start(sends.prepare(new Send(), data, offset, length));
     }
 
     /**
@@ -90,7 +180,7 @@ public final class Endpoint implements AutoCloseable {
      * @return a future that completes once the bytes are here
      */
     public CompletableFuture<Void> read(Buffer local, RemoteBuffer remote) {
-        return newRequest().read(local, 0, remote, 0, remote.length()).toFuture();
+        return start(ranges.prepare(new Transfer(), false, local, 0, remote, 0, remote.length()));
     }
 
     /**
@@ -100,7 +190,7 @@ public final class Endpoint implements AutoCloseable {
      * @return a future that completes once all are here
      */
     public CompletableFuture<Void> read(List<Range> ranges) {
-        return newRequest().read(ranges).toFuture();
+        return start(this.ranges.prepare(new Transfer(), false, ranges));
     }
 
     /**
@@ -108,25 +198,25 @@ public final class Endpoint implements AutoCloseable {
      *
      * @param local it gives the bytes from its start on
      * @param remote what the peer has granted
-     * @return a future that completes once the peer's NIC has the bytes
+     * @return a future that completes once the bytes are in the peer's memory
      */
     public CompletableFuture<Void> write(Buffer local, RemoteBuffer remote) {
-        return newRequest().write(local, 0, remote, 0, remote.length()).toFuture();
+        return start(ranges.prepare(new Transfer(), true, local, 0, remote, 0, remote.length()));
     }
 
     /**
      * Writes several ranges, in any order.
      *
      * @param ranges the ranges
-     * @return a future that completes once the peer's NIC has all of them
+     * @return a future that completes once all of them are in the peer's memory
      */
     public CompletableFuture<Void> write(List<Range> ranges) {
-        return newRequest().write(ranges).toFuture();
+        return start(this.ranges.prepare(new Transfer(), true, ranges));
     }
 
     /** {@return a request for blocking calls, and for calls that allocate nothing} */
     public Request newRequest() {
-        return new Request(connection);
+        return new Request(member, this);
     }
 
     /**
@@ -139,7 +229,7 @@ public final class Endpoint implements AutoCloseable {
      * @return a future of the grant, which the caller revokes or closes
      */
     public CompletableFuture<Grant> grant(Buffer buffer, long offset, long length, Access... access) {
-        buffer.requireOf(connection.transport);
+        buffer.requireOf(member.transport);
         if (length < 1
                 || length > MAX_GRANT_BYTES
                 || access.length == 0
@@ -147,12 +237,15 @@ public final class Endpoint implements AutoCloseable {
             throw new IllegalArgumentException(
                     "A grant covers from 1 byte to 2 GiB, and allows REMOTE_READ, REMOTE_WRITE or both. For more memory, use several grants and a list of ranges.");
         }
-        if (buffer.memory.isReadOnly()) {
+        if (buffer.block.memory.isReadOnly()) {
             throw new IllegalArgumentException(
                     "The kernel lets no read-only mapping be granted. Write from it, or map the file with MapMode.PRIVATE.");
         }
-        buffer.hold(offset, length);
-        return connection.grant(new Binding(connection, buffer, offset, length, access.clone()));
+        Block block = buffer.hold(offset, length);
+        Binding binding = new Binding(block, block.offset + offset, length, access.clone());
+        Consumer<Grant> discard = unwanted -> session.grants.revoke(binding, new Operation());
+        return new Promise<>(member.driver, binding, () -> new Grant(member, session.grants, binding), discard)
+                .start(member.pace, () -> session.grants.grant(binding));
     }
 
     /**
@@ -160,12 +253,12 @@ public final class Endpoint implements AutoCloseable {
      * handler hears of that after the messages that came before.
      */
     public void pause() {
-        connection.setPaused(true);
+        session.inbox.setPaused(true);
     }
 
     /** Delivers messages again. */
     public void resume() {
-        connection.setPaused(false);
+        session.inbox.setPaused(false);
     }
 
     /**
@@ -178,12 +271,12 @@ public final class Endpoint implements AutoCloseable {
         if (!timeout.isPositive()) {
             throw new IllegalArgumentException("The request timeout must be positive, not " + timeout + ".");
         }
-        connection.setRequestTimeout(TimeUnit.NANOSECONDS.convert(timeout));
+        session.setRequestTimeout(TimeUnit.NANOSECONDS.convert(timeout));
     }
 
     /** {@return what it has done so far} */
     public Statistics statistics() {
-        return connection.statistics();
+        return new Statistics(connection.counts());
     }
 
     /** Cuts the connection as a failing network would, for tests. Both handlers hear {@code CONNECTION_LOST}. */
@@ -192,18 +285,47 @@ public final class Endpoint implements AutoCloseable {
     }
 
     /**
-     * Refuses further requests, lets the pending ones finish, and then disconnects.
+     * Sends no more messages, but goes on receiving. The peer's handler hears {@link Handler#onEndOfInput} after the last one. Reads,
+     * writes and grants still work.
      *
-     * @return a future that completes once the endpoint has ended. It fails if a message may not have reached the peer
+     * @return a future that completes once the peer has all messages
      */
-    public CompletableFuture<Void> shutdown() {
-        return connection.shutdown();
+    public CompletableFuture<Void> shutdownOutput() {
+        Operation ending = new Operation();
+        return Promise.of(member.driver, member.pace, ending, () -> session.outbox.shutdownOutput(ending));
     }
 
-    /** {@linkplain #shutdown Shuts down} and waits for that. After the transport's peer timeout, it fails what is pending. */
+    /**
+     * Lets the handler answer the messages that have been received, lets the pending requests finish, and then disconnects. Other
+     * requests are refused. If the endpoint is paused, the messages that wait for its handler are dropped.
+     *
+     * @return a future that completes once the endpoint has ended. It fails if any message may not have reached the peer
+     */
+    @SuppressWarnings("NullAway") // Void has no other value.
+    public CompletableFuture<Void> shutdown() {
+        Operation stopping = new Operation();
+        Supplier<Void> verdict = () -> {
+            member.requireNoLoss();
+            return null;
+        };
+        session.shutdown();
+        return new Promise<>(member.driver, stopping, verdict, _ -> {})
+                .start(member.pace, () -> connection.stopped.add(stopping));
+    }
+
+    /**
+     * {@linkplain #shutdown Shuts down} and waits for that. After the transport's peer timeout, it fails what is pending. A handler
+     * that closes its own endpoint gets no further message.
+     *
+     * @throws TransportException if a message may not have reached the peer, unless a shutdown or a close has said so before. The
+     *     endpoint is closed all the same
+     */
     @Override
     public void close() {
-        Connection.closeAll(List.of(connection), connection.transport.options.peerTimeout());
+        TransportException loss = Member.closeAll(List.of(member), member.transport.options.peerTimeout());
+        if (loss != null) {
+            throw loss;
+        }
     }
 
     @Override

@@ -1,17 +1,23 @@
 package io.verbs4j.transport;
 
+import io.verbs4j.transport.internal.driver.Waits;
+import io.verbs4j.transport.internal.engine.Binding;
+import io.verbs4j.transport.internal.engine.Grants;
+import io.verbs4j.transport.internal.engine.Operation;
 import java.util.concurrent.CompletableFuture;
 
 /** A peer's access to one range of a buffer, which it holds until it is revoked or the endpoint ends. Thread-safe. */
 public final class Grant implements AutoCloseable {
-    private final Connection connection;
+    private final Member member;
+    private final Grants grants;
     private final Binding binding;
     private final RemoteBuffer remote;
 
-    Grant(Connection connection, Binding binding) {
-        this.connection = connection;
+    Grant(Member member, Grants grants, Binding binding) {
+        this.member = member;
+        this.grants = grants;
         this.binding = binding;
-        remote = binding.remoteView();
+        remote = new RemoteBuffer(binding.keys());
     }
 
     /** {@return what the peer needs for its reads or writes} It is of no use to any other endpoint. */
@@ -20,28 +26,25 @@ public final class Grant implements AutoCloseable {
     }
 
     /**
-     * Ends the peer's access. If the peer then reads or writes the range, the endpoint ends.
+     * Ends the peer's access. A read or a write of the peer that then names the grant fails alone, with {@code ACCESS_DENIED}.
      *
      * @return a future that never fails. Once it is complete, all that the peer wrote is in the buffer, and nothing more arrives
      */
     public CompletableFuture<Void> revoke() {
-        return startRevoking().toFuture();
+        Operation revoking = new Operation();
+        return Promise.of(member.driver, member.pace, revoking, () -> grants.revoke(binding, revoking));
     }
 
-    private Request startRevoking() {
-        Request request = new Request(connection);
-        connection.revoke(binding, request);
-        return request;
-    }
-
-    /** Revokes, and waits until that is done. That takes microseconds, or as long as a rail that was cut takes to fail. */
+    /** Revokes, and waits until that is done. That takes a round trip, or as long as a peer or a rail takes to fail. */
     @Override
     public void close() {
-        startRevoking().awaitUninterruptibly();
+        Operation revoking = new Operation();
+        grants.revoke(binding, revoking);
+        Waits.awaitUninterruptibly(member.driver, revoking, Waits.UNTIL_ENDED);
     }
 
     @Override
     public String toString() {
-        return "grant of " + remote.length() + " bytes to " + connection.peer();
+        return "grant of " + remote.length() + " bytes to " + member.connection.peer();
     }
 }

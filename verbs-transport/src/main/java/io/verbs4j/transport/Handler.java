@@ -1,5 +1,6 @@
 package io.verbs4j.transport;
 
+import java.net.InetSocketAddress;
 /**
  * Hears what happens on endpoints. For one endpoint its methods are called one at a time, and in order. They may block, which
  * slows only that endpoint's sender. If one throws, that endpoint ends.
@@ -16,12 +17,32 @@ public interface Handler {
     void onMessage(Endpoint endpoint, Message message) throws Exception;
 
     /**
+     * Is asked when a client dials a listener, before any memory or queue is created for it. It may be asked for several clients
+     * at once.
+     *
+     * @param client the client's address and TCP port
+     * @return whether to serve it; if not, its attempt fails with {@code UNREACHABLE}
+     */
+    default boolean accepts(InetSocketAddress client) {
+        return true;
+    }
+
+    /**
      * Is called first, on both sides of a connection.
      *
      * @param endpoint the new endpoint
      * @throws Exception to end the endpoint
      */
     default void onConnected(Endpoint endpoint) throws Exception {}
+
+    /**
+     * Is called after the last message, if the peer has {@linkplain Endpoint#shutdownOutput shut its output down}. It still takes
+     * messages.
+     *
+     * @param endpoint the endpoint, which stays open
+     * @throws Exception to end the endpoint
+     */
+    default void onEndOfInput(Endpoint endpoint) throws Exception {}
 
     /**
      * Is called last, and exactly once for each endpoint that was connected. Its requests and grants have all ended by then.

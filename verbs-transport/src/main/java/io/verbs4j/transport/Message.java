@@ -1,7 +1,14 @@
 package io.verbs4j.transport;
 
+import io.verbs4j.transport.internal.driver.Waits;
+import io.verbs4j.transport.internal.memory.Block;
+import io.verbs4j.transport.internal.memory.SlabPool;
+import io.verbs4j.transport.internal.memory.Slot;
+import io.verbs4j.transport.internal.nic.Memory;
+import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
 import java.util.Objects;
+import java.util.concurrent.atomic.AtomicReference;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -9,30 +16,36 @@ import org.jspecify.annotations.Nullable;
  * methods throw {@link IllegalStateException}. An endpoint uses one object for all its messages.
  */
 public final class Message {
-    private final Transport transport;
-    private final Ring ring;
+    private final Member member;
     private @Nullable Thread reader;
+    private @Nullable Memory memory;
+    private long offset;
     private int length;
-    private long position;
 
-    /** It is null if the message lies in the ring. */
-    private @Nullable Buffer buffer;
+    /** It is null if the message has no memory of its own. */
+    private @Nullable Block block;
 
-    Message(Transport transport, Ring ring) {
-        this.transport = transport;
-        this.ring = ring;
+    private @Nullable Arena views;
+
+    Message(Member member) {
+        this.member = member;
     }
 
-    void open(long start, int size, @Nullable Buffer whole) {
-        position = start;
+    void open(Memory where, long start, int size, @Nullable Block own) {
+        memory = where;
+        offset = start;
         length = size;
-        buffer = whole;
+        block = own;
         reader = Thread.currentThread();
     }
 
     void close() {
         reader = null;
-        buffer = null;
+        block = null;
+        if (views != null) {
+            views.close();
+            views = null;
+        }
     }
 
     /** {@return its size in bytes} */
@@ -54,11 +67,7 @@ public final class Message {
      */
     public void copyTo(int offset, MemorySegment destination, long destinationOffset, int count) {
         Objects.checkFromIndexSize(offset, count, length());
-        if (buffer == null) {
-            ring.copyTo(position + offset, destination, destinationOffset, count);
-        } else {
-            buffer.memory.copyTo(buffer.offset + offset, destination, destinationOffset, count);
-        }
+        Objects.requireNonNull(memory).copyTo(this.offset + offset, destination, destinationOffset, count);
     }
 
     /** {@return a copy of its bytes} */
@@ -68,15 +77,55 @@ public final class Message {
         return bytes;
     }
 
-    /** {@return its bytes in a buffer, which the caller closes} Only a message of less than 8 KiB is copied for that. */
+    /**
+     * {@return its bytes where they lie, without a copy} The segment is read-only and starts at a multiple of 8. It belongs to this
+     * thread, and throws {@link IllegalStateException} once {@code onMessage} has returned.
+     */
+    public MemorySegment view() {
+        int size = length();
+        if (views == null) {
+            views = Arena.ofConfined();
+        }
+        return Objects.requireNonNull(memory).lend(offset, size, views).asReadOnly();
+    }
+
+    /**
+     * {@return its bytes in a buffer, which the caller closes} Only a message of less than 8 KiB is copied for that. The buffer
+     * counts against the {@linkplain TransportOptions#memoryBudget(long) memory budget}, and a copy waits for room in it.
+     *
+     * @throws TransportException if no room came within three peer timeouts
+     */
     public Buffer keep() {
         int size = length();
-        if (buffer != null) {
-            return buffer.retain();
+        if (block != null && block.tryHold()) {
+            return new Buffer(member.transport, block);
         }
-        Buffer copy = transport.newMessageBuffer(size);
-        copyTo(0, Objects.requireNonNull(copy.memory.segment()), copy.offset, size);
-        return copy;
+        Block copy = awaitSlot(size).toBlock(size);
+        copyTo(0, copy.memory.segment(), copy.offset, size);
+        return new Buffer(member.transport, copy);
+    }
+
+    private Slot awaitSlot(int size) {
+        SlabPool pool = member.transport.platform.host().messages;
+        Slot slot = pool.takeFree(size);
+        if (slot != null) {
+            return slot;
+        }
+        AtomicReference<@Nullable Slot> served = new AtomicReference<>();
+        SlabPool.Order order = pool.order(size, served::set);
+        Waits.awaitByPolling(
+                member.driver,
+                () -> served.get() != null,
+                member.transport.options.peerTimeout().multipliedBy(3).toNanos());
+        pool.cancel(order);
+        slot = served.get();
+        if (slot == null) {
+            throw new TransportException(
+                    TransportException.Reason.OUT_OF_RESOURCES,
+                    "The " + pool.limit() + " bytes that the memory budget has for messages stayed in use."
+                            + " Close the buffers of kept messages, or raise memoryBudget.");
+        }
+        return slot;
     }
 
     @Override

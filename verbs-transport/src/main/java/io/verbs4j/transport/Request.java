@@ -1,5 +1,10 @@
 package io.verbs4j.transport;
 
+import io.verbs4j.transport.internal.driver.Waits;
+import io.verbs4j.transport.internal.engine.Failure;
+import io.verbs4j.transport.internal.engine.Operation;
+import io.verbs4j.transport.internal.engine.Send;
+import io.verbs4j.transport.internal.engine.Transfer;
 import java.lang.foreign.MemorySegment;
 import java.util.List;
 import java.util.Objects;
@@ -18,22 +23,17 @@ import org.jspecify.annotations.Nullable;
  * }
  */
 public final class Request {
-    /** Waking a thread takes about as long. */
-    private static final long SPIN_NANOS = 10_000;
-
-    // These are guarded by the connection's lock.
-    long startedAt;
-
-    private final Connection connection;
-    private @Nullable OutgoingMessage message;
+    private final Endpoint endpoint;
+    private final Member member;
+    private @Nullable Send send;
     private @Nullable Transfer transfer;
-    private @Nullable CompletableFuture<Void> future;
-    private @Nullable Thread waiter;
-    private @Nullable TransportException failure;
-    private volatile boolean pending;
 
-    Request(Connection connection) {
-        this.connection = connection;
+    /** What it started last, or null if that ended at once and in success. */
+    private @Nullable Operation current;
+
+    Request(Member member, Endpoint endpoint) {
+        this.member = member;
+        this.endpoint = endpoint;
     }
 
     /**
@@ -46,7 +46,24 @@ public final class Request {
      */
     public Request send(MemorySegment data, long offset, int length) {
         Objects.checkFromIndexSize(offset, length, data.byteSize());
-        connection.send(idleMessage(length).of(data, offset, length));
+        requireIdle();
+        endpoint.sends.requireSendable(length);
+        current = null;
+        if (!endpoint.session.outbox.trySend(data, offset, length)) {
+            endpoint.sends.start(remember(idleSend().of(data, offset, length)));
+        }
+        return this;
+    }
+
+    /**
+     * Starts to send one message that consists of several pieces.
+     *
+     * @param pieces all of their bytes, in this order
+     * @return this request
+     */
+    public Request send(List<MemorySegment> pieces) {
+        requireIdle();
+        endpoint.sends.start(remember(endpoint.sends.prepare(idleSend(), pieces)));
         return this;
     }
 
@@ -59,8 +76,8 @@ public final class Request {
      * @return this request
      */
     public Request send(Buffer data, long offset, int length) {
-        data.requireOf(connection.transport);
-        connection.send(idleMessage(length).of(data, offset, length));
+        requireIdle();
+        endpoint.sends.start(remember(endpoint.sends.prepare(idleSend(), data, offset, length)));
         return this;
     }
 
@@ -75,8 +92,7 @@ public final class Request {
      * @return this request
      */
     public Request read(Buffer local, long localOffset, RemoteBuffer remote, long remoteOffset, long length) {
-        connection.transfer(idleTransfer().of(false, local, localOffset, remote, remoteOffset, length));
-        return this;
+        return start(endpoint.ranges.prepare(idleTransfer(), false, local, localOffset, remote, remoteOffset, length));
     }
 
     /**
@@ -90,8 +106,7 @@ public final class Request {
      * @return this request
      */
     public Request write(Buffer local, long localOffset, RemoteBuffer remote, long remoteOffset, long length) {
-        connection.transfer(idleTransfer().of(true, local, localOffset, remote, remoteOffset, length));
-        return this;
+        return start(endpoint.ranges.prepare(idleTransfer(), true, local, localOffset, remote, remoteOffset, length));
     }
 
     /**
@@ -101,8 +116,7 @@ public final class Request {
      * @return this request
      */
     public Request read(List<Range> ranges) {
-        connection.transfer(idleTransfer().of(false, ranges));
-        return this;
+        return start(endpoint.ranges.prepare(idleTransfer(), false, ranges));
     }
 
     /**
@@ -112,13 +126,12 @@ public final class Request {
      * @return this request
      */
     public Request write(List<Range> ranges) {
-        connection.transfer(idleTransfer().of(true, ranges));
-        return this;
+        return start(endpoint.ranges.prepare(idleTransfer(), true, ranges));
     }
 
     /** {@return whether it has ended, or was never started} {@link #await} then tells how, without waiting. */
     public boolean isDone() {
-        return !pending;
+        return current == null || current.isDone();
     }
 
     /**
@@ -129,112 +142,54 @@ public final class Request {
      * @throws InterruptedException if the thread is interrupted while it waits; the request then goes on
      */
     public void await() throws InterruptedException {
-        if (pending) {
-            block();
+        Operation operation = current;
+        if (operation == null) {
+            return;
         }
+        if (!operation.isDone() && !Waits.await(member.driver, operation, Waits.UNTIL_ENDED)) {
+            Thread.interrupted();
+            throw new InterruptedException("Interrupted while waiting for a request, which goes on.");
+        }
+        Failure failure = operation.failure();
         if (failure != null) {
-            throw new TransportException(failure.reason(), String.valueOf(failure.getMessage()), failure.getCause());
+            throw TransportException.of(failure);
         }
     }
 
-    private void block() throws InterruptedException {
-        Poller.leaveIfCurrent();
-        for (long start = System.nanoTime(); pending && System.nanoTime() - start < SPIN_NANOS; ) {
-            Thread.onSpinWait();
-        }
-        if (pending) {
-            synchronized (connection) {
-                waiter = pending ? Thread.currentThread() : null;
-            }
-        }
-        while (pending) {
-            if (Thread.interrupted()) {
-                throw new InterruptedException("Interrupted while waiting for a request, which goes on.");
-            }
-            LockSupport.park(this);
-        }
+    private Send remember(Send prepared) {
+        current = prepared;
+        return prepared;
     }
 
-    void awaitUninterruptibly() {
-        boolean interrupted = false;
-        while (pending) {
-            try {
-                block();
-            } catch (InterruptedException later) {
-                interrupted = true;
-            }
-        }
-        if (interrupted) {
-            Thread.currentThread().interrupt();
-        }
+    private Request start(Transfer prepared) {
+        current = prepared;
+        endpoint.session.transfers.start(prepared);
+        return this;
     }
 
-    private OutgoingMessage idleMessage(int length) {
-        requireIdle();
-        connection.requireSendable(length);
-        if (message == null) {
-            message = new OutgoingMessage(this);
+    private Send idleSend() {
+        if (send == null) {
+            send = new Send();
         }
-        return message;
+        return send;
     }
 
     private Transfer idleTransfer() {
         requireIdle();
         if (transfer == null) {
-            transfer = new Transfer(connection, this);
+            transfer = new Transfer();
         }
         return transfer;
     }
 
     private void requireIdle() {
-        if (pending) {
+        if (!isDone()) {
             throw new IllegalStateException("The request is still pending. Await it first, or use another.");
         }
     }
 
-    /** The caller holds the connection's lock. */
-    void begin() {
-        failure = null;
-        startedAt = connection.transport.watchdog.now();
-        pending = true;
-    }
-
-    /** The caller holds the connection's lock. The cause is null after a success. */
-    void end(@Nullable TransportException cause) {
-        failure = cause;
-        Thread waiting = waiter;
-        CompletableFuture<Void> promised = future;
-        waiter = null;
-        future = null;
-        pending = false;
-        LockSupport.unpark(waiting);
-        if (promised != null) {
-            connection.callbacks.execute(() -> complete(promised, cause));
-        }
-    }
-
-    private static void complete(CompletableFuture<Void> promised, @Nullable TransportException cause) {
-        if (cause == null) {
-            promised.complete(null);
-        } else {
-            promised.completeExceptionally(cause);
-        }
-    }
-
-    CompletableFuture<Void> toFuture() {
-        CompletableFuture<Void> promised = new CompletableFuture<>();
-        synchronized (connection) {
-            if (pending) {
-                future = promised;
-            } else {
-                complete(promised, failure);
-            }
-        }
-        return promised;
-    }
-
     @Override
     public String toString() {
-        return (pending ? "pending" : "idle") + " request to " + connection.peer();
+        return (isDone() ? "idle" : "pending") + " request to " + member.connection.peer();
     }
 }

@@ -1,5 +1,8 @@
 package io.verbs4j.transport;
 
+import io.verbs4j.transport.internal.driver.CallerDriver;
+import io.verbs4j.transport.internal.engine.Host;
+import io.verbs4j.transport.internal.memory.Block;
 import io.verbs4j.Gpu;
 import io.verbs4j.transport.internal.nic.InProcessProvider;
 import io.verbs4j.transport.internal.nic.Memory;
@@ -44,32 +47,20 @@ public final class Transport implements AutoCloseable {
     private static final int ACK_TIMEOUTS_PER_PEER_TIMEOUT = 42;
 
     final TransportOptions options;
-    final Provider provider;
-    final SlotCache slots;
-    final UnreachablePorts unreachablePorts = new UnreachablePorts();
+    final Platform platform;
+    final Members members;
 
-    /** They run users' slow code and the driver's slow calls, which would hold a virtual thread's carrier. */
-    final ExecutorService workers = new ThreadPoolExecutor(
-            0,
-            Integer.MAX_VALUE,
-            5,
-            TimeUnit.SECONDS,
-            new SynchronousQueue<>(),
-            Thread.ofPlatform().daemon().name("verbs4j-worker").factory());
-
-    final Watchdog watchdog;
-    private final Set<Connection> connections = ConcurrentHashMap.newKeySet();
+    private final Provider provider;
     private final Set<Listener> listeners = ConcurrentHashMap.newKeySet();
     private final Set<BufferPool> pools = ConcurrentHashMap.newKeySet();
-    private final Statistics ofEndedEndpoints = new Statistics();
     private boolean closing;
     private volatile boolean closed;
 
-    Transport(TransportOptions options, Provider provider) {
+    Transport(TransportOptions options, Platform platform) {
         this.options = options;
-        this.provider = provider;
-        slots = new SlotCache(provider);
-        watchdog = new Watchdog(provider.nics(), connections, slots);
+        this.platform = platform;
+        provider = platform.provider();
+        members = new Members(this, platform, options);
     }
 
     /**
@@ -91,14 +82,9 @@ public final class Transport implements AutoCloseable {
     public static Transport rdma(TransportOptions options) {
         long units = options.peerTimeout().toNanos() / ACK_TIMEOUTS_PER_PEER_TIMEOUT / ACK_TIMEOUT_UNIT_NANOS;
         int ackTimeout = Math.clamp(Long.SIZE - 1L - Long.numberOfLeadingZeros(units), 13, 17);
-        return new Transport(
-                options,
-                new VerbsProvider(new VerbsSettings(
-                        options.devices(),
-                        options.trafficClass(),
-                        options.serviceLevel(),
-                        ackTimeout,
-                        options.spin())));
+        VerbsSettings settings =
+                new VerbsSettings(options.devices(), options.trafficClass(), options.serviceLevel(), ackTimeout);
+        return new Transport(options, Platform.start(options, new VerbsProvider(settings)));
     }
 
     /** {@return a transport that needs no device, for tests} It reaches only in-process transports of this JVM. */
@@ -114,7 +100,7 @@ public final class Transport implements AutoCloseable {
      * @return the transport, which the caller closes
      */
     public static Transport inProcess(TransportOptions options) {
-        return new Transport(options, new InProcessProvider());
+        return new Transport(options, Platform.start(options, new InProcessProvider()));
     }
 
     /**
@@ -160,17 +146,18 @@ public final class Transport implements AutoCloseable {
     public Buffer map(FileChannel file, FileChannel.MapMode mode, long offset, long length) throws IOException {
         requireOpen();
         Memory memory = provider.map(file, mode, offset, length);
-        return new Buffer(this, memory, 0, length, () -> Thread.startVirtualThread(memory::close));
+        return new Buffer(this, new Block(memory, 0, length, () -> free(memory)));
     }
 
-    /** The caller fills all of it, before any user sees it. */
-    Buffer newMessageBuffer(int length) {
-        SlotCache.Slot slot = slots.take(length);
-        return new Buffer(this, slot.memory(), slot.offset(), length, () -> slots.giveBack(slot));
+    /** Has the memory closed without waiting for that. Closing the transport closes all of it. */
+    void free(Memory memory) {
+        if (!closed) {
+            platform.slowWork().execute(memory::close);
+        }
     }
 
     /**
-     * Accepts connections. Whoever reaches the TCP port may connect.
+     * Accepts connections. Whoever reaches the TCP port may connect, unless {@link Handler#accepts} refuses.
      *
      * @param address any address of this host, which need not be on an RDMA port; port 0 picks a free one
      * @param handler hears of each endpoint that is accepted
@@ -179,7 +166,9 @@ public final class Transport implements AutoCloseable {
      */
     public synchronized Listener listen(InetSocketAddress address, Handler handler) throws IOException {
         requireOpen();
-        Listener listener = new Listener(this, address, Objects.requireNonNull(handler));
+        Objects.requireNonNull(handler, "handler");
+        Listener listener =
+                new Listener(this, platform.network().listen(address, client -> members.onClient(client, handler)));
         listeners.add(listener);
         return listener;
     }
@@ -205,60 +194,60 @@ public final class Transport implements AutoCloseable {
      * @param timeout how long connecting may take
      * @return a future of the endpoint, which closes with the transport. Cancelling it stops the attempt
      */
-    public synchronized CompletableFuture<Endpoint> connect(
+    public CompletableFuture<Endpoint> connect(
             InetSocketAddress address, InetSocketAddress source, Handler handler, Duration timeout) {
         requireOpen();
-        Objects.requireNonNull(source, "source");
-        Objects.requireNonNull(timeout, "timeout");
-        Connection connection = new Connection(
-                this,
-                new Socket(Proxy.NO_PROXY),
-                Objects.requireNonNull(address),
-                Objects.requireNonNull(handler),
-                timeout);
-        connections.add(connection);
-        return new Handshake(connection).startAsClient(source, timeout);
+        return members.connect(
+                Objects.requireNonNull(address, "address"),
+                Objects.requireNonNull(source, "source"),
+                Objects.requireNonNull(handler, "handler"),
+                Objects.requireNonNull(timeout, "timeout"));
     }
 
-    synchronized void accept(Socket socket, Handler handler) {
-        if (closing || connections.size() >= options.maxEndpoints()) {
-            Handshake.refuse(
-                    socket,
-                    closing
-                            ? "it is shutting down"
-                            : "it has " + options.maxEndpoints() + " endpoints, which is its limit");
-            return;
+    /**
+     * Does the work that is due, on a transport with {@linkplain TransportOptions#engines(int) no engines of its own}, and does not
+     * wait. Handlers and the dependants of futures run in this call. Poll at least several times in each peer timeout, since
+     * heartbeats go out here too.
+     *
+     * @return how much work there was, which is 0 if there was none
+     * @throws IllegalStateException if the transport polls itself
+     */
+    public int poll() {
+        return callerDriver().poll();
+    }
+
+    /**
+     * Does what {@link #poll()} does, but waits for work. It spins, and then sleeps. An interrupt ends the wait, and stays set.
+     *
+     * @param timeout how long to wait
+     * @return how much work there was, which is 0 if there was none in time
+     * @throws IllegalStateException if the transport polls itself
+     */
+    public int poll(Duration timeout) {
+        return callerDriver().poll(TimeUnit.NANOSECONDS.convert(timeout));
+    }
+
+    private CallerDriver callerDriver() {
+        if (platform.drivers().getFirst() instanceof CallerDriver driver) {
+            return driver;
         }
-        Connection connection = new Connection(
-                this,
-                socket,
-                (InetSocketAddress) socket.getRemoteSocketAddress(),
-                handler,
-                options.peerTimeout().multipliedBy(3));
-        connections.add(connection);
-        new Handshake(connection).startAsServer();
+        throw new IllegalStateException("This transport polls itself. To drive it, open it with engines(0).");
     }
 
     /** {@return what all its endpoints have done so far, including those that have ended} */
     public Statistics statistics() {
-        synchronized (ofEndedEndpoints) {
-            Statistics sum = new Statistics().add(ofEndedEndpoints);
-            connections.forEach(connection -> sum.add(connection.statistics()));
-            return sum;
-        }
+        return new Statistics(members.counts());
     }
 
-    /** The caller does not hold the connection's lock. */
-    void forget(Connection connection) {
-        synchronized (ofEndedEndpoints) {
-            if (connections.remove(connection)) {
-                ofEndedEndpoints.add(connection.statistics());
-            }
-        }
+    /** {@return how much of the {@linkplain TransportOptions#memoryBudget(long) memory budget} is pinned now} */
+    public long pinnedBytes() {
+        Host host = platform.host();
+        return closed ? 0 : host.buffers.registeredBytes() + host.messages.registeredBytes();
     }
 
-    void forget(Listener listener) {
-        listeners.remove(listener);
+    /** Returns whether it was still open. */
+    boolean forget(Listener listener) {
+        return listeners.remove(listener);
     }
 
     void forget(BufferPool pool) {
@@ -282,6 +271,8 @@ public final class Transport implements AutoCloseable {
      * given out stays valid until that buffer is closed.
      *
      * @param timeout after this, the requests that are still pending fail
+     * @throws TransportException if a message of one of those endpoints may not have reached its peer. Everything is freed all the
+     *     same
      */
     public void shutdown(Duration timeout) {
         synchronized (this) {
@@ -291,15 +282,20 @@ public final class Transport implements AutoCloseable {
             closing = true;
         }
         listeners.forEach(Listener::close);
-        Connection.closeAll(List.copyOf(connections), timeout);
+        TransportException loss = Member.closeAll(members.close(), timeout);
         closed = true;
         pools.forEach(BufferPool::close);
-        watchdog.close();
-        workers.shutdown();
-        provider.close();
+        platform.close().run();
+        if (loss != null) {
+            throw loss;
+        }
     }
 
-    /** {@linkplain #shutdown Shuts down} within the peer timeout. */
+    /**
+     * {@linkplain #shutdown Shuts down} within the peer timeout.
+     *
+     * @throws TransportException if a message may not have reached its peer
+     */
     @Override
     public void close() {
         shutdown(options.peerTimeout());

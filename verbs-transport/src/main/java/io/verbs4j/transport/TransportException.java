@@ -1,5 +1,6 @@
 package io.verbs4j.transport;
 
+import io.verbs4j.transport.internal.engine.Failure;
 import org.jspecify.annotations.Nullable;
 
 /** Says why a request failed, or why an endpoint has ended. */
@@ -18,13 +19,13 @@ public final class TransportException extends RuntimeException {
         UNREACHABLE,
         /** A request, a connection attempt or the wait for a buffer took too long. */
         TIMED_OUT,
-        /** A read or a write named a grant that had been revoked. */
+        /** A read or a write named a grant that had been revoked, or keys that were never granted. */
         ACCESS_DENIED,
         /** The peer sent something that the protocol does not allow. */
         PROTOCOL_ERROR,
         /** The handler threw the exception that is this one's cause. */
         HANDLER_FAILED,
-        /** Too many requests were pending. Only this one has failed, and the endpoint lives on. */
+        /** Too many requests were pending. A read, a write or a grant fails alone, but after a message the endpoint ends. */
         QUEUE_FULL,
         /** This host could not provide memory or another resource. */
         OUT_OF_RESOURCES
@@ -46,6 +47,10 @@ public final class TransportException extends RuntimeException {
     TransportException(Reason reason, String message, @Nullable Throwable cause) {
         super(message, cause);
         this.reason = reason;
+    }
+
+    static TransportException of(Failure failure) {
+        return new TransportException(Reason.valueOf(failure.kind().name()), failure.message(), failure.cause());
     }
 
     /** {@return the kind of failure} */

@@ -1,5 +1,7 @@
 package io.verbs4j.transport;
 
+import io.verbs4j.transport.internal.wire.Credits;
+import java.util.OptionalLong;
 import io.verbs4j.transport.internal.wire.Hello;
 import java.time.Duration;
 import java.util.List;
@@ -8,6 +10,9 @@ import java.util.function.Consumer;
 /** The settings of a {@link Transport}. Immutable: each setter returns a changed copy. */
 public final class TransportOptions {
     private static final int LARGEST_MESSAGE = 1 << 30;
+    private static final long SMALLEST_BUDGET = 256 << 10;
+    private static final int MOST_ENGINES = 256;
+    private static final int MOST_HANDLER_THREADS = 100_000;
     private static final Duration LONGEST_TIME = Duration.ofDays(1);
 
     private List<String> devices = List.of();
@@ -15,6 +20,10 @@ public final class TransportOptions {
     private Duration spin = Duration.ofNanos(100_000);
     private int maxMessageSize = 16 << 20;
     private int maxEndpoints = 10_000;
+    private int window = 512 << 10;
+    private OptionalLong memoryBudget = OptionalLong.empty();
+    private int engines = 1;
+    private int handlerThreads = 256;
     private int trafficClass;
     private int serviceLevel;
 
@@ -48,7 +57,7 @@ public final class TransportOptions {
     }
 
     /**
-     * Sets how long each port's thread keeps polling after the last completion, before it sleeps; 100 µs by default.
+     * Sets how long each engine keeps polling after the last completion, before it sleeps; 100 µs by default.
      *
      * @param time up to a day, which keeps a core busy for the lowest latency
      * @return the changed copy
@@ -59,8 +68,8 @@ public final class TransportOptions {
     }
 
     /**
-     * Sets the longest message that peers may send to this side; 16 MiB by default. Each endpoint may pin that much while it
-     * receives one.
+     * Sets the longest message that peers may send to this side; 16 MiB by default. It is lowered to half of the
+     * {@linkplain #memoryBudget(long) memory budget}, if that is less.
      *
      * @param bytes up to 1 GiB
      * @return the changed copy
@@ -79,6 +88,58 @@ public final class TransportOptions {
     public TransportOptions maxEndpoints(int count) {
         requireWithin("The number of endpoints", count, 1, Integer.MAX_VALUE);
         return with(copy -> copy.maxEndpoints = count);
+    }
+
+    /**
+     * Sets how many bytes of copied messages may be on their way in each direction; 512 KiB by default, which fills 400 Gb/s at a
+     * round trip of 10 µs. A connection takes the smaller of its two sides' values, and only a busy one uses that much memory.
+     *
+     * @param bytes a power of two from 16 KiB to 1 MiB
+     * @return the changed copy
+     */
+    public TransportOptions window(int bytes) {
+        requireWithin("The window", bytes, Credits.MIN_WINDOW, Credits.MAX_WINDOW);
+        if (Integer.bitCount(bytes) != 1) {
+            throw new IllegalArgumentException("The window must be a power of two, not " + bytes + ".");
+        }
+        return with(copy -> copy.window = bytes);
+    }
+
+    /**
+     * Sets how much memory the transport may pin for itself, which is all but the user's pools and mappings. Half is for endpoints,
+     * and half for long messages that are arriving or kept. It never exceeds the locked-memory limit. The default is 2 GiB or four
+     * of the longest messages, but at most half of that limit and a quarter of the machine's or the container's memory.
+     *
+     * @param bytes at least 256 KiB
+     * @return the changed copy
+     */
+    public TransportOptions memoryBudget(long bytes) {
+        requireWithin("The memory budget", bytes, SMALLEST_BUDGET, Long.MAX_VALUE);
+        return with(copy -> copy.memoryBudget = OptionalLong.of(bytes));
+    }
+
+    /**
+     * Sets how many engines the transport polls on threads of its own; 1 by default. Each endpoint belongs to one, and each can
+     * keep a core busy. With 0, the caller drives one engine through {@link Transport#poll()}.
+     *
+     * @param count from 0 to 256
+     * @return the changed copy
+     */
+    public TransportOptions engines(int count) {
+        requireWithin("The number of engines", count, 0, MOST_ENGINES);
+        return with(copy -> copy.engines = count);
+    }
+
+    /**
+     * Sets how many handlers may block or be slow at once; 256 by default. Further ones wait their turn. The threads start when
+     * they are needed, and end after a second without work.
+     *
+     * @param count from 1 to 100,000
+     * @return the changed copy
+     */
+    public TransportOptions handlerThreads(int count) {
+        requireWithin("The number of threads for handlers", count, 1, MOST_HANDLER_THREADS);
+        return with(copy -> copy.handlerThreads = count);
     }
 
     /**
@@ -128,6 +189,26 @@ public final class TransportOptions {
         return maxEndpoints;
     }
 
+    /** {@return the largest window} */
+    public int window() {
+        return window;
+    }
+
+    /** {@return the memory budget; empty for the default} */
+    public OptionalLong memoryBudget() {
+        return memoryBudget;
+    }
+
+    /** {@return how many engines have threads of their own} */
+    public int engines() {
+        return engines;
+    }
+
+    /** {@return how many handlers may block at once} */
+    public int handlerThreads() {
+        return handlerThreads;
+    }
+
     /** {@return the traffic class} */
     public int trafficClass() {
         return trafficClass;
@@ -152,6 +233,10 @@ public final class TransportOptions {
         copy.spin = spin;
         copy.maxMessageSize = maxMessageSize;
         copy.maxEndpoints = maxEndpoints;
+        copy.window = window;
+        copy.memoryBudget = memoryBudget;
+        copy.engines = engines;
+        copy.handlerThreads = handlerThreads;
         copy.trafficClass = trafficClass;
         copy.serviceLevel = serviceLevel;
         change.accept(copy);

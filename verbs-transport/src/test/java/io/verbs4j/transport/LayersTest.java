@@ -6,6 +6,7 @@ import org.junit.jupiter.api.Test;
 class LayersTest {
     @Test
     void usesOnlyThePublicApiOfTheLibrary() {
-        Layers.assertOrder("verbs-transport", ".", "transport.internal.wire", "transport.internal.nic", "transport");
+        Layers.assertOrder("verbs-transport", ".", "transport.internal.wire transport.internal.concurrent",
+ "transport.internal.nic transport.internal.control", "transport.internal.memory", "transport.internal.engine", "transport.internal.driver", "transport");
     }
 }

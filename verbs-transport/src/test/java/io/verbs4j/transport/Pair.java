@@ -3,6 +3,7 @@ package io.verbs4j.transport;
 import io.verbs4j.Access;
 import java.io.IOException;
 import java.time.Duration;
+import java.util.List;
 
 /** A client and a server on two transports, connected over loopback. */
 final class Pair implements AutoCloseable {
@@ -33,7 +34,12 @@ final class Pair implements AutoCloseable {
 
     @Override
     public void close() {
-        clientSide.shutdown(Duration.ofSeconds(1));
-        serverSide.shutdown(Duration.ofSeconds(1));
+        for (Transport side : List.of(clientSide, serverSide)) {
+            try {
+                side.shutdown(Duration.ofSeconds(1));
+            } catch (TransportException lostMessages) {
+                // Many tests end in the middle of their traffic.
+            }
+        }
     }
 }

@@ -117,21 +117,22 @@ abstract class TransportContract {
     }
 
     @Test
-    void receiverThatStopsReadingSlowsItsSenderAndBoundsTheQueue() throws Exception {
+    void receiverThatStopsReadingSlowsASenderThatAsksForRoom() throws Exception {
         pair.server.pause();
-        List<CompletableFuture<Void>> sends = IntStream.range(0, 1100)
-                .mapToObj(number -> pair.client.send(bytes(1000, number)))
-                .toList();
-        Thread.sleep(300);
+        int sent = 0;
+        for (; pair.client.hasRoom(); Thread.sleep(300)) {
+            for (; pair.client.hasRoom(); sent++) {
+                assertThat(pair.client.send(bytes(1000, sent))).isNotCompletedExceptionally();
+            }
+        }
+        CompletableFuture<Void> room = pair.client.whenRoom();
 
-        assertThat(sends.get(40)).isNotDone();
-        assertThat(reasonOf(sends.getLast())).isEqualTo(Reason.QUEUE_FULL);
+        assertThat(room).isNotDone();
         assertThat(pair.atServer.messages).isEmpty();
         assertThat(pair.client.statistics().creditStalls()).isPositive();
-        long accepted =
-                sends.stream().filter(send -> !send.isCompletedExceptionally()).count();
         pair.server.resume();
-        for (int number = 0; number < accepted; number++) {
+        room.join();
+        for (int number = 0; number < sent; number++) {
             assertSame(next(pair.atServer.messages), bytes(1000, number));
         }
         assertThat(pair.client.statistics().railsLost()).isZero();
@@ -192,6 +193,8 @@ abstract class TransportContract {
 
             assertThat(reasonOf(pair.client.write(source, grant.remote()))).isEqualTo(Reason.ACCESS_DENIED);
             assertThat(contents(target)).containsOnly(0);
+            pair.client.send(bytes(5, 0)).join();
+            assertSame(next(pair.atServer.messages), bytes(5, 0));
         }
     }
 
@@ -356,14 +359,16 @@ abstract class TransportContract {
         pair.server.pause();
         for (int count = 0; count < 2; count++) {
             try (Buffer buffer = pool.take(WAIT)) {
-                sends.addAll(List.of(pair.client.send(buffer, 0, 20_000), pair.client.send(new byte[40_000])));
+                sends.addAll(List.of(pair.client.send(buffer, 0, 20_000), pair.client.send(new byte[2 << 20])));
             }
         }
         try (Buffer granted = pool.take(WAIT)) {
             pair.client.grant(granted, 0, 1, Access.REMOTE_READ).join();
         }
         switch (reason) {
-            case CLOSED -> pair.clientSide.shutdown(Duration.ofMillis(100));
+            case CLOSED ->
+                assertThatThrownBy(() -> pair.clientSide.shutdown(Duration.ofMillis(100)))
+                        .hasMessageContaining("may not have reached");
             case TIMED_OUT -> pair.client.setRequestTimeout(Duration.ofMillis(100));
             default -> pair.client.injectDisconnect();
         }

@@ -2,45 +2,54 @@ package io.verbs4j.transport.internal.nic;
 
 import io.verbs4j.Access;
 import io.verbs4j.RemoteRegion;
-import java.lang.foreign.MemorySegment;
+import io.verbs4j.transport.internal.concurrent.SpinLock;
 import java.nio.ByteBuffer;
-import java.time.Duration;
+import java.util.ArrayDeque;
+import java.util.Collection;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.Objects;
-import java.util.concurrent.CompletableFuture;
-import java.util.concurrent.Executor;
-import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicLong;
-import org.jspecify.annotations.Nullable;
+import java.util.function.Predicate;
 
 /** A link within this JVM. It checks keys, ranges and receives as a NIC does, and fails in the same cases. */
 final class InProcessLink implements Link {
-    /** A NIC takes a while to give up on a peer that does not answer. */
-    private static final Duration RETRY_TIME = Duration.ofMillis(500);
+    /** It guards all links. Only engines and their slow workers take it. */
+    private static final SpinLock LOCK = new SpinLock();
 
-    /** All links that are open, by their address. It is also the lock of their state. */
+    /** All links that are open, by their address. */
     private static final Map<Long, InProcessLink> OPEN = new HashMap<>();
 
     private static final AtomicLong SERIAL = new AtomicLong();
 
-    private record Bound(Memory memory, RemoteRegion remoteView, List<Access> access) implements Window {}
+    static final class Window implements Nic.Window {
+        private int key;
+
+        @Override
+        public void close() {}
+    }
+
+    private record Range(Memory memory, long offset, long length, List<Access> access) {}
 
     private final long number = SERIAL.incrementAndGet();
-    private final Executor completions;
+    private final InProcessProvider.Queue queue;
     private final Listener listener;
-    private final Map<Integer, Bound> windows = new HashMap<>();
+    private final Map<Integer, Range> ranges = new HashMap<>();
+    private final ArrayDeque<Range> receives = new ArrayDeque<>();
     private long peerNumber;
-    private int receives;
     private boolean stopped;
 
-    InProcessLink(Executor completions, Listener listener) {
-        this.completions = completions;
+    InProcessLink(InProcessProvider.Queue queue, Memory scratch, Listener listener) {
+        this.queue = queue;
         this.listener = listener;
-        synchronized (OPEN) {
-            OPEN.put(number, this);
-        }
+        ranges.put(
+                InProcessProvider.SCRATCH.key(),
+                new Range(
+                        scratch,
+                        0,
+                        InProcessProvider.SCRATCH.length(),
+                        List.of(Access.REMOTE_READ, Access.REMOTE_WRITE)));
+        LOCK.run(() -> OPEN.put(number, this));
     }
 
     @Override
@@ -54,113 +63,114 @@ final class InProcessLink implements Link {
     }
 
     @Override
-    public void receive(Memory any) {
-        synchronized (OPEN) {
-            receives++;
-        }
+    public void receive(Memory local, long offset, int length) {
+        LOCK.run(() -> receives.add(new Range(local, offset, length, List.of())));
+    }
+
+    @Override
+    public void send(Memory local, long offset, int length) {
+        request(true, false, peer -> peer.take(local, offset, length, false, 0));
+    }
+
+    @Override
+    public void sendWithImmediate(Memory local, long offset, int length, int immediate, boolean signaled) {
+        request(signaled, false, peer -> peer.take(local, offset, length, true, immediate));
     }
 
     @Override
     public void write(Memory local, long offset, int length, RemoteRegion remote, long remoteOffset) {
-        access(Access.REMOTE_WRITE, local, offset, length, remote, remoteOffset, null);
+        request(false, true, peer -> peer.serve(Access.REMOTE_WRITE, local, offset, length, remote, remoteOffset));
     }
 
     @Override
-    public void notifyPeer(
-            Memory local, long offset, int length, RemoteRegion remote, long remoteOffset, int immediate) {
-        access(Access.REMOTE_WRITE, local, offset, length, remote, remoteOffset, immediate);
+    public void writeAfterReads(Memory local, int length, RemoteRegion remote) {
+        request(true, true, peer -> peer.serve(Access.REMOTE_WRITE, local, 0, length, remote, 0));
     }
 
     @Override
-    public void read(Memory local, long offset, int length, RemoteRegion remote, long remoteOffset) {
-        access(Access.REMOTE_READ, local, offset, length, remote, remoteOffset, null);
+    public void read(Memory local, long offset, int length, RemoteRegion remote, long remoteOffset, boolean signaled) {
+        request(signaled, true, peer -> peer.serve(Access.REMOTE_READ, local, offset, length, remote, remoteOffset));
     }
 
-    private void access(
-            Access kind,
-            Memory local,
-            long offset,
-            int length,
-            RemoteRegion remote,
-            long remoteOffset,
-            @Nullable Integer immediate) {
-        synchronized (OPEN) {
+    private void request(boolean signaled, boolean namesKey, Predicate<InProcessLink> isAccepted) {
+        LOCK.run(() -> {
             InProcessLink peer = OPEN.get(peerNumber);
             if (stopped) {
                 return;
             }
             if (peer == null || peer.stopped) {
-                fail(RETRY_TIME, "The peer did not answer.", false);
-            } else if (immediate != null && peer.receives-- == 0) {
-                fail(Duration.ZERO, "The peer had no receive posted.", false);
-            } else if (length > 0
-                    && !peer.copy(kind, local, offset, length, remote.key(), remote.address() + remoteOffset)) {
-                fail(Duration.ZERO, "The peer refused the key or the range.", true);
-                peer.fail(RETRY_TIME, "The peer sent a request that was refused.", false);
-            } else {
-                if (immediate != null) {
-                    peer.completions.execute(() -> peer.listener.onNotified(immediate));
-                }
-                completions.execute(listener::onCompleted);
+                failAfterRetries("The peer did not answer.");
+            } else if (!isAccepted.test(peer)) {
+                stopped = true;
+                queue.add(() -> listener.onFailed("The peer refused a key, a range or a packet.", namesKey));
+                peer.failAfterRetries("The peer sent a request that was refused.");
+            } else if (signaled) {
+                queue.add(listener::onCompleted);
             }
-        }
+        });
     }
 
-    /** Serves the peer's request, and returns whether a window allows it. */
-    private boolean copy(Access kind, Memory peers, long offset, int length, int key, long address) {
-        Bound window = windows.get(key);
-        long within = window == null ? -1 : address - window.remoteView.address();
-        if (window == null
-                || !window.access.contains(kind)
-                || within < 0
-                || within > window.remoteView.length() - length) {
+    private void failAfterRetries(String cause) {
+        stopped = true;
+        queue.addAfterRetries(() -> listener.onFailed(cause, false));
+    }
+
+    /** Takes the peer's packet, and returns whether a receive had room for it. */
+    private boolean take(Memory peers, long offset, int length, boolean hasImmediate, int immediate) {
+        Range receive = receives.poll();
+        if (receive == null || receive.length < length) {
             return false;
         }
-        MemorySegment own = Objects.requireNonNull(window.memory.segment());
+        peers.copyTo(offset, receive.memory.segment(), receive.offset, length);
+        queue.add(() -> listener.onReceived(length, hasImmediate, immediate));
+        return true;
+    }
+
+    /** Serves the peer's read or write, and returns whether a key allows it. */
+    private boolean serve(Access kind, Memory peers, long offset, int length, RemoteRegion remote, long remoteOffset) {
+        Range range = ranges.get(remote.key());
+        long address = remote.address() + remoteOffset;
+        if (range == null
+                || !range.access.contains(kind)
+                || address < range.offset
+                || address - range.offset > range.length - length) {
+            return false;
+        }
         if (kind == Access.REMOTE_READ) {
-            peers.copyFrom(offset, own, address, length);
+            peers.copyFrom(offset, range.memory.segment(), address, length);
         } else {
-            peers.copyTo(offset, own, address, length);
+            peers.copyTo(offset, range.memory.segment(), address, length);
         }
         return true;
     }
 
-    private void fail(Duration delay, String cause, boolean denied) {
-        stopped = true;
-        CompletableFuture.delayedExecutor(delay.toNanos(), TimeUnit.NANOSECONDS, completions)
-                .execute(() -> listener.onFailed(cause, denied));
+    @Override
+    public RemoteRegion bind(Nic.Window window, Memory local, long offset, long length, Access[] access) {
+        int key = (int) SERIAL.incrementAndGet() << 1 | 1; // The key of the scratch bytes is even.
+        ((Window) window).key = key;
+        change(() -> ranges.put(key, new Range(local, offset, length, List.of(access))));
+        return new RemoteRegion(offset, length, key);
     }
 
     @Override
-    public Window bind(Memory local, long offset, long length, Access[] access) {
-        Bound window =
-                new Bound(local, new RemoteRegion(offset, length, (int) SERIAL.incrementAndGet()), List.of(access));
-        change(() -> windows.put(window.remoteView.key(), window));
-        return window;
+    public void invalidate(Nic.Window window) {
+        change(() -> ranges.remove(((Window) window).key));
     }
 
-    @Override
-    public void invalidate(Window window) {
-        change(() -> windows.remove(window.remoteView().key()));
-    }
-
-    private void change(Runnable ofWindows) {
-        synchronized (OPEN) {
+    private void change(Runnable ofRanges) {
+        LOCK.run(() -> {
             if (!stopped) {
-                ofWindows.run();
-                completions.execute(listener::onCompleted);
+                ofRanges.run();
+                queue.add(listener::onCompleted);
             }
-        }
+        });
     }
 
     @Override
-    public void recycle(Window window) {}
-
-    @Override
-    public void close() {
-        synchronized (OPEN) {
+    public void close(Collection<Nic.Window> bound) {
+        LOCK.run(() -> {
             stopped = true;
             OPEN.remove(number);
-        }
+        });
     }
 }

@@ -1,31 +1,57 @@
 package io.verbs4j.transport.internal.nic;
 
 import io.verbs4j.Gpu;
+import io.verbs4j.RemoteRegion;
+import io.verbs4j.transport.internal.concurrent.Mailbox;
+import io.verbs4j.transport.internal.wire.GrantKeys;
 import java.io.IOException;
 import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
-import java.lang.ref.Reference;
 import java.nio.channels.FileChannel;
+import java.util.ArrayDeque;
 import java.util.List;
+import java.util.Set;
 import java.util.UUID;
-import java.util.concurrent.BlockingQueue;
-import java.util.concurrent.LinkedBlockingQueue;
+import java.util.concurrent.ConcurrentHashMap;
 
 /** Two ports that reach the ports of any other such provider in this JVM, and copy bytes with the CPU. */
 public final class InProcessProvider implements Provider {
+    /** The key of every provider's scratch bytes. */
+    static final RemoteRegion SCRATCH = new RemoteRegion(0, GrantKeys.FLUSH_BYTES, 0);
+
     private static final String NETWORK = "in-process " + UUID.randomUUID();
     private static final int PAGE = 4096;
+    private static final int COMPLETIONS_PER_POLL = 32;
 
-    private final List<InProcessNic> nics = List.of(new InProcessNic(1), new InProcessNic(2));
+    private final List<Nic> nics = List.of(new InProcessNic(1), new InProcessNic(2));
+    private final Set<Memory> memories = ConcurrentHashMap.newKeySet();
+    private volatile boolean closed;
+    private final Memory scratch = allocate(GrantKeys.FLUSH_BYTES);
 
     @Override
     public List<Nic> nics() {
-        return List.copyOf(nics);
+        return nics;
+    }
+
+    @Override
+    public boolean favoursSpinning() {
+        return false;
+    }
+
+    @Override
+    public long pinnableBytes() {
+        return Long.MAX_VALUE;
+    }
+
+    @Override
+    public Memory scratch() {
+        return scratch;
     }
 
     @Override
     public Memory allocate(long length) {
-        return new PlainMemory(Arena.ofAuto().allocate(length, PAGE));
+        Arena arena = Arena.ofShared();
+        return new PlainMemory(arena.allocate(length, PAGE), arena);
     }
 
     @Override
@@ -36,33 +62,50 @@ public final class InProcessProvider implements Provider {
 
     @Override
     public Memory map(FileChannel file, FileChannel.MapMode mode, long offset, long length) throws IOException {
-        return new PlainMemory(file.map(mode, offset, length, Arena.ofAuto()));
+        Arena arena = Arena.ofShared();
+        return new PlainMemory(file.map(mode, offset, length, arena), arena);
     }
 
     @Override
     public void close() {
-        nics.forEach(nic -> nic.events.add(InProcessNic.CLOSED));
+        closed = true;
+        memories.forEach(Memory::close);
     }
 
-    /** The collector frees it, once no view is left either. */
-    private record PlainMemory(MemorySegment segment) implements Memory {
-        @Override
-        // The view's action closes the arena, whose clean-up keeps the memory from the collector until then.
-        @SuppressWarnings({"MustBeClosedChecker", "ReachabilityFenceUsage"})
-        public View lend() {
-            Arena arena = Arena.ofShared();
-            MemorySegment lent = segment.reinterpret(arena, _ -> Reference.reachabilityFence(segment));
-            return new View(segment.isReadOnly() ? lent.asReadOnly() : lent, arena::close);
+    private final class PlainMemory extends Memory {
+        private final Arena arena;
+
+        PlainMemory(MemorySegment segment, Arena arena) {
+            super(segment);
+            this.arena = arena;
+            memories.add(this);
+            if (closed) {
+                close();
+            }
         }
 
         @Override
-        public void close() {}
+        public Memory marker() {
+            return scratch;
+        }
+
+        @Override
+        public RemoteRegion remoteView(Nic nic) {
+            return SCRATCH;
+        }
+
+        @Override
+        protected void deregister() {
+            memories.remove(this);
+        }
+
+        @Override
+        protected void unmap() {
+            arena.close();
+        }
     }
 
-    private static final class InProcessNic implements Nic {
-        static final Runnable CLOSED = () -> {};
-
-        final BlockingQueue<Runnable> events = new LinkedBlockingQueue<>();
+    private final class InProcessNic implements Nic {
         private final int number;
 
         InProcessNic(int number) {
@@ -85,18 +128,66 @@ public final class InProcessProvider implements Provider {
         }
 
         @Override
-        public Link createLink(Link.Listener listener) {
-            return new InProcessLink(events::add, listener);
+        public LinkQueue openQueue(Runnable onNotification) {
+            return new Queue(onNotification);
         }
 
         @Override
-        public boolean poll() {
-            try {
-                Runnable event = events.take();
+        public Window createWindow() {
+            return new InProcessLink.Window();
+        }
+    }
+
+    /** The completions of one engine's links. */
+    final class Queue implements LinkQueue {
+        /** A NIC takes a while to give up on a peer that does not answer. This many checks take half a second. */
+        private static final int CHECKS_TO_GIVE_UP = 5;
+
+        private record Timeout(long atCheck, Runnable event) {}
+
+        private final Mailbox<Runnable> events = new Mailbox<>();
+        private final ArrayDeque<Timeout> timeouts = new ArrayDeque<>();
+        private final Runnable onNotification;
+        private long checks;
+
+        Queue(Runnable onNotification) {
+            this.onNotification = onNotification;
+        }
+
+        void add(Runnable event) {
+            events.add(event);
+            onNotification.run();
+        }
+
+        void addAfterRetries(Runnable event) {
+            add(() -> timeouts.add(new Timeout(checks + CHECKS_TO_GIVE_UP, event)));
+        }
+
+        @Override
+        public Link createLink(Link.Listener listener) {
+            return new InProcessLink(this, scratch, listener);
+        }
+
+        @Override
+        public int poll() {
+            for (int count = 0; count < COMPLETIONS_PER_POLL; count++) {
+                Runnable event = events.poll();
+                if (event == null) {
+                    return count;
+                }
                 event.run();
-                return !event.equals(CLOSED);
-            } catch (InterruptedException ignored) {
-                return true;
+            }
+            return COMPLETIONS_PER_POLL;
+        }
+
+        /** Every completion notifies. */
+        @Override
+        public void requestNotification() {}
+
+        @Override
+        public void checkDevice() {
+            for (checks++; !timeouts.isEmpty() && timeouts.element().atCheck <= checks; ) {
+                add(timeouts.remove().event);
             }
         }
     }

@@ -1,38 +1,84 @@
 package io.verbs4j.transport.internal.nic;
 
+import io.verbs4j.RemoteRegion;
+import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
 import java.util.Objects;
+import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.concurrent.atomic.AtomicInteger;
 import org.jspecify.annotations.Nullable;
 
 /** Memory that every port of a provider can reach. After the close, copying throws {@link IllegalStateException}. */
-public interface Memory extends AutoCloseable {
-    /** A segment of all the memory, which stops working when the action runs. Until then it keeps the memory mapped. */
-    record View(MemorySegment segment, Runnable close) {}
+public abstract class Memory implements AutoCloseable {
+    private final @Nullable MemorySegment segment;
+    private final AtomicBoolean closed = new AtomicBoolean();
 
-    /** Returns the segment for the transport's own use, or null for a GPU's memory. */
-    @Nullable
-    MemorySegment segment();
+    /** The memory stays mapped for its owner, and for each segment that is lent. */
+    private final AtomicInteger users = new AtomicInteger(1);
 
-    /** Returns a segment for a user, of host memory only. */
-    View lend();
-
-    default boolean isReadOnly() {
-        MemorySegment host = segment();
-        return host != null && host.isReadOnly();
+    /** The segment is null for a GPU's memory. */
+    protected Memory(@Nullable MemorySegment segment) {
+        this.segment = segment;
     }
 
-    default void copyFrom(long offset, MemorySegment source, long sourceOffset, long length) {
-        MemorySegment.copy(source, sourceOffset, Objects.requireNonNull(segment()), offset, length);
+    /** Returns bytes on the same device as this memory that a peer may read. Reading them makes earlier writes land. */
+    public abstract Memory marker();
+
+    /** Returns how a peer reaches a marker or the scratch bytes through a port. It means nothing if that port has failed. */
+    public abstract RemoteRegion remoteView(Nic nic);
+
+    protected abstract void deregister();
+
+    protected abstract void unmap();
+
+    /** Returns whether the CPU can address it. */
+    public final boolean isHostMemory() {
+        return segment != null;
     }
 
-    default void copyTo(long offset, MemorySegment destination, long destinationOffset, long length) {
-        MemorySegment.copy(Objects.requireNonNull(segment()), offset, destination, destinationOffset, length);
+    /** Returns the segment of host memory, for the transport's own use. */
+    public final MemorySegment segment() {
+        return Objects.requireNonNull(segment);
     }
 
-    default void zero(long offset, long length) {
-        Objects.requireNonNull(segment()).asSlice(offset, length).fill((byte) 0);
+    public final boolean isReadOnly() {
+        return segment != null && segment.isReadOnly();
     }
 
+    /** Returns a range of host memory for a user. It works, and keeps the memory mapped, until the arena is closed. */
+    public final MemorySegment lend(long offset, long length, Arena arena) {
+        MemorySegment range = segment().asSlice(offset, length);
+        if (users.getAndUpdate(count -> count == 0 ? 0 : count + 1) == 0) {
+            throw new IllegalStateException("The transport is closed.");
+        }
+        MemorySegment lent = range.reinterpret(arena, _ -> removeUser());
+        return range.isReadOnly() ? lent.asReadOnly() : lent;
+    }
+
+    public void copyFrom(long offset, MemorySegment source, long sourceOffset, long length) {
+        MemorySegment.copy(source, sourceOffset, segment(), offset, length);
+    }
+
+    public void copyTo(long offset, MemorySegment destination, long destinationOffset, long length) {
+        MemorySegment.copy(segment(), offset, destination, destinationOffset, length);
+    }
+
+    public void zero(long offset, long length) {
+        segment().asSlice(offset, length).fill((byte) 0);
+    }
+
+    /** It takes a while, and may be called again. */
     @Override
-    void close();
+    public final void close() {
+        if (closed.compareAndSet(false, true)) {
+            deregister();
+            removeUser();
+        }
+    }
+
+    private void removeUser() {
+        if (users.decrementAndGet() == 0) {
+            unmap();
+        }
+    }
 }

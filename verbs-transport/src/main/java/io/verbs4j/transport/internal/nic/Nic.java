@@ -1,9 +1,15 @@
 package io.verbs4j.transport.internal.nic;
 
-/** One port, with the completion queue of all its links. */
+/** One port. */
 public interface Nic {
     /** The most requests that a link may have outstanding. */
     int SEND_DEPTH = 32;
+
+    /** A key that a link can bind to a range for its peer. Like mlx5, a device may repeat a key after 256 bindings. */
+    interface Window {
+        /** It takes a while. */
+        void close();
+    }
 
     String name();
 
@@ -17,11 +23,9 @@ public interface Nic {
     /** Returns the port's IP address as 16 bytes, or nothing if it is not addressed by one. */
     byte[] address();
 
-    Link createLink(Link.Listener listener);
+    /** The action may run on any thread, and must be quick. */
+    LinkQueue openQueue(Runnable onNotification);
 
-    /**
-     * Waits for completions, and hands them to their links' listeners. One thread at a time calls it. It returns false once
-     * the port has closed or failed.
-     */
-    boolean poll();
+    /** It is a command to the firmware, which takes a while. */
+    Window createWindow();
 }

@@ -5,10 +5,19 @@ import java.io.IOException;
 import java.nio.channels.FileChannel;
 import java.util.List;
 
-/** A host's ports, and the memory that all of them can reach. */
+/** A host's ports, and the memory that all of them can reach. Allocating takes a while. */
 public interface Provider extends AutoCloseable {
     /** Returns the ports, the fastest first. */
     List<Nic> nics();
+
+    /** Returns whether polling without a pause helps. It does not if the device does its work on the same cores. */
+    boolean favoursSpinning();
+
+    /** Returns how many bytes the locked-memory limit lets it allocate in all. */
+    long pinnableBytes();
+
+    /** Returns a few bytes of host memory that mean nothing, and that every peer may read and write. */
+    Memory scratch();
 
     /** Returns zeroed host memory. */
     Memory allocate(long length);

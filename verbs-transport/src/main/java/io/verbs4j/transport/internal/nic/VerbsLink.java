@@ -6,7 +6,6 @@ import io.verbs4j.Completions;
 import io.verbs4j.Ece;
 import io.verbs4j.FailedCompletionException;
 import io.verbs4j.MemoryRegion;
-import io.verbs4j.MemoryWindow;
 import io.verbs4j.QpAddress;
 import io.verbs4j.RcQueuePair;
 import io.verbs4j.RemoteRegion;
@@ -14,35 +13,35 @@ import io.verbs4j.SendFlags;
 import io.verbs4j.VerbsException;
 import java.nio.ByteBuffer;
 import java.util.Arrays;
-import java.util.HashSet;
-import java.util.Objects;
-import java.util.Set;
-import org.jspecify.annotations.Nullable;
+import java.util.Collection;
 
-/** An RC queue pair whose requests are all signaled. The peer reaches memory only through windows that are bound to it. */
+/** An RC queue pair. */
 final class VerbsLink implements Link {
-    private static final SendFlags INLINE = SendFlags.SIGNALED.and(SendFlags.INLINE);
+    private static final SendFlags FENCED = SendFlags.SIGNALED.and(SendFlags.FENCED);
+    private static final RemoteRegion NOWHERE = new RemoteRegion(0, 0, 0);
     private static final Ece NO_ECE = new Ece(0, 0);
     private static final int ECE_BYTES = 8;
 
-    /** The window is null if its binding could not be posted. */
-    private record Bound(@Nullable MemoryWindow window, RemoteRegion remoteView) implements Window {}
+    private enum Verb {
+        RECEIVE,
+        SEND,
+        SEND_WITH_IMMEDIATE,
+        WRITE,
+        READ
+    }
 
     final long id;
+    final Listener listener;
 
-    private final VerbsNic nic;
+    private final VerbsQueue queue;
     private final RcQueuePair queuePair;
-    private final Listener listener;
     private final int maxInline;
-    private final Set<MemoryWindow> windows = new HashSet<>();
 
-    /** After a post that threw, a later one must not complete in its place. */
-    private volatile boolean broken;
+    /** After a post that threw, a later one must not be carried out or complete in its place. */
+    private boolean broken;
 
-    private boolean closed;
-
-    VerbsLink(VerbsNic nic, RcQueuePair queuePair, long id, Listener listener) {
-        this.nic = nic;
+    VerbsLink(VerbsQueue queue, RcQueuePair queuePair, long id, Listener listener) {
+        this.queue = queue;
         this.queuePair = queuePair;
         this.id = id;
         this.listener = listener;
@@ -71,84 +70,85 @@ final class VerbsLink implements Link {
         queuePair.connect(address);
     }
 
-    private MemoryRegion regionOf(Memory memory) {
-        MemoryRegion region = ((VerbsMemory) memory).regions.get(nic);
-        if (region == null) {
-            throw new IllegalStateException("The NIC has been reset or removed.");
-        }
-        return region;
+    @Override
+    public void receive(Memory local, long offset, int length) {
+        post(Verb.RECEIVE, local, offset, length, NOWHERE, 0, SendFlags.NONE);
     }
 
     @Override
-    public void receive(Memory any) {
-        try {
-            requireRoom(queuePair.receive(id, regionOf(any), 0, 0));
-        } catch (RuntimeException failure) {
-            fail(failure);
-        }
+    public void send(Memory local, long offset, int length) {
+        post(Verb.SEND, local, offset, length, NOWHERE, 0, sendFlags(length, true));
+    }
+
+    @Override
+    public void sendWithImmediate(Memory local, long offset, int length, int immediate, boolean signaled) {
+        post(Verb.SEND_WITH_IMMEDIATE, local, offset, length, NOWHERE, immediate, sendFlags(length, signaled));
+    }
+
+    private SendFlags sendFlags(int length, boolean signaled) {
+        return (signaled ? SendFlags.SIGNALED : SendFlags.NONE)
+                .and(length <= maxInline ? SendFlags.INLINE : SendFlags.NONE);
     }
 
     @Override
     public void write(Memory local, long offset, int length, RemoteRegion remote, long remoteOffset) {
-        try {
-            requireRoom(queuePair.write(id, regionOf(local), offset, length, remote, remoteOffset, SendFlags.SIGNALED));
-        } catch (RuntimeException failure) {
-            fail(failure);
-        }
+        post(Verb.WRITE, local, offset, length, remote, remoteOffset, SendFlags.NONE);
     }
 
     @Override
-    public void notifyPeer(
-            Memory local, long offset, int length, RemoteRegion remote, long remoteOffset, int immediate) {
+    public void writeAfterReads(Memory local, int length, RemoteRegion remote) {
+        post(Verb.WRITE, local, 0, length, remote, 0, FENCED);
+    }
+
+    @Override
+    public void read(Memory local, long offset, int length, RemoteRegion remote, long remoteOffset, boolean signaled) {
+        post(Verb.READ, local, offset, length, remote, remoteOffset, signaled ? SendFlags.SIGNALED : SendFlags.NONE);
+    }
+
+    /** The operand is the immediate, or the offset in the remote region. */
+    private void post(
+            Verb verb, Memory local, long offset, int length, RemoteRegion remote, long operand, SendFlags flags) {
+        if (broken) {
+            return;
+        }
         try {
-            SendFlags flags = length <= maxInline ? INLINE : SendFlags.SIGNALED;
-            // After a write without bytes, Soft-RoCE refuses to repeat a read whose answer was lost.
+            MemoryRegion region = ((VerbsMemory) local).regionOn(queue.nic);
             requireRoom(
-                    length == 0
-                            ? queuePair.sendWithImmediate(id, regionOf(local), offset, 0, immediate, flags)
-                            : queuePair.writeWithImmediate(
-                                    id, regionOf(local), offset, length, remote, remoteOffset, immediate, flags));
+                    switch (verb) {
+                        case RECEIVE -> queuePair.receive(id, region, offset, length);
+                        case SEND -> queuePair.send(id, region, offset, length, flags);
+                        case SEND_WITH_IMMEDIATE ->
+                            queuePair.sendWithImmediate(id, region, offset, length, (int) operand, flags);
+                        case WRITE -> queuePair.write(id, region, offset, length, remote, operand, flags);
+                        case READ -> queuePair.read(id, region, offset, length, remote, operand, flags);
+                    });
         } catch (RuntimeException failure) {
             fail(failure);
         }
     }
 
     @Override
-    public void read(Memory local, long offset, int length, RemoteRegion remote, long remoteOffset) {
+    public RemoteRegion bind(Nic.Window window, Memory local, long offset, long length, Access[] access) {
+        VerbsNic.Window own = (VerbsNic.Window) window;
         try {
-            requireRoom(queuePair.read(id, regionOf(local), offset, length, remote, remoteOffset, SendFlags.SIGNALED));
+            if (!broken) {
+                MemoryRegion region = ((VerbsMemory) local).regionOn(queue.nic);
+                requireRoom(queuePair.bind(id, own.window(), region, offset, length, SendFlags.SIGNALED, access));
+                return own.window().remoteView();
+            }
         } catch (RuntimeException failure) {
             fail(failure);
         }
+        return NOWHERE;
     }
 
     @Override
-    public Window bind(Memory local, long offset, long length, Access[] access) {
+    public void invalidate(Nic.Window window) {
         try {
-            MemoryWindow window = nic.takeWindow();
-            windows.add(window);
-            requireRoom(queuePair.bind(id, window, regionOf(local), offset, length, SendFlags.SIGNALED, access));
-            return new Bound(window, window.remoteView());
-        } catch (RuntimeException failure) {
-            fail(failure);
-            return new Bound(null, new RemoteRegion(0, length, 0));
-        }
-    }
-
-    @Override
-    public void invalidate(Window window) {
-        try {
-            requireRoom(queuePair.invalidate(id, Objects.requireNonNull(((Bound) window).window), SendFlags.SIGNALED));
+            requireRoom(broken || queuePair.invalidate(id, ((VerbsNic.Window) window).window(), SendFlags.SIGNALED));
         } catch (RuntimeException failure) {
             fail(failure);
         }
-    }
-
-    @Override
-    public void recycle(Window window) {
-        MemoryWindow unbound = Objects.requireNonNull(((Bound) window).window);
-        windows.remove(unbound);
-        nic.giveBack(unbound);
     }
 
     private static void requireRoom(boolean posted) {
@@ -158,8 +158,10 @@ final class VerbsLink implements Link {
     }
 
     void fail(Throwable failure) {
-        broken = true;
-        Thread.startVirtualThread(() -> listener.onFailed(String.valueOf(failure.getMessage()), false));
+        if (!broken) {
+            broken = true;
+            queue.reportLater(() -> listener.onFailed(String.valueOf(failure.getMessage()), false));
+        }
     }
 
     /** Hands the completion at the cursor to the listener. */
@@ -179,21 +181,15 @@ final class VerbsLink implements Link {
                     String.valueOf(cause.getMessage()), failure.status() == CompletionStatus.REMOTE_ACCESS_ERROR);
             return;
         }
-        if (!done.isReceive()) {
-            listener.onCompleted();
-        } else if (done.hasImmediate()) {
-            listener.onNotified(done.immediate());
+        if (done.isReceive()) {
+            listener.onReceived(done.length(), done.hasImmediate(), done.hasImmediate() ? done.immediate() : 0);
         } else {
-            listener.onFailed("The peer sent a message that the protocol does not have.", false);
+            listener.onCompleted();
         }
     }
 
     @Override
-    public synchronized void close() {
-        if (closed) {
-            return;
-        }
-        closed = true;
+    public void close(Collection<Nic.Window> bound) {
         try {
             // Stopping comes first, or the peer would take a closed window for a denied request.
             queuePair.moveToError();
@@ -201,11 +197,12 @@ final class VerbsLink implements Link {
             // It has stopped with its device.
         }
         try {
-            windows.forEach(MemoryWindow::close);
+            // A window that outlived the queue pair would serve the next one that gets its number.
+            bound.forEach(Nic.Window::close);
             queuePair.close();
         } catch (VerbsException refused) {
             // A stopped queue pair touches no memory, so its endpoint can end. Closing the device tries again.
         }
-        nic.setSlot(id, null);
+        queue.setSlot(id, null);
     }
 }

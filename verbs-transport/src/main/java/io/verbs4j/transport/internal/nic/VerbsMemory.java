@@ -3,54 +3,63 @@ package io.verbs4j.transport.internal.nic;
 import io.verbs4j.GpuMemory;
 import io.verbs4j.MemoryLease;
 import io.verbs4j.MemoryRegion;
+import io.verbs4j.RemoteRegion;
+import io.verbs4j.transport.internal.wire.GrantKeys;
 import java.lang.foreign.MemorySegment;
-import java.util.HashMap;
-import java.util.Map;
 import java.util.Objects;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
-/** Host or GPU memory, with a region on each port. */
-final class VerbsMemory implements Memory {
-    /** It is filled before the memory is handed out. */
-    final Map<VerbsNic, MemoryRegion> regions = new HashMap<>();
-
+/** Host or GPU memory, with a region on each port that worked when it was allocated. */
+final class VerbsMemory extends Memory {
     private static final int ZEROS_AT_ONCE = 1 << 20;
 
-    private final @Nullable MemoryRegion owner;
+    /** They are in the order of {@link VerbsNic#index}, and are filled before the memory is handed out. */
+    final @Nullable MemoryRegion[] regions;
+
     private final @Nullable MemoryLease lease;
-    private final @Nullable MemorySegment segment;
     private final @Nullable GpuMemory onGpu;
+    private final @Nullable Memory marker;
     private final Consumer<VerbsMemory> onClose;
 
-    /** Host memory has the region that mapped it and a lease on that. A GPU's memory has neither. */
+    /** Host memory has a lease, which keeps it even if the port that mapped it fails. A marker is its own marker. */
     VerbsMemory(
-            @Nullable MemoryRegion owner,
+            int ports,
             @Nullable MemoryLease lease,
             @Nullable GpuMemory onGpu,
+            @Nullable Memory marker,
             Consumer<VerbsMemory> onClose) {
-        this.owner = owner;
+        super(lease == null ? null : lease.segment());
+        regions = new MemoryRegion[ports];
         this.lease = lease;
         this.onGpu = onGpu;
+        this.marker = marker;
         this.onClose = onClose;
-        segment = lease == null ? null : lease.segment();
+    }
+
+    MemoryRegion regionOn(VerbsNic nic) {
+        MemoryRegion region = regions[nic.index];
+        if (region == null) {
+            throw new IllegalStateException("The NIC has been reset or removed.");
+        }
+        return region;
     }
 
     @Override
-    public @Nullable MemorySegment segment() {
-        return segment;
+    public Memory marker() {
+        return Objects.requireNonNullElse(marker, this);
     }
 
     @Override
-    public View lend() {
-        MemoryLease lent = Objects.requireNonNull(owner).lease();
-        return new View(lent.segment(), lent::close);
+    public RemoteRegion remoteView(Nic nic) {
+        MemoryRegion region = regions[((VerbsNic) nic).index];
+        return region == null ? new RemoteRegion(0, GrantKeys.FLUSH_BYTES, 0) : region.remoteView();
     }
 
     @Override
     public void copyFrom(long offset, MemorySegment source, long sourceOffset, long length) {
         if (onGpu == null) {
-            Memory.super.copyFrom(offset, source, sourceOffset, length);
+            super.copyFrom(offset, source, sourceOffset, length);
         } else {
             onGpu.write(offset, source.asSlice(sourceOffset, length));
         }
@@ -59,7 +68,7 @@ final class VerbsMemory implements Memory {
     @Override
     public void copyTo(long offset, MemorySegment destination, long destinationOffset, long length) {
         if (onGpu == null) {
-            Memory.super.copyTo(offset, destination, destinationOffset, length);
+            super.copyTo(offset, destination, destinationOffset, length);
         } else {
             onGpu.read(offset, destination.asSlice(destinationOffset, length));
         }
@@ -68,7 +77,7 @@ final class VerbsMemory implements Memory {
     @Override
     public void zero(long offset, long length) {
         if (onGpu == null) {
-            Memory.super.zero(offset, length);
+            super.zero(offset, length);
             return;
         }
         MemorySegment zeros = MemorySegment.ofArray(new byte[(int) Math.min(length, ZEROS_AT_ONCE)]);
@@ -78,15 +87,22 @@ final class VerbsMemory implements Memory {
     }
 
     @Override
-    public synchronized void close() {
-        regions.values().forEach(MemoryRegion::close);
-        if (owner != null && lease != null) {
-            owner.close();
+    protected void deregister() {
+        for (MemoryRegion region : regions) {
+            if (region != null) {
+                region.close();
+            }
+        }
+        onClose.accept(this);
+    }
+
+    @Override
+    protected void unmap() {
+        if (lease != null) {
             lease.close();
         }
         if (onGpu != null) {
             onGpu.close();
         }
-        onClose.accept(this);
     }
 }

@@ -5,7 +5,12 @@ import io.verbs4j.Device;
 import io.verbs4j.GidEntry;
 import io.verbs4j.Gpu;
 import io.verbs4j.GpuMemory;
+import io.verbs4j.LockedMemory;
 import io.verbs4j.MemoryLease;
+import io.verbs4j.ProtectionDomain;
+import io.verbs4j.transport.internal.wire.GrantKeys;
+import java.util.Map;
+import org.jspecify.annotations.Nullable;
 import io.verbs4j.MemoryRegion;
 import io.verbs4j.NoSuchDeviceException;
 import io.verbs4j.Port;
@@ -24,8 +29,13 @@ import java.util.function.Function;
 
 /** The host's RDMA ports that are active when it opens. */
 public final class VerbsProvider implements Provider {
+    private static final Access[] BINDABLE = {Access.WINDOW_BIND, Access.RELAXED_ORDERING};
+
+    private final Map<Integer, Memory> gpuMarkers = new ConcurrentHashMap<>();
+    private final Memory scratch;
     private final List<VerbsNic> nics = new ArrayList<>();
     private final Set<VerbsMemory> memories = ConcurrentHashMap.newKeySet();
+    private volatile boolean closed;
 
     /** Throws if no port can be used, with the reason for each. */
     public VerbsProvider(VerbsSettings settings) {
@@ -39,6 +49,12 @@ public final class VerbsProvider implements Provider {
             if (nics.isEmpty()) {
                 throw new NoSuchDeviceException("No RDMA port can be used. " + String.join(" ", rejections));
             }
+            // It has no relaxed ordering, so a read of it cannot pass the writes before it.
+            scratch = share(
+                    null,
+                    (domain, access) -> domain.allocate(GrantKeys.FLUSH_BYTES, access),
+                    Access.REMOTE_READ,
+                    Access.REMOTE_WRITE);
         } catch (RuntimeException failure) {
             close();
             throw failure;
@@ -55,7 +71,7 @@ public final class VerbsProvider implements Provider {
                 if (flaw.isPresent()) {
                     rejections.add(device.port(number) + " " + flaw.get() + ".");
                 } else {
-                    nics.add(new VerbsNic(name, number, settings));
+                    nics.add(new VerbsNic(nics.size(), name, number, settings));
                 }
             }
         } catch (VerbsException failure) {
@@ -85,63 +101,97 @@ public final class VerbsProvider implements Provider {
     }
 
     @Override
+    public boolean favoursSpinning() {
+        return nics.stream().anyMatch(nic -> nic.device.attributes().kernelBypass());
+    }
+
+    @Override
+    public long pinnableBytes() {
+        // The kernel counts memory once for each port that registers it.
+        return LockedMemory.ofThisProcess().limit().orElse(Long.MAX_VALUE) / nics.size();
+    }
+
+    @Override
+    public Memory scratch() {
+        return scratch;
+    }
+
+    @Override
     public Memory allocate(long length) {
-        VerbsNic first = firstWorking();
-        Access[] access = {Access.WINDOW_BIND, Access.RELAXED_ORDERING};
-        return share(first, first.domain.allocate(length, access), access);
+        return share(scratch, (domain, access) -> domain.allocate(length, access), BINDABLE);
     }
 
     @Override
     public Memory map(FileChannel file, FileChannel.MapMode mode, long offset, long length) throws IOException {
         // The kernel pins memory that takes windows for writing.
-        Access[] access =
+        Access[] wanted =
                 mode.equals(FileChannel.MapMode.READ_ONLY) ? new Access[0] : new Access[] {Access.WINDOW_BIND};
-        VerbsNic first = firstWorking();
-        return share(first, first.domain.map(file, mode, offset, length, access), access);
+        return share(scratch, (domain, access) -> domain.map(file, mode, offset, length, access), wanted);
     }
 
-    /** The lease keeps the memory for the other ports, even if the first one's device fails. */
-    private Memory share(VerbsNic first, MemoryRegion region, Access[] access) {
-        MemoryLease lease = region.lease();
-        return register(
-                new VerbsMemory(region, lease, null, memories::remove),
-                nic -> nic.equals(first) ? region : nic.domain.unsafeRegister(lease.segment(), access));
+    private interface Mapper<E extends Exception> {
+        MemoryRegion map(ProtectionDomain domain, Access[] access) throws E;
+    }
+
+    /** Maps host memory on the first port that works, and registers it on the others. */
+    private <E extends Exception> Memory share(@Nullable Memory marker, Mapper<E> mapper, Access... access) throws E {
+        for (VerbsNic first : nics) {
+            MemoryRegion region;
+            try {
+                region = mapper.map(first.domain, access);
+            } catch (VerbsException refusal) {
+                first.requireGone(refusal);
+                continue;
+            }
+            MemoryLease lease = region.lease();
+            VerbsMemory memory = new VerbsMemory(nics.size(), lease, null, marker, memories::remove);
+            memory.regions[first.index] = region;
+            return register(memory, domain -> domain.unsafeRegister(lease.segment(), access));
+        }
+        throw new NoSuchDeviceException("Every NIC has been reset or removed. Open a new transport.");
     }
 
     @Override
     public Memory allocate(Gpu gpu, long length) {
-        GpuMemory onGpu = gpu.allocate(length);
-        return register(
-                new VerbsMemory(null, null, onGpu, memories::remove),
-                nic -> nic.domain.register(onGpu, Access.WINDOW_BIND, Access.RELAXED_ORDERING));
+        Memory marker = gpuMarkers.computeIfAbsent(
+                gpu.index(), _ -> allocate(gpu, GrantKeys.FLUSH_BYTES, null, Access.REMOTE_READ));
+        return allocate(gpu, length, marker, BINDABLE);
     }
 
-    private Memory register(VerbsMemory memory, Function<VerbsNic, MemoryRegion> registration) {
+    private Memory allocate(Gpu gpu, long length, @Nullable Memory marker, Access... access) {
+        GpuMemory onGpu = gpu.allocate(length);
+        return register(
+                new VerbsMemory(nics.size(), null, onGpu, marker, memories::remove),
+                domain -> domain.register(onGpu, access));
+    }
+
+    /** A port that fails meanwhile is left out, so that the others go on. */
+    private Memory register(VerbsMemory memory, Function<ProtectionDomain, MemoryRegion> registration) {
         memories.add(memory);
         try {
             for (VerbsNic nic : nics) {
-                if (!nic.hasFailed()) {
-                    memory.regions.put(nic, registration.apply(nic));
+                try {
+                    if (memory.regions[nic.index] == null && !nic.hasFailed()) {
+                        memory.regions[nic.index] = registration.apply(nic.domain);
+                    }
+                } catch (VerbsException refusal) {
+                    nic.requireGone(refusal);
                 }
             }
+            if (closed) {
+                throw new IllegalStateException("The transport is closed.");
+            }
             return memory;
-        } catch (RuntimeException failure) {
+        } catch (RuntimeException | OutOfMemoryError failure) {
             memory.close();
             throw failure;
         }
     }
 
-    private VerbsNic firstWorking() {
-        return nics.stream()
-                .filter(nic -> !nic.hasFailed())
-                .findFirst()
-                .orElseThrow(
-                        () -> new NoSuchDeviceException("Every NIC has been reset or removed. Open a new transport."));
-    }
-
     @Override
     public void close() {
-        nics.forEach(VerbsNic::close);
+        closed = true;
+        nics.forEach(nic -> nic.device.close());
         memories.forEach(VerbsMemory::close);
     }
 }

@@ -1,6 +1,5 @@
 package io.verbs4j.transport.internal.nic;
 
-import java.time.Duration;
 import java.util.List;
 
 /**
@@ -8,6 +7,5 @@ import java.util.List;
  *
  * @param devices the devices to use, in this order; empty for all, the fastest first
  * @param ackTimeout the exponent of {@link io.verbs4j.QpOptions#ackTimeout(int)}
- * @param spin how long a poller spins before it sleeps
  */
-public record VerbsSettings(List<String> devices, int trafficClass, int serviceLevel, int ackTimeout, Duration spin) {}
+public record VerbsSettings(List<String> devices, int trafficClass, int serviceLevel, int ackTimeout) {}

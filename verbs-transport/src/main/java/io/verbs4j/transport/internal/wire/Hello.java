@@ -1,9 +1,9 @@
 package io.verbs4j.transport.internal.wire;
 
-import static io.verbs4j.transport.internal.wire.ControlSocket.bytesOf;
-import static io.verbs4j.transport.internal.wire.ControlSocket.numberOf;
-import static io.verbs4j.transport.internal.wire.ControlSocket.require;
-import static io.verbs4j.transport.internal.wire.ControlSocket.textOf;
+import static io.verbs4j.transport.internal.wire.Frames.bytesOf;
+import static io.verbs4j.transport.internal.wire.Frames.numberOf;
+import static io.verbs4j.transport.internal.wire.Frames.require;
+import static io.verbs4j.transport.internal.wire.Frames.textOf;
 
 import java.io.IOException;
 import java.net.ConnectException;
@@ -12,15 +12,16 @@ import java.util.ArrayList;
 import java.util.List;
 
 /**
- * The first frame of each side. The two speak the lower of their versions.
+ * The first frame of each side. Both must speak the same version.
  *
  * @param id a random number; the client's names the connection
  * @param timeoutMillis how long the sender bears silence
  * @param maxMessageSize the longest message that it takes
+ * @param window the largest window that it allows
  */
-public record Hello(long version, long id, long timeoutMillis, int maxMessageSize, List<PortOffer> ports) {
-    /** The newest version of the protocol. */
-    public static final int VERSION = 1;
+public record Hello(long id, long timeoutMillis, int maxMessageSize, List<PortOffer> ports, int window) {
+    /** The version of the protocol. */
+    public static final int VERSION = 2;
 
     /** The shortest silence that a side may take for a failure, which bounds the rate of heartbeats. */
     public static final long MIN_TIMEOUT_MILLIS = 1000;
@@ -39,15 +40,27 @@ public record Hello(long version, long id, long timeoutMillis, int maxMessageSiz
      */
     public record PortOffer(String name, String network, String address) {}
 
+    /** The peer speaks another version. The text is true on both sides, so it is also sent to the peer. */
+    public static final class OtherVersionException extends ConnectException {
+        private static final long serialVersionUID = 1;
+
+        OtherVersionException(long version) {
+            super("the releases of verbs4j differ, so one side speaks version " + version
+                    + " of the transport's protocol and the other version " + VERSION
+                    + ". Run the same release on both sides");
+        }
+    }
+
     public List<byte[]> toFrame() {
         List<byte[]> frame = new ArrayList<>(List.of(
                 bytesOf(MARK),
-                bytesOf(version),
+                bytesOf(VERSION),
                 bytesOf(id),
                 bytesOf(timeoutMillis),
                 bytesOf(maxMessageSize),
                 bytesOf(ports.size())));
         ports.forEach(port -> frame.addAll(List.of(bytesOf(port.name), bytesOf(port.network), bytesOf(port.address))));
+        frame.add(bytesOf(window));
         return frame;
     }
 
@@ -56,26 +69,31 @@ public record Hello(long version, long id, long timeoutMillis, int maxMessageSiz
         return List.of(bytesOf(MARK), bytesOf(reason));
     }
 
-    /** A later version may add items at the end. */
     public static Hello of(List<byte[]> frame) throws IOException {
-        if (frame.isEmpty() || !textOf(frame.getFirst()).equals(MARK)) {
+        if (frame.size() < 2 || !textOf(frame.getFirst()).equals(MARK)) {
             throw new ProtocolException("it is not a verbs4j transport");
         }
         if (frame.size() == 2) {
             throw new ConnectException(textOf(frame.getLast()));
         }
-        require(frame.size() >= FIELDS);
-        long count = numberOf(frame.get(5), 1, MAX_PORTS);
-        require(frame.size() >= FIELDS + count * FIELDS_PER_PORT);
+        long version = numberOf(frame.get(1), 1, Long.MAX_VALUE);
+        if (version != VERSION) {
+            throw new OtherVersionException(version);
+        }
+        require(frame.size() > FIELDS);
+        int windowAt = FIELDS + (int) numberOf(frame.get(5), 1, MAX_PORTS) * FIELDS_PER_PORT;
+        require(frame.size() > windowAt);
         List<PortOffer> ports = new ArrayList<>();
-        for (int at = FIELDS; ports.size() < count; at += FIELDS_PER_PORT) {
+        for (int at = FIELDS; at < windowAt; at += FIELDS_PER_PORT) {
             ports.add(new PortOffer(textOf(frame.get(at)), textOf(frame.get(at + 1)), textOf(frame.get(at + 2))));
         }
+        int window = (int) numberOf(frame.get(windowAt), Credits.MIN_WINDOW, Credits.MAX_WINDOW);
+        require(Integer.bitCount(window) == 1);
         return new Hello(
-                numberOf(frame.get(1), 1, Long.MAX_VALUE),
                 numberOf(frame.get(2), Long.MIN_VALUE, Long.MAX_VALUE),
                 numberOf(frame.get(3), MIN_TIMEOUT_MILLIS, Long.MAX_VALUE),
                 (int) numberOf(frame.get(4), 0, Integer.MAX_VALUE),
-                List.copyOf(ports));
+                List.copyOf(ports),
+                window);
     }
 }

@@ -1,0 +1,147 @@
+package io.verbs4j.transport;
+
+import io.verbs4j.transport.internal.driver.Driver;
+import io.verbs4j.transport.internal.driver.Pace;
+import io.verbs4j.transport.internal.driver.Waits;
+import io.verbs4j.transport.internal.engine.Connection;
+import io.verbs4j.transport.internal.engine.Failure;
+import io.verbs4j.transport.internal.engine.Latch;
+import io.verbs4j.transport.internal.engine.Operation;
+import io.verbs4j.transport.internal.engine.Session;
+import io.verbs4j.transport.internal.wire.Hello;
+import java.time.Duration;
+import java.util.List;
+import java.util.Objects;
+import java.util.concurrent.TimeUnit;
+import java.util.concurrent.atomic.AtomicBoolean;
+import org.jspecify.annotations.Nullable;
+
+/** A connection as its transport knows it, from the first frame until the handler's last call. Thread-safe. */
+final class Member implements Connection.Observer {
+    /** An aborted connection only waits for the driver to destroy its queue pairs. */
+    private static final long STOP_NANOS = TimeUnit.MINUTES.toNanos(1);
+
+    final Transport transport;
+    final Driver driver;
+    final Connection connection;
+
+    /** It is that of the dependants of the endpoint's futures. */
+    final Pace pace = new Pace();
+
+    private final Handler handler;
+    private final boolean isServer;
+    private final AtomicBoolean lossReported = new AtomicBoolean();
+    private volatile @Nullable Endpoint endpoint;
+
+    Member(Transport transport, Driver driver, Connection connection, Handler handler, boolean isServer) {
+        this.transport = transport;
+        this.driver = driver;
+        this.connection = connection;
+        this.handler = handler;
+        this.isServer = isServer;
+    }
+
+    /** It is there once the connection has opened. */
+    Endpoint endpoint() {
+        return Objects.requireNonNull(endpoint);
+    }
+
+    @Override
+    public Runnable onOpened(Session session) {
+        Endpoint opened = new Endpoint(this, session);
+        endpoint = opened;
+        Delivery delivery = new Delivery(this, opened, handler);
+        return () -> driver.dispatch(delivery);
+    }
+
+    @Override
+    public void onFailedToOpen(Failure cause) {
+        transport.members.remove(this);
+        if (isServer && cause.cause() instanceof Hello.OtherVersionException differs) {
+            transport.members.warnOfClient("Refused the client at " + connection.peer() + ": " + differs.getMessage() + ".");
+        }
+    }
+
+    /** Throws if the stopped connection may have lost messages. */
+    void requireNoLoss() {
+        Failure loss = endpoint().session.loss();
+        if (loss != null) {
+            lossReported.set(true);
+            throw TransportException.of(loss);
+        }
+    }
+
+    /**
+     * Shuts the connections down, aborts those that take longer than the timeout, and waits until they have stopped. Returns the
+     * first loss of messages that nobody has been told of, or null.
+     */
+    static @Nullable TransportException closeAll(List<Member> members, Duration timeout) {
+        if (members.isEmpty()) {
+            return null;
+        }
+        Driver clock = members.getFirst().driver;
+        long nanos = TimeUnit.NANOSECONDS.convert(timeout);
+        long start = clock.now();
+        members.forEach(Member::beginClose);
+        List<Member> late = members.stream()
+                .filter(member -> !member.awaitOrderlyEnd(nanos - (clock.now() - start)))
+                .toList();
+        late.forEach(Member::abort);
+        late.forEach(member -> member.await(member.connection.stopped, STOP_NANOS));
+        List<Failure> losses = members.stream()
+                .map(Member::takeUnreportedLoss)
+                .filter(Objects::nonNull)
+                .toList();
+        if (losses.isEmpty()) {
+            return null;
+        }
+        Failure first = losses.getFirst();
+        String others = losses.size() == 1 ? "" : " The same holds for " + (losses.size() - 1) + " more endpoints.";
+        return TransportException.of(first.kind().because(first.message() + others, first.cause()));
+    }
+
+    private boolean isOnHandlerThread() {
+        Endpoint opened = endpoint;
+        return opened != null && opened.session.admission.isHandlerThread();
+    }
+
+    /** A handler that closes its own endpoint cannot be waited for, and wants no further message. */
+    private void beginClose() {
+        Endpoint opened = endpoint;
+        if (opened == null) {
+            connection.shutdown();
+            return;
+        }
+        if (isOnHandlerThread()) {
+            opened.session.inbox.discard();
+        }
+        opened.session.shutdown();
+    }
+
+    private boolean awaitOrderlyEnd(long nanos) {
+        long start = driver.now();
+        return await(connection.stopped, nanos)
+                && (isOnHandlerThread() || await(connection.drained, nanos - (driver.now() - start)));
+    }
+
+    private boolean await(Latch latch, long nanos) {
+        Operation operation = new Operation();
+        latch.add(operation);
+        return Waits.awaitUninterruptibly(driver, operation, nanos);
+    }
+
+    private void abort() {
+        Endpoint opened = endpoint;
+        if (opened != null) {
+            opened.session.inbox.discard();
+        }
+        connection.abort(Failure.Kind.CLOSED.because(
+                "The endpoint to " + connection.peer() + " was closed before all its requests had ended."));
+    }
+
+    private @Nullable Failure takeUnreportedLoss() {
+        Endpoint opened = endpoint;
+        Failure loss = opened == null ? null : opened.session.loss();
+        return loss == null || lossReported.getAndSet(true) ? null : loss;
+    }
+}

@@ -1,0 +1,368 @@
+package io.verbs4j.transport.internal.engine;
+
+import io.verbs4j.transport.internal.wire.RecordHeader;
+import java.lang.foreign.MemorySegment;
+import java.util.ArrayDeque;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Objects;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * The sends that have not ended, and the rule that what arrives is a prefix of what was sent: once a message cannot be sent, the
+ * stream is <i>broken</i> and takes no later one. Its outbox's lock guards it.
+ */
+final class Backlog {
+    static final int MAX_PENDING = 1024;
+
+    /** So many messages at a time have windows for the peer to read them. */
+    private static final int MAX_BOUND = 32;
+
+    private static final Failure OUTPUT_SHUT = Failure.Kind.CLOSED.because("The endpoint's output is shut down.");
+
+    final Counts counts = new Counts();
+
+    private final Agent agent;
+    private final Admission admission;
+    private final RecordWriter writer;
+    private final Grants grants;
+
+    /** The records that are not all in the stream yet. */
+    private final ArrayDeque<Send> waiting = new ArrayDeque<>(1);
+
+    /** Those of them that the peer will read, and that have no windows yet. */
+    private final ArrayDeque<Send> unbound = new ArrayDeque<>(1);
+
+    /** The messages that the peer has been told to read. The first ones have been read, and wait to lose their windows. */
+    private final ArrayDeque<Send> read = new ArrayDeque<>(1);
+
+    private final ArrayDeque<Send> offered = new ArrayDeque<>(1);
+    private final List<Operation> awaitingRoom = new ArrayList<>(0);
+    private final Latch outputReceived = new Latch();
+    private volatile int pending;
+    private volatile @Nullable Failure broken;
+    private volatile boolean outputShut;
+    private int bound;
+    private long pulled;
+    private long acknowledged;
+    private boolean outputConfirmed;
+    private boolean claimed;
+    private boolean sealed;
+    private boolean stopped;
+
+    /** Whether a message that was taken has failed. */
+    private boolean lostAccepted;
+
+    /** Whether a message was refused, and the user had not asked for that by shutting down. */
+    private boolean lostRefused;
+
+    private boolean userHasShutDown;
+
+    Backlog(Agent agent, Admission admission, RecordWriter writer, Grants grants) {
+        this.agent = agent;
+        this.admission = admission;
+        this.writer = writer;
+        this.grants = grants;
+    }
+
+    int pending() {
+        return pending;
+    }
+
+    @Nullable
+    Failure broken() {
+        return broken;
+    }
+
+    /** Returns whether the stream is coming to an end, for which the peer's acknowledgement is awaited. */
+    boolean isEnding() {
+        return sealed || broken != null || (outputShut && !outputConfirmed);
+    }
+
+    @Nullable Failure refusal() {
+        Failure cause = broken;
+        cause = cause != null ? cause : admission.check();
+        return cause == null && outputShut ? OUTPUT_SHUT : cause;
+    }
+
+    boolean hasRoom() {
+        return pending <= MAX_PENDING / 2 && refusal() == null;
+    }
+
+    boolean isClearFor(int length) {
+        return length <= RecordHeader.MAX_SHORT && waiting.isEmpty() && !claimed && refusal() == null;
+    }
+
+    void countSent(int length) {
+        counts.requests++;
+        counts.bytesSent += length;
+    }
+
+    @SuppressWarnings("NonAtomicVolatileUpdate") // The lock is held.
+    private void countPending(int change) {
+        pending += change;
+    }
+
+    boolean claim(int length) {
+        if (!isClearFor(length) || !writer.reserve(length)) {
+            return false;
+        }
+        claimed = true;
+        countPending(1);
+        return true;
+    }
+
+    /** The length is negative if the message was not filled. */
+    void endClaim(int length) {
+        claimed = false;
+        countPending(-1);
+        if (length >= 0) {
+            writer.commit(RecordHeader.MESSAGE, length);
+            countSent(length);
+        }
+        if (stopped) {
+            writer.chunks.free();
+        }
+    }
+
+    void add(Send send) {
+        send.begin();
+        send.startedAt = agent.clock.time();
+        if (pending >= MAX_PENDING && refusal() == null) {
+            broken = Failure.Kind.QUEUE_FULL.because(MAX_PENDING + " messages to " + agent.peer()
+                    + " were pending, so one was refused. No later one is sent, since it would leave a hole."
+                    + " Wait for hasRoom or whenRoom before you send.");
+        }
+        Failure cause = refusal();
+        countPending(1);
+        if (cause != null) {
+            lostRefused |= !userHasShutDown && !outputShut;
+            finish(send, cause);
+            return;
+        }
+        waiting.add(send);
+        if (send.kind == RecordHeader.PULL) {
+            unbound.add(send);
+        } else {
+            feed(send);
+        }
+    }
+
+    /** Copies what fits of a message that is first in line. */
+    void feed(Send send) {
+        send.setTurn(false);
+        if (waiting.peek() == send && !claimed) {
+            copyFirst(send);
+        }
+    }
+
+    private boolean copyFirst(Send send) {
+        try {
+            if (!writer.append(send)) {
+                counts.creditStalls += send.stalled ? 0 : 1;
+                send.stalled = true;
+                return false;
+            }
+        } catch (RuntimeException | InternalError unreadable) {
+            breakStream(Failure.Kind.CLOSED.because(
+                    "The memory of a message could not be read, so no later message is sent. Keep it until the send has ended.",
+                    unreadable));
+            return false;
+        }
+        finish(waiting.remove(), null);
+        return true;
+    }
+
+    /** Only the engine may touch a binding, so it fails the messages that wait. */
+    private void breakStream(Failure cause) {
+        broken = cause;
+        lostAccepted = true;
+    }
+
+    /** The engine calls it with the bytes that the peer has taken, and the number of messages that it has read. */
+    void advance(long taken, long pulledByPeer) {
+        acknowledged = taken;
+        if (pending > 0 || !waiting.isEmpty() || pulled != pulledByPeer) {
+            advancePulls(pulledByPeer);
+            while (!waiting.isEmpty() && !claimed && !lostAccepted && advanceFirst(waiting.element())) {
+                // Each turn moves one record into the stream.
+            }
+            if (lostAccepted) {
+                failWaiting(Objects.requireNonNull(broken));
+            }
+        }
+        if (!awaitingRoom.isEmpty() && (pending <= MAX_PENDING / 2 || broken != null)) {
+            tellAwaitingRoom(broken);
+        }
+        if (outputShut && !outputConfirmed && isFlushed()) {
+            outputConfirmed = true;
+            outputReceived.open(lostRefused || broken != null ? refusal() : null);
+        }
+    }
+
+    private void advancePulls(long pulledByPeer) {
+        agent.require(
+                pulledByPeer >= pulled && pulledByPeer - pulled <= offered.size(),
+                "it read a message that was never sent");
+        for (; pulled < pulledByPeer; pulled++) {
+            read.add(offered.remove());
+            grants.release(bindingOf(read.getLast()));
+        }
+        while (!read.isEmpty() && bindingOf(read.element()).hasEnded()) {
+            finish(read.remove(), null);
+        }
+        while (!unbound.isEmpty() && bound < MAX_BOUND) {
+            Send send = unbound.remove();
+            send.binding = grants.bindMessage(Objects.requireNonNull(send.block), send.blockOffset, send.length);
+            bound++;
+        }
+    }
+
+    private static Binding bindingOf(Send send) {
+        return Objects.requireNonNull(send.binding);
+    }
+
+    private boolean advanceFirst(Send send) {
+        if (send.confined) {
+            send.setTurn(writer.hasRoomFor(send));
+            return false;
+        }
+        if (send.kind != RecordHeader.PULL) {
+            return copyFirst(send);
+        }
+        Binding binding = send.binding;
+        if (binding == null || !binding.isDone()) {
+            return false;
+        }
+        Failure noWindow = binding.failure();
+        if (noWindow == null) {
+            byte[] keys = binding.keys().toBytes();
+            return writer.write(RecordHeader.PULL, MemorySegment.ofArray(keys), 0, keys.length)
+                    && offered.add(waiting.remove());
+        }
+        if (Objects.requireNonNull(send.block).memory.isHostMemory()) {
+            send.kind = RecordHeader.MESSAGE;
+            return true;
+        }
+        breakStream(noWindow);
+        return false;
+    }
+
+    private void failWaiting(Failure cause) {
+        unbound.clear();
+        for (Send send = waiting.poll(); send != null; send = waiting.poll()) {
+            if (send.binding != null) {
+                grants.release(send.binding);
+            }
+            lostAccepted |= send.isMessage();
+            finish(send, cause);
+        }
+    }
+
+    private void finish(Send send, @Nullable Failure cause) {
+        if (!send.isMessage()) {
+            return;
+        }
+        if (cause == null) {
+            countSent(send.length);
+        } else {
+            counts.failures++;
+        }
+        countPending(-1);
+        bound -= send.binding == null ? 0 : 1;
+        if (send.snapshotBytes > 0) {
+            agent.host.snapshotBytes.release(send.snapshotBytes);
+        }
+        send.release();
+        send.end(cause);
+    }
+
+    void awaitRoom(Operation operation) {
+        operation.begin();
+        Failure cause = refusal();
+        if (cause != null || pending <= MAX_PENDING / 2) {
+            operation.end(cause);
+        } else {
+            awaitingRoom.add(operation);
+        }
+    }
+
+    private void tellAwaitingRoom(@Nullable Failure cause) {
+        awaitingRoom.forEach(operation -> operation.end(cause));
+        awaitingRoom.clear();
+    }
+
+    void shutdownOutput(Operation operation) {
+        if (!outputShut && !sealed && !stopped && broken == null) {
+            waiting.add(Send.marker(RecordHeader.END_OF_OUTPUT));
+        }
+        outputShut = true;
+        outputReceived.add(operation);
+    }
+
+    void noteShutdown() {
+        userHasShutDown = true;
+    }
+
+    /** Adds the stream's last record. Requests are refused already. */
+    void seal(int kind) {
+        sealed = true;
+        if (broken == null) {
+            waiting.add(Send.marker(kind));
+        }
+    }
+
+    /** Returns whether the peer has every message that was taken and has not failed. */
+    boolean isFlushed() {
+        return pending == 0 && acknowledged >= writer.endOfMessages();
+    }
+
+    /** Returns whether the peer has every message that was taken, and no message has left a hole. */
+    boolean isWhole(long taken, long pulledByPeer) {
+        return broken == null
+                && !lostAccepted
+                && pending - read.size() <= pulledByPeer - pulled
+                && taken >= writer.endOfMessages();
+    }
+
+    /** Returns whether a message may not have reached the peer. Ask it after the stop. */
+    boolean hasLost() {
+        return lostRefused || !isWhole(acknowledged, pulled);
+    }
+
+    /** Returns the send that has waited longest. */
+    @Nullable
+    Send oldest() {
+        Send first = offered.isEmpty() ? waiting.peek() : offered.peek();
+        return first != null && first.isMessage() ? first : null;
+    }
+
+    /** Returns whether it still has chunks of the pool. */
+    boolean trim() {
+        if (!claimed) {
+            writer.chunks.trim();
+        }
+        return writer.chunks.hasBorrowed();
+    }
+
+    /** Ends every send, once no rail touches any memory. Those that the peer has read succeed. */
+    void stop(Failure cause, long taken, long pulledByPeer) {
+        stopped = true;
+        acknowledged = taken;
+        for (; pulled < pulledByPeer && !offered.isEmpty(); pulled++) {
+            read.add(offered.remove());
+        }
+        while (!read.isEmpty()) {
+            finish(read.remove(), null);
+        }
+        while (!offered.isEmpty()) {
+            waiting.addFirst(offered.removeLast());
+        }
+        failWaiting(cause);
+        tellAwaitingRoom(cause);
+        outputReceived.open(hasLost() ? cause : null);
+        if (!claimed) {
+            writer.chunks.free();
+        }
+    }
+}

@@ -1,0 +1,89 @@
+package io.verbs4j.transport.internal.engine;
+
+import java.util.concurrent.TimeUnit;
+import org.jspecify.annotations.Nullable;
+
+/** The time limits of an open connection. Each check throws {@link FatalException} when its limit has passed. */
+final class Deadlines {
+    /** A message may pause for so many peer timeouts in its middle. */
+    private static final int TIMEOUTS_IN_MESSAGE = 2;
+
+    /** Beyond that, it must arrive at 100 kB/s. */
+    private static final long NANOS_PER_BYTE = 10_000;
+
+    private final Agent agent;
+    private final Clock clock;
+    private final long peerTimeout;
+    private long lastHeardAt;
+    private long requestTimeout = TimeUnit.SECONDS.toNanos(60);
+    private long requestTimeoutSetAt;
+    private long lastReceived;
+    private long lastReceivedAt;
+    private long lastAcknowledged;
+    private long lastAcknowledgedAt = Long.MAX_VALUE;
+
+    Deadlines(Agent agent) {
+        this.agent = agent;
+        clock = agent.clock;
+        peerTimeout = agent.host.peerTimeout.toNanos();
+        onHeard();
+    }
+
+    void onHeard() {
+        lastHeardAt = clock.time();
+    }
+
+    void setRequestTimeout(long nanos) {
+        requestTimeout = nanos;
+        requestTimeoutSetAt = clock.time();
+    }
+
+    long silenceEndsAt() {
+        return lastHeardAt + peerTimeout;
+    }
+
+    void checkSilence() {
+        if (clock.hasPassed(lastHeardAt, peerTimeout)) {
+            throw new FatalException(Failure.Kind.CONNECTION_LOST.because("The peer at " + agent.peer()
+                    + " is frozen or cut off: it was silent for " + agent.host.peerTimeout.toMillis() + " ms."));
+        }
+    }
+
+    void checkRequest(@Nullable Operation oldest) {
+        if (oldest != null && isOverdue(oldest.startedAt)) {
+            throw new FatalException(Failure.Kind.TIMED_OUT.because("A request to " + agent.peer()
+                    + " waited for more than " + TimeUnit.NANOSECONDS.toMillis(requestTimeout)
+                    + " ms. The peer is not taking messages or has no memory for them, or the link is too slow."));
+        }
+    }
+
+    private boolean isOverdue(long since) {
+        return clock.hasPassed(Math.max(since, requestTimeoutSetAt), requestTimeout);
+    }
+
+    /** A long message has its memory from its first byte on, so a peer must not take for ever to send the rest. */
+    void checkHalfSent(Receiver receiver) {
+        int length = receiver.halfSentLength();
+        if (length == 0 || receiver.received() > lastReceived) {
+            lastReceived = receiver.received();
+            lastReceivedAt = clock.time();
+        }
+        long pause = TIMEOUTS_IN_MESSAGE * peerTimeout;
+        if (length > 0
+                && (clock.hasPassed(lastReceivedAt, pause)
+                        || clock.hasPassed(receiver.bodyBeganAt(), pause + length * NANOS_PER_BYTE))) {
+            throw new FatalException(Failure.Kind.TIMED_OUT.because("The peer at " + agent.peer()
+                    + " began a message of " + length + " bytes, and did not send the rest in time."));
+        }
+    }
+
+    /** Returns whether a stream that is ending has made no progress for as long as a request may wait. */
+    boolean isEndOverdue(boolean ending, long acknowledged) {
+        if (!ending || acknowledged > lastAcknowledged) {
+            lastAcknowledged = acknowledged;
+            lastAcknowledgedAt = Long.MAX_VALUE;
+        }
+        lastAcknowledgedAt = ending ? Math.min(lastAcknowledgedAt, clock.time()) : lastAcknowledgedAt;
+        return ending && isOverdue(lastAcknowledgedAt);
+    }
+}

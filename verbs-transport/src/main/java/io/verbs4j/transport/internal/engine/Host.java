@@ -1,0 +1,70 @@
+package io.verbs4j.transport.internal.engine;
+
+import io.verbs4j.transport.internal.memory.SlabPool;
+import io.verbs4j.transport.internal.nic.Provider;
+import io.verbs4j.transport.internal.wire.Hello;
+import java.time.Duration;
+import java.util.HexFormat;
+import java.util.concurrent.Executor;
+import java.util.concurrent.Semaphore;
+import java.util.function.Consumer;
+
+/** What all engines of a transport share. Thread-safe. */
+public final class Host {
+    /** How many bytes the heap may hold of messages that only their senders' threads can read. */
+    private static final int MAX_SNAPSHOT_BYTES = 8 << 20;
+
+    private static final int PAGE = 4096;
+
+    /** It holds endpoints' queues and receives. */
+    public final SlabPool buffers;
+
+    /** It holds the long messages that are arriving, being handled or kept. */
+    public final SlabPool messages;
+
+    final Provider provider;
+    final Executor slowWork;
+    final Duration peerTimeout;
+    final int maxMessageSize;
+    final int window;
+    final Consumer<Throwable> onDefect;
+    final Semaphore snapshotBytes = new Semaphore(MAX_SNAPSHOT_BYTES);
+    final UnreachablePorts unreachablePorts = new UnreachablePorts();
+
+    /**
+     * Each pool gets half of the budget, and a message must fit into its pool.
+     *
+     * @param slowWork runs the driver's slow calls; it never throws, and never runs a task before it returns
+     * @param onDefect hears of the exceptions that no part of an engine expected
+     */
+    public Host(
+            Provider provider,
+            Executor slowWork,
+            Consumer<Throwable> onDefect,
+            Duration peerTimeout,
+            int maxMessageSize,
+            int window,
+            long budget) {
+        long half = budget / 2 / PAGE * PAGE;
+        this.provider = provider;
+        this.slowWork = slowWork;
+        this.onDefect = onDefect;
+        this.peerTimeout = peerTimeout;
+        this.window = window;
+        this.maxMessageSize = (int) Math.min(maxMessageSize, half);
+        buffers = new SlabPool(provider, slowWork, half, window);
+        messages = new SlabPool(provider, slowWork, half, Math.max(1, this.maxMessageSize));
+    }
+
+    Hello hello(long id) {
+        return new Hello(
+                id,
+                peerTimeout.toMillis(),
+                maxMessageSize,
+                provider.nics().stream()
+                        .map(nic -> new Hello.PortOffer(
+                                nic.name(), nic.network(), HexFormat.of().formatHex(nic.address())))
+                        .toList(),
+                window);
+    }
+}

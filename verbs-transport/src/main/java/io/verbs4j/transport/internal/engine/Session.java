@@ -1,0 +1,270 @@
+package io.verbs4j.transport.internal.engine;
+
+import static io.verbs4j.transport.internal.wire.RecordHeader.LAYOUT;
+
+import io.verbs4j.transport.internal.memory.ChunkQueue;
+import io.verbs4j.transport.internal.wire.ControlPacket;
+import io.verbs4j.transport.internal.wire.Credits;
+import io.verbs4j.transport.internal.wire.Frame;
+import io.verbs4j.transport.internal.wire.Hello;
+import io.verbs4j.transport.internal.wire.PacketHeader;
+import io.verbs4j.transport.internal.wire.RecordHeader;
+import java.lang.foreign.MemorySegment;
+import java.util.concurrent.TimeUnit;
+import org.jspecify.annotations.Nullable;
+
+/** All that two sides do over their rails once they have greeted each other. It joins the parts, and calls them in their order. */
+public final class Session {
+    private static final int HEARTBEATS_PER_TIMEOUT = 5;
+
+    /** The number that both sides know the connection by. */
+    public final long id;
+
+    public final int peerMaxMessageSize;
+    public final Admission admission = new Admission();
+    public final Outbox outbox;
+    public final Inbox inbox;
+    public final Transfers transfers;
+    public final Grants grants;
+
+    final Notices notices;
+
+    private final Agent agent;
+    private final Rails rails;
+    private final MessageMemory memory;
+    private final Receiver receiver;
+    private final Sender sender;
+    private final Closing closing;
+    private final Deadlines deadlines;
+    private final Stalemate stalemate;
+    private final long heartbeatNanos;
+    private final int largestClass;
+    private volatile boolean peerHasDropped;
+    private volatile @Nullable Failure ending;
+
+    Session(Agent agent, Rails rails, long id, Hello peer, EndpointMemory own, Latch drained) {
+        this.agent = agent;
+        this.rails = rails;
+        this.id = id;
+        Host host = agent.host;
+        int window = Math.min(host.window, peer.window());
+        int packet = window / Credits.RECEIVES;
+        largestClass = Credits.classOf(packet);
+        peerMaxMessageSize = peer.maxMessageSize();
+        heartbeatNanos = TimeUnit.MILLISECONDS.toNanos(Math.min(peer.timeoutMillis(), host.peerTimeout.toMillis()))
+                / HEARTBEATS_PER_TIMEOUT;
+        notices = new Notices(agent);
+        transfers = new Transfers(agent, admission, rails, notices);
+        grants = new Grants(agent, admission, rails, notices, id);
+        outbox = new Outbox(agent, admission, new ChunkQueue(host.buffers, own.outgoing(), window, packet), grants);
+        inbox = new Inbox(agent, new ChunkQueue(host.buffers, own.incoming(), window, packet), drained);
+        memory = new MessageMemory(agent, inbox, window);
+        receiver = new Receiver(agent, inbox, memory, transfers);
+        sender = new Sender(agent, outbox, receiver, notices, packet);
+        closing = new Closing(agent, outbox, inbox, receiver, transfers);
+        deadlines = new Deadlines(agent);
+        stalemate = new Stalemate(inbox, outbox, receiver, memory, notices);
+    }
+
+    /** Begins the orderly end. Any thread may call it. */
+    public void shutdown() {
+        outbox.locked(Backlog::noteShutdown);
+        // A message that has been received may be answered from any thread.
+        if (!inbox.hasUnhandledMessages()) {
+            admission.admitOnlyReplies();
+        }
+        agent.execute(() -> {
+            closing.begin(true);
+            if (admission.refusal() != null && inbox.isPaused()) {
+                inbox.discard();
+            }
+        });
+    }
+
+    /** Any thread may call it. */
+    public void setRequestTimeout(long nanos) {
+        agent.execute(() -> deadlines.setRequestTimeout(nanos));
+    }
+
+    /** Once the connection has stopped, returns why a message may not have reached the peer's handler, or null if all did. */
+    public @Nullable Failure loss() {
+        Failure cause = ending;
+        if (cause == null || !(peerHasDropped || outbox.ask(Backlog::hasLost))) {
+            return null;
+        }
+        return cause.kind()
+                .because(
+                        (peerHasDropped
+                                        ? "The peer dropped messages that its handler had not taken. "
+                                        : "Some messages may not have reached the peer. ")
+                                + cause.message(),
+                        cause.cause());
+    }
+
+    /** Any thread may ask. */
+    Counts counts() {
+        return new Counts()
+                .add(outbox.counts())
+                .add(inbox.counts)
+                .add(transfers.counts)
+                .add(memory.counts)
+                .add(rails.counts);
+    }
+
+    void open(Runnable startDelivery) {
+        deadlines.onHeard();
+        inbox.open(startDelivery);
+    }
+
+    void onPacket(Rail rail, Receives.Packet packet, boolean isData, int immediate) {
+        agent.require(
+                packet.length % RecordHeader.BYTES == 0
+                        && (isData
+                                ? packet.length > 0
+                                : packet.length >= ControlPacket.NOTICES && packet.length <= ControlPacket.MAX_BYTES),
+                "it sent a malformed packet");
+        MemorySegment bytes = packet.slot.memory.segment();
+        int header = isData ? immediate : (int) bytes.get(LAYOUT, packet.offset + ControlPacket.HEADER);
+        agent.require(
+                rail.credits.receive(header) && PacketHeader.sizeClass(header) <= largestClass,
+                "it broke the rules of flow control");
+        rail.receives().wantedClass = Math.min(PacketHeader.wantedClass(header), largestClass);
+        deadlines.onHeard();
+        if (isData) {
+            packet.position = rail.position;
+            rail.position += packet.length;
+            sender.onHeader(header, rail.position);
+            rail.receives().held.add(packet);
+        } else {
+            onControl(rail, bytes, packet.offset, packet.length, header);
+            if (!rail.isLost()) {
+                rail.receives().repost(packet, false);
+            }
+        }
+    }
+
+    private void onControl(Rail rail, MemorySegment bytes, long at, int length, int header) {
+        long position = bytes.get(LAYOUT, at + ControlPacket.POSITION);
+        agent.require(
+                position >= rail.position
+                        && position <= Math.max(rail.position, receiver.received())
+                        && position % RecordHeader.BYTES == 0,
+                "it left bytes of its stream out");
+        rail.position = position;
+        sender.onHeader(header, position);
+        sender.onAcknowledged(sender.acknowledged(), bytes.get(LAYOUT, at + ControlPacket.PULLED));
+        notices.onAcknowledged(bytes.get(LAYOUT, at + ControlPacket.HEARD));
+        long number = bytes.get(LAYOUT, at + ControlPacket.FIRST_NOTICE);
+        for (int offset = ControlPacket.NOTICES; offset < length; offset += Long.BYTES) {
+            if (notices.hear(number++)) {
+                onNotice(bytes.get(LAYOUT, at + offset));
+            }
+        }
+    }
+
+    private void onNotice(long notice) {
+        long value = ControlPacket.valueOf(notice);
+        switch (ControlPacket.kindOf(notice)) {
+            case ControlPacket.RAIL_STOPPED -> rails.onPeerStopped(value, "The peer has lost it.");
+            case ControlPacket.REVOKE -> transfers.onRevoke(value);
+            case ControlPacket.RELEASED -> grants.onReleased(value);
+            case ControlPacket.STUCK -> stalemate.onPeerStuck();
+            default -> agent.require(false, "it sent a notice that does not exist");
+        }
+    }
+
+    /** Does all that can be done now. Returns why the connection ends, or null if it goes on. */
+    @Nullable
+    Failure advance() {
+        Rail rail = rails.forMessages();
+        if (rail == null) {
+            return receiver.heardLast() && !receiver.hasIncomplete()
+                    ? closing.orderlyEnd()
+                    : Failure.Kind.CONNECTION_LOST.because(
+                            "No rail leads to " + agent.peer() + " any more. " + rails.lastFailure());
+        }
+        receiver.advance(rail, closing.hasBegun());
+        transfers.admit();
+        grants.admit();
+        sender.advance(!rails.anyIs(Rail.State.STOPPING));
+        if (!grants.post()) {
+            sender.post(rail);
+            transfers.post();
+        }
+        Failure broken = outbox.broken();
+        if (broken != null && outbox.ask(Backlog::isFlushed)) {
+            return broken;
+        }
+        return closing.advance() ? closing.orderlyEnd() : null;
+    }
+
+    /** Checks the deadlines, and returns the time before which no further tick is needed. */
+    long tick() {
+        deadlines.checkSilence();
+        deadlines.checkHalfSent(receiver);
+        deadlines.checkRequest(transfers.oldest());
+        if (outbox.wasBlocked()) {
+            outbox.locked(backlog -> deadlines.checkRequest(backlog.oldest()));
+        }
+        if (deadlines.isEndOverdue(closing.hasBegun() || outbox.ask(Backlog::isEnding), sender.acknowledged())) {
+            throw new FatalException(
+                    closing.hasBegun() && outbox.ask(Backlog::isFlushed)
+                            ? closing.orderlyEnd()
+                            : Failure.Kind.TIMED_OUT.because("The peer at " + agent.peer()
+                                    + " did not take the last messages within the request timeout."));
+        }
+        grants.checkDeadline();
+        rails.checkDeadline();
+        sender.tick(heartbeatNanos);
+        boolean inboxIsQuiet = stalemate.tick();
+        if (closing.hasBegun() || receiver.isStalled()) {
+            agent.touch();
+        }
+        boolean quiet = inboxIsQuiet
+                && sender.isQuiet()
+                && grants.isQuiet()
+                && rails.allWork()
+                && !transfers.hasRequests()
+                && !receiver.hasIncomplete();
+        return quiet ? Math.min(sender.lastPostedAt() + heartbeatNanos, deadlines.silenceEndsAt()) : 0;
+    }
+
+    /** Takes the peer's last word, and returns why the connection ends. */
+    Failure onGoodbye(Frame.Goodbye goodbye) {
+        sender.onAcknowledged(goodbye.received(), Math.max(sender.pulled(), goodbye.pulled()));
+        peerHasDropped = goodbye.dropped();
+        return goodbye.orderly()
+                ? closing.orderlyEnd()
+                : Failure.Kind.CONNECTION_LOST.because(
+                        "The peer at " + agent.peer() + " gave up, and said: " + goodbye.cause());
+    }
+
+    /** Refuses further requests, and returns our last word. */
+    Frame.Goodbye beginEnd(Failure cause) {
+        Failure.Kind kind = cause.kind();
+        admission.refuse(cause);
+        receiver.publish();
+        boolean wasClosed = kind == Failure.Kind.CLOSED || kind == Failure.Kind.PEER_CLOSED;
+        // The messages that came before a peer left are still delivered.
+        if ((!wasClosed && kind != Failure.Kind.CONNECTION_LOST) || (closing.isLocal() && inbox.isPaused())) {
+            inbox.discard();
+        }
+        return new Frame.Goodbye(
+                wasClosed && outbox.ask(backlog -> backlog.isWhole(sender.acknowledged(), sender.pulled())),
+                receiver.received(),
+                receiver.pulled(),
+                receiver.hasDropped(),
+                // A handler's exception may say what the peer must not know.
+                kind == Failure.Kind.HANDLER_FAILED ? "Its handler threw an exception." : cause.message());
+    }
+
+    /** Ends every request, once no rail touches any memory. */
+    void stop(Failure cause) {
+        grants.stop(cause);
+        transfers.stop(cause);
+        memory.stop();
+        outbox.locked(backlog -> backlog.stop(cause, sender.acknowledged(), sender.pulled()));
+        peerHasDropped = peerHasDropped || receiver.peerHasDropped();
+        ending = cause;
+    }
+}

@@ -1,0 +1,33 @@
+package io.verbs4j.transport.internal.memory;
+
+import io.verbs4j.transport.internal.nic.Memory;
+import java.util.concurrent.atomic.AtomicInteger;
+
+/** A range of registered memory that is recycled when its last holder releases it. Its creator is the first. Thread-safe. */
+public final class Block {
+    public final Memory memory;
+    public final long offset;
+    public final long length;
+
+    private final Runnable recycle;
+    private final AtomicInteger holders = new AtomicInteger(1);
+
+    /** The action runs once, possibly on an engine, so it must be quick. */
+    public Block(Memory memory, long offset, long length, Runnable recycle) {
+        this.memory = memory;
+        this.offset = offset;
+        this.length = length;
+        this.recycle = recycle;
+    }
+
+    /** Returns false if it has been recycled. */
+    public boolean tryHold() {
+        return holders.getAndUpdate(count -> count == 0 ? 0 : count + 1) > 0;
+    }
+
+    public void release() {
+        if (holders.decrementAndGet() == 0) {
+            recycle.run();
+        }
+    }
+}

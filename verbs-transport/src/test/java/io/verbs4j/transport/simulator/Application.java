@@ -1,0 +1,277 @@
+package io.verbs4j.transport.simulator;
+
+import static java.lang.foreign.ValueLayout.JAVA_BYTE;
+
+import io.verbs4j.transport.Buffer;
+import io.verbs4j.transport.Endpoint;
+import io.verbs4j.transport.Handler;
+import io.verbs4j.transport.Message;
+import io.verbs4j.transport.Statistics;
+import io.verbs4j.transport.TransportException;
+import io.verbs4j.transport.TransportException.Reason;
+import java.lang.foreign.Arena;
+import java.lang.foreign.MemorySegment;
+import java.util.Arrays;
+import java.util.List;
+import java.util.concurrent.CompletableFuture;
+import java.util.function.BiConsumer;
+
+/** The user of one endpoint, who uses only the public API. Unless it has an excuse, none of its requests may fail. */
+final class Application implements Handler {
+    final Machine machine;
+    final StreamChecker outgoing;
+    Application peer;
+    Endpoint endpoint;
+    boolean connected;
+    TransportException ending;
+
+    /** Whether something has been done to its connection that it need not survive. */
+    boolean doomed;
+
+    private final World world;
+    private final double replyChance;
+    private boolean paused;
+    private boolean dropsByChoice;
+    private boolean outputShut;
+    private boolean shuttingDown;
+    private boolean throwsNext;
+    private int counted;
+    private int unfinished;
+
+    Application(World world, Machine machine) {
+        this.world = world;
+        this.machine = machine;
+        outgoing = new StreamChecker(world);
+        replyChance = world.oneOf(List.of(0.0, 0.0, 0.3, 0.8));
+    }
+
+    boolean isWindingDown() {
+        return shuttingDown || peer.shuttingDown;
+    }
+
+    private boolean isExcused() {
+        return doomed || peer.doomed;
+    }
+
+    /** Follows a request to its end. The action gets its value, and why it failed or null. */
+    <T> void track(CompletableFuture<T> future, boolean isCounted, BiConsumer<T, Reason> then, Reason... allowed) {
+        counted += isCounted ? 1 : 0;
+        unfinished++;
+        CompletableFuture<?> _ = future.whenComplete((value, thrown) -> {
+                    unfinished--;
+                    Reason reason = thrown == null ? null : ((TransportException) thrown).reason();
+                    world.check(
+                            reason == null
+                                    || isExcused()
+                                    || List.of(allowed).contains(reason)
+                                    || (isWindingDown() && (reason == Reason.CLOSED || reason == Reason.PEER_CLOSED)),
+                            "A request failed for no good reason: %s",
+                            thrown);
+                    try {
+                        then.accept(value, reason);
+                    } catch (RuntimeException | Error failure) {
+                        world.report(failure);
+                    }
+                });
+    }
+
+    private int anyLength() {
+        return switch (world.random.nextInt(8)) {
+            case 0 -> world.oneOf(List.of(0, 8, 216, 8176, 8184, 8185, 8192, Machine.LONGEST_MESSAGE));
+            case 1, 2 -> (int) world.spread(4000, Machine.LONGEST_MESSAGE);
+            default -> (int) world.spread(1, 2000);
+        };
+    }
+
+    void sendSome() {
+        for (long count = world.spread(1, 12); count > 0 && endpoint.hasRoom(); count--) {
+            send(anyLength(), true);
+        }
+    }
+
+    /** Sends far more than may be pending, without asking for room. Either the receiver keeps up, or the stream is given up. */
+    void flood() {
+        doomed = true;
+        for (int count = 0; count < 1500; count++) {
+            send(world.random.nextInt(200, 400), false);
+            if (count == 1400) {
+                peer.setPaused(false);
+                world.runFor(world.spread(World.MICROSECOND, World.SECOND));
+            }
+        }
+    }
+
+    private void send(int length, boolean inAnyForm) {
+        byte[] bytes = world.bytes(length);
+        boolean askedForRefusal = shuttingDown || outputShut;
+        outgoing.onSend(bytes);
+        CompletableFuture<Void> future = switch (inAnyForm ? world.random.nextInt(7) : 0) {
+            case 1 -> sendInPieces(bytes);
+            case 2 -> endpoint.send(length, target -> target.copyFrom(MemorySegment.ofArray(bytes)));
+            case 3 -> sendConfined(bytes);
+            case 4, 5 -> sendFromBuffer(bytes);
+            default -> endpoint.send(bytes);
+        };
+        if (askedForRefusal && future.isCompletedExceptionally()) {
+            outgoing.withdraw(bytes);
+        }
+        track(future, true, (_, _) -> {}, outputShut ? new Reason[] {Reason.CLOSED} : new Reason[0]);
+    }
+
+    private CompletableFuture<Void> sendInPieces(byte[] bytes) {
+        MemorySegment whole = MemorySegment.ofArray(bytes);
+        int cut = world.random.nextInt(bytes.length + 1);
+        return endpoint.send(List.of(whole.asSlice(0, cut), MemorySegment.NULL, whole.asSlice(cut)));
+    }
+
+    private CompletableFuture<Void> sendConfined(byte[] bytes) {
+        try (Arena arena = Arena.ofConfined()) {
+            return endpoint.send(arena.allocateFrom(JAVA_BYTE, bytes));
+        }
+    }
+
+    private CompletableFuture<Void> sendFromBuffer(byte[] bytes) {
+        Machine.Lent lent = machine.newBuffer(bytes.length + 3);
+        // A GPU's memory cannot be copied in place of a window that the device refuses.
+        doomed |= !lent.memory().isHostMemory() && machine.provider.shortUntil > 0;
+        try (Buffer buffer = lent.buffer()) {
+            buffer.copyFrom(3, MemorySegment.ofArray(bytes));
+            return endpoint.send(buffer, 3, bytes.length);
+        }
+    }
+
+    /** Nothing of a message may be sent whose writer throws. */
+    void sendAndThrow() {
+        try {
+            CompletableFuture<?> _ = endpoint.send(anyLength(), target -> {
+                target.fill((byte) 1);
+                throw new ArithmeticException();
+            });
+            world.check(false, "A writer's exception was swallowed.");
+        } catch (ArithmeticException expected) {
+            // The stream's checker holds that no byte of it arrives.
+        }
+    }
+
+    /** Frees a message's memory while it may still wait. Then neither it nor any later message may arrive. */
+    void sendAndFree() {
+        doomed = true;
+        byte[] bytes = world.bytes(Machine.LONGEST_MESSAGE);
+        try (Arena arena = Arena.ofShared()) {
+            if (!isWindingDown() && !outputShut) {
+                outgoing.onSend(bytes);
+                track(endpoint.send(arena.allocateFrom(JAVA_BYTE, bytes)), true, (_, _) -> {});
+            }
+        }
+    }
+
+    void setPaused(boolean pausing) {
+        paused = pausing;
+        dropsByChoice |= paused && shuttingDown;
+        if (pausing) {
+            endpoint.pause();
+        } else {
+            endpoint.resume();
+        }
+    }
+
+    void throwInHandler() {
+        doomed = true;
+        dropsByChoice = true;
+        throwsNext = true;
+    }
+
+    void shutdownOutput() {
+        outputShut = true;
+        track(endpoint.shutdownOutput(), false, (_, failure) -> {
+            if (failure == null) {
+                outgoing.onShutdownSucceeded();
+            }
+        });
+    }
+
+    void shutdown() {
+        dropsByChoice |= paused;
+        doomed |= paused;
+        // A send that the peer's shutdown has refused is lost, and this shutdown has to say so.
+        Reason[] allowed = peer.shuttingDown ? new Reason[] {Reason.CLOSED, Reason.PEER_CLOSED} : new Reason[0];
+        shuttingDown = true;
+        track(endpoint.shutdown(), false, (_, failure) -> {
+            world.check(
+                    failure == null || isExcused() || allowed.length > 0, "A shutdown failed with %s.", failure);
+            if (failure == null) {
+                outgoing.onShutdownSucceeded();
+            }
+        });
+    }
+
+    boolean hasFinished() {
+        return ending != null && unfinished == 0;
+    }
+
+    void checkTheEnd() {
+        Statistics statistics = endpoint.statistics();
+        world.check(
+                statistics.requests() + statistics.failures() == counted,
+                "%d requests were started, but %s.",
+                counted,
+                statistics);
+        if (!dropsByChoice
+                && List.of(Reason.CLOSED, Reason.PEER_CLOSED, Reason.CONNECTION_LOST)
+                        .contains(ending.reason())) {
+            peer.outgoing.checkPromise();
+        }
+    }
+
+    @Override
+    public void onConnected(Endpoint opened) {
+        world.check(!connected, "A handler heard twice that it was connected.");
+        connected = true;
+        endpoint = opened;
+        if (world.chance(0.3)) {
+            send(world.random.nextInt(100), false);
+        }
+    }
+
+    @Override
+    public void onMessage(Endpoint from, Message message) {
+        world.check(connected && ending == null, "A message came outside the connection.");
+        byte[] bytes = world.chance(0.5) ? message.toByteArray() : message.view().toArray(JAVA_BYTE);
+        peer.outgoing.onArrival(bytes);
+        if (bytes.length > 8184 && world.chance(0.2)) {
+            keepAWhile(message.keep(), bytes);
+        }
+        if (throwsNext) {
+            throw new IllegalStateException("The simulated handler fails.");
+        }
+        if (world.chance(replyChance) && from.hasRoom()) {
+            send(world.chance(0.2) ? anyLength() : 10, true);
+        }
+    }
+
+    private void keepAWhile(Buffer kept, byte[] bytes) {
+        unfinished++;
+        world.after(world.spread(World.MICROSECOND, 300 * World.MILLISECOND), () -> {
+            byte[] now = new byte[bytes.length];
+            kept.copyTo(0, MemorySegment.ofArray(now));
+            world.check(Arrays.equals(now, bytes), "A kept message has changed.");
+            kept.close();
+            unfinished--;
+        });
+    }
+
+    @Override
+    public void onEndOfInput(Endpoint from) {
+        peer.outgoing.onEndOfInput();
+    }
+
+    @Override
+    public void onDisconnected(Endpoint from, TransportException cause) {
+        world.check(connected && ending == null, "A handler heard of an end without a beginning.");
+        world.check(
+                isExcused() || (isWindingDown() && List.of(Reason.CLOSED, Reason.PEER_CLOSED).contains(cause.reason())),
+                "An endpoint ended for no good reason: %s",
+                cause);
+        ending = cause;
+    }
+}

@@ -1,0 +1,71 @@
+package io.verbs4j.transport.simulator;
+
+import io.verbs4j.transport.Buffer;
+import io.verbs4j.transport.Simulated;
+import io.verbs4j.transport.Transport;
+import io.verbs4j.transport.TransportOptions;
+import java.time.Duration;
+
+/** One simulated host with its transport, and the check that it stays within its budget and gives everything back. */
+final class Machine {
+    static final int LONGEST_MESSAGE = 70_000;
+
+    /** A buffer, and the memory behind it for a checker to look at. */
+    record Lent(Buffer buffer, SimulatedMemory memory) {}
+
+    final SimulatedProvider provider;
+    final Transport transport;
+    SimulatedDriver driver;
+
+    /** The longest that slow work waits for a thread. */
+    long longestSlowWork;
+
+    private final World world;
+    private int buffersInUse;
+
+    Machine(World world, Fabric fabric, SimulatedNetwork network) {
+        this.world = world;
+        provider = new SimulatedProvider(world, fabric);
+        longestSlowWork = world.spread(World.MICROSECOND, 20 * World.MILLISECOND);
+        long budget = world.spread(384 << 10, 4 << 20);
+        TransportOptions options = TransportOptions.defaults()
+                .peerTimeout(Duration.ofSeconds(10))
+                .maxMessageSize(LONGEST_MESSAGE)
+                .window(16 << 10 << world.random.nextInt(4))
+                .memoryBudget(budget);
+        transport = Simulated.open(
+                options,
+                provider,
+                network,
+                work -> driver.runAfter(world.spread(World.MICROSECOND, longestSlowWork), work),
+                world::report,
+                host -> driver = new SimulatedDriver(world, host),
+                world.random::nextLong);
+        world.checkers.add(() -> {
+            if (provider.registeredBytes > budget) {
+                world.check(false, "%d bytes are registered, with a budget of %d.", provider.registeredBytes, budget);
+            }
+        });
+    }
+
+    /** Its memory is freed as soon as the transport lets go of it, so any later use shows. */
+    Lent newBuffer(int length) {
+        SimulatedMemory memory = provider.allocateForUser(Math.max(1, length), world.chance(0.3));
+        buffersInUse++;
+        return new Lent(
+                Simulated.bufferOf(transport, memory, length, () -> {
+                    buffersInUse--;
+                    memory.close();
+                }),
+                memory);
+    }
+
+    void checkNothingIsLeft() {
+        world.check(buffersInUse == 0, "%d buffers were never released.", buffersInUse);
+        world.check(
+                provider.registeredBytes == 0 && transport.pinnedBytes() == 0,
+                "%d bytes are still registered.",
+                provider.registeredBytes);
+        world.check(provider.nics.stream().allMatch(nic -> nic.openLinks.isEmpty()), "A link was never closed.");
+    }
+}

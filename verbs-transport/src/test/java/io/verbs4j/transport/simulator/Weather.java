@@ -1,0 +1,65 @@
+package io.verbs4j.transport.simulator;
+
+import java.io.IOException;
+import java.util.List;
+
+/** The faults of one run. Connections must survive the mild ones, and must stay truthful under the severe ones. */
+final class Weather {
+    private final World world;
+    private final Fabric fabric;
+    private final SimulatedNetwork network;
+    private final List<Machine> machines;
+
+    /** Mild faults leave this rail alone, or only delay it. */
+    private final int sparedRail;
+
+    Weather(World world, Fabric fabric, SimulatedNetwork network, List<Machine> machines) {
+        this.world = world;
+        this.fabric = fabric;
+        this.network = network;
+        this.machines = machines;
+        sparedRail = world.random.nextInt(fabric.rails);
+    }
+
+    void strikeMildly() {
+        Machine machine = world.oneOf(machines);
+        SimulatedNic nic = world.oneOf(machine.provider.nics);
+        switch (world.random.nextInt(7)) {
+            case 0, 1, 2 -> {
+                if (nic.number != sparedRail) {
+                    block(nic);
+                }
+            }
+            case 3 -> {
+                if (nic.number != sparedRail && world.chance(0.5)) {
+                    nic.reset();
+                }
+            }
+            case 4 -> runShort(machine);
+            case 5 -> machine.driver.frozenUntil = world.now + world.spread(World.MICROSECOND, 300 * World.MILLISECOND);
+            default -> machine.driver.longestCallbackDelay = world.spread(World.MICROSECOND, 20 * World.MILLISECOND);
+        }
+    }
+
+    void strikeSeverely() {
+        Machine machine = world.oneOf(machines);
+        switch (world.random.nextInt(6)) {
+            case 0 -> block(world.oneOf(machine.provider.nics));
+            case 1 -> world.oneOf(machine.provider.nics).reset();
+            case 2 -> machine.driver.frozenUntil = world.now + world.spread(World.SECOND, 15 * World.SECOND);
+            case 3 -> network.stalledUntil = world.now + world.spread(World.MILLISECOND, 15 * World.SECOND);
+            case 4 -> machine.longestSlowWork = world.spread(World.MILLISECOND, 3 * World.SECOND);
+            default -> world.oneOf(network.channels).fail(new IOException("Connection reset"));
+        }
+    }
+
+    /** A short block is a flap, and a long one a cut. Either way the packets come in the end. */
+    private void block(SimulatedNic nic) {
+        nic.blockedUntil = world.now + world.spread(fabric.retryTime / 4, 6 * fabric.retryTime);
+    }
+
+    void runShort(Machine machine) {
+        machine.provider.refusalChance = world.oneOf(List.of(0.2, 0.6, 1.0));
+        machine.provider.shortUntil = world.now + world.spread(World.MILLISECOND, 3 * World.SECOND);
+    }
+}
