@@ -132,8 +132,6 @@ final class Application implements Handler {
 
     private CompletableFuture<Void> sendFromBuffer(byte[] bytes) {
         Machine.Lent lent = machine.newBuffer(bytes.length + 3);
-        // A GPU's memory cannot be copied in place of a window that the device refuses.
-        doomed |= !lent.memory().isHostMemory() && machine.provider.shortUntil > 0;
         try (Buffer buffer = lent.buffer()) {
             buffer.copyFrom(3, MemorySegment.ofArray(bytes));
             return endpoint.send(buffer, 3, bytes.length);
@@ -194,11 +192,14 @@ final class Application implements Handler {
         dropsByChoice |= paused;
         doomed |= paused;
         // A send that the peer's shutdown has refused is lost, and this shutdown has to say so.
-        Reason[] allowed = peer.shuttingDown ? new Reason[] {Reason.CLOSED, Reason.PEER_CLOSED} : new Reason[0];
+        boolean peerWasFirst = peer.shuttingDown;
         shuttingDown = true;
-        track(endpoint.shutdown(), false, (_, failure) -> {
+        CompletableFuture<Void> shutdown = endpoint.shutdown();
+        track(shutdown, false, (_, failure) -> {
             world.check(
-                    failure == null || isExcused() || allowed.length > 0, "A shutdown failed with %s.", failure);
+                    failure == null || isExcused() || peerWasFirst,
+                    "A shutdown failed: %s",
+                    failure == null ? null : shutdown.exceptionNow());
             if (failure == null) {
                 outgoing.onShutdownSucceeded();
             }
@@ -219,7 +220,7 @@ final class Application implements Handler {
         if (!dropsByChoice
                 && List.of(Reason.CLOSED, Reason.PEER_CLOSED, Reason.CONNECTION_LOST)
                         .contains(ending.reason())) {
-            peer.outgoing.checkPromise();
+            peer.outgoing.checkPromise(ending);
         }
     }
 

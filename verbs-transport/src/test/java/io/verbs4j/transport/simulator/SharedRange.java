@@ -20,6 +20,7 @@ final class SharedRange {
     }
 
     private final World world;
+    private final Weather weather;
     private final Application owner;
     private final Application peer;
     private final int length;
@@ -32,8 +33,9 @@ final class SharedRange {
     private Grant grant;
     private boolean busy;
 
-    SharedRange(World world, Application owner, Application peer) {
+    SharedRange(World world, Weather weather, Application owner, Application peer) {
         this.world = world;
+        this.weather = weather;
         this.owner = owner;
         this.peer = peer;
         length = (int) world.spread(8, 40_000);
@@ -94,6 +96,7 @@ final class SharedRange {
 
     private void transfer(boolean writes) {
         busy = true;
+        weather.onTransferStarted();
         List<Range> ranges = rangesOf(grant.remote());
         byte[] bytes = writes ? fill(local) : atHome.expected();
         if (writes) {
@@ -116,7 +119,8 @@ final class SharedRange {
                     } else if (!writes) {
                         atPeer.expectNoChange("after a read ended");
                     }
-                    if (failure == null && world.chance(0.5) && state == State.GRANTED && !peer.isWindingDown()) {
+                    weather.onTransferEnded();
+                    if (failure == null && world.chance(0.7) && state == State.GRANTED && !peer.isWindingDown()) {
                         transfer(world.chance(0.7));
                     }
                 },

@@ -306,8 +306,8 @@ final class SimulatedLink implements Link {
     }
 
     private void arrive() {
-        if (world.now < nic.blockedUntil) {
-            world.after(nic.blockedUntil - world.now + world.spread(1, nic.latency), this::arrive);
+        if (nic.isBlocked) {
+            nic.heldBack.add(this::arrive);
         } else {
             wire.remove().run();
         }

@@ -29,8 +29,10 @@ final class SimulatedNic implements Nic, LinkQueue {
     final long latency;
     final List<SimulatedLink> openLinks = new ArrayList<>();
 
-    /** Until then, what it sends is held back in a switch. */
-    long blockedUntil;
+    /** While it is blocked, what it sends is held back in a switch. */
+    final List<Runnable> heldBack = new ArrayList<>();
+
+    boolean isBlocked;
 
     boolean isReset;
 
@@ -53,6 +55,12 @@ final class SimulatedNic implements Nic, LinkQueue {
             armed = false;
             onNotification.run();
         }
+    }
+
+    void unblock() {
+        isBlocked = false;
+        heldBack.forEach(arrival -> world.after(world.spread(1, latency), arrival));
+        heldBack.clear();
     }
 
     /** Its links stop without a completion, and the completions that were not polled are gone. */

@@ -19,10 +19,12 @@ final class Simulation {
     private final Weather weather;
     private final List<Application> applications = new ArrayList<>();
     private final List<SharedRange> ranges = new ArrayList<>();
-    private final double faultChance;
     private final boolean severe;
     private Application nextAtServer;
     private boolean wasDisturbed;
+
+    /** How many of a thousand steps are about grants and transfers. */
+    private int rangeShare;
 
     private Simulation(long seed) {
         world = new World(seed);
@@ -32,7 +34,6 @@ final class Simulation {
             machines.add(new Machine(world, fabric, network));
         }
         weather = new Weather(world, fabric, network, machines);
-        faultChance = world.oneOf(List.of(0.0, 0.03, 0.1, 0.2));
         severe = world.chance(0.35);
     }
 
@@ -58,12 +59,14 @@ final class Simulation {
             connect(machines.get(world.random.nextInt(1, machines.size())));
         }
         long longestPause = world.spread(10 * World.MICROSECOND, 500 * World.MILLISECOND);
-        for (long steps = world.spread(5, 80); steps > 0 && !applications.isEmpty(); steps--) {
+        rangeShare = world.oneOf(List.of(100, 450, 850));
+        for (long steps = world.spread(10, 100); steps > 0 && !applications.isEmpty(); steps--) {
             act(world.oneOf(applications));
-            if (world.chance(faultChance)) {
+            if (world.chance(weather.faultChance)) {
                 strike();
             }
             world.runFor(world.spread(100, longestPause));
+            weather.letFaultsRipen();
         }
         windDown();
     }
@@ -113,13 +116,13 @@ final class Simulation {
         applications.addAll(List.of(client, server));
         for (int count = world.random.nextInt(4); count > 0; count--) {
             Application owner = world.oneOf(List.of(client, server));
-            ranges.add(new SharedRange(world, owner, owner.peer));
+            ranges.add(new SharedRange(world, weather, owner, owner.peer));
         }
     }
 
     private void act(Application application) {
         int choice = world.random.nextInt(1000);
-        if (choice < 450 && !ranges.isEmpty()) {
+        if (choice < rangeShare && !ranges.isEmpty()) {
             world.oneOf(ranges).act();
         } else if (choice < 900) {
             application.sendSome();
@@ -162,7 +165,7 @@ final class Simulation {
                 world.runFor(world.spread(100, World.MILLISECOND));
                 first.peer.shutdown();
             }
-            if (world.chance(faultChance)) {
+            if (world.chance(weather.faultChance)) {
                 strike();
             }
         }

@@ -44,7 +44,7 @@ final class StreamChecker {
         promised = sent.size();
     }
 
-    void checkPromise() {
-        world.check(arrived >= promised, "A shutdown succeeded, but only %d of %d messages came.", arrived, promised);
+    void checkPromise(Throwable ending) {
+        world.check(arrived >= promised, "A shutdown succeeded, but only %d of %d messages came before %s", arrived, promised, ending);
     }
 }

@@ -5,6 +5,9 @@ import java.util.List;
 
 /** The faults of one run. Connections must survive the mild ones, and must stay truthful under the severe ones. */
 final class Weather {
+    /** How likely a fault is at each step. */
+    final double faultChance;
+
     private final World world;
     private final Fabric fabric;
     private final SimulatedNetwork network;
@@ -18,6 +21,7 @@ final class Weather {
         this.fabric = fabric;
         this.network = network;
         this.machines = machines;
+        faultChance = world.oneOf(List.of(0.0, 0.03, 0.1, 0.3));
         sparedRail = world.random.nextInt(fabric.rails);
     }
 
@@ -55,7 +59,32 @@ final class Weather {
 
     /** A short block is a flap, and a long one a cut. Either way the packets come in the end. */
     private void block(SimulatedNic nic) {
-        nic.blockedUntil = world.now + world.spread(fabric.retryTime / 4, 6 * fabric.retryTime);
+        nic.isBlocked = true;
+        world.after(world.spread(fabric.retryTime / 4, 6 * fabric.retryTime), nic::unblock);
+    }
+
+    /** Often lets a NIC whose packets are held back run out of retries, before anything else is done. */
+    void letFaultsRipen() {
+        boolean blocked =
+                machines.stream().flatMap(each -> each.provider.nics.stream()).anyMatch(nic -> nic.isBlocked);
+        if (blocked && world.chance(0.3)) {
+            world.runFor(fabric.retryTime + world.spread(World.MILLISECOND, 200 * World.MILLISECOND));
+        }
+    }
+
+    /** The worst time to block a rail is when a transfer starts. */
+    void onTransferStarted() {
+        SimulatedNic nic = world.oneOf(world.oneOf(machines).provider.nics);
+        if (nic.number != sparedRail && world.chance(faultChance)) {
+            block(nic);
+        }
+    }
+
+    /** The worst time for old packets to come is just after newer ones. */
+    void onTransferEnded() {
+        if (world.chance(0.4)) {
+            machines.forEach(machine -> machine.provider.nics.forEach(SimulatedNic::unblock));
+        }
     }
 
     void runShort(Machine machine) {

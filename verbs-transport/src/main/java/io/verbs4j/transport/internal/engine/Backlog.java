@@ -164,19 +164,15 @@ final class Backlog {
                 return false;
             }
         } catch (RuntimeException | InternalError unreadable) {
-            breakStream(Failure.Kind.CLOSED.because(
+            // Only the engine may touch a binding, so it fails the messages that wait.
+            broken = Failure.Kind.CLOSED.because(
                     "The memory of a message could not be read, so no later message is sent. Keep it until the send has ended.",
-                    unreadable));
+                    unreadable);
+            lostAccepted = true;
             return false;
         }
         finish(waiting.remove(), null);
         return true;
-    }
-
-    /** Only the engine may touch a binding, so it fails the messages that wait. */
-    private void breakStream(Failure cause) {
-        broken = cause;
-        lostAccepted = true;
     }
 
     /** The engine calls it with the bytes that the peer has taken, and the number of messages that it has read. */
@@ -234,18 +230,13 @@ final class Backlog {
         if (binding == null || !binding.isDone()) {
             return false;
         }
-        Failure noWindow = binding.failure();
-        if (noWindow == null) {
-            byte[] keys = binding.keys().toBytes();
-            return writer.write(RecordHeader.PULL, MemorySegment.ofArray(keys), 0, keys.length)
-                    && offered.add(waiting.remove());
-        }
-        if (Objects.requireNonNull(send.block).memory.isHostMemory()) {
-            send.kind = RecordHeader.MESSAGE;
+        if (binding.failure() != null) {
+            send.kind = RecordHeader.MESSAGE; // The device has no window for it.
             return true;
         }
-        breakStream(noWindow);
-        return false;
+        byte[] keys = binding.keys().toBytes();
+        return writer.write(RecordHeader.PULL, MemorySegment.ofArray(keys), 0, keys.length)
+                && offered.add(waiting.remove());
     }
 
     private void failWaiting(Failure cause) {
@@ -297,7 +288,12 @@ final class Backlog {
             waiting.add(Send.marker(RecordHeader.END_OF_OUTPUT));
         }
         outputShut = true;
-        outputReceived.add(operation);
+        if (lostRefused) {
+            operation.begin();
+            operation.end(refusal());
+        } else {
+            outputReceived.add(operation);
+        }
     }
 
     void noteShutdown() {

@@ -66,6 +66,11 @@ public final class Binding extends Operation implements SendQueue.Work {
         return Objects.requireNonNull(keys);
     }
 
+    /** Returns whether it may fail. A message in host memory is then copied, but one in a GPU's has to wait for its windows. */
+    boolean hasAlternative() {
+        return !isForMessage || block.memory.isHostMemory();
+    }
+
     boolean hasEnded() {
         return state == State.ENDED;
     }

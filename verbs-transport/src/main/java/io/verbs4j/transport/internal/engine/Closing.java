@@ -12,7 +12,7 @@ import io.verbs4j.transport.internal.wire.RecordHeader;
  *   <li>A side ends when the peer has its messages, and its handler has had the peer's.
  * </ol>
  *
- * A handler that is paused is not waited for, and a peer that is slow to answer only briefly.
+ * A handler that is paused is not waited for. Nor is one that stands still for a second while only the peer wants to end.
  */
 final class Closing {
     private enum State {
@@ -32,8 +32,8 @@ final class Closing {
     /** The end of the inbox's entries when it began. */
     private long cut;
 
-    private long lastReceived;
-    private long lastActivityAt;
+    private long lastHandled;
+    private long lastHandledAt;
 
     Closing(Agent agent, Outbox outbox, Inbox inbox, Receiver receiver, Transfers transfers) {
         this.agent = agent;
@@ -57,6 +57,7 @@ final class Closing {
         if (state == State.OPEN) {
             state = State.ANSWERING;
             cut = inbox.chunks.tail();
+            lastHandledAt = agent.clock.time();
             inbox.watch(true);
         }
     }
@@ -76,22 +77,24 @@ final class Closing {
         if (local && inbox.isPaused() && !inbox.isDiscarding()) {
             inbox.discard();
         }
-        if (state == State.ANSWERING && (inbox.handled() >= cut || inbox.isHalted())) {
+        if (state == State.ANSWERING && (inbox.handled() >= cut || inbox.isHalted() || keepsPeerWaiting())) {
             seal();
         }
         if (state != State.SEALED) {
             return false;
         }
-        if (!isFlushed() || receiver.received() > lastReceived) {
-            lastReceived = receiver.received();
-            lastActivityAt = agent.clock.time();
-        }
         boolean handled = inbox.isDiscarding()
                 || (!receiver.hasIncomplete() && (inbox.isPaused() || inbox.handled() == inbox.chunks.tail()));
-        boolean peerIsDone = receiver.heardLast()
-                || (inbox.isDiscarding() && receiver.isStalled())
-                || agent.clock.hasPassed(lastActivityAt, Clock.SECOND);
+        boolean peerIsDone = receiver.heardLast() || (inbox.isDiscarding() && receiver.isStalled());
         return handled && peerIsDone && isFlushed();
+    }
+
+    private boolean keepsPeerWaiting() {
+        if (inbox.handled() > lastHandled) {
+            lastHandled = inbox.handled();
+            lastHandledAt = agent.clock.time();
+        }
+        return !local && agent.clock.hasPassed(lastHandledAt, Clock.SECOND);
     }
 
     private void seal() {
@@ -99,7 +102,6 @@ final class Closing {
             return;
         }
         state = State.SEALED;
-        lastActivityAt = agent.clock.time();
         outbox.locked(backlog ->
                 backlog.seal(receiver.hasDropped() ? RecordHeader.LAST_AFTER_DROPPING : RecordHeader.LAST));
         agent.touch();

@@ -181,9 +181,15 @@ public final class Grants implements Binding.Owner {
     }
 
     private void failOverdue(@Nullable Throwable refusal) {
-        while (refusal != null && !toBind.isEmpty() && agent.clock.hasPassed(toBind.element().since, Clock.SECOND)) {
-            finish(toBind.remove(), Failure.Kind.OUT_OF_RESOURCES.because(String.valueOf(refusal.getMessage()), refusal));
-            agent.touch();
+        if (refusal == null) {
+            return;
+        }
+        for (Binding binding : List.copyOf(toBind)) {
+            if (binding.hasAlternative() && agent.clock.hasPassed(binding.since, Clock.SECOND)) {
+                toBind.remove(binding);
+                finish(binding, Failure.Kind.OUT_OF_RESOURCES.because(String.valueOf(refusal.getMessage()), refusal));
+                agent.touch();
+            }
         }
     }
 
