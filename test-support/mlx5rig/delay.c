@@ -6,6 +6,8 @@
 /* What a read or an atomic has fetched, and where it goes. */
 struct payload {
     struct message message;
+    struct payload *next; /* in the list of spare ones */
+    uint32_t capacity;
     char bytes[];
 };
 
@@ -19,6 +21,7 @@ struct delay {
     uint64_t now, fenced_until;
     uint64_t *seen_at;       /* for each block of the send ring */
     struct payload *fetched; /* by the request that is being carried out */
+    struct payload *spare;   /* Fresh memory would cost a large read more in page faults than in copying. */
     uint32_t first, count;   /* of the replies, whose ring is as long as the send ring */
     uint16_t seen;
     bool failing;            /* An error is on its way back, so no later request is carried out. */
@@ -56,12 +59,23 @@ bool delay_has_arrived(const struct object *o, uint8_t opcode, bool fenced)
     return d->now >= left_at + (is_local(opcode) ? 0 : outward_ns());
 }
 
+static void recycle(struct delay *d, struct payload *payload)
+{
+    if (payload) payload->next = d->spare, d->spare = payload;
+}
+
 /* Points a read or an atomic at a buffer that holds its data until the reply is due. */
 void delay_divert(struct message *m)
 {
     struct delay *d = delays[handle_of(m->from)];
-    free(d->fetched);
-    d->fetched = allocate(sizeof *d->fetched + m->length);
+    recycle(d, d->fetched);
+    d->fetched = d->spare;
+    if (d->spare) d->spare = d->spare->next;
+    if (!d->fetched || d->fetched->capacity < m->length) {
+        free(d->fetched);
+        d->fetched = allocate(sizeof *d->fetched + m->length);
+        d->fetched->capacity = m->length;
+    }
     d->fetched->message = *m;
     m->pieces[0] = (struct piece){(uint64_t)d->fetched->bytes, m->length};
     m->count = 1;
@@ -102,7 +116,7 @@ void delay_deliver(struct object *o)
         bool failed = o->qp.attr.qp_state == IBV_QPS_ERR;
         if (!failed && now < reply->due_at) return;
         if (*outcome == DONE) *outcome = failed ? MLX5_CQE_SYNDROME_WR_FLUSH_ERR : reply->payload ? land(o, reply->payload) : DONE;
-        free(reply->payload);
+        recycle(d, reply->payload);
         send_complete(o, &reply->receipt);
     }
     d->failing = false;
@@ -114,6 +128,7 @@ void delay_forget(const struct object *o)
     if (!d) return;
     for (uint32_t i = 0; i < d->count; i++) free(d->replies[(d->first + i) & (o->qp.blocks - 1)].payload);
     free(d->fetched);
+    for (struct payload *next; d->spare; d->spare = next) next = d->spare->next, free(d->spare);
     free(d->seen_at);
     free(d);
     delays[handle_of(o)] = NULL;

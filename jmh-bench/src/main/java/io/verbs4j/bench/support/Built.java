@@ -30,6 +30,11 @@ public final class Built {
                 .normalize();
     }
 
+    /** The mlx5 rig itself, which a process on it has loaded already. */
+    public static Path rigLibrary() {
+        return rigShim().resolveSibling("libmlx5rig.so");
+    }
+
     /** The script that runs a command on the mlx5 rig, and first makes the files of its host. */
     public static Path rigLauncher() {
         return benchmarksJar().resolveSibling("../../test-support/mlx5rig/run").normalize();

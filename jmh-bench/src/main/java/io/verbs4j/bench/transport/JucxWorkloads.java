@@ -1,6 +1,11 @@
 package io.verbs4j.bench.transport;
 
+import io.verbs4j.bench.support.Built;
 import java.lang.foreign.Arena;
+import java.lang.foreign.FunctionDescriptor;
+import java.lang.foreign.Linker;
+import java.lang.foreign.SymbolLookup;
+import java.lang.invoke.MethodHandle;
 import org.openucx.jucx.ucp.UcpConstants;
 import org.openucx.jucx.ucp.UcpContext;
 import org.openucx.jucx.ucp.UcpEndpoint;
@@ -13,6 +18,12 @@ import org.openucx.jucx.ucs.UcsConstants;
 /** Two workers of JUCX that exchange active messages, and that one thread drives. UCX's variables choose the device. */
 final class JucxWorkloads {
     private static final int IN_FLIGHT = 256;
+    private static final MethodHandle STEP_NIC = Linker.nativeLinker()
+            .downcallHandle(
+                    SymbolLookup.libraryLookup(Built.rigLibrary(), Arena.global())
+                            .find("mlx5rig_step").orElseThrow(),
+                    FunctionDescriptor.ofVoid(),
+                    Linker.Option.critical(false));
 
     private final long source = Arena.global().allocate(Workload.MESSAGE_BYTES).address();
     private final UcpWorker client;
@@ -40,6 +51,17 @@ final class JucxWorkloads {
         toClient = server.newEndpoint(new UcpEndpointParams().setUcpAddress(client.getAddress()));
     }
 
+    /** UCX reads its completion queues itself, so the rig's shim cannot step the NIC at its empty polls. */
+    private static void progress(UcpWorker worker) throws Exception {
+        if (worker.progress() == 0) {
+            try {
+                STEP_NIC.invokeExact();
+            } catch (Throwable failure) {
+                throw new IllegalStateException(failure);
+            }
+        }
+    }
+
     private void send(UcpEndpoint endpoint) {
         endpoint.sendAmNonBlocking(0, 0, 0, source, Workload.MESSAGE_BYTES, UcpConstants.UCP_AM_SEND_FLAG_EAGER, null);
     }
@@ -48,8 +70,8 @@ final class JucxWorkloads {
         for (; sent - atServer < IN_FLIGHT; sent++) {
             send(toServer);
         }
-        client.progress();
-        server.progress();
+        progress(client);
+        progress(server);
         return atServer;
     }
 
@@ -58,12 +80,12 @@ final class JucxWorkloads {
             send(toServer);
             sent++;
         }
-        server.progress();
+        progress(server);
         if (answered < atServer) {
             send(toClient);
             answered++;
         }
-        client.progress();
+        progress(client);
         return atClient;
     }
 }

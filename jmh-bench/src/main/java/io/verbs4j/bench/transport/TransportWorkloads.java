@@ -30,22 +30,22 @@ final class TransportWorkloads {
     private static final Duration TIMEOUT = Duration.ofMinutes(1);
     private static final int READ_BYTES = 1 << 20;
     private static final int READS_IN_FLIGHT = 16;
-    private static final int IDLE_ENDPOINTS = 1000;
+    private static final int WARM_UP_CONNECTIONS = 100;
+    private static final int COPIED_BYTES = 64 << 10;
+    private static final int POOLED_BYTES = 256 << 10;
+    private static final int POOLED_IN_FLIGHT = 32;
 
     private final Transport transport;
+    private final boolean drives;
     private final MemorySegment source = Arena.global().allocate(Workload.MESSAGE_BYTES);
     private final MemorySegment destination = Arena.global().allocate(Workload.MESSAGE_BYTES);
     private final AtomicLong delivered = new AtomicLong();
 
-    TransportWorkloads(String device) {
-        this(device, TransportOptions.defaults().spin());
-    }
-
-    TransportWorkloads(String device, Duration spin) {
-        transport = Transport.rdma(TransportOptions.defaults()
-                .devices(List.of(device))
-                .peerTimeout(TIMEOUT)
-                .spin(spin));
+    /** With no engine of its own, the measuring thread drives the transport, as it does JUCX. */
+    TransportWorkloads(String device, int engines) {
+        drives = engines == 0;
+        transport = Transport.rdma(
+                TransportOptions.defaults().devices(List.of(device)).engines(engines));
     }
 
     private InetSocketAddress listen(Handler handler) throws IOException {
@@ -70,6 +70,41 @@ final class TransportWorkloads {
             for (int sent = 0; sent < 64; sent++) {
                 request.send(source, 0, Workload.MESSAGE_BYTES).await();
             }
+            if (drives) {
+                transport.poll();
+            }
+            return delivered.get();
+        });
+    }
+
+    /** Messages of 64 KiB from memory that is not registered. The handler copies each one out. */
+    double[] copiedStream() throws Exception {
+        MemorySegment from = Arena.global().allocate(COPIED_BYTES);
+        MemorySegment to = Arena.global().allocate(COPIED_BYTES);
+        InetSocketAddress server = listen((_, message) -> {
+            message.copyTo(0, to, 0, COPIED_BYTES);
+            delivered.lazySet(delivered.get() + 1);
+        });
+        Request request =
+                transport.connect(server, (_, _) -> {}, TIMEOUT).join().newRequest();
+        return Workload.measure(() -> {
+            request.send(from, 0, COPIED_BYTES).await();
+            return delivered.get();
+        });
+    }
+
+    /** Messages of 256 KiB from a pool. As in ib_read_bw, nobody looks at the bytes. */
+    double[] pooledStream() throws Exception {
+        InetSocketAddress server = listen((_, _) -> delivered.lazySet(delivered.get() + 1));
+        Endpoint client = transport.connect(server, (_, _) -> {}, TIMEOUT).join();
+        Buffer buffer = transport.newPool(POOLED_BYTES, 1).take(TIMEOUT);
+        Request[] requests =
+                Stream.generate(client::newRequest).limit(POOLED_IN_FLIGHT).toArray(Request[]::new);
+        return Workload.measure(() -> {
+            for (Request request : requests) {
+                request.await();
+                request.send(buffer, 0, POOLED_BYTES);
+            }
             return delivered.get();
         });
     }
@@ -81,7 +116,13 @@ final class TransportWorkloads {
                 .join();
         client.send(source).join();
         return Workload.measure(() -> {
-            Thread.sleep(10);
+            if (drives) {
+                for (int polls = 0; polls < 16; polls++) {
+                    transport.poll();
+                }
+            } else {
+                Thread.sleep(10);
+            }
             return delivered.get();
         });
     }
@@ -138,18 +179,18 @@ final class TransportWorkloads {
      * Returns each endpoint's bytes on the heap, and its resident bytes outside it, which include its rings and queues. The heap
      * must be resident from the start. The last figure is the share of a core that all of them use.
      */
-    double[] idleEndpoints() throws Exception {
+    double[] idleEndpoints(int count) throws Exception {
         InetSocketAddress server = listen((_, _) -> {});
-        connectAndRest(server, IDLE_ENDPOINTS / 10);
+        connectAndRest(server, WARM_UP_CONNECTIONS);
         long heap = usedHeap();
         long resident = residentBytes();
-        connectAndRest(server, IDLE_ENDPOINTS / 2);
+        connectAndRest(server, count / 2);
         double[] figures = {
-            (double) (usedHeap() - heap) / IDLE_ENDPOINTS, (double) (residentBytes() - resident) / IDLE_ENDPOINTS, 0
+            (double) (usedHeap() - heap) / count, (double) (residentBytes() - resident) / count, 0
         };
         long busy = transportCpuNanos();
-        Thread.sleep(Duration.ofSeconds(5));
-        figures[2] = (double) (transportCpuNanos() - busy) / 5e9;
+        Thread.sleep(Duration.ofSeconds(20));
+        figures[2] = (double) (transportCpuNanos() - busy) / 20e9;
         return figures;
     }
 
@@ -175,7 +216,7 @@ final class TransportWorkloads {
 
     private static long transportCpuNanos() {
         return Thread.getAllStackTraces().keySet().stream()
-                .filter(thread -> thread.getName().matches("verbs4j-(poller|watchdog|events).*"))
+                .filter(thread -> thread.getName().startsWith("verbs4j-"))
                 .mapToLong(thread -> ManagementFactory.getThreadMXBean().getThreadCpuTime(thread.threadId()))
                 .sum();
     }

@@ -24,11 +24,15 @@ public final class Workload {
     public static void main(String[] arguments) throws Exception {
         String device = arguments[1];
         double[] figures = switch (arguments[0]) {
-            case "messages" -> new TransportWorkloads(device).messages();
-            case "messages-without-sleep" -> new TransportWorkloads(device, Duration.ofHours(1)).messages();
-            case "round-trips" -> new TransportWorkloads(device).roundTrips();
-            case "reads" -> new TransportWorkloads(device).reads();
-            case "idle" -> new TransportWorkloads(device).idleEndpoints();
+            case "messages" -> new TransportWorkloads(device, 1).messages();
+            case "driven-messages" -> new TransportWorkloads(device, 0).messages();
+            case "round-trips" -> new TransportWorkloads(device, 1).roundTrips();
+            case "driven-round-trips" -> new TransportWorkloads(device, 0).roundTrips();
+            case "copied-stream" -> new TransportWorkloads(device, 1).copiedStream();
+            case "pooled-stream" -> new TransportWorkloads(device, 1).pooledStream();
+            case "reads" -> new TransportWorkloads(device, 1).reads();
+            case "idle-1000" -> new TransportWorkloads(device, 1).idleEndpoints(1000);
+            case "idle-5000" -> new TransportWorkloads(device, 1).idleEndpoints(5000);
             case "raw-messages" -> measure(new RawMessages(device)::step);
             case "jucx-messages" -> measure(new JucxWorkloads()::stream);
             case "jucx-round-trips" -> measure(new JucxWorkloads()::pingPong);

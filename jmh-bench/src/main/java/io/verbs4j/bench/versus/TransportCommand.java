@@ -15,11 +15,11 @@ import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Option;
+import picocli.CommandLine.Parameters;
 
 /** Compares the transport with raw verbs, with C perftest and with JUCX. */
 @Command(name = "transport", description = "Measures verbs-transport beside its rivals. Run it through scripts/bench.")
 public final class TransportCommand implements Callable<Integer> {
-    private static final double GIGABITS_PER_READ = (1 << 20) * 8 / 1e9;
     private static final String RESULT = "result ";
 
     @Option(names = "--device", paramLabel = "NAME", description = "The RDMA device (default: ${DEFAULT-VALUE})")
@@ -44,64 +44,115 @@ public final class TransportCommand implements Callable<Integer> {
             description = "Print this help")
     boolean help;
 
+    @Parameters(paramLabel = "TEXT", description = "Runs only the rows whose names contain one of these")
+    List<String> chosen = List.of();
+
     @Override
     public Integer call() throws IOException, InterruptedException {
-        // These variables concern only the rig. Its NIC would otherwise sleep when idle, and it cannot copy reads
-        // at the link's rate.
-        Map<String, String> moving = Map.of("MLX5RIG_SPIN", "1", "MLX5RIG_MODE", "move");
-        Map<String, String> paced = Map.of("MLX5RIG_SPIN", "1", "MLX5RIG_MODE", "sink");
-        Contender perftest = new Contender(false, new Target(device, -1, false, false), Map.of("MLX5RIG_MODE", "sink"));
+        // These variables concern only the rig. Its NIC's thread would compete for the cores, so each contender steps it.
+        Map<String, String> stepped = Map.of(
+                "MLX5RIG_THREAD", "0",
+                "MLX5RIG_MODE", "move",
+                "LD_PRELOAD", Built.rigLibrary() + ":" + Built.rigShim());
+        compareMessages(stepped);
+        compareStreams(stepped);
+        if (isChosen("Bytes allocated")) {
+            System.out.printf(
+                    Locale.ROOT,
+                    "Bytes allocated: %.3f for each message, and %.3f for each round trip%n",
+                    run("messages", stepped)[1],
+                    run("round-trips", stepped)[1]);
+        }
+        for (int count : new int[] {1000, 5000}) {
+            if (isChosen("idle endpoints")) {
+                double[] idle = run("idle-" + count, Map.of());
+                System.out.printf(
+                        Locale.ROOT,
+                        "Each of %d idle endpoints: %.1f KiB of heap and %.1f KiB outside it; all together %.2f%% of a core%n",
+                        count,
+                        idle[0] / 1024,
+                        idle[1] / 1024,
+                        idle[2] * 100);
+            }
+        }
+        return 0;
+    }
+
+    private void compareMessages(Map<String, String> stepped) throws IOException, InterruptedException {
         compare(
                 "64-byte messages a second, against raw verbs",
-                () -> run("messages", moving)[0],
-                () -> run("raw-messages", moving)[0]);
-        compare(
-                "Gb/s of 1 MiB reads, against ib_read_bw",
-                () -> run("reads", paced)[0] * GIGABITS_PER_READ,
-                () -> perftest.run("ib_read_bw -s 1048576 -n 100000 --report_gbits")
-                        .cell(3));
-        if (ucx != null) {
-            Map<String, String> jucx = new HashMap<>(moving);
-            jucx.putAll(Map.of(
-                    "LD_LIBRARY_PATH",
-                    ucx.toString(),
-                    "UCX_TLS",
-                    "rc_verbs,ud_verbs",
-                    "UCX_NET_DEVICES",
-                    device + ":1",
-                    "UCX_ERROR_SIGNALS",
-                    "",
-                    "UCX_MEM_EVENTS",
-                    "n",
-                    "UCX_SOCKADDR_TLS_PRIORITY",
-                    "tcp"));
+                () -> run("messages", stepped)[0],
+                () -> run("raw-messages", stepped)[0]);
+        if (ucx == null) {
+            return;
+        }
+        Map<String, String> jucx = with(
+                stepped,
+                Map.of(
+                        "LD_PRELOAD", Built.rigLibrary().toString(),
+                        "LD_LIBRARY_PATH", ucx.toString(),
+                        "UCX_TLS", "rc_mlx5,ud_verbs",
+                        "UCX_NET_DEVICES", device + ":1",
+                        "UCX_ERROR_SIGNALS", "",
+                        "UCX_MEM_EVENTS", "n",
+                        "UCX_SOCKADDR_TLS_PRIORITY", "tcp"));
+        for (String driven : List.of("", "driven-")) {
+            String how = driven.isEmpty() ? "" : " on the caller's thread";
             compare(
-                    "64-byte messages a second, against JUCX",
-                    () -> run("messages", moving)[0],
+                    "64-byte messages a second" + how + ", against JUCX",
+                    () -> run(driven + "messages", stepped)[0],
                     () -> run("jucx-messages", jucx)[0]);
             compare(
-                    "Round trips a second, against JUCX",
-                    () -> run("round-trips", moving)[0],
+                    "Round trips a second" + how + ", against JUCX",
+                    () -> run(driven + "round-trips", stepped)[0],
                     () -> run("jucx-round-trips", jucx)[0]);
         }
-        System.out.printf(
-                Locale.ROOT,
-                "Bytes allocated: %.2f for each message, %.2f if the poller never sleeps, and %.2f for each round trip%n",
-                run("messages", moving)[1],
-                run("messages-without-sleep", moving)[1],
-                run("round-trips", moving)[1]);
-        double[] idle = run("idle", Map.of());
-        System.out.printf(
-                Locale.ROOT,
-                "Each of 1000 idle endpoints: %.1f KiB of heap and %.1f KiB outside it; all together %.2f%% of a core%n",
-                idle[0] / 1024,
-                idle[1] / 1024,
-                idle[2] * 100);
-        return 0;
+    }
+
+    private void compareStreams(Map<String, String> stepped) throws IOException, InterruptedException {
+        Map<String, String> delayed = with(stepped, Map.of("MLX5RIG_RTT_NS", "10000"));
+        compare(
+                "Gb/s of a copied stream with a round trip of 10 us, against none",
+                () -> run("copied-stream", delayed)[0] * gigabitsOf(64 << 10),
+                () -> run("copied-stream", stepped)[0] * gigabitsOf(64 << 10));
+        compare(
+                "Gb/s of pooled 256 KiB messages with that delay, against ib_read_bw",
+                () -> run("pooled-stream", delayed)[0] * gigabitsOf(256 << 10),
+                () -> readBandwidth(256 << 10, 50_000, delayed));
+        // The rig cannot copy at the link's rate, so here it keeps the link's pace and copies nothing.
+        Map<String, String> paced = with(stepped, Map.of("MLX5RIG_MODE", "sink"));
+        compare(
+                "Gb/s of 1 MiB reads at the link's pace, against ib_read_bw",
+                () -> run("reads", paced)[0] * gigabitsOf(1 << 20),
+                () -> readBandwidth(1 << 20, 100_000, paced));
+    }
+
+    private double readBandwidth(int bytes, int count, Map<String, String> environment)
+            throws IOException, InterruptedException {
+        return new Contender(false, new Target(device, -1, false, false), environment)
+                .run("ib_read_bw -s " + bytes + " -n " + count + " --report_gbits")
+                .cell(3);
+    }
+
+    private static double gigabitsOf(int bytes) {
+        return bytes * 8 / 1e9;
+    }
+
+    private static Map<String, String> with(Map<String, String> environment, Map<String, String> changes) {
+        Map<String, String> changed = new HashMap<>(environment);
+        changed.putAll(changes);
+        return changed;
+    }
+
+    private boolean isChosen(String subject) {
+        return chosen.isEmpty() || chosen.stream().anyMatch(subject::contains);
     }
 
     private void compare(String subject, Trials.Trial<Double> ours, Trials.Trial<Double> theirs)
             throws IOException, InterruptedException {
+        if (!isChosen(subject)) {
+            return;
+        }
         List<Trials.Pair<Double>> results = new Trials(pairs)
                 .alternate(ours, theirs).stream()
                         .sorted(Comparator.comparingDouble(TransportCommand::ratio))

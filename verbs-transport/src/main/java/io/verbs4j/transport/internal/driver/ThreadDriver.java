@@ -151,14 +151,13 @@ public final class ThreadDriver implements Driver {
 
         private void lead() {
             engine.setDriver(this);
-            for (long busyAt = System.nanoTime(); leader == this && !closed; ) {
+            boolean wasBusy = true;
+            for (long idleSince = 0; leader == this && !closed; ) {
                 long now = System.nanoTime();
-                if (engine.poll(now) + runCallbacks() > 0) {
-                    busyAt = now;
-                } else if (now - busyAt < spinNanos) {
-                    Thread.onSpinWait();
-                } else if (sleepUntilWoken()) {
-                    busyAt = System.nanoTime();
+                idleSince = wasBusy ? now : idleSince;
+                wasBusy = engine.poll(now) + runCallbacks() > 0;
+                if (!wasBusy && now - idleSince >= spinNanos) {
+                    wasBusy = sleepUntilWoken();
                 }
             }
         }

@@ -87,6 +87,11 @@ abstract class Agent {
         });
     }
 
+    /** Returns whether nothing has happened to it since a tick found nothing to do. Then nothing waits for a completion. */
+    final boolean isQuiet() {
+        return quietUntil > 0;
+    }
+
     final boolean hasJobs() {
         return jobs > 0;
     }

@@ -16,7 +16,7 @@ import org.jspecify.annotations.Nullable;
 /** The life of one endpoint, from its first frame until no rail touches any memory. Its public members are for any thread. */
 public final class Connection extends Agent implements Rail.Observer {
     /** Firewalls and load balancers drop a TCP connection that has been idle for a minute or more. */
-    private static final long PING_NANOS = TimeUnit.SECONDS.toNanos(20);
+    private static final long PING_NANOS = TimeUnit.SECONDS.toNanos(30);
 
     private enum State {
         /** It waits for the peer's hello. */

@@ -6,10 +6,13 @@ import io.verbs4j.transport.internal.memory.Slot;
 
 /** The memory that an endpoint has from its start, so that short messages never wait for any. Taking it is slow work. */
 record EndpointMemory(Slot outgoing, Slot incoming) {
+    /** A message can leave in parts, but a handler gets it whole. This much holds the keys of a message on any number of rails. */
+    private static final int OUTGOING_BYTES = 2 << 10;
+
     static EndpointMemory take(SlabPool pool) {
-        Slot outgoing = take(pool, ChunkQueue.OWN_BYTES);
+        Slot outgoing = take(pool, OUTGOING_BYTES);
         try {
-            return new EndpointMemory(outgoing, take(pool, ChunkQueue.OWN_BYTES));
+            return new EndpointMemory(outgoing, take(pool, ChunkQueue.SHORT_RECORD_BYTES));
         } catch (RuntimeException | OutOfMemoryError refused) {
             outgoing.free();
             throw refused;

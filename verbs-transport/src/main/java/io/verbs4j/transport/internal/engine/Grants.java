@@ -202,7 +202,7 @@ public final class Grants implements Binding.Owner {
     }
 
     boolean isQuiet() {
-        return announced.isEmpty();
+        return announced.isEmpty() && toBind.isEmpty() && toInvalidate.isEmpty();
     }
 
     /** Ends all of them. Requests are refused already, and every rail has been retired. */

@@ -260,7 +260,9 @@ final class Rail implements Link.Listener {
     public void onCompleted() {
         try {
             if (!isLost()) {
-                agent.touch();
+                if (!agent.isQuiet()) {
+                    agent.touch();
+                }
                 sends.complete();
             }
         } catch (RuntimeException | Error thrown) {

@@ -9,7 +9,7 @@ import io.verbs4j.transport.internal.wire.RecordHeader;
 import java.lang.foreign.MemorySegment;
 
 /**
- * Writes records into the outgoing stream. A short record counts only once all of it is written, so a copy that throws leaves
+ * Writes records into the outgoing stream. A reserved record counts only once all of it is written, so a copy that throws leaves
  * nothing behind. Its outbox's lock guards it.
  */
 final class RecordWriter {
@@ -74,12 +74,16 @@ final class RecordWriter {
 
     /** Returns whether {@link #append} would get anywhere. */
     boolean hasRoomFor(Send send) {
-        return chunks.makeRoom(send.length > RecordHeader.MAX_SHORT ? BYTES : BYTES + padded(send.length));
+        return chunks.makeRoom(goesInParts(send) ? BYTES : BYTES + padded(send.length));
+    }
+
+    private boolean goesInParts(Send send) {
+        return send.length > RecordHeader.MAX_SHORT || !chunks.fitsOwnChunk(BYTES + padded(send.length));
     }
 
     /** Copies as much of the message as there is room for, and returns whether that was the rest of it. */
     boolean append(Send send) {
-        if (send.length <= RecordHeader.MAX_SHORT) {
+        if (!goesInParts(send)) {
             boolean fits = reserve(send.length);
             if (fits) {
                 send.copyTo(segment(), bodyOffset(), send.length);

@@ -17,7 +17,7 @@ import org.jspecify.annotations.Nullable;
  */
 final class Sender implements SendQueue.Work {
     private static final int CONTROL_SLOTS = 4;
-    private static final int SIGNAL_EVERY = 4;
+    private static final int SIGNAL_EVERY = 8;
 
     private final Agent agent;
     private final Outbox outbox;
@@ -206,7 +206,7 @@ final class Sender implements SendQueue.Work {
     }
 
     /** Sends the heartbeat and the acknowledgements that no message has carried, and gives up memory that is not needed. */
-    void tick(long heartbeatNanos) {
+    void tick(long heartbeatNanos, boolean mayPost) {
         long time = agent.clock.time();
         controlDue |= reportedReceived < receiver.received()
                 || reportedHeard < notices.heard()
@@ -222,13 +222,23 @@ final class Sender implements SendQueue.Work {
             secondBeganAt = time;
             writtenBefore = written;
         }
+        if (controlDue && mayPost && rail != null && rail.works() && !positionDue && posted >= acknowledged) {
+            postControl(rail); // For an idle endpoint that is all, and much cheaper than an advance.
+        }
         if (controlDue || shrinking || outbox.wasBlocked()) {
             agent.touch();
         }
     }
 
-    /** Returns whether it needs no tick before the next heartbeat. */
+    /** Returns whether it needs neither a tick nor a completion before the next heartbeat. */
     boolean isQuiet() {
-        return wantedClass() == 0 && !mayHaveBorrowed && !controlDue && !shrinking && !outbox.wasBlocked();
+        return wantedClass() == 0
+                && !mayHaveBorrowed
+                && !outbox.wasBlocked()
+                && posted == written
+                && !positionDue
+                && !notices.hasUnsent()
+                && rail != null
+                && !isControlDue(rail);
     }
 }

@@ -215,7 +215,7 @@ public final class Session {
         }
         grants.checkDeadline();
         rails.checkDeadline();
-        sender.tick(heartbeatNanos);
+        sender.tick(heartbeatNanos, grants.isQuiet());
         boolean inboxIsQuiet = stalemate.tick();
         if (closing.hasBegun() || receiver.isStalled()) {
             agent.touch();

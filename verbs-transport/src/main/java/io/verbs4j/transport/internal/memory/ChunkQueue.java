@@ -8,8 +8,8 @@ import org.jspecify.annotations.Nullable;
  * while it is busy and the pool is ample. A position counts all bytes that were ever added. Not thread-safe.
  */
 public final class ChunkQueue {
-    /** The size of the chunk that a queue always has. It holds any short message. */
-    public static final int OWN_BYTES = 8 << 10;
+    /** The size of the longest short record, which any borrowed chunk holds. */
+    public static final int SHORT_RECORD_BYTES = 8 << 10;
 
     /** A piece of the queue. The queue's bytes from its start to its end lie in it without a gap. */
     public static final class Chunk {
@@ -51,7 +51,7 @@ public final class ChunkQueue {
     public ChunkQueue(SlabPool pool, Slot slot, int window, int largestPacket) {
         this.pool = pool;
         this.window = window;
-        borrowedSize = Math.max(OWN_BYTES, largestPacket);
+        borrowedSize = Math.max(SHORT_RECORD_BYTES, largestPacket);
         own = new Chunk(slot);
         first = own;
         last = startAtTail(own);
@@ -86,19 +86,22 @@ public final class ChunkQueue {
         return last.slot.size - (int) (tail - last.start);
     }
 
-    /** Tries to make room for so many bytes in one chunk, up to {@link #OWN_BYTES}. */
+    /** Returns whether {@link #makeRoom} is sure to succeed for so many bytes once the queue is empty. */
+    public boolean fitsOwnChunk(int bytes) {
+        return bytes <= own.slot.size;
+    }
+
+    /** Tries to make room for so many bytes in one chunk, up to {@link #SHORT_RECORD_BYTES}. */
     public boolean makeRoom(int bytes) {
         if (room() >= bytes) {
             return true;
         }
-        if (head == tail) {
+        if (head == tail && last.slot.size >= bytes) {
             startAtTail(last);
             return true;
         }
-        Chunk next = spare;
-        if (next != null) {
-            spare = next.next;
-        } else {
+        Chunk next = takeSpare(bytes);
+        if (next == null) {
             Slot slot = borrowed < window ? pool.takeSpare(borrowedSize) : null;
             if (slot == null) {
                 return false;
@@ -110,6 +113,18 @@ public final class ChunkQueue {
         last.next = next;
         last = startAtTail(next);
         return true;
+    }
+
+    /** Only the queue's own chunk can be too small. */
+    private @Nullable Chunk takeSpare(int bytes) {
+        Chunk top = spare;
+        if (top == null || top.slot.size >= bytes) {
+            spare = top == null ? null : top.next;
+            return top;
+        }
+        Chunk second = top.next;
+        top.next = second == null ? null : second.next;
+        return second;
     }
 
     private Chunk startAtTail(Chunk chunk) {

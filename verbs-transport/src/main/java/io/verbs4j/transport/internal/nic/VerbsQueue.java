@@ -67,13 +67,23 @@ final class VerbsQueue implements LinkQueue {
             if (slot == old.length()) {
                 int most = nic.device.attributes().maxCompletions() / ENTRIES_PER_LINK;
                 int capacity = Math.min(slot + slot / 4, Math.max(slot + 1, most));
-                queue.resize(capacity * ENTRIES_PER_LINK);
+                grow(capacity * ENTRIES_PER_LINK);
                 AtomicReferenceArray<@Nullable VerbsLink> larger = new AtomicReferenceArray<>(capacity);
                 IntStream.range(0, slot).forEach(index -> larger.set(index, old.get(index)));
                 links = larger;
             }
             usedSlots.set(slot);
             return ++serial << Integer.SIZE | slot;
+        }
+    }
+
+    /** The library doubles a size, for devices that deepen their queues. Our links never use that depth, so half is enough. */
+    private void grow(int entries) {
+        if (queue.capacity() < entries) {
+            queue.resize(entries / 2 + 1);
+        }
+        if (queue.capacity() < entries) {
+            queue.resize(entries);
         }
     }
 
