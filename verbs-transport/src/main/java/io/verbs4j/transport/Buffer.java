@@ -2,7 +2,6 @@ package io.verbs4j.transport;
 
 import io.verbs4j.transport.internal.memory.Block;
 import java.lang.foreign.Arena;
-import io.verbs4j.transport.internal.nic.Memory;
 import java.lang.foreign.MemorySegment;
 import java.util.Objects;
 import org.jspecify.annotations.Nullable;
@@ -39,6 +38,7 @@ public final class Buffer implements AutoCloseable {
      *
      * @throws UnsupportedOperationException for a GPU's memory
      */
+    @SuppressWarnings("MustBeClosedChecker") // The last close closes the arena.
     public synchronized MemorySegment segment() {
         requireOpen();
         if (!block.memory.isHostMemory()) {

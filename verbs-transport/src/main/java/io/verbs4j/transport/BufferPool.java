@@ -1,9 +1,9 @@
 package io.verbs4j.transport;
 
-import io.verbs4j.transport.internal.memory.Block;
 import io.verbs4j.transport.internal.concurrent.SpinLock;
 import io.verbs4j.transport.internal.driver.Driver;
 import io.verbs4j.transport.internal.driver.Waits;
+import io.verbs4j.transport.internal.memory.Block;
 import io.verbs4j.transport.internal.nic.Memory;
 import java.time.Duration;
 import java.util.ArrayDeque;

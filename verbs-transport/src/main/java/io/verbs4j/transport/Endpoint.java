@@ -1,5 +1,6 @@
 package io.verbs4j.transport;
 
+import io.verbs4j.Access;
 import io.verbs4j.transport.internal.engine.Binding;
 import io.verbs4j.transport.internal.engine.Connection;
 import io.verbs4j.transport.internal.engine.Operation;
@@ -8,18 +9,17 @@ import io.verbs4j.transport.internal.engine.Session;
 import io.verbs4j.transport.internal.engine.Transfer;
 import io.verbs4j.transport.internal.memory.Block;
 import java.lang.foreign.Arena;
-import java.util.Objects;
-import java.util.function.Consumer;
-import java.util.function.Supplier;
-import org.jspecify.annotations.Nullable;
-import io.verbs4j.Access;
 import java.lang.foreign.MemorySegment;
 import java.net.InetSocketAddress;
 import java.time.Duration;
 import java.util.List;
+import java.util.Objects;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.TimeUnit;
+import java.util.function.Consumer;
+import java.util.function.Supplier;
+import org.jspecify.annotations.Nullable;
 
 /**
  * One end of a connection to a peer. Thread-safe.

@@ -1,6 +1,7 @@
 package io.verbs4j.transport;
 
 import java.net.InetSocketAddress;
+
 /**
  * Hears what happens on endpoints. For one endpoint its methods are called one at a time, and in order. They may block, which
  * slows only that endpoint's sender. If one throws, that endpoint ends.

@@ -58,7 +58,8 @@ final class Member implements Connection.Observer {
     public void onFailedToOpen(Failure cause) {
         transport.members.remove(this);
         if (isServer && cause.cause() instanceof Hello.OtherVersionException differs) {
-            transport.members.warnOfClient("Refused the client at " + connection.peer() + ": " + differs.getMessage() + ".");
+            transport.members.warnOfClient(
+                    "Refused the client at " + connection.peer() + ": " + differs.getMessage() + ".");
         }
     }
 

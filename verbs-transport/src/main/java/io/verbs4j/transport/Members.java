@@ -1,5 +1,7 @@
 package io.verbs4j.transport;
 
+import io.verbs4j.transport.internal.concurrent.SpinLock;
+import io.verbs4j.transport.internal.concurrent.Uncaught;
 import io.verbs4j.transport.internal.control.ControlChannel;
 import io.verbs4j.transport.internal.driver.Callback;
 import io.verbs4j.transport.internal.driver.Driver;
@@ -8,8 +10,6 @@ import io.verbs4j.transport.internal.engine.Connection;
 import io.verbs4j.transport.internal.engine.Counts;
 import io.verbs4j.transport.internal.engine.Failure;
 import io.verbs4j.transport.internal.engine.Operation;
-import io.verbs4j.transport.internal.concurrent.SpinLock;
-import io.verbs4j.transport.internal.concurrent.Uncaught;
 import io.verbs4j.transport.internal.wire.Hello;
 import java.net.InetSocketAddress;
 import java.time.Duration;
@@ -99,7 +99,9 @@ final class Members {
             return;
         }
         Connection connection = new Connection(
-                driver.engine(), control, TIMEOUTS_TO_CONNECT * options.peerTimeout().toNanos());
+                driver.engine(),
+                control,
+                TIMEOUTS_TO_CONNECT * options.peerTimeout().toNanos());
         Member member = new Member(transport, driver, connection, handler, true);
         if (!add(member, () -> connection.startAsServer(member))) {
             refuse(control, "it is shutting down");

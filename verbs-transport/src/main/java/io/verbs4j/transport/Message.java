@@ -81,6 +81,7 @@ public final class Message {
      * {@return its bytes where they lie, without a copy} The segment is read-only and starts at a multiple of 8. It belongs to this
      * thread, and throws {@link IllegalStateException} once {@code onMessage} has returned.
      */
+    @SuppressWarnings("MustBeClosedChecker") // The end of the handler's call closes the arena.
     public MemorySegment view() {
         int size = length();
         if (views == null) {

@@ -1,6 +1,7 @@
 package io.verbs4j.transport;
 
 import io.verbs4j.transport.internal.engine.Counts;
+
 /** What an endpoint, or all endpoints of a transport, had done when it was asked. */
 public final class Statistics {
     private final Counts counts;

@@ -1,9 +1,9 @@
 package io.verbs4j.transport;
 
+import io.verbs4j.Gpu;
 import io.verbs4j.transport.internal.driver.CallerDriver;
 import io.verbs4j.transport.internal.engine.Host;
 import io.verbs4j.transport.internal.memory.Block;
-import io.verbs4j.Gpu;
 import io.verbs4j.transport.internal.nic.InProcessProvider;
 import io.verbs4j.transport.internal.nic.Memory;
 import io.verbs4j.transport.internal.nic.Nic;
@@ -12,18 +12,12 @@ import io.verbs4j.transport.internal.nic.VerbsProvider;
 import io.verbs4j.transport.internal.nic.VerbsSettings;
 import java.io.IOException;
 import java.net.InetSocketAddress;
-import java.net.Proxy;
-import java.net.Socket;
 import java.nio.channels.FileChannel;
 import java.time.Duration;
-import java.util.List;
 import java.util.Objects;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
-import java.util.concurrent.ExecutorService;
-import java.util.concurrent.SynchronousQueue;
-import java.util.concurrent.ThreadPoolExecutor;
 import java.util.concurrent.TimeUnit;
 import java.util.function.LongFunction;
 

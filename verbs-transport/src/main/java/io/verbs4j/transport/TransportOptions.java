@@ -1,10 +1,10 @@
 package io.verbs4j.transport;
 
 import io.verbs4j.transport.internal.wire.Credits;
-import java.util.OptionalLong;
 import io.verbs4j.transport.internal.wire.Hello;
 import java.time.Duration;
 import java.util.List;
+import java.util.OptionalLong;
 import java.util.function.Consumer;
 
 /** The settings of a {@link Transport}. Immutable: each setter returns a changed copy. */

@@ -28,7 +28,9 @@ import java.nio.file.Path;
 import java.time.Duration;
 import java.util.Arrays;
 import java.util.List;
+import java.util.concurrent.BlockingQueue;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.LinkedBlockingQueue;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.RepeatedTest;
@@ -38,7 +40,6 @@ import org.junit.jupiter.api.Timeout;
 import org.junit.jupiter.api.function.Executable;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
-import org.junit.jupiter.params.provider.ValueSource;
 
 /** Peers and rails that fail, on real devices. */
 @Rdma.Required
@@ -50,9 +51,20 @@ class FailuresTest {
     }
 
     @ParameterizedTest
+    @Tag(Mlx5Rig.ONLY)
+    @CsvSource({"KILL, was killed", "STOP, is frozen"})
+    void serverThatIsKilledOrFrozenIsNoticedOnce(String signal, String cause) throws Exception {
+        noticeOnce(signal, true, cause);
+    }
+
+    @ParameterizedTest
     @Tag("slow")
     @CsvSource({"KILL, true, was killed", "KILL, false, was killed", "STOP, true, is frozen", "STOP, false, is frozen"})
     void peerThatIsKilledOrFrozenIsNoticedOnce(String signal, boolean peerListens, String cause) throws Exception {
+        noticeOnce(signal, peerListens, cause);
+    }
+
+    private static void noticeOnce(String signal, boolean peerListens, String cause) throws Exception {
         Peer heard = new Peer();
         try (Transport transport = on(Rdma.device());
                 Program peer = peerListens
@@ -111,11 +123,8 @@ class FailuresTest {
         }
     }
 
-    @ParameterizedTest
-    @Tag(SoftRoce.GUEST)
-    @Tag("slow")
-    @ValueSource(booleans = {true, false})
-    void transferAndMessagesSurviveARailThatIsCut(boolean carriesMessages) throws Throwable {
+    /** Runs the test with a second rail, from rxe2 to rxe3, whose way out has this queueing discipline. */
+    private static void withSecondRail(String discipline, Executable test) throws Throwable {
         SoftRoce.inGuest("""
                 ip link add veth2 mtu 9000 type veth peer name veth3 mtu 9000
                 modprobe sch_netem
@@ -125,23 +134,93 @@ class FailuresTest {
                   ip link set veth$i up
                 done
                 for i in 2 3; do rdma link add rxe$i type rxe netdev veth$i; done
-                tc qdisc add dev veth2 root netem rate 8mbit limit 10000
-                """);
-        try (Pair pair = carriesMessages
-                ? new Pair(on("rxe2", "rxe0"), on("rxe3", "rxe1"))
-                : new Pair(on("rxe0", "rxe2"), on("rxe1", "rxe3"))) {
-            assertThat(pair.client.rails()).hasSize(2);
-            // At the rail's rate its chunks take seconds, so the cut comes in the middle of them.
-            transferAcross(
-                    pair,
-                    12 << 20,
-                    () -> SoftRoce.inGuest(
-                            "tc qdisc replace dev veth2 root netem loss 100%; tc qdisc add dev veth3 root netem loss 100%"));
-
-            assertThat(pair.client.rails()).containsExactly("rxe0 port 1");
-            assertThat(pair.client.statistics().railsLost()).isOne();
+                tc qdisc add dev veth2 root netem limit 10000\s""" + discipline);
+        try {
+            test.execute();
         } finally {
             SoftRoce.inGuest("rdma link delete rxe2; rdma link delete rxe3; ip link delete veth2");
+        }
+    }
+
+    @Test
+    @Tag(SoftRoce.GUEST)
+    void transferAndMessagesSurviveACutOfTheRailOfTheMessages() throws Throwable {
+        surviveACut(true);
+    }
+
+    @Test
+    @Tag(SoftRoce.GUEST)
+    @Tag("slow")
+    void transferAndMessagesSurviveACutOfAnotherRail() throws Throwable {
+        surviveACut(false);
+    }
+
+    private static void surviveACut(boolean ofMessages) throws Throwable {
+        withSecondRail("rate 8mbit", () -> {
+            try (Pair pair = ofMessages
+                    ? new Pair(on("rxe2", "rxe0"), on("rxe3", "rxe1"))
+                    : new Pair(on("rxe0", "rxe2"), on("rxe1", "rxe3"))) {
+                assertThat(pair.client.rails()).hasSize(2);
+                // At the rail's rate its chunks take seconds, so the cut comes in the middle of them.
+                transferAcross(
+                        pair,
+                        12 << 20,
+                        () -> SoftRoce.inGuest(
+                                "tc qdisc replace dev veth2 root netem loss 100%; tc qdisc add dev veth3 root netem loss 100%"));
+
+                assertThat(pair.client.rails()).containsExactly("rxe0 port 1");
+                assertThat(pair.client.statistics().railsLost()).isOne();
+            }
+        });
+    }
+
+    /** The second rail holds the first write's packets back, as a paused switch does, until the second write has succeeded. */
+    @Test
+    @Tag(SoftRoce.GUEST)
+    void latePacketsOfALostRailDoNotLandOnANewerWrite() throws Throwable {
+        Duration delay = Duration.ofSeconds(6);
+        int size = 64 << 10;
+        withSecondRail("delay 0s", () -> {
+            try (Pair pair = new Pair(on("rxe0", "rxe2"), on("rxe1", "rxe3"));
+                    Buffer older = filled(pair.clientSide, bytes(size, 1));
+                    Buffer newer = filled(pair.clientSide, bytes(size, 2));
+                    Buffer target = filled(pair.serverSide, new byte[size]);
+                    Grant grant = pair.grant(target, Access.REMOTE_WRITE)) {
+                SoftRoce.inGuest("tc qdisc replace dev veth2 root netem delay " + delay.toSeconds() + "s");
+                pair.client.write(older, grant.remote()).join();
+                pair.client.write(newer, grant.remote()).join();
+                Thread.sleep(delay);
+
+                assertSame(contents(target), bytes(size, 2));
+                assertThat(pair.client.statistics().railsLost()).isOne();
+            }
+        });
+    }
+
+    @Test
+    @Tag(Mlx5Rig.ONLY)
+    void resetOfANicWhileMessagesGetTheirMemoryEndsNoEndpoint() throws Exception {
+        for (int run = 0; run < 6; run++) {
+            try (Pair pair = new Pair(on(Rdma.device(), Rdma.peerDevice()), on(Rdma.device(), Rdma.peerDevice()));
+                    Buffer data = filled(pair.clientSide, bytes(600_000, 1))) {
+                BlockingQueue<Buffer> kept = new LinkedBlockingQueue<>();
+                pair.atServer.action = (endpoint, message) -> kept.add(message.keep());
+                List<Endpoint> senders = Stream.generate(() -> pair.connect(pair.atClient))
+                        .limit(16)
+                        .toList();
+                List<CompletableFuture<Void>> sends = IntStream.range(0, 64)
+                        .mapToObj(number -> senders.get(number % 16).send(data, 0, 600_000))
+                        .toList();
+                sends.get(8).join();
+                Files.writeString(Path.of(System.getenv("MLX5RIG_TREE"), "reset-" + Rdma.device()), "" + run);
+                sends.forEach(CompletableFuture::join);
+
+                for (int count = 0; count < 64; count++) {
+                    assertSame(contents(next(kept)), bytes(600_000, 1));
+                }
+                await(() -> pair.client.rails().size() == 1);
+                assertThat(List.of(pair.atClient.ends, pair.atServer.ends)).allMatch(BlockingQueue::isEmpty);
+            }
         }
     }
 
@@ -160,10 +239,20 @@ class FailuresTest {
     }
 
     /** A fault shows only when the loss hits a certain packet, so one run proves little. */
-    @RepeatedTest(15)
+    @RepeatedTest(14)
     @Tag(SoftRoce.GUEST)
     @Tag("slow")
+    void everyByteArrivesUnderLossAgainAndAgain() throws Throwable {
+        transferUnderLoss();
+    }
+
+    @Test
+    @Tag(SoftRoce.GUEST)
     void everyByteArrivesUnderLoss() throws Throwable {
+        transferUnderLoss();
+    }
+
+    private static void transferUnderLoss() throws Throwable {
         try (Pair pair = new Pair(on(Rdma.device()), on(Rdma.peerDevice()));
                 PacketLoss loss = new PacketLoss(5)) {
             transferAcross(pair, 1 << 20, () -> {});
@@ -173,7 +262,9 @@ class FailuresTest {
     }
 
     private record Footprint(long descriptors, long registeredBytes, String pinned, long heap) {
-        static Footprint now() throws IOException {
+        /** Sockets wait a second for their peers, and unused memory is freed after two. */
+        static Footprint atRest() throws IOException, InterruptedException {
+            Thread.sleep(Duration.ofSeconds(4));
             System.gc();
             try (Stream<Path> descriptors = Files.list(Path.of("/proc/self/fd"))) {
                 return new Footprint(
@@ -195,9 +286,9 @@ class FailuresTest {
     void reconnectingLeavesNothingBehind() throws Exception {
         try (Pair pair = new Pair(on(Rdma.device()), on(Rdma.peerDevice()))) {
             reconnect(pair, 20);
-            Footprint before = Footprint.now();
+            Footprint before = Footprint.atRest();
             reconnect(pair, 1000);
-            Footprint after = Footprint.now();
+            Footprint after = Footprint.atRest();
 
             assertThat(after.descriptors).isLessThanOrEqualTo(before.descriptors);
             assertThat(List.of(after.registeredBytes, after.pinned))
@@ -222,7 +313,7 @@ class FailuresTest {
 
     @Test
     @Tag(Rdma.STAND_IN_CUDA)
-    void gpuMemoryIsReadAndSent() throws Exception {
+    void gpuMemoryIsReadIntoWrittenAndSent() throws Exception {
         try (Pair pair = new Pair(on(Rdma.device()), on(Rdma.peerDevice()));
                 Buffer onGpu = pair.clientSide.newPool(Gpu.at(0), 300_000, 1).take(WAIT);
                 Buffer remote = filled(pair.serverSide, bytes(300_000, 1));
@@ -232,6 +323,13 @@ class FailuresTest {
 
             assertSame(contents(onGpu), bytes(300_000, 1));
             assertSame(next(pair.atServer.messages), Arrays.copyOfRange(bytes(300_000, 1), 7, 17));
+            try (Buffer source = filled(pair.serverSide, bytes(300_000, 2));
+                    Grant writable = pair.client
+                            .grant(onGpu, 0, 300_000, Access.REMOTE_WRITE)
+                            .join()) {
+                pair.server.write(source, writable.remote()).join();
+                assertSame(contents(onGpu), bytes(300_000, 2));
+            }
             assertThatThrownBy(onGpu::segment).isInstanceOf(UnsupportedOperationException.class);
         }
     }

@@ -21,7 +21,8 @@ final class JucxWorkloads {
     private static final MethodHandle STEP_NIC = Linker.nativeLinker()
             .downcallHandle(
                     SymbolLookup.libraryLookup(Built.rigLibrary(), Arena.global())
-                            .find("mlx5rig_step").orElseThrow(),
+                            .find("mlx5rig_step")
+                            .orElseThrow(),
                     FunctionDescriptor.ofVoid(),
                     Linker.Option.critical(false));
 

@@ -185,9 +185,7 @@ final class TransportWorkloads {
         long heap = usedHeap();
         long resident = residentBytes();
         connectAndRest(server, count / 2);
-        double[] figures = {
-            (double) (usedHeap() - heap) / count, (double) (residentBytes() - resident) / count, 0
-        };
+        double[] figures = {(double) (usedHeap() - heap) / count, (double) (residentBytes() - resident) / count, 0};
         long busy = transportCpuNanos();
         Thread.sleep(Duration.ofSeconds(20));
         figures[2] = (double) (transportCpuNanos() - busy) / 20e9;

@@ -49,7 +49,8 @@ public final class TransportCommand implements Callable<Integer> {
 
     @Override
     public Integer call() throws IOException, InterruptedException {
-        // These variables concern only the rig. Its NIC's thread would compete for the cores, so each contender steps it.
+        // These variables concern only the rig. Its NIC's thread would compete for the cores, so each contender steps
+        // it.
         Map<String, String> stepped = Map.of(
                 "MLX5RIG_THREAD", "0",
                 "MLX5RIG_MODE", "move",

@@ -58,21 +58,21 @@ final class Application implements Handler {
         counted += isCounted ? 1 : 0;
         unfinished++;
         CompletableFuture<?> _ = future.whenComplete((value, thrown) -> {
-                    unfinished--;
-                    Reason reason = thrown == null ? null : ((TransportException) thrown).reason();
-                    world.check(
-                            reason == null
-                                    || isExcused()
-                                    || List.of(allowed).contains(reason)
-                                    || (isWindingDown() && (reason == Reason.CLOSED || reason == Reason.PEER_CLOSED)),
-                            "A request failed for no good reason: %s",
-                            thrown);
-                    try {
-                        then.accept(value, reason);
-                    } catch (RuntimeException | Error failure) {
-                        world.report(failure);
-                    }
-                });
+            unfinished--;
+            Reason reason = thrown == null ? null : ((TransportException) thrown).reason();
+            world.check(
+                    reason == null
+                            || isExcused()
+                            || List.of(allowed).contains(reason)
+                            || (isWindingDown() && (reason == Reason.CLOSED || reason == Reason.PEER_CLOSED)),
+                    "A request failed for no good reason: %s",
+                    thrown);
+            try {
+                then.accept(value, reason);
+            } catch (RuntimeException | Error failure) {
+                world.report(failure);
+            }
+        });
     }
 
     private int anyLength() {
@@ -237,7 +237,8 @@ final class Application implements Handler {
     @Override
     public void onMessage(Endpoint from, Message message) {
         world.check(connected && ending == null, "A message came outside the connection.");
-        byte[] bytes = world.chance(0.5) ? message.toByteArray() : message.view().toArray(JAVA_BYTE);
+        byte[] bytes =
+                world.chance(0.5) ? message.toByteArray() : message.view().toArray(JAVA_BYTE);
         peer.outgoing.onArrival(bytes);
         if (bytes.length > 8184 && world.chance(0.2)) {
             keepAWhile(message.keep(), bytes);
@@ -270,7 +271,9 @@ final class Application implements Handler {
     public void onDisconnected(Endpoint from, TransportException cause) {
         world.check(connected && ending == null, "A handler heard of an end without a beginning.");
         world.check(
-                isExcused() || (isWindingDown() && List.of(Reason.CLOSED, Reason.PEER_CLOSED).contains(cause.reason())),
+                isExcused()
+                        || (isWindingDown()
+                                && List.of(Reason.CLOSED, Reason.PEER_CLOSED).contains(cause.reason())),
                 "An endpoint ended for no good reason: %s",
                 cause);
         ending = cause;

@@ -91,7 +91,8 @@ final class SharedRange {
     private List<Range> rangesOf(RemoteBuffer remote) {
         int cut = world.random.nextInt(length);
         return List.of(
-                new Range(local.buffer(), cut, remote, cut, length - cut), new Range(local.buffer(), 0, remote, 0, cut));
+                new Range(local.buffer(), cut, remote, cut, length - cut),
+                new Range(local.buffer(), 0, remote, 0, cut));
     }
 
     private void transfer(boolean writes) {
@@ -110,8 +111,7 @@ final class SharedRange {
                 true,
                 (_, failure) -> {
                     busy = false;
-                    world.check(
-                            failure != Reason.ACCESS_DENIED || state != State.GRANTED, "A live grant was refused.");
+                    world.check(failure != Reason.ACCESS_DENIED || state != State.GRANTED, "A live grant was refused.");
                     if (failure == null && writes) {
                         atHome.expect(bytes, "after the last write succeeded");
                     } else if (failure == null && bytes != null) {

@@ -22,6 +22,7 @@ import java.util.function.Consumer;
 final class SimulatedLink implements Link {
     private record Range(SimulatedMemory memory, long offset, long length, List<Access> access) {}
 
+    @SuppressWarnings("ArrayRecordComponent") // Two payloads are equal only if they are the same.
     private record Payload(SimulatedMemory memory, long offset, byte[] bytes) {}
 
     private static final class Request {
@@ -163,7 +164,7 @@ final class SimulatedLink implements Link {
     private void landLater(Payload payload) {
         unlanded.add(payload);
         world.after(world.spread(100, fabric.longestLanding), () -> {
-            while (unlanded.stream().anyMatch(each -> each == payload)) {
+            while (unlanded.contains(payload)) {
                 store(unlanded.removeFirst());
             }
         });

@@ -48,6 +48,7 @@ final class SimulatedProvider implements Provider {
         }
     }
 
+    @SuppressWarnings("MustBeClosedChecker") // The memory closes its arena.
     SimulatedMemory allocateForUser(long length, boolean onGpu) {
         Arena arena = Arena.ofConfined();
         SimulatedMemory memory = new SimulatedMemory(this, arena, arena.allocate(length, Long.BYTES), onGpu);

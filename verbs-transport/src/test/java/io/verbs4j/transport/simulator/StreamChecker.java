@@ -22,7 +22,7 @@ final class StreamChecker {
 
     /** The send threw, or the user had asked for its refusal by shutting down. */
     void withdraw(byte[] message) {
-        sent.removeIf(each -> each == message);
+        sent.remove(message);
     }
 
     void onArrival(byte[] message) {
@@ -45,6 +45,11 @@ final class StreamChecker {
     }
 
     void checkPromise(Throwable ending) {
-        world.check(arrived >= promised, "A shutdown succeeded, but only %d of %d messages came before %s", arrived, promised, ending);
+        world.check(
+                arrived >= promised,
+                "A shutdown succeeded, but only %d of %d messages came before %s",
+                arrived,
+                promised,
+                ending);
     }
 }

@@ -66,6 +66,7 @@ final class World {
         violation = violation == null ? failure : violation;
     }
 
+    @SuppressWarnings("AnnotateFormatMethod") // The annotation is not on the class path.
     void check(boolean holds, String otherwise, Object... details) {
         if (!holds) {
             report(new AssertionError("At " + now / MICROSECOND + " µs: " + otherwise.formatted(details)));

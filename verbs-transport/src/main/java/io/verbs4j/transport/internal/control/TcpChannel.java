@@ -11,7 +11,6 @@ import java.nio.ByteBuffer;
 import java.nio.channels.SelectionKey;
 import java.nio.channels.SocketChannel;
 import java.util.ArrayDeque;
-import java.util.Arrays;
 import java.util.List;
 import java.util.Objects;
 import java.util.Queue;
@@ -103,7 +102,8 @@ final class TcpChannel implements ControlChannel {
             received.add(frame);
             onNews.run();
         }
-        partial = Arrays.copyOfRange(input.array(), input.position(), input.limit());
+        partial = input.hasRemaining() ? new byte[input.remaining()] : NOTHING;
+        input.get(partial);
     }
 
     private static void requireFew(int frames) throws ProtocolException {

@@ -76,8 +76,8 @@ public final class TcpNetwork implements ControlNetwork {
                 if (client == null) {
                     return;
                 }
-                TcpChannel channel = new TcpChannel(
-                        this, (InetSocketAddress) client.socket().getRemoteSocketAddress());
+                TcpChannel channel =
+                        new TcpChannel(this, (InetSocketAddress) client.socket().getRemoteSocketAddress());
                 channel.adopt(client);
                 onClient.accept(channel);
             }

@@ -79,7 +79,8 @@ final class Backlog {
         return sealed || broken != null || (outputShut && !outputConfirmed);
     }
 
-    @Nullable Failure refusal() {
+    @Nullable
+    Failure refusal() {
         Failure cause = broken;
         cause = cause != null ? cause : admission.check();
         return cause == null && outputShut ? OUTPUT_SHUT : cause;

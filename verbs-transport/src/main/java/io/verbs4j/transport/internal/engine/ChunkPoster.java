@@ -52,7 +52,7 @@ final class ChunkPoster {
     void read(SendQueue.Work work, int index, Transfer.Part part, GrantKeys.OnRail keys, long offset, int length) {
         Memory local = part.memory();
         boolean signaled = local.isHostMemory();
-        if (signaled || local.marker() != afterReads) {
+        if (signaled || !local.marker().equals(afterReads)) {
             flush();
         }
         sends.add(work, index, offset, length, signaled);

@@ -102,8 +102,8 @@ final class Closing {
             return;
         }
         state = State.SEALED;
-        outbox.locked(backlog ->
-                backlog.seal(receiver.hasDropped() ? RecordHeader.LAST_AFTER_DROPPING : RecordHeader.LAST));
+        outbox.locked(
+                backlog -> backlog.seal(receiver.hasDropped() ? RecordHeader.LAST_AFTER_DROPPING : RecordHeader.LAST));
         agent.touch();
     }
 

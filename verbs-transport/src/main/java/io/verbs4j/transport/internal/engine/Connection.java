@@ -221,8 +221,8 @@ public final class Connection extends Agent implements Rail.Observer {
         switch (frame) {
             case Frame.Ping _ -> {}
             case Frame.RailDown(int rail, String why) -> rails.onPeerStopped(rail, "The peer said: " + why);
-            case Frame.Goodbye goodbye when wasOpened ->
-                end(Objects.requireNonNull(session).onGoodbye(goodbye));
+            case Frame.Goodbye goodbye
+            when wasOpened -> end(Objects.requireNonNull(session).onGoodbye(goodbye));
             default -> {
                 Frames.require(handshake != null);
                 Objects.requireNonNull(handshake).onFrame(frame);

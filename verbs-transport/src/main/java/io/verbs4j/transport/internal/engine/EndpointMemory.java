@@ -22,8 +22,9 @@ record EndpointMemory(Slot outgoing, Slot incoming) {
     static Slot take(SlabPool pool, int length) {
         Slot slot = pool.takeOrRegister(length);
         if (slot == null) {
-            throw new IllegalStateException("The transport's memory budget has no room for another endpoint, since its "
-                    + pool.limit() + " bytes for endpoints are in use. Raise memoryBudget, or the locked-memory limit.");
+            throw new IllegalStateException(
+                    "The transport's memory budget has no room for another endpoint, since its " + pool.limit()
+                            + " bytes for endpoints are in use. Raise memoryBudget, or the locked-memory limit.");
         }
         return slot;
     }

@@ -196,7 +196,7 @@ public final class Engine {
 
     void remove(Agent agent) {
         Agent last = agents.removeLast();
-        if (last != agent) {
+        if (!last.equals(agent)) {
             last.index = agent.index;
             agents.set(agent.index, last);
         }

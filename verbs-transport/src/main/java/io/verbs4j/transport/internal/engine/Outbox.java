@@ -19,7 +19,6 @@ public final class Outbox {
     private final RecordWriter writer;
     private final Backlog backlog;
 
-    
     private boolean wasBlocked;
 
     Outbox(Agent agent, Admission admission, ChunkQueue chunks, Grants grants) {

@@ -183,7 +183,8 @@ final class Receiver {
         length = RecordHeader.length(header);
         arrived = 0;
         agent.require(RecordHeader.hasSequence(header, sequence), "it sent a record out of its sequence");
-        agent.require(!heardLast && (!heardEndOfOutput || kind >= RecordHeader.LAST), "it sent a record after its last");
+        agent.require(
+                !heardLast && (!heardEndOfOutput || kind >= RecordHeader.LAST), "it sent a record after its last");
         switch (kind) {
             case RecordHeader.MESSAGE -> {
                 agent.require(length >= 0 && length <= agent.host.maxMessageSize, MALFORMED);

@@ -15,6 +15,7 @@ import java.util.UUID;
 import java.util.concurrent.ConcurrentHashMap;
 
 /** Two ports that reach the ports of any other such provider in this JVM, and copy bytes with the CPU. */
+@SuppressWarnings("MustBeClosedChecker") // Each memory closes its arena.
 public final class InProcessProvider implements Provider {
     /** The key of every provider's scratch bytes. */
     static final RemoteRegion SCRATCH = new RemoteRegion(0, GrantKeys.FLUSH_BYTES, 0);

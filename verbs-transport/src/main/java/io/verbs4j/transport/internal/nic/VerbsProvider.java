@@ -7,25 +7,25 @@ import io.verbs4j.Gpu;
 import io.verbs4j.GpuMemory;
 import io.verbs4j.LockedMemory;
 import io.verbs4j.MemoryLease;
-import io.verbs4j.ProtectionDomain;
-import io.verbs4j.transport.internal.wire.GrantKeys;
-import java.util.Map;
-import org.jspecify.annotations.Nullable;
 import io.verbs4j.MemoryRegion;
 import io.verbs4j.NoSuchDeviceException;
 import io.verbs4j.Port;
 import io.verbs4j.PortState;
+import io.verbs4j.ProtectionDomain;
 import io.verbs4j.VerbsException;
+import io.verbs4j.transport.internal.wire.GrantKeys;
 import io.verbs4j.transport.internal.wire.Hello;
 import java.io.IOException;
 import java.nio.channels.FileChannel;
 import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.function.Function;
+import org.jspecify.annotations.Nullable;
 
 /** The host's RDMA ports that are active when it opens. */
 public final class VerbsProvider implements Provider {

@@ -72,8 +72,7 @@ public final class Credits {
     /** Returns whether the peer needs its credits back now, even if that takes a packet of its own. */
     public boolean isReturnDue() {
         int peers = RECEIVES - held - unreturned;
-        return unreturned >= RETURN_AT
-                || (unreturned > 0 && peers <= (returnsAfterData ? KEPT_FOR_CONTROL : 1));
+        return unreturned >= RETURN_AT || (unreturned > 0 && peers <= (returnsAfterData ? KEPT_FOR_CONTROL : 1));
     }
 
     /** Books a packet that we send, and returns its header. */
