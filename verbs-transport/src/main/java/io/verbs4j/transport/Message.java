@@ -101,32 +101,9 @@ public final class Message {
         if (block != null && block.tryHold()) {
             return new Buffer(member.transport, block);
         }
-        Block copy = awaitSlot(size).toBlock(size);
+        Block copy = KeptMemory.take(member, size).toBlock(size);
         copyTo(0, copy.memory.segment(), copy.offset, size);
         return new Buffer(member.transport, copy);
-    }
-
-    private Slot awaitSlot(int size) {
-        SlabPool pool = member.transport.platform.host().messages;
-        Slot slot = pool.takeFree(size);
-        if (slot != null) {
-            return slot;
-        }
-        AtomicReference<@Nullable Slot> served = new AtomicReference<>();
-        SlabPool.Order order = pool.order(size, served::set);
-        Waits.awaitByPolling(
-                member.driver,
-                () -> served.get() != null,
-                member.transport.options.peerTimeout().multipliedBy(3).toNanos());
-        pool.cancel(order);
-        slot = served.get();
-        if (slot == null) {
-            throw new TransportException(
-                    TransportException.Reason.OUT_OF_RESOURCES,
-                    "The " + pool.limit() + " bytes that the memory budget has for messages stayed in use."
-                            + " Close the buffers of kept messages, or raise memoryBudget.");
-        }
-        return slot;
     }
 
     @Override

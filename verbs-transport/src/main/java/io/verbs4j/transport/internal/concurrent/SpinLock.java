@@ -21,7 +21,8 @@ public final class SpinLock {
 
     private void contend() {
         for (int spins = 0; held.get() || !held.compareAndSet(false, true); spins++) {
-            if (spins < SPINS) {
+            // A virtual thread that parks gives its carrier up, and may hold another of these locks.
+            if (spins < SPINS || Thread.currentThread().isVirtual()) {
                 Thread.onSpinWait();
             } else {
                 LockSupport.parkNanos(PAUSE_NANOS);

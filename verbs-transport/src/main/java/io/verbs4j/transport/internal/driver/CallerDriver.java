@@ -55,7 +55,7 @@ public final class CallerDriver implements Driver {
             lastCaller = Thread.currentThread();
             engine.setDriver(lastCaller);
         }
-        return (closed ? 0 : engine.poll(System.nanoTime())) + runCallbacks();
+        return engine.poll(System.nanoTime()) + runCallbacks();
     }
 
     private int runCallbacks() {
@@ -119,6 +119,7 @@ public final class CallerDriver implements Driver {
     @Override
     public void close() {
         closed = true;
+        engine.stop();
         wake();
         runCallbacks();
     }

@@ -96,6 +96,7 @@ public final class ThreadDriver implements Driver {
     @Override
     public void close() {
         closed = true;
+        engine.stop();
         LockSupport.unpark(first);
         LockSupport.unpark(second);
         giveAllToPools();

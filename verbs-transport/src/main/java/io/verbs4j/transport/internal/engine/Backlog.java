@@ -15,9 +15,6 @@ import org.jspecify.annotations.Nullable;
 final class Backlog {
     static final int MAX_PENDING = 1024;
 
-    /** So many messages at a time have windows for the peer to read them. */
-    private static final int MAX_BOUND = 32;
-
     private static final Failure OUTPUT_SHUT = Failure.Kind.CLOSED.because("The endpoint's output is shut down.");
 
     final Counts counts = new Counts();
@@ -25,25 +22,16 @@ final class Backlog {
     private final Agent agent;
     private final Admission admission;
     private final RecordWriter writer;
-    private final Grants grants;
+    private final Pulls pulls;
 
     /** The records that are not all in the stream yet. */
     private final ArrayDeque<Send> waiting = new ArrayDeque<>(1);
 
-    /** Those of them that the peer will read, and that have no windows yet. */
-    private final ArrayDeque<Send> unbound = new ArrayDeque<>(1);
-
-    /** The messages that the peer has been told to read. The first ones have been read, and wait to lose their windows. */
-    private final ArrayDeque<Send> read = new ArrayDeque<>(1);
-
-    private final ArrayDeque<Send> offered = new ArrayDeque<>(1);
     private final List<Operation> awaitingRoom = new ArrayList<>(0);
     private final Latch outputReceived = new Latch();
     private volatile int pending;
     private volatile @Nullable Failure broken;
     private volatile boolean outputShut;
-    private int bound;
-    private long pulled;
     private long acknowledged;
     private boolean outputConfirmed;
     private boolean claimed;
@@ -62,7 +50,7 @@ final class Backlog {
         this.agent = agent;
         this.admission = admission;
         this.writer = writer;
-        this.grants = grants;
+        pulls = new Pulls(agent, grants, send -> finish(send, null));
     }
 
     int pending() {
@@ -143,7 +131,7 @@ final class Backlog {
         }
         waiting.add(send);
         if (send.kind == RecordHeader.PULL) {
-            unbound.add(send);
+            pulls.add(send);
         } else {
             feed(send);
         }
@@ -179,8 +167,8 @@ final class Backlog {
     /** The engine calls it with the bytes that the peer has taken, and the number of messages that it has read. */
     void advance(long taken, long pulledByPeer) {
         acknowledged = taken;
-        if (pending > 0 || !waiting.isEmpty() || pulled != pulledByPeer) {
-            advancePulls(pulledByPeer);
+        if (pending > 0 || !waiting.isEmpty() || pulls.count() != pulledByPeer) {
+            pulls.advance(pulledByPeer);
             while (!waiting.isEmpty() && !claimed && !lostAccepted && advanceFirst(waiting.element())) {
                 // Each turn moves one record into the stream.
             }
@@ -195,28 +183,6 @@ final class Backlog {
             outputConfirmed = true;
             outputReceived.open(lostRefused || broken != null ? refusal() : null);
         }
-    }
-
-    private void advancePulls(long pulledByPeer) {
-        agent.require(
-                pulledByPeer >= pulled && pulledByPeer - pulled <= offered.size(),
-                "it read a message that was never sent");
-        for (; pulled < pulledByPeer; pulled++) {
-            read.add(offered.remove());
-            grants.release(bindingOf(read.getLast()));
-        }
-        while (!read.isEmpty() && bindingOf(read.element()).hasEnded()) {
-            finish(read.remove(), null);
-        }
-        while (!unbound.isEmpty() && bound < MAX_BOUND) {
-            Send send = unbound.remove();
-            send.binding = grants.bindMessage(Objects.requireNonNull(send.block), send.blockOffset, send.length);
-            bound++;
-        }
-    }
-
-    private static Binding bindingOf(Send send) {
-        return Objects.requireNonNull(send.binding);
     }
 
     private boolean advanceFirst(Send send) {
@@ -236,19 +202,22 @@ final class Backlog {
             return true;
         }
         byte[] keys = binding.keys().toBytes();
-        return writer.write(RecordHeader.PULL, MemorySegment.ofArray(keys), 0, keys.length)
-                && offered.add(waiting.remove());
+        boolean written = writer.write(RecordHeader.PULL, MemorySegment.ofArray(keys), 0, keys.length);
+        if (written) {
+            pulls.offer(waiting.remove());
+        }
+        return written;
     }
 
     private void failWaiting(Failure cause) {
-        unbound.clear();
-        for (Send send = waiting.poll(); send != null; send = waiting.poll()) {
-            if (send.binding != null) {
-                grants.release(send.binding);
-            }
-            lostAccepted |= send.isMessage();
-            finish(send, cause);
+        while (!waiting.isEmpty()) {
+            fail(waiting.remove(), cause);
         }
+    }
+
+    private void fail(Send send, Failure cause) {
+        lostAccepted |= send.isMessage();
+        finish(send, cause);
     }
 
     private void finish(Send send, @Nullable Failure cause) {
@@ -261,7 +230,7 @@ final class Backlog {
             counts.failures++;
         }
         countPending(-1);
-        bound -= send.binding == null ? 0 : 1;
+        pulls.forget(send);
         if (send.snapshotBytes > 0) {
             agent.host.snapshotBytes.release(send.snapshotBytes);
         }
@@ -318,19 +287,20 @@ final class Backlog {
     boolean isWhole(long taken, long pulledByPeer) {
         return broken == null
                 && !lostAccepted
-                && pending - read.size() <= pulledByPeer - pulled
+                && pending <= pulls.countReadAndPending(pulledByPeer)
                 && taken >= writer.endOfMessages();
     }
 
     /** Returns whether a message may not have reached the peer. Ask it after the stop. */
     boolean hasLost() {
-        return lostRefused || !isWhole(acknowledged, pulled);
+        return lostRefused || !isWhole(acknowledged, pulls.count());
     }
 
     /** Returns the send that has waited longest. */
     @Nullable
     Send oldest() {
-        Send first = offered.isEmpty() ? waiting.peek() : offered.peek();
+        Send offered = pulls.oldestOffered();
+        Send first = offered == null ? waiting.peek() : offered;
         return first != null && first.isMessage() ? first : null;
     }
 
@@ -346,15 +316,7 @@ final class Backlog {
     void stop(Failure cause, long taken, long pulledByPeer) {
         stopped = true;
         acknowledged = taken;
-        for (; pulled < pulledByPeer && !offered.isEmpty(); pulled++) {
-            read.add(offered.remove());
-        }
-        while (!read.isEmpty()) {
-            finish(read.remove(), null);
-        }
-        while (!offered.isEmpty()) {
-            waiting.addFirst(offered.removeLast());
-        }
+        pulls.stop(pulledByPeer, unread -> fail(unread, cause));
         failWaiting(cause);
         tellAwaitingRoom(cause);
         outputReceived.open(hasLost() ? cause : null);

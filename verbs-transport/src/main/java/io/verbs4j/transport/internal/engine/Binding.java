@@ -35,8 +35,7 @@ public final class Binding extends Operation implements SendQueue.Work {
 
     State state = State.WAITING;
 
-    /** When it entered a state that has a deadline. */
-    long since;
+    long announcedAt;
 
     /** Whether it is for a message, which has no identity and needs no announcement. */
     boolean isForMessage;

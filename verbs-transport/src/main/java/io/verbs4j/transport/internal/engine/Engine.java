@@ -7,6 +7,7 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Objects;
 import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.concurrent.locks.LockSupport;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -15,6 +16,7 @@ import org.jspecify.annotations.Nullable;
  */
 public final class Engine {
     private static final int MAIL_PER_POLL = 64;
+    private static final long STOP_PAUSE_NANOS = 20_000;
 
     final Host host;
     final Clock clock;
@@ -142,6 +144,13 @@ public final class Engine {
             return true;
         } finally {
             entered.setRelease(false);
+        }
+    }
+
+    /** Waits for a poll that is under way, and makes all later ones do nothing. Call it once, before its devices close. */
+    public void stop() {
+        while (!entered.compareAndSet(false, true)) {
+            LockSupport.parkNanos(STOP_PAUSE_NANOS);
         }
     }
 

@@ -68,7 +68,7 @@ public final class Grants implements Binding.Owner {
         agent.execute(() -> {
             if (binding.state == Binding.State.BOUND) {
                 binding.state = Binding.State.ANNOUNCED;
-                binding.since = agent.clock.time();
+                binding.announcedAt = agent.clock.time();
                 announced.put(binding.keys().id(), binding);
                 notices.add(ControlPacket.REVOKE, binding.keys().id());
             }
@@ -94,7 +94,7 @@ public final class Grants implements Binding.Owner {
     }
 
     private void add(Binding binding) {
-        binding.since = agent.clock.time();
+        binding.startedAt = agent.clock.time();
         open.add(binding);
         toBind.add(binding);
     }
@@ -185,7 +185,7 @@ public final class Grants implements Binding.Owner {
             return;
         }
         for (Binding binding : List.copyOf(toBind)) {
-            if (binding.hasAlternative() && agent.clock.hasPassed(binding.since, Clock.SECOND)) {
+            if (binding.hasAlternative() && agent.clock.hasPassed(binding.startedAt, Clock.SECOND)) {
                 toBind.remove(binding);
                 finish(binding, Failure.Kind.OUT_OF_RESOURCES.because(String.valueOf(refusal.getMessage()), refusal));
                 agent.touch();
@@ -193,11 +193,17 @@ public final class Grants implements Binding.Owner {
         }
     }
 
+    /** Returns the binding that has waited longest for its windows. */
+    @Nullable
+    Binding oldest() {
+        return toBind.peek();
+    }
+
     void checkDeadline() {
         long limit = TIMEOUTS_TO_CONFIRM * agent.host.peerTimeout.toNanos();
         agent.require(
                 announced.isEmpty()
-                        || !agent.clock.hasPassed(announced.firstEntry().getValue().since, limit),
+                        || !agent.clock.hasPassed(announced.firstEntry().getValue().announcedAt, limit),
                 "it did not confirm a revocation");
     }
 

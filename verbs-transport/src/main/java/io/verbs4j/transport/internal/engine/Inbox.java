@@ -72,7 +72,7 @@ public final class Inbox {
     /** The action has {@link #deliver} called on some thread, and is never run again before {@link #next} says to rest. */
     void open(Runnable onWork) {
         startDelivery = onWork;
-        addEntry(OPENED);
+        chunks.add(BYTES);
         publish(BYTES, 0);
     }
 
@@ -148,7 +148,8 @@ public final class Inbox {
         int count = 0;
         try {
             for (; position < limit && count < most && (position == 0 || !isHalted()); count++) {
-                long header = chunk.segment.get(LAYOUT, base + position);
+                // A handler hears of its endpoint even if the transport has freed the memory meanwhile.
+                long header = position == 0 ? RecordHeader.of(OPENED, 0, 0) : chunk.segment.get(LAYOUT, base + position);
                 long body = base + position + BYTES;
                 position += BYTES + RecordHeader.padded(RecordHeader.length(header));
                 switch (RecordHeader.kind(header)) {

@@ -203,6 +203,7 @@ public final class Session {
         deadlines.checkSilence();
         deadlines.checkHalfSent(receiver);
         deadlines.checkRequest(transfers.oldest());
+        deadlines.checkRequest(grants.oldest());
         if (outbox.wasBlocked()) {
             outbox.locked(backlog -> deadlines.checkRequest(backlog.oldest()));
         }
