@@ -27,7 +27,7 @@ final class Delivery extends Callback implements Inbox.Reader {
     private @Nullable Failure ownFailure;
 
     Delivery(Member member, Endpoint endpoint, Handler handler) {
-        super(new Pace(), true);
+        super(new Pace(), Kind.HANDLER);
         this.member = member;
         this.endpoint = endpoint;
         this.handler = handler;
@@ -101,7 +101,9 @@ final class Delivery extends Callback implements Inbox.Reader {
     }
 
     private void disconnect() {
-        Failure ending = Objects.requireNonNull(session.inbox.ending());
+        // The cause tells of a loss too, since even an orderly end may have one.
+        Failure ending =
+                Objects.requireNonNull(Objects.requireNonNullElse(session.loss(false), session.inbox.ending()));
         boolean wasClosed = ending.kind() == Failure.Kind.PEER_CLOSED || ending.kind() == Failure.Kind.CLOSED;
         member.transport.members.remove(member);
         try {

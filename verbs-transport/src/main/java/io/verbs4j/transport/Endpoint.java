@@ -3,6 +3,7 @@ package io.verbs4j.transport;
 import io.verbs4j.Access;
 import io.verbs4j.transport.internal.engine.Binding;
 import io.verbs4j.transport.internal.engine.Connection;
+import io.verbs4j.transport.internal.engine.Failure;
 import io.verbs4j.transport.internal.engine.Operation;
 import io.verbs4j.transport.internal.engine.Send;
 import io.verbs4j.transport.internal.engine.Session;
@@ -18,7 +19,6 @@ import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.TimeUnit;
 import java.util.function.Consumer;
-import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -297,34 +297,26 @@ public final class Endpoint implements AutoCloseable {
 
     /**
      * Lets the handler answer the messages that have been received, lets the pending requests finish, and then disconnects. Other
-     * requests are refused. If the endpoint is paused, the messages that wait for its handler are dropped.
+     * requests are refused. An endpoint that is paused waits to be resumed, and drops its messages after the request timeout.
      *
-     * @return a future that completes once the endpoint has ended. It fails if any message may not have reached the peer
+     * @return a future that completes once the endpoint has ended. It fails if any message may not have reached the peer, or if
+     *     messages of the peer had to be dropped
      */
-    @SuppressWarnings("NullAway") // Void has no other value.
     public CompletableFuture<Void> shutdown() {
-        Operation stopping = new Operation();
-        Supplier<Void> verdict = () -> {
-            member.requireNoLoss();
-            return null;
-        };
-        session.shutdown();
-        return new Promise<>(member.driver, stopping, verdict, _ -> {})
-                .start(member.pace, () -> connection.stopped.add(stopping));
+        return member.shutdown();
     }
 
     /**
-     * {@linkplain #shutdown Shuts down} and waits for that. After the transport's peer timeout, it fails what is pending. A handler
-     * that closes its own endpoint gets no further message.
+     * {@linkplain #shutdown Shuts down} and waits for that. After the transport's peer timeout, it fails what is pending and drops
+     * what the handler has not taken. A handler that closes its own endpoint gets no further message.
      *
-     * @throws TransportException if a message may not have reached the peer, unless a shutdown or a close has said so before. The
-     *     endpoint is closed all the same
+     * @throws TransportException once, if messages may have been lost in either direction. The endpoint is closed all the same
      */
     @Override
     public void close() {
-        TransportException loss = Member.closeAll(List.of(member), member.transport.options.peerTimeout());
-        if (loss != null) {
-            throw loss;
+        List<Failure> losses = Member.closeAll(List.of(member), member.transport.options.peerTimeout());
+        if (!losses.isEmpty()) {
+            throw TransportException.of(losses.getFirst());
         }
     }
 

@@ -12,8 +12,10 @@ import io.verbs4j.transport.internal.wire.Hello;
 import java.time.Duration;
 import java.util.List;
 import java.util.Objects;
+import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
 /** A connection as its transport knows it, from the first frame until the handler's last call. Thread-safe. */
@@ -28,9 +30,13 @@ final class Member implements Connection.Observer {
     /** It is that of the dependants of the endpoint's futures. */
     final Pace pace = new Pace();
 
+    /** Whether its transport counts it among the endpoints that have ended with a loss. That count's lock guards it. */
+    boolean isCountedAsLoss;
+
     private final Handler handler;
     private final boolean isServer;
-    private final AtomicBoolean lossReported = new AtomicBoolean();
+    private final AtomicBoolean lossThrown = new AtomicBoolean();
+    private volatile boolean userHasShutDown;
     private volatile @Nullable Endpoint endpoint;
 
     Member(Transport transport, Driver driver, Connection connection, Handler handler, boolean isServer) {
@@ -63,22 +69,40 @@ final class Member implements Connection.Observer {
         }
     }
 
-    /** Throws if the stopped connection may have lost messages. */
-    void requireNoLoss() {
-        Failure loss = endpoint().session.loss();
-        if (loss != null) {
-            lossReported.set(true);
-            throw TransportException.of(loss);
-        }
+    /** Shuts down for the user, whose future tells of any loss. */
+    @SuppressWarnings("NullAway") // Void has no other value.
+    CompletableFuture<Void> shutdown() {
+        Session session = endpoint().session;
+        Operation stopping = new Operation();
+        Supplier<Void> verdict = () -> {
+            Failure loss = session.loss(true);
+            if (loss != null) {
+                throw TransportException.of(loss);
+            }
+            return null;
+        };
+        userHasShutDown = true;
+        transport.members.forgetLoss(this);
+        session.shutdown();
+        return new Promise<>(driver, stopping, verdict, _ -> {})
+                .beforeBlocking(session::beforeAwaitingEnd)
+                .start(pace, () -> connection.stopped.add(stopping));
+    }
+
+    /** Returns why messages were lost that were not simply refused, if the user has not asked how the connection ended. */
+    @Nullable
+    Failure unaskedLoss() {
+        Endpoint opened = endpoint;
+        return opened == null || userHasShutDown || lossThrown.get() ? null : opened.session.loss(false);
     }
 
     /**
-     * Shuts the connections down, aborts those that take longer than the timeout, and waits until they have stopped. Returns the
-     * first loss of messages that nobody has been told of, or null.
+     * Shuts the connections down, aborts those that take longer than the timeout, and waits until they have stopped. Returns their
+     * losses of messages that no close has returned before.
      */
-    static @Nullable TransportException closeAll(List<Member> members, Duration timeout) {
+    static List<Failure> closeAll(List<Member> members, Duration timeout) {
         if (members.isEmpty()) {
-            return null;
+            return List.of();
         }
         Driver clock = members.getFirst().driver;
         long nanos = TimeUnit.NANOSECONDS.convert(timeout);
@@ -89,16 +113,10 @@ final class Member implements Connection.Observer {
                 .toList();
         late.forEach(Member::abort);
         late.forEach(member -> member.await(member.connection.stopped, STOP_NANOS));
-        List<Failure> losses = members.stream()
+        return members.stream()
                 .map(Member::takeUnreportedLoss)
                 .filter(Objects::nonNull)
                 .toList();
-        if (losses.isEmpty()) {
-            return null;
-        }
-        Failure first = losses.getFirst();
-        String others = losses.size() == 1 ? "" : " The same holds for " + (losses.size() - 1) + " more endpoints.";
-        return TransportException.of(first.kind().because(first.message() + others, first.cause()));
     }
 
     private boolean isOnHandlerThread() {
@@ -134,7 +152,7 @@ final class Member implements Connection.Observer {
     private void abort() {
         Endpoint opened = endpoint;
         if (opened != null) {
-            opened.session.inbox.discard();
+            opened.session.dropUnhandled();
         }
         connection.abort(Failure.Kind.CLOSED.because(
                 "The endpoint to " + connection.peer() + " was closed before all its requests had ended."));
@@ -142,7 +160,9 @@ final class Member implements Connection.Observer {
 
     private @Nullable Failure takeUnreportedLoss() {
         Endpoint opened = endpoint;
-        Failure loss = opened == null ? null : opened.session.loss();
-        return loss == null || lossReported.getAndSet(true) ? null : loss;
+        Failure loss = opened == null ? null : opened.session.loss(true);
+        boolean isNew = loss != null && !lossThrown.getAndSet(true);
+        transport.members.forgetLoss(this);
+        return isNew ? loss : null;
     }
 }

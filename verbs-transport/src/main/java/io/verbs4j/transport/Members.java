@@ -20,6 +20,7 @@ import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicInteger;
+import org.jspecify.annotations.Nullable;
 
 /** A transport's connections: how they come to be, which engine gets each, and how many there may be. Thread-safe. */
 final class Members {
@@ -40,6 +41,11 @@ final class Members {
     private final SpinLock lock = new SpinLock();
     private final Set<Member> all = new LinkedHashSet<>();
     private final Counts ofEnded = new Counts();
+
+    /** How many endpoints have ended with a loss that nobody has asked about, and the latest such loss. */
+    private int losses;
+
+    private @Nullable Failure lastLoss;
     private volatile int count;
     private volatile boolean closed;
 
@@ -84,7 +90,7 @@ final class Members {
         }
         Driver driver = nextDriver();
         applicants.incrementAndGet();
-        driver.dispatch(Callback.of(new Pace(), () -> {
+        driver.dispatch(Callback.of(new Pace(), Callback.Kind.ADMISSION, () -> {
             try {
                 admit(driver, control, handler);
             } finally {
@@ -142,7 +148,19 @@ final class Members {
             if (all.remove(member)) {
                 ofEnded.add(member.connection.counts());
                 count = all.size();
+                Failure loss = member.unaskedLoss();
+                member.isCountedAsLoss = loss != null;
+                losses += loss == null ? 0 : 1;
+                lastLoss = loss == null ? lastLoss : loss;
             }
+        });
+    }
+
+    /** The user learns of this endpoint's loss in another way. */
+    void forgetLoss(Member member) {
+        lock.run(() -> {
+            losses -= member.isCountedAsLoss ? 1 : 0;
+            member.isCountedAsLoss = false;
         });
     }
 
@@ -166,13 +184,20 @@ final class Members {
         return sum;
     }
 
-    /** Takes no more, and returns those that it has. */
-    List<Member> close() {
-        List<Member> open = new ArrayList<>();
-        lock.run(() -> {
+    /** Closes all of them, and takes no more. Returns the loss of messages that the user has not been told of, or null. */
+    @Nullable
+    TransportException close(Duration timeout) {
+        List<Member> open = lock.get(() -> {
             closed = true;
-            open.addAll(all);
+            return List.copyOf(all);
         });
-        return open;
+        List<Failure> found = Member.closeAll(open, timeout);
+        int total = found.size() + lock.get(() -> losses);
+        Failure example = found.isEmpty() ? lock.get(() -> lastLoss) : found.getFirst();
+        if (total == 0 || example == null) {
+            return null;
+        }
+        String others = total == 1 ? "" : " In all, " + total + " endpoints have lost messages.";
+        return TransportException.of(example.kind().because(example.message() + others, example.cause()));
     }
 }

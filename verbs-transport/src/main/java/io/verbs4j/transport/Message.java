@@ -1,14 +1,11 @@
 package io.verbs4j.transport;
 
-import io.verbs4j.transport.internal.driver.Waits;
 import io.verbs4j.transport.internal.memory.Block;
-import io.verbs4j.transport.internal.memory.SlabPool;
-import io.verbs4j.transport.internal.memory.Slot;
+import io.verbs4j.transport.internal.memory.Overflow;
 import io.verbs4j.transport.internal.nic.Memory;
 import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
 import java.util.Objects;
-import java.util.concurrent.atomic.AtomicReference;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -91,17 +88,18 @@ public final class Message {
     }
 
     /**
-     * {@return its bytes in a buffer, which the caller closes} Only a message of less than 8 KiB is copied for that. The buffer
-     * counts against the {@linkplain TransportOptions#memoryBudget(long) memory budget}, and a copy waits for room in it.
+     * {@return its bytes in a buffer, which the caller closes} A message of more than 8 KiB is usually not copied for that. The
+     * buffer is pinned memory of the caller's, as a pool is, and does not count against the transport's memory budget.
      *
-     * @throws TransportException if no room came within three peer timeouts
+     * @throws io.verbs4j.VerbsException if the system pins no more memory
      */
     public Buffer keep() {
         int size = length();
-        if (block != null && block.tryHold()) {
+        if (block != null && !Overflow.holds(block) && block.tryHold()) {
+            block.keep();
             return new Buffer(member.transport, block);
         }
-        Block copy = KeptMemory.take(member, size).toBlock(size);
+        Block copy = member.transport.platform.host().messages.takeToKeep(size).toBlock(size);
         copyTo(0, copy.memory.segment(), copy.offset, size);
         return new Buffer(member.transport, copy);
     }

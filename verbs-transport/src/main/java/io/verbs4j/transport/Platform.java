@@ -5,6 +5,7 @@ import io.verbs4j.transport.internal.concurrent.Uncaught;
 import io.verbs4j.transport.internal.concurrent.WorkerPool;
 import io.verbs4j.transport.internal.control.ControlNetwork;
 import io.verbs4j.transport.internal.control.TcpNetwork;
+import io.verbs4j.transport.internal.driver.Callback;
 import io.verbs4j.transport.internal.driver.CallerDriver;
 import io.verbs4j.transport.internal.driver.Driver;
 import io.verbs4j.transport.internal.driver.ThreadDriver;
@@ -14,7 +15,9 @@ import java.lang.management.ManagementFactory;
 import java.time.Duration;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
+import java.util.EnumMap;
 import java.util.List;
+import java.util.Map;
 import java.util.concurrent.Executor;
 import java.util.concurrent.ThreadLocalRandom;
 import java.util.function.LongSupplier;
@@ -36,7 +39,10 @@ record Platform(
     /** On RoCE, connecting a link holds a thread for a second if the peer does not answer. */
     private static final int SLOW_THREADS = 16;
 
-    private static final int FUTURE_THREADS = 64;
+    /** The dependants of all of one endpoint's requests may block at once, and still leave a thread for what they wait for. */
+    private static final int FUTURE_THREADS = 4096;
+
+    private static final int ADMISSION_THREADS = 64;
     private static final long USUAL_BUDGET = 2L << 30;
 
     /** Starts real threads on the provider, which it closes in the end, or at once if it fails. */
@@ -46,6 +52,7 @@ record Platform(
         started.push(provider::close);
         try {
             WorkerPool slowWork = newPool("verbs4j-slow-work", SLOW_THREADS, started);
+            long usual = usualBudget(options);
             Host host = new Host(
                     provider,
                     slowWork,
@@ -53,7 +60,8 @@ record Platform(
                     options.peerTimeout(),
                     options.maxMessageSize(),
                     options.window(),
-                    budgetOf(options, provider));
+                    budgetOf(options, provider, usual),
+                    usual);
             TcpNetwork network = new TcpNetwork();
             started.push(network::close);
             List<Driver> drivers = startDrivers(options, host, provider.favoursSpinning(), started);
@@ -79,11 +87,13 @@ record Platform(
             started.push(driver::close);
             return List.of(driver);
         }
-        WorkerPool handlers = newPool("verbs4j-handler", options.handlerThreads(), started);
-        WorkerPool futures = newPool("verbs4j-future", FUTURE_THREADS, started);
+        Map<Callback.Kind, WorkerPool> pools = new EnumMap<>(Callback.Kind.class);
+        pools.put(Callback.Kind.HANDLER, newPool("verbs4j-handler", options.handlerThreads(), started));
+        pools.put(Callback.Kind.FUTURE, newPool("verbs4j-future", FUTURE_THREADS, started));
+        pools.put(Callback.Kind.ADMISSION, newPool("verbs4j-admission", ADMISSION_THREADS, started));
         List<Driver> drivers = new ArrayList<>();
         while (drivers.size() < options.engines()) {
-            drivers.add(new ThreadDriver(host, handlers, futures, spin, drivers.isEmpty()));
+            drivers.add(new ThreadDriver(host, pools, spin, drivers.isEmpty()));
             started.push(drivers.getLast()::close);
         }
         return drivers;
@@ -95,14 +105,16 @@ record Platform(
         return pool;
     }
 
-    /** By default it leaves most of the memory, and half of the locked-memory limit, to the user's pools and the queue pairs. */
-    private static long budgetOf(TransportOptions options, Provider provider) {
-        long pinnable = provider.pinnableBytes();
-        if (options.memoryBudget().isPresent()) {
-            return Math.min(options.memoryBudget().getAsLong(), pinnable);
-        }
+    /** Returns the default budget where nothing limits pinning. It leaves most of the memory to the user. */
+    private static long usualBudget(TransportOptions options) {
         long memory =
                 ManagementFactory.getPlatformMXBean(OperatingSystemMXBean.class).getTotalMemorySize();
-        return Math.min(Math.max(USUAL_BUDGET, 4L * options.maxMessageSize()), Math.min(pinnable / 2, memory / 4));
+        return Math.min(Math.max(USUAL_BUDGET, 4L * options.maxMessageSize()), memory / 4);
+    }
+
+    /** By default it leaves half of the locked-memory limit to the user's pools and the queue pairs. */
+    private static long budgetOf(TransportOptions options, Provider provider, long usual) {
+        long pinnable = provider.pinnableBytes();
+        return Math.min(options.memoryBudget().orElse(Math.min(usual, pinnable / 2)), pinnable);
     }
 }

@@ -30,6 +30,7 @@ final class Promise<T extends @Nullable Object> extends CompletableFuture<T> {
 
     private final AtomicBoolean startedOrEnded = new AtomicBoolean();
     private final AtomicBoolean settled = new AtomicBoolean();
+    private Runnable onBlocking = () -> {};
 
     /**
      * @param result gives the value after a success, or throws {@link TransportException}
@@ -48,12 +49,23 @@ final class Promise<T extends @Nullable Object> extends CompletableFuture<T> {
         return new Promise<Void>(driver, operation, () -> null, _ -> {}).start(pace, start);
     }
 
+    /** Has the action run on each thread that is about to wait for it. Call it before the start. */
+    Promise<T> beforeBlocking(Runnable action) {
+        onBlocking = action;
+        return this;
+    }
+
+    private void prepareToBlock(long nanos) {
+        onBlocking.run();
+        Waits.prepare(driver, ended::isDone, nanos);
+    }
+
     /** Runs the action that starts the operation, and returns this. */
     Promise<T> start(Pace pace, Runnable action) {
         operation.setOnEnd(() -> {
             ended.complete(true);
             if (startedOrEnded.getAndSet(true)) {
-                driver.dispatch(Callback.of(pace, this::settle));
+                driver.dispatch(Callback.of(pace, Callback.Kind.FUTURE, this::settle));
             }
         });
         action.run();
@@ -114,7 +126,7 @@ final class Promise<T extends @Nullable Object> extends CompletableFuture<T> {
             // An interrupt would end the helping, but does not end a join.
             boolean interrupted = false;
             for (boolean again = true; again; interrupted |= again) {
-                Waits.prepare(driver, ended::isDone, Waits.UNTIL_ENDED);
+                prepareToBlock(Waits.UNTIL_ENDED);
                 again = Thread.interrupted();
             }
             ended.join();
@@ -129,7 +141,7 @@ final class Promise<T extends @Nullable Object> extends CompletableFuture<T> {
     @Override
     public T get() throws InterruptedException, ExecutionException {
         if (!isDone()) {
-            Waits.prepare(driver, ended::isDone, Waits.UNTIL_ENDED);
+            prepareToBlock(Waits.UNTIL_ENDED);
             ended.get();
             settle();
         }
@@ -141,7 +153,7 @@ final class Promise<T extends @Nullable Object> extends CompletableFuture<T> {
         long nanos = unit.toNanos(timeout);
         long start = driver.now();
         if (!isDone()) {
-            Waits.prepare(driver, ended::isDone, nanos);
+            prepareToBlock(nanos);
             ended.get(nanos - (driver.now() - start), TimeUnit.NANOSECONDS);
             settle();
         }

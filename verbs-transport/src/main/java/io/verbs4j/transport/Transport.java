@@ -233,7 +233,7 @@ public final class Transport implements AutoCloseable {
         return new Statistics(members.counts());
     }
 
-    /** {@return how much of the {@linkplain TransportOptions#memoryBudget(long) memory budget} is pinned now} */
+    /** {@return how much is pinned now for the {@linkplain TransportOptions#memoryBudget(long) memory budget} and for kept messages} */
     public long pinnedBytes() {
         Host host = platform.host();
         return closed ? 0 : host.buffers.registeredBytes() + host.messages.registeredBytes();
@@ -265,8 +265,8 @@ public final class Transport implements AutoCloseable {
      * given out stays valid until that buffer is closed.
      *
      * @param timeout after this, the requests that are still pending fail
-     * @throws TransportException if a message of one of those endpoints may not have reached its peer. Everything is freed all the
-     *     same
+     * @throws TransportException if messages may have been lost on those endpoints, or on earlier ones that were neither shut down
+     *     nor closed. Everything is freed all the same
      */
     public void shutdown(Duration timeout) {
         synchronized (this) {
@@ -276,7 +276,7 @@ public final class Transport implements AutoCloseable {
             closing = true;
         }
         listeners.forEach(Listener::close);
-        TransportException loss = Member.closeAll(members.close(), timeout);
+        TransportException loss = members.close(timeout);
         closed = true;
         pools.forEach(BufferPool::close);
         platform.close().run();

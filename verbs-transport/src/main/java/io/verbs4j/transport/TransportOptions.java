@@ -106,8 +106,8 @@ public final class TransportOptions {
     }
 
     /**
-     * Sets how much memory the transport may pin for itself, which is all but the user's pools and mappings. Half is for endpoints,
-     * and half for long messages that are arriving or kept. It never exceeds the locked-memory limit. The default is 2 GiB or four
+     * Sets how much memory the transport may pin for itself, which is all but the user's pools, mappings and kept messages. Half is for endpoints,
+     * and half for long messages that are arriving. It never exceeds the locked-memory limit. The default is 2 GiB or four
      * of the longest messages, but at most half of that limit and a quarter of the machine's or the container's memory.
      *
      * @param bytes at least 256 KiB

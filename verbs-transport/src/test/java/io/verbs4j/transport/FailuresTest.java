@@ -95,6 +95,7 @@ class FailuresTest {
             assertThat(next(heard.ends)).hasMessageContaining(cause);
             assertThat(Duration.ofNanos(System.nanoTime() - start))
                     .isLessThan(OPTIONS.peerTimeout().multipliedBy(2));
+            assertThatThrownBy(endpoint::close).hasMessageContaining("may not have reached the peer");
         }
         assertThat(heard.ends).isEmpty();
     }

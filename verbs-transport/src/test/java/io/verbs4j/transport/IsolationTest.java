@@ -15,6 +15,7 @@ import java.util.List;
 import java.util.concurrent.BlockingQueue;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CountDownLatch;
+import java.util.concurrent.LinkedBlockingQueue;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
@@ -149,6 +150,58 @@ class IsolationTest {
             senders.forEach(Endpoint::close);
             pair.client.close();
             await(() -> pair.serverSide.pinnedBytes() == 0 && pair.clientSide.pinnedBytes() == 0);
+        }
+    }
+
+    @Test
+    void keptMessagesTakeNothingFromTheBudget() throws Exception {
+        BlockingQueue<Buffer> kept = new LinkedBlockingQueue<>();
+        try (Pair pair = serve(OPTIONS.memoryBudget(2 << 20), (_, message) -> kept.add(message.keep()))) {
+            for (int size : new int[] {100, 20_000, 1 << 20, 1 << 20, 1 << 20, 100}) {
+                pair.client.send(bytes(size, size)).join();
+
+                assertSame(Peer.contents(next(kept)), bytes(size, size));
+            }
+        }
+    }
+
+    @Test
+    void messageThatDoesNotFitLetsSmallerOnesPass() throws Exception {
+        try (Pair pair = serve(OPTIONS.memoryBudget(2 << 20), (_, message) -> {
+            handled.incrementAndGet();
+            if (message.length() == 10_000) {
+                gate.await();
+            }
+        })) {
+            List<Endpoint> senders = connect(pair, 3);
+            senders.get(0).send(new byte[10_000]).join();
+            await(() -> handled.get() == 1);
+            CompletableFuture<Void> largest = senders.get(1).send(new byte[1 << 20]);
+            Thread.sleep(100);
+            senders.get(2).send(new byte[50_000]).join();
+
+            await(() -> handled.get() == 2);
+            gate.countDown();
+            largest.join();
+            await(() -> handled.get() == 3);
+        }
+    }
+
+    @Test
+    void dependantsThatWaitForOtherFuturesDoNotDeadlock() throws Exception {
+        try (Pair pair = serve(OPTIONS, (_, _) -> {});
+                Buffer data = filled(pair.clientSide, new byte[20_000])) {
+            pair.server.pause();
+            List<CompletableFuture<Void>> chains = Stream.generate(() -> pair.client
+                            .send(data, 0, 20_000)
+                            .thenRun(() -> CompletableFuture.allOf(pair.client.send(data, 0, 20_000))
+                                    .join()))
+                    .limit(300)
+                    .toList();
+            pair.server.resume();
+
+            assertThat(CompletableFuture.allOf(chains.toArray(CompletableFuture<?>[]::new)))
+                    .succeedsWithin(WAIT);
         }
     }
 

@@ -31,6 +31,7 @@ public final class Simulated {
                 options.peerTimeout(),
                 options.maxMessageSize(),
                 options.window(),
+                options.memoryBudget().orElseThrow(),
                 options.memoryBudget().orElseThrow());
         Driver driver = newDriver.apply(host);
         return new Transport(options, new Platform(provider, network, slowWork, host, List.of(driver), random, () -> {

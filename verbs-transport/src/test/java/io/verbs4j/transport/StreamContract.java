@@ -180,6 +180,71 @@ abstract class StreamContract {
     }
 
     @Test
+    void endpointThatIsPausedWhenItShutsDownDropsNothing() throws Exception {
+        pair.server.pause();
+        pair.client.send(bytes(10, 1)).join();
+        pair.client.close();
+        CompletableFuture<Void> shutdown = pair.server.shutdown();
+        Thread.sleep(300);
+        pair.server.resume();
+
+        shutdown.join();
+        assertSame(next(pair.atServer.messages), bytes(10, 1));
+    }
+
+    @Test
+    void bothEndsHearOfMessagesThatAPausedEndpointDropsInTheEnd() throws Exception {
+        pair.server.pause();
+        pair.client.send(bytes(10, 1)).join();
+        pair.client.shutdownOutput().join();
+        pair.server.setRequestTimeout(Duration.ofMillis(200));
+
+        assertThatThrownBy(pair.server.shutdown()::join).hasMessageContaining("were dropped");
+        assertThat(next(pair.atClient.ends)).hasMessageContaining("The peer dropped messages");
+        assertThatThrownBy(pair.clientSide::close).hasMessageContaining("The peer dropped messages");
+    }
+
+    @Test
+    void handlerCanWaitForItsOwnShutdown() throws Exception {
+        pair.atServer.action = (endpoint, message) -> {
+            endpoint.setRequestTimeout(Duration.ofDays(1));
+            endpoint.shutdown().join();
+            pair.atServer.messages.add(message.toByteArray());
+        };
+        pair.client.send(bytes(10, 1)).join();
+
+        assertSame(next(pair.atServer.messages), bytes(10, 1));
+    }
+
+    @ParameterizedTest
+    @ValueSource(booleans = {true, false})
+    void handlersThatEchoMoreThanTheBudgetHoldsDoNotDeadlock(boolean pooled) throws Exception {
+        int size = 256 << 10;
+        TransportOptions small = OPTIONS.memoryBudget(2L * size);
+        try (Pair tight = new Pair(open(small, true), open(small, false));
+                Buffer ofClient = filled(tight.clientSide, bytes(size, 1));
+                Buffer ofServer = filled(tight.serverSide, bytes(size, 1))) {
+            AtomicInteger echoes = new AtomicInteger(12);
+            for (Peer side : List.of(tight.atClient, tight.atServer)) {
+                Buffer own = side.equals(tight.atClient) ? ofClient : ofServer;
+                side.action = (endpoint, message) -> {
+                    if (echoes.getAndDecrement() > 0) {
+                        (pooled ? endpoint.send(own, 0, size) : endpoint.send(message.view())).join();
+                    }
+                    try (Buffer kept = message.keep()) {
+                        tight.atServer.messages.add(contents(kept));
+                    }
+                };
+            }
+            IntStream.range(0, 6).forEach(_ -> tight.client.send(ofClient, 0, size));
+
+            for (int count = 0; count < 6 + 12; count++) {
+                assertSame(next(tight.atServer.messages), bytes(size, 1));
+            }
+        }
+    }
+
+    @Test
     void halfClosedEndpointStillReceives() throws Exception {
         Peer client = new Peer();
         Listener listener = pair.serverSide.listen(Peer.ANY_PORT, new Handler() {

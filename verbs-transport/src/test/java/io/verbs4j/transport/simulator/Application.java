@@ -30,10 +30,11 @@ final class Application implements Handler {
 
     private final World world;
     private final double replyChance;
-    private boolean paused;
+    private final boolean keeps;
     private boolean dropsByChoice;
     private boolean outputShut;
     private boolean shuttingDown;
+    private boolean shutdownFailed;
     private boolean throwsNext;
     private int counted;
     private int unfinished;
@@ -42,6 +43,7 @@ final class Application implements Handler {
         this.world = world;
         this.machine = machine;
         outgoing = new StreamChecker(world);
+        keeps = world.chance(0.2);
         replyChance = world.oneOf(List.of(0.0, 0.0, 0.3, 0.8));
     }
 
@@ -115,7 +117,11 @@ final class Application implements Handler {
         if (askedForRefusal && future.isCompletedExceptionally()) {
             outgoing.withdraw(bytes);
         }
-        track(future, true, (_, _) -> {}, outputShut ? new Reason[] {Reason.CLOSED} : new Reason[0]);
+        track(
+                future,
+                true,
+                (_, failure) -> outgoing.onSendEnded(failure == null),
+                outputShut ? new Reason[] {Reason.CLOSED} : new Reason[0]);
     }
 
     private CompletableFuture<Void> sendInPieces(byte[] bytes) {
@@ -164,8 +170,6 @@ final class Application implements Handler {
     }
 
     void setPaused(boolean pausing) {
-        paused = pausing;
-        dropsByChoice |= paused && shuttingDown;
         if (pausing) {
             endpoint.pause();
         } else {
@@ -189,13 +193,12 @@ final class Application implements Handler {
     }
 
     void shutdown() {
-        dropsByChoice |= paused;
-        doomed |= paused;
         // A send that the peer's shutdown has refused is lost, and this shutdown has to say so.
         boolean peerWasFirst = peer.shuttingDown;
         shuttingDown = true;
         CompletableFuture<Void> shutdown = endpoint.shutdown();
         track(shutdown, false, (_, failure) -> {
+            shutdownFailed |= failure != null;
             world.check(
                     failure == null || isExcused() || peerWasFirst,
                     "A shutdown failed: %s",
@@ -217,11 +220,22 @@ final class Application implements Handler {
                 "%d requests were started, but %s.",
                 counted,
                 statistics);
-        if (!dropsByChoice
-                && List.of(Reason.CLOSED, Reason.PEER_CLOSED, Reason.CONNECTION_LOST)
-                        .contains(ending.reason())) {
+        if (hasTakenAll()) {
             peer.outgoing.checkPromise(ending);
         }
+    }
+
+    /** A handler that has failed, or whose side has given up, knows that it has missed messages. */
+    private boolean hasTakenAll() {
+        return !dropsByChoice
+                && List.of(Reason.CLOSED, Reason.PEER_CLOSED, Reason.CONNECTION_LOST)
+                        .contains(ending.reason());
+    }
+
+    void checkThatLossesWereTold() {
+        world.check(
+                !outgoing.hasLostASuccess() || shutdownFailed || machine.reportedLoss || !peer.hasTakenAll(),
+                "A message was lost though its send had succeeded, and nobody was told.");
     }
 
     @Override
@@ -240,7 +254,8 @@ final class Application implements Handler {
         byte[] bytes =
                 world.chance(0.5) ? message.toByteArray() : message.view().toArray(JAVA_BYTE);
         peer.outgoing.onArrival(bytes);
-        if (bytes.length > 8184 && world.chance(0.2)) {
+        if (keeps && world.chance(0.1) && world.now >= machine.provider.shortUntil) {
+            machine.allowForKeeping(bytes.length);
             keepAWhile(message.keep(), bytes);
         }
         if (throwsNext) {

@@ -3,6 +3,7 @@ package io.verbs4j.transport.simulator;
 import io.verbs4j.transport.Buffer;
 import io.verbs4j.transport.Simulated;
 import io.verbs4j.transport.Transport;
+import io.verbs4j.transport.TransportException;
 import io.verbs4j.transport.TransportOptions;
 import java.time.Duration;
 
@@ -16,18 +17,21 @@ final class Machine {
     final SimulatedProvider provider;
     final Transport transport;
     SimulatedDriver driver;
+    boolean reportedLoss;
 
     /** The longest that slow work waits for a thread. */
     long longestSlowWork;
 
     private final World world;
     private int buffersInUse;
+    private long keptSlabBytes;
+    private final long budget;
 
     Machine(World world, Fabric fabric, SimulatedNetwork network) {
         this.world = world;
         provider = new SimulatedProvider(world, fabric);
         longestSlowWork = world.spread(World.MICROSECOND, 20 * World.MILLISECOND);
-        long budget = world.spread(384 << 10, 4 << 20);
+        budget = world.spread(384 << 10, 4 << 20);
         TransportOptions options = TransportOptions.defaults()
                 .peerTimeout(Duration.ofSeconds(10))
                 .maxMessageSize(LONGEST_MESSAGE)
@@ -42,7 +46,7 @@ final class Machine {
                 host -> driver = new SimulatedDriver(world, host),
                 world.random::nextLong);
         world.checkers.add(() -> {
-            if (provider.registeredBytes > budget) {
+            if (provider.registeredBytes > budget + keptSlabBytes) {
                 world.check(false, "%d bytes are registered, with a budget of %d.", provider.registeredBytes, budget);
             }
         });
@@ -58,6 +62,19 @@ final class Machine {
                     memory.close();
                 }),
                 memory);
+    }
+
+    /** A kept message takes its slab out of the budget. */
+    void allowForKeeping(int length) {
+        keptSlabBytes += Math.max(2L * length, budget / 32);
+    }
+
+    void close() {
+        try {
+            transport.close();
+        } catch (TransportException loss) {
+            reportedLoss = true;
+        }
     }
 
     void checkNothingIsLeft() {

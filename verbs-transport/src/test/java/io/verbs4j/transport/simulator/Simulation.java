@@ -156,7 +156,10 @@ final class Simulation {
     }
 
     private void windDown() {
-        applications.forEach(application -> application.setPaused(false));
+        // Some are still paused when the shutdown begins, as under back-pressure.
+        for (Application application : applications) {
+            world.after(world.spread(1, 3 * World.SECOND), () -> application.setPaused(false));
+        }
         for (int index = 0; index < applications.size(); index += 2) {
             Application first = applications.get(index + world.random.nextInt(2));
             first.shutdown();
@@ -177,7 +180,11 @@ final class Simulation {
                 () -> machines.stream().allMatch(machine -> machine.transport.pinnedBytes() == 0), 60 * World.SECOND);
         machines.forEach(Machine::checkNothingIsLeft);
         world.check(network.channels.stream().allMatch(channel -> channel.closed), "A socket was never closed.");
-        machines.forEach(machine -> machine.transport.close());
+        machines.forEach(Machine::close);
+        applications.forEach(Application::checkThatLossesWereTold);
+        world.check(
+                severe || machines.stream().noneMatch(machine -> machine.reportedLoss),
+                "A transport reported a loss for no good reason.");
         world.runFor(World.SECOND);
     }
 

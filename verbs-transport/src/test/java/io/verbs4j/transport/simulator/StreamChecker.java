@@ -10,6 +10,7 @@ final class StreamChecker {
     private final List<byte[]> sent = new ArrayList<>();
     private int arrived;
     private int promised;
+    private int successes;
     private boolean ended;
 
     StreamChecker(World world) {
@@ -38,6 +39,14 @@ final class StreamChecker {
     void onEndOfInput() {
         world.check(!ended && arrived == sent.size(), "The input ended after %d of %d messages.", arrived, sent.size());
         ended = true;
+    }
+
+    void onSendEnded(boolean succeeded) {
+        successes += succeeded ? 1 : 0;
+    }
+
+    boolean hasLostASuccess() {
+        return arrived < successes;
     }
 
     void onShutdownSucceeded() {

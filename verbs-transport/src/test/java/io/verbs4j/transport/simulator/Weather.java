@@ -41,7 +41,10 @@ final class Weather {
             }
             case 4 -> runShort(machine);
             case 5 -> machine.driver.frozenUntil = world.now + world.spread(World.MICROSECOND, 300 * World.MILLISECOND);
-            default -> machine.driver.longestCallbackDelay = world.spread(World.MICROSECOND, 20 * World.MILLISECOND);
+            default ->
+                machine.driver.longestCallbackDelay = world.chance(0.3)
+                        ? 400 * World.MILLISECOND
+                        : world.spread(World.MICROSECOND, 20 * World.MILLISECOND);
         }
     }
 

@@ -2,6 +2,8 @@ package io.verbs4j.transport.internal.concurrent;
 
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.concurrent.locks.LockSupport;
+import java.util.function.Supplier;
+import org.jspecify.annotations.Nullable;
 
 /**
  * A lock for short sections that never block. It is not reentrant. A monitor may be promised to a waiting virtual thread that
@@ -39,6 +41,16 @@ public final class SpinLock {
         lock();
         try {
             action.run();
+        } finally {
+            unlock();
+        }
+    }
+
+    /** Does what {@link #run} does, for an action with a result. */
+    public <T extends @Nullable Object> T get(Supplier<T> action) {
+        lock();
+        try {
+            return action.get();
         } finally {
             unlock();
         }

@@ -2,19 +2,23 @@ package io.verbs4j.transport.internal.driver;
 
 /** Some work that includes a user's code. */
 public abstract class Callback implements Runnable {
-    final Pace pace;
-
-    /** Handlers have threads of their own, so that those which wait for futures cannot keep the futures from completing. */
-    final boolean isHandler;
-
-    protected Callback(Pace pace, boolean isHandler) {
-        this.pace = pace;
-        this.isHandler = isHandler;
+    /** Each kind has threads of its own, so that code of one kind which blocks cannot hold up the others. */
+    public enum Kind {
+        HANDLER,
+        FUTURE,
+        ADMISSION
     }
 
-    /** Returns a callback that is no handler's. */
-    public static Callback of(Pace pace, Runnable action) {
-        return new Callback(pace, false) {
+    final Pace pace;
+    final Kind kind;
+
+    protected Callback(Pace pace, Kind kind) {
+        this.pace = pace;
+        this.kind = kind;
+    }
+
+    public static Callback of(Pace pace, Kind kind, Runnable action) {
+        return new Callback(pace, kind) {
             @Override
             public int call(boolean inBatches) {
                 action.run();

@@ -6,6 +6,8 @@ import io.verbs4j.transport.internal.concurrent.WorkerPool;
 import io.verbs4j.transport.internal.engine.Engine;
 import io.verbs4j.transport.internal.engine.Host;
 import java.time.Duration;
+import java.util.Map;
+import java.util.Objects;
 import java.util.concurrent.atomic.AtomicReference;
 import java.util.concurrent.locks.LockSupport;
 import java.util.function.BooleanSupplier;
@@ -26,8 +28,7 @@ public final class ThreadDriver implements Driver {
     private static final long CALLBACK_NANOS = 1_000_000;
 
     private final Engine engine;
-    private final WorkerPool handlers;
-    private final WorkerPool futures;
+    private final Map<Callback.Kind, WorkerPool> pools;
     private final long spinNanos;
     private final Mailbox<Callback> ready = new Mailbox<>();
     private final EngineThread first = new EngineThread();
@@ -40,9 +41,8 @@ public final class ThreadDriver implements Driver {
     private volatile boolean closed;
 
     /** Starts both threads, or throws if the system refuses one. */
-    public ThreadDriver(Host host, WorkerPool handlers, WorkerPool futures, Duration spin, boolean trimsPools) {
-        this.handlers = handlers;
-        this.futures = futures;
+    public ThreadDriver(Host host, Map<Callback.Kind, WorkerPool> pools, Duration spin, boolean trimsPools) {
+        this.pools = pools;
         spinNanos = spin.toNanos();
         engine = new Engine(host, System.nanoTime(), () -> leader.wake(), trimsPools);
         try {
@@ -73,7 +73,7 @@ public final class ThreadDriver implements Driver {
     }
 
     private void giveToPool(Callback callback) {
-        (callback.isHandler ? handlers : futures).execute(callback, callback.pace.isQuick());
+        Objects.requireNonNull(pools.get(callback.kind)).execute(callback, callback.pace.isQuick());
     }
 
     private void giveAllToPools() {

@@ -292,8 +292,8 @@ final class Backlog {
     }
 
     /** Returns whether a message may not have reached the peer. Ask it after the stop. */
-    boolean hasLost() {
-        return lostRefused || !isWhole(acknowledged, pulls.count());
+    boolean hasLost(boolean countsRefused) {
+        return (countsRefused && lostRefused) || !isWhole(acknowledged, pulls.count());
     }
 
     /** Returns the send that has waited longest. */
@@ -319,7 +319,7 @@ final class Backlog {
         pulls.stop(pulledByPeer, unread -> fail(unread, cause));
         failWaiting(cause);
         tellAwaitingRoom(cause);
-        outputReceived.open(hasLost() ? cause : null);
+        outputReceived.open(hasLost(true) ? cause : null);
         if (!claimed) {
             writer.chunks.free();
         }

@@ -12,7 +12,8 @@ import io.verbs4j.transport.internal.wire.RecordHeader;
  *   <li>A side ends when the peer has its messages, and its handler has had the peer's.
  * </ol>
  *
- * A handler that is paused is not waited for. Nor is one that stands still for a second while only the peer wants to end.
+ * A handler that stands still for a second, paused or not, is no longer waited for if only the peer wants to end, or if that handler
+ * has asked for the end itself. It still gets its messages afterwards.
  */
 final class Closing {
     private enum State {
@@ -28,6 +29,8 @@ final class Closing {
     private final Transfers transfers;
     private State state = State.OPEN;
     private boolean local;
+    private boolean patient;
+    private boolean waitsForHandler = true;
 
     /** The end of the inbox's entries when it began. */
     private long cut;
@@ -52,8 +55,24 @@ final class Closing {
         return local;
     }
 
-    void begin(boolean byUser) {
-        local |= byUser;
+    /** The user asks for the end. A handler that does so may go on to wait for it. */
+    void request(boolean byHandler) {
+        patient = !byHandler && (patient || !local);
+        local = true;
+        begin();
+    }
+
+    /** The handler waits for the end, so the end cannot wait for the handler. */
+    void stopWaitingForHandler() {
+        waitsForHandler = false;
+    }
+
+    /** Returns a number that grows while the handler works on what has to be handled before the end. */
+    long progress() {
+        return receiver.heardLast() ? inbox.handled() : Math.min(inbox.handled(), cut);
+    }
+
+    private void begin() {
         if (state == State.OPEN) {
             state = State.ANSWERING;
             cut = inbox.chunks.tail();
@@ -72,29 +91,27 @@ final class Closing {
     /** Returns whether the connection can end now. */
     boolean advance() {
         if (receiver.heardLast()) {
-            begin(false);
+            begin();
         }
-        if (local && inbox.isPaused() && !inbox.isDiscarding()) {
-            inbox.discard();
-        }
-        if (state == State.ANSWERING && (inbox.handled() >= cut || inbox.isHalted() || keepsPeerWaiting())) {
-            seal();
-        }
-        if (state != State.SEALED) {
+        if (state == State.OPEN) {
             return false;
         }
-        boolean handled = inbox.isDiscarding()
-                || (!receiver.hasIncomplete() && (inbox.isPaused() || inbox.handled() == inbox.chunks.tail()));
-        boolean peerIsDone = receiver.heardLast() || (inbox.isDiscarding() && receiver.isStalled());
-        return handled && peerIsDone && isFlushed();
+        waitsForHandler = waitsForHandler && !inbox.isDiscarding() && (patient || !standsStill());
+        if (state == State.ANSWERING && (inbox.handled() >= cut || !waitsForHandler)) {
+            seal();
+        }
+        boolean hasAll = receiver.heardLast() && !receiver.hasIncomplete();
+        boolean inputIsOver =
+                waitsForHandler ? hasAll && inbox.handled() == inbox.chunks.tail() : hasAll || receiver.isStalled();
+        return state == State.SEALED && inputIsOver && isFlushed();
     }
 
-    private boolean keepsPeerWaiting() {
-        if (inbox.handled() > lastHandled) {
+    private boolean standsStill() {
+        if (inbox.handled() > lastHandled || inbox.handled() == inbox.chunks.tail()) {
             lastHandled = inbox.handled();
             lastHandledAt = agent.clock.time();
         }
-        return !local && agent.clock.hasPassed(lastHandledAt, Clock.SECOND);
+        return agent.clock.hasPassed(lastHandledAt, Clock.SECOND);
     }
 
     private void seal() {

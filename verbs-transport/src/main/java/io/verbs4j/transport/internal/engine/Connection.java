@@ -279,6 +279,8 @@ public final class Connection extends Agent implements Rail.Observer {
                 control.send(new Frame.Ping().toItems());
             }
             quietUntil = Math.min(Objects.requireNonNull(session).tick(), pingedAt + PING_NANOS);
+        } else if (state == State.STOPPED && wasOpened) {
+            Objects.requireNonNull(session).tickAfterStop();
         } else if (!hasEnded() && clock.hasPassed(startedAt, connectTimeout)) {
             end(Failure.Kind.TIMED_OUT.because("Connecting to " + peer() + " took more than "
                     + TimeUnit.NANOSECONDS.toMillis(connectTimeout)
@@ -303,7 +305,9 @@ public final class Connection extends Agent implements Rail.Observer {
 
     private void finish(Failure cause) {
         state = State.STOPPED;
-        engine.remove(this);
+        Operation leaving = new Operation();
+        leaving.setOnEnd(() -> execute(() -> engine.remove(this)));
+        drained.add(leaving);
         Session current = session;
         if (current != null) {
             current.stop(cause);

@@ -19,8 +19,8 @@ final class Deadlines {
     private long requestTimeoutSetAt;
     private long lastReceived;
     private long lastReceivedAt;
-    private long lastAcknowledged;
-    private long lastAcknowledgedAt = Long.MAX_VALUE;
+    private long lastProgress;
+    private long lastProgressAt = Long.MAX_VALUE;
 
     Deadlines(Agent agent) {
         this.agent = agent;
@@ -78,12 +78,12 @@ final class Deadlines {
     }
 
     /** Returns whether a stream that is ending has made no progress for as long as a request may wait. */
-    boolean isEndOverdue(boolean ending, long acknowledged) {
-        if (!ending || acknowledged > lastAcknowledged) {
-            lastAcknowledged = acknowledged;
-            lastAcknowledgedAt = Long.MAX_VALUE;
+    boolean isEndOverdue(boolean ending, long progress) {
+        if (!ending || progress > lastProgress) {
+            lastProgress = progress;
+            lastProgressAt = Long.MAX_VALUE;
         }
-        lastAcknowledgedAt = ending ? Math.min(lastAcknowledgedAt, clock.time()) : lastAcknowledgedAt;
-        return ending && isOverdue(lastAcknowledgedAt);
+        lastProgressAt = ending ? Math.min(lastProgressAt, clock.time()) : lastProgressAt;
+        return ending && isOverdue(lastProgressAt);
     }
 }

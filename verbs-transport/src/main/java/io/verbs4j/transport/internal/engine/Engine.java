@@ -31,7 +31,6 @@ public final class Engine {
     private final boolean trimsPools;
     private volatile @Nullable Thread driver;
     private long polls;
-    private long trimmedAt;
 
     /**
      * @param wake runs on any thread when there is work for a poll, and must be quick
@@ -125,10 +124,9 @@ public final class Engine {
                 agent.fail(thrown);
             }
         }
-        if (trimsPools && time - trimmedAt >= Clock.SECOND) {
-            trimmedAt = time;
-            host.buffers.trim();
-            host.messages.trim();
+        if (trimsPools) {
+            host.buffers.tick();
+            host.messages.tick();
         }
     }
 

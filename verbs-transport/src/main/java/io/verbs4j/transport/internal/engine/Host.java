@@ -1,5 +1,6 @@
 package io.verbs4j.transport.internal.engine;
 
+import io.verbs4j.transport.internal.memory.Overflow;
 import io.verbs4j.transport.internal.memory.SlabPool;
 import io.verbs4j.transport.internal.nic.Provider;
 import io.verbs4j.transport.internal.wire.Hello;
@@ -19,9 +20,10 @@ public final class Host {
     /** It holds endpoints' queues and receives. */
     public final SlabPool buffers;
 
-    /** It holds the long messages that are arriving, being handled or kept. */
+    /** It holds the long messages that are arriving or being handled, and all that the user keeps. */
     public final SlabPool messages;
 
+    final Overflow overflow;
     final Provider provider;
     final Executor slowWork;
     final Duration peerTimeout;
@@ -44,7 +46,8 @@ public final class Host {
             Duration peerTimeout,
             int maxMessageSize,
             int window,
-            long budget) {
+            long budget,
+            long overflowLimit) {
         long half = budget / 2 / PAGE * PAGE;
         this.provider = provider;
         this.slowWork = slowWork;
@@ -52,6 +55,7 @@ public final class Host {
         this.peerTimeout = peerTimeout;
         this.window = window;
         this.maxMessageSize = (int) Math.min(maxMessageSize, half);
+        overflow = new Overflow(slowWork, overflowLimit);
         buffers = new SlabPool(provider, slowWork, half, window);
         messages = new SlabPool(provider, slowWork, half, Math.max(1, this.maxMessageSize));
     }

@@ -149,7 +149,8 @@ public final class Inbox {
         try {
             for (; position < limit && count < most && (position == 0 || !isHalted()); count++) {
                 // A handler hears of its endpoint even if the transport has freed the memory meanwhile.
-                long header = position == 0 ? RecordHeader.of(OPENED, 0, 0) : chunk.segment.get(LAYOUT, base + position);
+                long header =
+                        position == 0 ? RecordHeader.of(OPENED, 0, 0) : chunk.segment.get(LAYOUT, base + position);
                 long body = base + position + BYTES;
                 position += BYTES + RecordHeader.padded(RecordHeader.length(header));
                 switch (RecordHeader.kind(header)) {

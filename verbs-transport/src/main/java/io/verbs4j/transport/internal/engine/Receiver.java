@@ -231,19 +231,21 @@ final class Receiver {
     }
 
     private boolean beginLong() {
-        Arrival arrival = addArrival(length, false);
-        if (arrival != null) {
+        Block block = findMemory(length, false);
+        if (block != null) {
+            addArrival(block, false);
             bodyBeganAt = agent.clock.time();
-            expect(Stage.LONG_BODY, arrival.block.memory.segment(), arrival.block.offset);
+            expect(Stage.LONG_BODY, block.memory.segment(), block.offset);
         }
-        return arrival != null;
+        return block != null;
     }
 
-    private @Nullable Arrival addArrival(int size, boolean isPulled) {
-        Block block = inbox.makeRoom(BYTES) ? memory.take(size, isPulled) : null;
-        if (block == null) {
-            return null;
-        }
+    private @Nullable Block findMemory(int size, boolean isPulled) {
+        return !inbox.isDiscarding() && inbox.makeRoom(BYTES) ? memory.find(size, isPulled) : null;
+    }
+
+    private Arrival addArrival(Block block, boolean isPulled) {
+        memory.take();
         incomplete.add(inbox.addArrival(block, isPulled));
         messages++;
         return incomplete.getLast();
@@ -291,14 +293,13 @@ final class Receiver {
 
     private boolean startPull() {
         GrantKeys source = Objects.requireNonNull(keys);
-        Arrival arrival = inbox.isDiscarding() ? null : addArrival((int) source.length(), true);
-        if (arrival == null) {
+        Block block = findMemory((int) source.length(), true);
+        Block landing = block == null ? null : memory.landingFor(block);
+        if (block == null || landing == null) {
             return false;
         }
         stage = Stage.HEADER;
-        Transfer read = new Transfer();
-        read.setOnEnd(() -> arrival.complete = read.failure() == null);
-        transfers.pull(read, arrival.block, source);
+        new Pull(transfers, addArrival(block, true), source, landing).readNext();
         return true;
     }
 

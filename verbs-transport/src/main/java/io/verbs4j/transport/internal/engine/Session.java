@@ -40,6 +40,7 @@ public final class Session {
     private final long heartbeatNanos;
     private final int largestClass;
     private volatile boolean peerHasDropped;
+    private volatile boolean droppedInHaste;
     private volatile @Nullable Failure ending;
 
     Session(Agent agent, Rails rails, long id, Hello peer, EndpointMemory own, Latch drained) {
@@ -73,12 +74,21 @@ public final class Session {
         if (!inbox.hasUnhandledMessages()) {
             admission.admitOnlyReplies();
         }
-        agent.execute(() -> {
-            closing.begin(true);
-            if (admission.refusal() != null && inbox.isPaused()) {
-                inbox.discard();
-            }
-        });
+        boolean byHandler = admission.isHandlerThread();
+        agent.execute(() -> closing.request(byHandler));
+    }
+
+    /** A thread calls this before it waits for the end. */
+    public void beforeAwaitingEnd() {
+        if (admission.isHandlerThread()) {
+            agent.execute(closing::stopWaitingForHandler);
+        }
+    }
+
+    /** Gives up the messages that the handler has not taken in time, which counts as a loss. Any thread may call it. */
+    public void dropUnhandled() {
+        droppedInHaste = droppedInHaste || !inbox.isDiscarding();
+        inbox.discard();
     }
 
     /** Any thread may call it. */
@@ -86,19 +96,27 @@ public final class Session {
         agent.execute(() -> deadlines.setRequestTimeout(nanos));
     }
 
-    /** Once the connection has stopped, returns why a message may not have reached the peer's handler, or null if all did. */
-    public @Nullable Failure loss() {
+    /**
+     * Once the connection has stopped, returns why a message may not have reached a handler, or null if all did.
+     *
+     * @param countsRefused whether a send counts that failed at once, since the endpoint took no more
+     */
+    public @Nullable Failure loss(boolean countsRefused) {
         Failure cause = ending;
-        if (cause == null || !(peerHasDropped || outbox.ask(Backlog::hasLost))) {
+        if (cause == null) {
             return null;
         }
-        return cause.kind()
-                .because(
-                        (peerHasDropped
-                                        ? "The peer dropped messages that its handler had not taken. "
-                                        : "Some messages may not have reached the peer. ")
-                                + cause.message(),
-                        cause.cause());
+        String what;
+        if (outbox.ask(backlog -> backlog.hasLost(countsRefused))) {
+            what = "Some messages may not have reached the peer. ";
+        } else if (peerHasDropped) {
+            what = "The peer dropped messages that its handler had not taken. ";
+        } else if (droppedInHaste && receiver.hasDropped()) {
+            what = "Messages of the peer were dropped, since the handler was paused or too slow. ";
+        } else {
+            return null;
+        }
+        return cause.kind().because(what + cause.message(), cause.cause());
     }
 
     /** Any thread may ask. */
@@ -207,7 +225,7 @@ public final class Session {
         if (outbox.wasBlocked()) {
             outbox.locked(backlog -> deadlines.checkRequest(backlog.oldest()));
         }
-        if (deadlines.isEndOverdue(closing.hasBegun() || outbox.ask(Backlog::isEnding), sender.acknowledged())) {
+        if (isEndOverdue(closing.hasBegun() || outbox.ask(Backlog::isEnding), closing.progress())) {
             throw new FatalException(
                     closing.hasBegun() && outbox.ask(Backlog::isFlushed)
                             ? closing.orderlyEnd()
@@ -230,6 +248,20 @@ public final class Session {
         return quiet ? Math.min(sender.lastPostedAt() + heartbeatNanos, deadlines.silenceEndsAt()) : 0;
     }
 
+    /** An endpoint that stays paused after its shutdown must not keep its memory for ever. */
+    private boolean isEndOverdue(boolean isEnding, long handled) {
+        boolean overdue = deadlines.isEndOverdue(isEnding, sender.acknowledged() + handled);
+        if (overdue && closing.isLocal() && inbox.isPaused()) {
+            dropUnhandled();
+        }
+        return overdue;
+    }
+
+    /** It takes the place of {@link #tick} while the handler still has messages of a connection that has stopped. */
+    void tickAfterStop() {
+        isEndOverdue(closing.isLocal(), inbox.handled());
+    }
+
     /** Takes the peer's last word, and returns why the connection ends. */
     Failure onGoodbye(Frame.Goodbye goodbye) {
         sender.onAcknowledged(goodbye.received(), Math.max(sender.pulled(), goodbye.pulled()));
@@ -247,7 +279,7 @@ public final class Session {
         receiver.publish();
         boolean wasClosed = kind == Failure.Kind.CLOSED || kind == Failure.Kind.PEER_CLOSED;
         // The messages that came before a peer left are still delivered.
-        if ((!wasClosed && kind != Failure.Kind.CONNECTION_LOST) || (closing.isLocal() && inbox.isPaused())) {
+        if (!wasClosed && kind != Failure.Kind.CONNECTION_LOST) {
             inbox.discard();
         }
         return new Frame.Goodbye(

@@ -1,7 +1,6 @@
 package io.verbs4j.transport.internal.engine;
 
 import io.verbs4j.transport.internal.concurrent.SpinLock;
-import io.verbs4j.transport.internal.memory.Block;
 import io.verbs4j.transport.internal.wire.ControlPacket;
 import io.verbs4j.transport.internal.wire.GrantKeys;
 import java.util.ArrayDeque;
@@ -73,10 +72,8 @@ public final class Transfers implements Transfer.Owner {
     }
 
     /** Reads a message. */
-    void pull(Transfer read, Block into, GrantKeys source) {
+    void pull(Transfer read) {
         read.begin();
-        into.tryHold();
-        read.add(into, 0, source, 0, source.length());
         activate(read);
     }
 

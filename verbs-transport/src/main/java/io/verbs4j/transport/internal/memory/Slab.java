@@ -14,6 +14,8 @@ final class Slab {
     /** Whether any slot has been taken since the pool was last trimmed. */
     boolean used = true;
 
+    int keptSlots;
+
     Slab(SlabPool pool, Memory memory, int slotSize, long bytes) {
         this.pool = pool;
         this.memory = memory;
@@ -22,6 +24,13 @@ final class Slab {
         for (long offset = 0; offset < bytes; offset += slotSize) {
             free.add(new Slot(this, offset));
         }
+    }
+
+    /** Returns whether no slot has been taken since the last call. */
+    boolean hasRested() {
+        boolean rested = !used;
+        used = false;
+        return rested;
     }
 
     boolean isEmpty() {

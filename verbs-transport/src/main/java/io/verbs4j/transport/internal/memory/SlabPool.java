@@ -3,15 +3,17 @@ package io.verbs4j.transport.internal.memory;
 import io.verbs4j.transport.internal.concurrent.SpinLock;
 import io.verbs4j.transport.internal.nic.Memory;
 import io.verbs4j.transport.internal.nic.Provider;
-import java.util.ArrayDeque;
 import java.util.List;
+import java.util.Objects;
 import java.util.concurrent.Executor;
 import java.util.function.Consumer;
+import java.util.function.IntFunction;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Registered memory up to a limit, which is registered when it is needed and freed when it has been unused for a while.
- * Thread-safe. Only {@link #takeOrRegister} waits.
+ * Registered memory up to a limit, which is registered when it is needed and freed when it has been unused for a while. A slab does
+ * not count against the limit while the user keeps one of its slots, since only the user can give that back. Thread-safe. Only
+ * {@link #takeOrRegister} and {@link #takeToKeep} wait.
  */
 public final class SlabPool {
     private static final int PAGE = 4096;
@@ -19,16 +21,11 @@ public final class SlabPool {
     private static final int LARGEST_SHARED_SLAB = 1 << 20;
     private static final int SLABS_IN_LIMIT = 16;
 
-    /** A place in the line of those who wait for a slot. */
-    public static final class Order {
-        private final int size;
-        private final Consumer<Slot> customer;
+    /** A slot in use pins its whole slab, so a slab of large slots has few. */
+    private static final int SLOTS_PER_SLAB = 16;
 
-        private Order(int size, Consumer<Slot> customer) {
-            this.size = size;
-            this.customer = customer;
-        }
-    }
+    private static final int SMALLEST_SLAB = 64 << 10;
+    private static final int TICKS_PER_TRIM = 10;
 
     private final Provider provider;
     private final Executor slowWork;
@@ -36,19 +33,22 @@ public final class SlabPool {
     private final int largestSlot;
     private final SpinLock lock = new SpinLock();
     private final FreeSlabs free = new FreeSlabs();
-    private final ArrayDeque<Order> orders = new ArrayDeque<>();
+    private final Orders orders = new Orders();
+    private final Orders.Supplier supplier = this::supply;
 
     /** It includes the slabs that are being registered or closed. */
-    private volatile long registered;
+    private long registered;
+
+    /** How much of that is in slabs of which the user keeps a slot. */
+    private long exempt;
 
     private volatile long taken;
     private boolean growing;
 
-    /** Whether the first order waits for slots to come back, so that nobody may pass it. */
-    private boolean starved;
-
     /** Whether the system has refused a registration, which is tried again at the next trim. */
     private boolean refused;
+
+    private int ticks;
 
     /** No slot is larger than the longest length, rounded up to a page. The limit must hold one such slot. */
     public SlabPool(Provider provider, Executor slowWork, long limit, int longestLength) {
@@ -63,7 +63,10 @@ public final class SlabPool {
     }
 
     public long registeredBytes() {
-        return registered;
+        lock.lock();
+        long bytes = registered;
+        lock.unlock();
+        return bytes;
     }
 
     /** Returns whether less than half is in use, so that memory can go to those who could do without. */
@@ -71,17 +74,26 @@ public final class SlabPool {
         return taken < limit / 2;
     }
 
-    /** Returns the size of the slot for a length. There are four sizes to each doubling. */
-    public int slotSize(int length) {
+    /** There are four sizes to each doubling. */
+    private int slotSize(int length) {
         int step = Math.max(SMALLEST_SLOT, Integer.highestOneBit(length) / 4);
         return Math.min(Math.ceilDiv(Math.max(1, length), step) * step, largestSlot);
+    }
+
+    private long slabBytes(int size) {
+        long wanted = Math.clamp((long) SLOTS_PER_SLAB * size, SMALLEST_SLAB, LARGEST_SHARED_SLAB);
+        return Math.max(1, Math.min(wanted, limit / SLABS_IN_LIMIT) / size) * size;
+    }
+
+    private boolean hasRoom(int size, long within) {
+        return registered - exempt + slabBytes(size) <= within;
     }
 
     /** Returns a slot if one is free and nobody is owed it, and else null. */
     public @Nullable Slot takeFree(int length) {
         lock.lock();
         try {
-            return starved ? null : take(slotSize(length));
+            return orders.isBlocked() ? null : take(slotSize(length));
         } finally {
             lock.unlock();
         }
@@ -93,7 +105,7 @@ public final class SlabPool {
         lock.lock();
         try {
             Slot slot = isAmple() ? take(size) : null;
-            if (slot == null && !growing && !refused && registered + slabBytes(size) <= limit / 2) {
+            if (slot == null && !growing && !refused && hasRoom(size, limit / 2)) {
                 grow(size);
             }
             return slot;
@@ -103,141 +115,151 @@ public final class SlabPool {
     }
 
     /** Gets in line for a slot. The customer gets it later, or now, under this pool's lock. */
-    public Order order(int length, Consumer<Slot> customer) {
-        Order order = new Order(slotSize(length), customer);
-        lock.run(() -> {
-            orders.add(order);
-            serve();
+    public Orders.Order order(int length, Consumer<Slot> customer) {
+        return lock.get(() -> {
+            Orders.Order order = orders.add(slotSize(length), customer);
+            orders.serve(supplier);
+            return order;
         });
-        return order;
     }
 
-    /** Takes the order out of the line, unless it has been served. */
-    public void cancel(Order order) {
-        lock.run(() -> {
-            orders.remove(order);
-            serve();
+    /** Takes the order out of the line. Returns false if it has been served. */
+    public boolean cancel(Orders.Order order) {
+        return lock.get(() -> {
+            boolean waited = orders.remove(order);
+            orders.serve(supplier);
+            return waited;
         });
     }
 
     /** Takes a slot, and registers memory on this thread if need be. It returns null at the limit, and throws if that fails. */
     public @Nullable Slot takeOrRegister(int length) {
         int size = slotSize(length);
-        Slot slot = takeEvenIfOwed(size);
+        Slot slot = lock.get(() -> take(size));
         if (slot != null) {
             return slot;
         }
         if (!reserve(size)) {
-            close(removeEmptySlabs());
+            close(lock.get(() -> free.removeEmpty(_ -> true)));
             if (!reserve(size)) {
                 return null;
             }
         }
-        Slab slab = register(size);
-        lock.lock();
-        try {
-            free.add(slab);
-            slot = take(size);
-            serve();
-            return slot;
-        } finally {
-            lock.unlock();
-        }
-    }
-
-    private @Nullable Slot takeEvenIfOwed(int size) {
-        lock.lock();
-        try {
-            return take(size);
-        } finally {
-            lock.unlock();
-        }
-    }
-
-    private List<Slab> removeEmptySlabs() {
-        lock.lock();
-        try {
-            return free.removeEmpty(_ -> true);
-        } finally {
-            lock.unlock();
-        }
+        return takeFromNewSlab(size, this::take);
     }
 
     private boolean reserve(int size) {
-        lock.lock();
-        try {
-            boolean fits = registered + slabBytes(size) <= limit;
-            count(fits ? slabBytes(size) : 0, 0);
+        return lock.get(() -> {
+            boolean fits = hasRoom(size, limit);
+            registered += fits ? slabBytes(size) : 0;
             return fits;
-        } finally {
-            lock.unlock();
-        }
+        });
     }
 
-    /** Frees the slabs that were not used since the last call, and tries a refused registration again. */
-    public void trim() {
-        lock.run(() -> {
-            closeLater(free.removeEmpty(slab -> {
-                boolean idle = !slab.used;
-                slab.used = false;
-                return idle;
-            }));
-            refused = false;
-            serve();
+    /** Takes a slot for the user to keep, whatever the limit. It registers memory on this thread if need be, and throws if that fails. */
+    public Slot takeToKeep(int length) {
+        int size = slotSize(length);
+        IntFunction<@Nullable Slot> taker = wanted -> {
+            Slot slot = take(wanted);
+            if (slot != null) {
+                markKept(slot);
+            }
+            return slot;
+        };
+        Slot slot = lock.get(() -> taker.apply(size));
+        if (slot == null) {
+            lock.run(() -> registered += slabBytes(size));
+            slot = takeFromNewSlab(size, taker);
+        }
+        return Objects.requireNonNull(slot);
+    }
+
+    private @Nullable Slot takeFromNewSlab(int size, IntFunction<@Nullable Slot> taker) {
+        Slab slab = register(size);
+        return lock.get(() -> {
+            free.add(slab);
+            Slot slot = taker.apply(size);
+            orders.serve(supplier);
+            return slot;
         });
+    }
+
+    void keep(Slot slot) {
+        lock.run(() -> {
+            if (!slot.kept) {
+                markKept(slot);
+                orders.serve(supplier);
+            }
+        });
+    }
+
+    private void markKept(Slot slot) {
+        slot.kept = true;
+        countTaken(-slot.size);
+        exempt += slot.slab.keptSlots++ == 0 ? slot.slab.bytes : 0;
     }
 
     void giveBack(Slot slot) {
         lock.lock();
         try {
             free.giveBack(slot);
-            count(0, -slot.size);
-            serve();
+            if (slot.kept) {
+                exempt -= --slot.slab.keptSlots == 0 ? slot.slab.bytes : 0;
+                slot.kept = false;
+            } else {
+                countTaken(-slot.size);
+            }
+            orders.serve(supplier);
+        } finally {
+            lock.unlock();
+        }
+    }
+
+    /** Call it ten times a second. Once a second it frees the slabs that were not used, and tries a refused registration again. */
+    public void tick() {
+        lock.lock();
+        try {
+            orders.tick();
+            if (++ticks % TICKS_PER_TRIM == 0 && (registered > 0 || refused)) {
+                closeLater(free.removeEmpty(Slab::hasRested));
+                refused = false;
+            }
+            orders.serve(supplier);
         } finally {
             lock.unlock();
         }
     }
 
     @SuppressWarnings("NonAtomicVolatileUpdate") // The lock is held.
-    private void count(long moreRegistered, long moreTaken) {
-        registered += moreRegistered;
-        taken += moreTaken;
+    private void countTaken(long change) {
+        taken += change;
     }
 
     private @Nullable Slot take(int size) {
         Slot slot = free.take(size);
-        count(0, slot == null ? 0 : size);
+        countTaken(slot == null ? 0 : size);
         return slot;
     }
 
-    private void serve() {
-        for (Order first = orders.peek(); first != null; first = orders.peek()) {
-            Slot slot = take(first.size);
-            if (slot == null) {
-                provideFor(first.size);
-                return;
-            }
-            orders.remove().customer.accept(slot);
+    private Orders.Outcome supply(Orders.Order order) {
+        Slot slot = take(order.size);
+        if (slot != null) {
+            order.customer.accept(slot);
+            return Orders.Outcome.SERVED;
         }
-        starved = false;
-    }
-
-    private void provideFor(int size) {
-        starved = !growing && (refused || registered + slabBytes(size) > limit);
-        if (starved) {
-            closeLater(free.removeEmpty(_ -> true));
-        } else if (!growing) {
-            grow(size);
+        if (!growing && (refused || !hasRoom(order.size, limit))) {
+            closeLater(free.removeEmpty(slab -> !orders.wants(slab.slotSize)));
+            return Orders.Outcome.STARVES;
         }
-    }
-
-    private long slabBytes(int size) {
-        return Math.max(1, Math.min(LARGEST_SHARED_SLAB, limit / SLABS_IN_LIMIT) / size) * size;
+        if (!growing) {
+            grow(order.size);
+        }
+        return Orders.Outcome.WAITS;
     }
 
     private void grow(int size) {
         growing = true;
-        count(slabBytes(size), 0);
+        registered += slabBytes(size);
         slowWork.execute(() -> {
             Slab slab = tryToRegister(size);
             lock.run(() -> {
@@ -246,7 +268,7 @@ public final class SlabPool {
                 if (slab != null) {
                     free.add(slab);
                 }
-                serve();
+                orders.serve(supplier);
             });
         });
     }
@@ -270,7 +292,7 @@ public final class SlabPool {
             if (memory != null) {
                 memory.close();
             }
-            lock.run(() -> count(-slabBytes(size), 0));
+            lock.run(() -> registered -= slabBytes(size));
             throw refusal;
         }
     }
@@ -285,9 +307,9 @@ public final class SlabPool {
         for (Slab slab : slabs) {
             slab.memory.close();
             lock.run(() -> {
-                count(-slab.bytes, 0);
+                registered -= slab.bytes;
                 refused = false;
-                serve();
+                orders.serve(supplier);
             });
         }
     }

@@ -10,6 +10,9 @@ public final class Slot {
 
     final Slab slab;
 
+    /** Whether the user has it. Its pool's lock guards this. */
+    boolean kept;
+
     Slot(Slab slab, long offset) {
         this.slab = slab;
         this.offset = offset;
@@ -24,6 +27,6 @@ public final class Slot {
 
     /** Returns its first bytes as a block, which frees the slot in the end. */
     public Block toBlock(int length) {
-        return new Block(memory, offset, length, this::free);
+        return new Block(this, length);
     }
 }
