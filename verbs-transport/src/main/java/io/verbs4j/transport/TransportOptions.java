@@ -93,6 +93,7 @@ public final class TransportOptions {
     /**
      * Sets how many bytes of copied messages may be on their way in each direction; 512 KiB by default, which fills 400 Gb/s at a
      * round trip of 10 µs. A connection takes the smaller of its two sides' values, and only a busy one uses that much memory.
+     * It is lowered to a sixteenth of the memory budget, if that is less.
      *
      * @param bytes a power of two from 16 KiB to 1 MiB
      * @return the changed copy

@@ -3,6 +3,7 @@ package io.verbs4j.transport.internal.engine;
 import io.verbs4j.transport.internal.memory.Overflow;
 import io.verbs4j.transport.internal.memory.SlabPool;
 import io.verbs4j.transport.internal.nic.Provider;
+import io.verbs4j.transport.internal.wire.Credits;
 import io.verbs4j.transport.internal.wire.Hello;
 import java.time.Duration;
 import java.util.HexFormat;
@@ -14,6 +15,9 @@ import java.util.function.Consumer;
 public final class Host {
     /** How many bytes the heap may hold of messages that only their senders' threads can read. */
     private static final int MAX_SNAPSHOT_BYTES = 8 << 20;
+
+    /** A busy endpoint borrows up to three windows, out of the half of its pool that is lent. */
+    private static final int WINDOWS_IN_POOL = 8;
 
     private static final int PAGE = 4096;
 
@@ -53,10 +57,10 @@ public final class Host {
         this.slowWork = slowWork;
         this.onDefect = onDefect;
         this.peerTimeout = peerTimeout;
-        this.window = window;
+        this.window = Math.clamp(Long.highestOneBit(half / WINDOWS_IN_POOL), Credits.MIN_WINDOW, window);
         this.maxMessageSize = (int) Math.min(maxMessageSize, half);
         overflow = new Overflow(slowWork, overflowLimit);
-        buffers = new SlabPool(provider, slowWork, half, window);
+        buffers = new SlabPool(provider, slowWork, half, this.window);
         messages = new SlabPool(provider, slowWork, half, Math.max(1, this.maxMessageSize));
     }
 

@@ -102,7 +102,7 @@ public final class ChunkQueue {
         }
         Chunk next = takeSpare(bytes);
         if (next == null) {
-            Slot slot = borrowed < window ? pool.takeSpare(borrowedSize) : null;
+            Slot slot = borrowed < window ? pool.takeForQueue(borrowedSize) : null;
             if (slot == null) {
                 return false;
             }

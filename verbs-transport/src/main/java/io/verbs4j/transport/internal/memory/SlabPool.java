@@ -101,11 +101,21 @@ public final class SlabPool {
 
     /** Returns a slot that the caller could do without, or null. In that case more may be registered, for a later call. */
     public @Nullable Slot takeSpare(int length) {
+        return takeWithin(limit / 2, length);
+    }
+
+    /** Does what {@link #takeSpare} does, but gives up sooner. A longer queue is of no use if nothing is left for receives. */
+    @Nullable
+    Slot takeForQueue(int length) {
+        return takeWithin(limit / 3, length);
+    }
+
+    private @Nullable Slot takeWithin(long share, int length) {
         int size = slotSize(length);
         lock.lock();
         try {
-            Slot slot = isAmple() ? take(size) : null;
-            if (slot == null && !growing && !refused && hasRoom(size, limit / 2)) {
+            Slot slot = taken < share ? take(size) : null;
+            if (slot == null && !growing && !refused && taken < share && hasRoom(size, share)) {
                 grow(size);
             }
             return slot;
