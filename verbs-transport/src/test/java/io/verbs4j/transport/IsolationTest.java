@@ -9,7 +9,12 @@ import static io.verbs4j.transport.Peer.next;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.verbs4j.transport.TransportException.Reason;
+import io.verbs4j.transport.internal.nic.InProcessProvider;
+import io.verbs4j.transport.internal.nic.LinkQueue;
+import io.verbs4j.transport.internal.nic.Nic;
+import io.verbs4j.transport.internal.nic.Provider;
 import java.lang.foreign.MemorySegment;
+import java.lang.reflect.Proxy;
 import java.time.Duration;
 import java.util.List;
 import java.util.concurrent.BlockingQueue;
@@ -17,6 +22,7 @@ import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CountDownLatch;
 import java.util.concurrent.LinkedBlockingQueue;
 import java.util.concurrent.atomic.AtomicInteger;
+import java.util.function.BiFunction;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.Timeout;
@@ -202,6 +208,42 @@ class IsolationTest {
 
             assertThat(CompletableFuture.allOf(chains.toArray(CompletableFuture<?>[]::new)))
                     .succeedsWithin(WAIT);
+        }
+    }
+
+    /** Returns the object behind an interface, except that what it returns passes through the function. */
+    private static <T> T intercept(Class<T> type, T real, BiFunction<String, Object, Object> change) {
+        return type.cast(Proxy.newProxyInstance(
+                type.getClassLoader(),
+                new Class<?>[] {type},
+                (_, method, arguments) -> change.apply(method.getName(), method.invoke(real, arguments))));
+    }
+
+    @Test
+    void errorInAPollDoesNotEndThePolling() throws Exception {
+        AtomicInteger errorsLeft = new AtomicInteger();
+        BiFunction<String, Object, Object> failingPoll = (method, result) -> {
+            if (method.equals("poll") && errorsLeft.getAndUpdate(count -> Math.max(0, count - 1)) > 0) {
+                throw new OutOfMemoryError("This error is part of a test.");
+            }
+            return result;
+        };
+        BiFunction<String, Object, Object> failingQueue = (_, result) ->
+                result instanceof LinkQueue queue ? intercept(LinkQueue.class, queue, failingPoll) : result;
+        Provider provider = intercept(
+                Provider.class,
+                new InProcessProvider(),
+                (_, result) -> result instanceof List<?> nics
+                        ? nics.stream()
+                                .map(nic -> intercept(Nic.class, (Nic) nic, failingQueue))
+                                .toList()
+                        : result);
+        try (Pair pair = new Pair(Transport.inProcess(), new Transport(OPTIONS, Platform.start(OPTIONS, provider)))) {
+            errorsLeft.set(2);
+            pair.client.send(bytes(10, 1)).join();
+
+            assertSame(next(pair.atServer.messages), bytes(10, 1));
+            await(() -> errorsLeft.get() == 0);
         }
     }
 

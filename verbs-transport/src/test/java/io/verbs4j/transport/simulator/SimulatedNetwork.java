@@ -57,13 +57,13 @@ final class SimulatedNetwork implements ControlNetwork {
 
     final class Channel implements ControlChannel {
         boolean closed;
+        long lastArrival;
 
         private final InetSocketAddress peerAddress;
         private final ArrayDeque<List<byte[]>> received = new ArrayDeque<>();
         private Channel peer;
         private Runnable onNews = () -> {};
         private IOException failure;
-        private long lastArrival;
 
         Channel(InetSocketAddress peerAddress) {
             this.peerAddress = peerAddress;

@@ -74,7 +74,7 @@ public final class Engine {
             return work + advanceTouched();
         } catch (RuntimeException | Error defect) {
             host.onDefect.accept(defect);
-            return 0;
+            return 1; // Work may be left, so the driver must not sleep.
         } finally {
             entered.setRelease(false);
         }
