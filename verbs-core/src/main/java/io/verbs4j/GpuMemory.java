@@ -33,6 +33,7 @@ public final class GpuMemory implements AutoCloseable {
     private final GpuAllocation allocation;
     private final ReentrantLock lock = new ReentrantLock();
     private final Set<Object> registrations = new HashSet<>();
+    private Runnable onClose = () -> {};
     private boolean closed;
 
     private GpuMemory(Gpu gpu, long length, Supplier<GpuAllocation> source) {
@@ -126,6 +127,23 @@ public final class GpuMemory implements AutoCloseable {
         }
     }
 
+    /**
+     * Returns a part of this memory, which can be registered by itself. This memory refuses to close until the part is closed.
+     *
+     * @param offset where the part starts
+     * @param size its length, at least 1
+     * @return the part, which the caller closes
+     * @throws IndexOutOfBoundsException if it does not lie within this memory
+     */
+    public GpuMemory slice(long offset, long size) {
+        Arguments.requireWithin(offset, /* length= */ size, /* size= */ length);
+        return whileOpen(() -> {
+            GpuMemory part = new GpuMemory(gpu, size, () -> new GpuAllocation(address + offset, 0, managed));
+            part.onClose = lend().unmap();
+            return part;
+        });
+    }
+
     /** Returns where the memory starts in its dma-buf, which has whole pages of the host. */
     long offsetInDmaBuf() {
         return address % Mapping.PAGE;
@@ -191,7 +209,7 @@ public final class GpuMemory implements AutoCloseable {
             }
             if (!registrations.isEmpty()) {
                 throw new IllegalStateException("The GPU memory is still registered as " + registrations.size()
-                        + " region(s): close those first.");
+                        + " region(s), buffer(s) or slice(s): close those first.");
             }
             inContext(() -> {
                 allocation.free();
@@ -199,6 +217,7 @@ public final class GpuMemory implements AutoCloseable {
             });
             closed = true;
             Cuda.PRIMARY_CONTEXT_RELEASE.call(gpu.handle);
+            onClose.run();
         } finally {
             lock.unlock();
         }

@@ -24,21 +24,23 @@ final class GpuRegistrar {
             GpuRegistration way,
             Set<DmaBufOption> options,
             Mapping mapping,
+            long ioAddress,
             int flags) {
         return switch (way) {
             case DMA_BUF ->
                 options.contains(DmaBufOption.DATA_DIRECT)
                         ? forDataDirect(domain, memory, flags)
-                        : asDmaBuf(domain, memory, options.contains(DmaBufOption.PCIE_MAPPING), flags);
-            case PEER_MEMORY -> asPeerMemory(domain, mapping, flags);
-            case ON_DEMAND -> Registration.ofHostMemory(domain, mapping, flags);
+                        : asDmaBuf(domain, memory, options.contains(DmaBufOption.PCIE_MAPPING), ioAddress, flags);
+            case PEER_MEMORY -> asPeerMemory(domain, mapping, ioAddress, flags);
+            case ON_DEMAND -> Registration.ofHostMemory(domain, mapping, ioAddress, flags);
         };
     }
 
-    private static long asDmaBuf(ProtectionDomain domain, GpuMemory memory, boolean throughPcie, int flags) {
+    private static long asDmaBuf(
+            ProtectionDomain domain, GpuMemory memory, boolean throughPcie, long ioAddress, int flags) {
         int descriptor = memory.exportDmaBuf(throughPcie);
         NativeResult result = NativeFunction.REG_DMABUF_MR.call(
-                domain.handle, memory.offsetInDmaBuf(), memory.length(), memory.address, descriptor, flags);
+                domain.handle, memory.offsetInDmaBuf(), memory.length(), ioAddress, descriptor, flags);
         NativeFunction.CLOSE.call(descriptor);
         return check(
                 result,
@@ -71,8 +73,8 @@ final class GpuRegistrar {
                                 + ". That takes a ConnectX-8 or later with Data Direct turned on, Linux 6.12 and rdma-core 54.");
     }
 
-    private static long asPeerMemory(ProtectionDomain domain, Mapping mapping, int flags) {
-        NativeResult result = Registration.call(domain, mapping, flags);
+    private static long asPeerMemory(ProtectionDomain domain, Mapping mapping, long ioAddress, int flags) {
+        NativeResult result = Registration.call(domain, mapping, ioAddress, flags);
         if (!result.failed()) {
             return result.value();
         }

@@ -53,6 +53,14 @@ public final class HostMemory implements AutoCloseable {
         return memory.mapping.length();
     }
 
+    /** {@return a lease, which the caller closes} Until then this memory refuses to close, as it does while it is registered. */
+    public MemoryLease lease() {
+        SharedMapping lent = new SharedMapping(lend());
+        MemoryLease lease = new MemoryLease(lent, view.another());
+        lent.removeUser();
+        return lease;
+    }
+
     /** Keeps the memory from being closed until the mapping is given up, and its addresses until that is unmapped. */
     synchronized Mapping lend() {
         if (closed) {
@@ -77,7 +85,7 @@ public final class HostMemory implements AutoCloseable {
     public synchronized void close() {
         if (!registrations.isEmpty()) {
             throw new IllegalStateException("The host memory is still registered as " + registrations.size()
-                    + " region(s): close those, and their leases, first.");
+                    + " region(s), buffer(s) or lease(s): close those first.");
         }
         if (!closed) {
             view.close();

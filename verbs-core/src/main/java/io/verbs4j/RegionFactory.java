@@ -95,7 +95,7 @@ final class RegionFactory {
 
         Mapping mapping = memory.lend();
         return adopt(mapping, () -> {
-            long region = GpuRegistrar.register(domain, memory, way, options, mapping, flags);
+            long region = GpuRegistrar.register(domain, memory, way, options, mapping, mapping.address(), flags);
             return new MemoryRegion(domain, mapping, region, flags, REFUSED_BY_DEVICE_MEMORY, way, null);
         });
     }

@@ -13,17 +13,22 @@ final class Registration {
 
     private Registration() {}
 
-    static NativeResult call(ProtectionDomain domain, Mapping mapping, int flags) {
+    /** Requests name the memory's first byte by the I/O address. */
+    static NativeResult call(ProtectionDomain domain, Mapping mapping, long ioAddress, int flags) {
         long address = mapping.address();
         // Only the newer entry point drops optional flags that the kernel does not know.
-        return (flags & Access.RELAXED_ORDERING.flag) == 0
+        return (flags & Access.RELAXED_ORDERING.flag) == 0 && ioAddress == address
                 ? NativeFunction.REG_MR.call(domain.handle, address, mapping.length(), flags)
-                : NativeFunction.REG_MR_IOVA2.call(domain.handle, address, mapping.length(), address, flags);
+                : NativeFunction.REG_MR_IOVA2.call(domain.handle, address, mapping.length(), ioAddress, flags);
     }
 
     static long ofHostMemory(ProtectionDomain domain, Mapping mapping, int flags) {
+        return ofHostMemory(domain, mapping, mapping.address(), flags);
+    }
+
+    static long ofHostMemory(ProtectionDomain domain, Mapping mapping, long ioAddress, int flags) {
         long length = mapping.length();
-        NativeResult result = call(domain, mapping, flags);
+        NativeResult result = call(domain, mapping, ioAddress, flags);
         int errno = result.errno();
         // Older kernels say EINVAL.
         if ((flags & Access.ON_DEMAND.flag) != 0 && (errno == Errno.EOPNOTSUPP || errno == Errno.EINVAL)) {

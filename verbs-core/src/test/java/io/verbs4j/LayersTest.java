@@ -14,7 +14,8 @@ class LayersTest {
                 "internal.ibverbs internal.mlx5dv internal.telemetry",
                 "internal.ffi",
                 "internal.runtime internal.provider",
-                ".");
+                ".",
+                "internal.ports");
     }
 
     @Test

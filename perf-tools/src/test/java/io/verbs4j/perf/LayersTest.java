@@ -8,7 +8,7 @@ class LayersTest {
     void eachPackageUsesOnlyThoseBelowIt() {
         Layers.assertOrder(
                 "perf-tools",
-                ". cm",
+                ". cm internal.ports",
                 "perf.result perf.support",
                 "perf.net perf.host",
                 "perf.plan perf.peers perf.export",

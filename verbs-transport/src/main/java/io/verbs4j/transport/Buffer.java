@@ -7,7 +7,7 @@ import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Registered memory that every rail of its transport can reach. It is counted: {@link #retain} adds a user, and {@link #close}
+ * Registered memory that the rails of its transport can reach. It is counted: {@link #retain} adds a user, and {@link #close}
  * removes one. After the last, every method but {@code close} and {@code length} throws {@link IllegalStateException}. Its
  * memory goes to someone else only once the requests and grants that hold it have ended too. Thread-safe.
  */
@@ -17,12 +17,20 @@ public final class Buffer implements AutoCloseable {
     /** All users together are one of its holders. */
     final Block block;
 
+    /** Whether its memory ends with it. The owner of that memory may want to free it as soon as the close returns. */
+    private final boolean isWholeMemory;
+
     private volatile int users = 1;
     private @Nullable Arena view;
     private @Nullable MemorySegment segment;
 
     /** It takes a hold on the block over. */
     Buffer(Transport transport, Block block) {
+        this(transport, block, false);
+    }
+
+    Buffer(Transport transport, Block block, boolean isWholeMemory) {
+        this.isWholeMemory = isWholeMemory;
         this.transport = transport;
         this.block = block;
     }
@@ -49,6 +57,16 @@ public final class Buffer implements AutoCloseable {
             segment = block.memory.lend(block.offset, block.length, view);
         }
         return segment;
+    }
+
+    /**
+     * {@return the {@code CUdeviceptr} of its first byte, to pass to kernels} It is valid until the last {@link #close}.
+     *
+     * @throws UnsupportedOperationException for host memory
+     */
+    public long deviceAddress() {
+        requireOpen();
+        return block.memory.deviceAddress() + block.offset;
     }
 
     /**
@@ -106,6 +124,9 @@ public final class Buffer implements AutoCloseable {
         }
         if (users > 0 && --users == 0) {
             block.release();
+            if (isWholeMemory && block.isRecycled()) {
+                block.memory.close();
+            }
         }
     }
 

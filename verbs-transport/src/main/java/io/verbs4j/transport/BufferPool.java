@@ -30,6 +30,7 @@ public final class BufferPool implements AutoCloseable {
 
     private int neverUsedFrom;
     private boolean closed;
+    private volatile boolean zeroes = true;
 
     BufferPool(Transport transport, long bufferSize, int count, LongFunction<Memory> allocator) {
         if (bufferSize < 1 || count < 1 || count == Integer.MAX_VALUE || bufferSize > (1L << 50) / count) {
@@ -48,10 +49,21 @@ public final class BufferPool implements AutoCloseable {
     }
 
     /**
+     * Stops zeroing the buffers that it hands out, which saves a pass over each. <b>A buffer then has the bytes of its last user,
+     * and a peer sees those that you send or grant without overwriting them.</b>
+     *
+     * @return this pool
+     */
+    public BufferPool exposeOldContents() {
+        zeroes = false;
+        return this;
+    }
+
+    /**
      * Takes a buffer, and waits for one if all are in use. The wait holds no virtual thread's carrier.
      *
      * @param timeout how long to wait
-     * @return a buffer of zeros, which the caller closes
+     * @return a buffer, which the caller closes. It has zeros, unless the pool {@linkplain #exposeOldContents exposes old contents}
      * @throws TransportException if none came back in time
      * @throws IllegalStateException if the pool is closed
      * @throws InterruptedException if the thread is interrupted while it waits
@@ -78,7 +90,7 @@ public final class BufferPool implements AutoCloseable {
         }
         Block block = new Block(memory, index * stride(), bufferSize, () -> giveBack(index));
         try {
-            if (used) {
+            if (used && zeroes) {
                 memory.zero(block.offset, bufferSize);
             }
         } catch (RuntimeException failure) {

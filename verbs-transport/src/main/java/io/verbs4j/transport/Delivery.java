@@ -84,6 +84,19 @@ final class Delivery extends Callback implements Inbox.Reader {
         }
     }
 
+    @Override
+    public void onRailChanged(String port, @Nullable String loss) {
+        try {
+            if (loss == null) {
+                handler.onRailAdded(endpoint, port);
+            } else {
+                handler.onRailLost(endpoint, port, loss);
+            }
+        } catch (Throwable thrown) {
+            fail(thrown);
+        }
+    }
+
     private void fail(Throwable thrown) {
         if (!isEndOfConnection(thrown)) {
             ownFailure = Failure.Kind.HANDLER_FAILED.because("The handler threw " + thrown + ".", thrown);

@@ -34,9 +34,6 @@ import org.jspecify.annotations.Nullable;
  * {@code QUEUE_FULL}, and the endpoint ends after the earlier messages.
  */
 public final class Endpoint implements AutoCloseable {
-    /** The mlx5 provider binds no larger window. */
-    private static final long MAX_GRANT_BYTES = 1L << 31;
-
     final Session session;
     final Sends sends;
     final Ranges ranges;
@@ -82,7 +79,7 @@ public final class Endpoint implements AutoCloseable {
         return session.peerMaxMessageSize;
     }
 
-    /** {@return the names of this host's ports that still lead to the peer; empty once the endpoint has ended} */
+    /** {@return the names of this host's ports that lead to the peer now; empty during an outage, and once the endpoint has ended} */
     public List<String> rails() {
         return connection.railNames();
     }
@@ -224,22 +221,20 @@ public final class Endpoint implements AutoCloseable {
      *
      * @param buffer the buffer, which the grant holds
      * @param offset where the range starts in it
-     * @param length its size, from 1 byte to 2 GiB
+     * @param length its size, at least 1
      * @param access {@link Access#REMOTE_READ}, {@link Access#REMOTE_WRITE}, or both
      * @return a future of the grant, which the caller revokes or closes
      */
     public CompletableFuture<Grant> grant(Buffer buffer, long offset, long length, Access... access) {
         buffer.requireOf(member.transport);
         if (length < 1
-                || length > MAX_GRANT_BYTES
                 || access.length == 0
                 || !Set.of(Access.REMOTE_READ, Access.REMOTE_WRITE).containsAll(List.of(access))) {
             throw new IllegalArgumentException(
-                    "A grant covers from 1 byte to 2 GiB, and allows REMOTE_READ, REMOTE_WRITE or both. For more memory, use several grants and a list of ranges.");
+                    "A grant covers at least 1 byte, and allows REMOTE_READ, REMOTE_WRITE or both.");
         }
-        if (buffer.block.memory.isReadOnly()) {
-            throw new IllegalArgumentException(
-                    "The kernel lets no read-only mapping be granted. Write from it, or map the file with MapMode.PRIVATE.");
+        if (buffer.block.memory.isReadOnly() && List.of(access).contains(Access.REMOTE_WRITE)) {
+            throw new IllegalArgumentException("The buffer is read-only, so it can be granted only with REMOTE_READ.");
         }
         Block block = buffer.hold(offset, length);
         Binding binding = new Binding(block, block.offset + offset, length, access.clone());
@@ -262,7 +257,7 @@ public final class Endpoint implements AutoCloseable {
     }
 
     /**
-     * Sets how long a request may wait; 60 s by default. Only stopping the rails takes a request's memory from the NIC, so one
+     * Sets how long a request may wait; by default a minute more than the peer timeout. Only stopping the rails takes a request's memory from the NIC, so one
      * that waits for longer ends the endpoint.
      *
      * @param timeout a positive time, which for pending requests counts from now
@@ -307,14 +302,16 @@ public final class Endpoint implements AutoCloseable {
     }
 
     /**
-     * {@linkplain #shutdown Shuts down} and waits for that. After the transport's peer timeout, it fails what is pending and drops
+     * {@linkplain #shutdown Shuts down} and waits for that. After the transport's peer timeout, or once the handler has
+     * stood still for 10 s, it fails what is pending and drops
      * what the handler has not taken. A handler that closes its own endpoint gets no further message.
      *
      * @throws TransportException once, if messages may have been lost in either direction. The endpoint is closed all the same
      */
     @Override
     public void close() {
-        List<Failure> losses = Member.closeAll(List.of(member), member.transport.options.peerTimeout());
+        List<Failure> losses =
+                Member.closeAll(List.of(member), member.transport.options.peerTimeout(), Member.PATIENCE_OF_CLOSE);
         if (!losses.isEmpty()) {
             throw TransportException.of(losses.getFirst());
         }

@@ -46,6 +46,26 @@ public interface Handler {
     default void onEndOfInput(Endpoint endpoint) throws Exception {}
 
     /**
+     * Is called when a port no longer leads to the peer. The endpoint goes on over its other rails, or waits for one to come back.
+     * This call and {@link #onRailAdded} pass the messages that wait, and come to a paused endpoint too.
+     *
+     * @param endpoint the endpoint, which stays open
+     * @param port its name in {@link Endpoint#rails()}
+     * @param cause a sentence that says why
+     * @throws Exception to end the endpoint
+     */
+    default void onRailLost(Endpoint endpoint, String port, String cause) throws Exception {}
+
+    /**
+     * Is called when a port has come back, or has been found to lead to the peer after the endpoint had opened.
+     *
+     * @param endpoint the endpoint
+     * @param port its name in {@link Endpoint#rails()}
+     * @throws Exception to end the endpoint
+     */
+    default void onRailAdded(Endpoint endpoint, String port) throws Exception {}
+
+    /**
      * Is called last, and exactly once for each endpoint that was connected. Its requests and grants have all ended by then.
      *
      * @param endpoint the endpoint that has ended, which needs no closing

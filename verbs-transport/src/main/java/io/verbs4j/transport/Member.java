@@ -10,18 +10,24 @@ import io.verbs4j.transport.internal.engine.Operation;
 import io.verbs4j.transport.internal.engine.Session;
 import io.verbs4j.transport.internal.wire.Hello;
 import java.time.Duration;
+import java.util.ArrayList;
 import java.util.List;
+import java.util.Map;
 import java.util.Objects;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.function.Supplier;
+import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
 /** A connection as its transport knows it, from the first frame until the handler's last call. Thread-safe. */
 final class Member implements Connection.Observer {
     /** An aborted connection only waits for the driver to destroy its queue pairs. */
     private static final long STOP_NANOS = TimeUnit.MINUTES.toNanos(1);
+
+    /** A close may have to wait for the peer through a long outage, but gives up on a handler of its own that stands still for this long. */
+    static final Duration PATIENCE_OF_CLOSE = Duration.ofSeconds(10);
 
     final Transport transport;
     final Driver driver;
@@ -37,6 +43,7 @@ final class Member implements Connection.Observer {
     private final boolean isServer;
     private final AtomicBoolean lossThrown = new AtomicBoolean();
     private volatile boolean userHasShutDown;
+    private volatile long handledBefore;
     private volatile @Nullable Endpoint endpoint;
 
     Member(Transport transport, Driver driver, Connection connection, Handler handler, boolean isServer) {
@@ -97,10 +104,10 @@ final class Member implements Connection.Observer {
     }
 
     /**
-     * Shuts the connections down, aborts those that take longer than the timeout, and waits until they have stopped. Returns their
+     * Shuts the connections down, aborts those that take too long or whose handlers stand still, and waits until they have stopped. Returns their
      * losses of messages that no close has returned before.
      */
-    static List<Failure> closeAll(List<Member> members, Duration timeout) {
+    static List<Failure> closeAll(List<Member> members, Duration timeout, Duration forHandlers) {
         if (members.isEmpty()) {
             return List.of();
         }
@@ -108,15 +115,39 @@ final class Member implements Connection.Observer {
         long nanos = TimeUnit.NANOSECONDS.convert(timeout);
         long start = clock.now();
         members.forEach(Member::beginClose);
-        List<Member> late = members.stream()
-                .filter(member -> !member.awaitOrderlyEnd(nanos - (clock.now() - start)))
-                .toList();
-        late.forEach(Member::abort);
+        List<Member> late = new ArrayList<>();
+        for (List<Member> open = members; !open.isEmpty(); ) {
+            long roundStart = clock.now();
+            long round = Math.min(TimeUnit.NANOSECONDS.convert(forHandlers), nanos - (roundStart - start));
+            open.forEach(Member::noteProgress);
+            open = open.stream()
+                    .filter(member -> !member.awaitOrderlyEnd(round - (clock.now() - roundStart)))
+                    .toList();
+            boolean timeIsUp = clock.now() - start >= nanos;
+            Map<Boolean, List<Member>> givenUp =
+                    open.stream().collect(Collectors.partitioningBy(member -> timeIsUp || member.standsStill()));
+            givenUp.getOrDefault(true, List.of()).forEach(Member::abort);
+            late.addAll(givenUp.getOrDefault(true, List.of()));
+            open = givenUp.getOrDefault(false, List.of());
+        }
         late.forEach(member -> member.await(member.connection.stopped, STOP_NANOS));
         return members.stream()
                 .map(Member::takeUnreportedLoss)
                 .filter(Objects::nonNull)
                 .toList();
+    }
+
+    private void noteProgress() {
+        Endpoint opened = endpoint;
+        handledBefore = opened == null ? -1 : opened.session.inbox.handled();
+    }
+
+    private boolean standsStill() {
+        Endpoint opened = endpoint;
+        return opened != null
+                && !isOnHandlerThread()
+                && opened.session.inbox.handled() == handledBefore
+                && (opened.session.inbox.isPaused() || opened.session.inbox.hasUnhandledMessages());
     }
 
     private boolean isOnHandlerThread() {

@@ -24,8 +24,10 @@ import org.jspecify.annotations.Nullable;
 
 /** A transport's connections: how they come to be, which engine gets each, and how many there may be. Thread-safe. */
 final class Members {
-    /** A client has so many peer timeouts to connect. */
+    /** A client has so many peer timeouts to connect, and at most a minute. */
     private static final int TIMEOUTS_TO_CONNECT = 3;
+
+    private static final long LONGEST_CONNECT = TimeUnit.MINUTES.toNanos(1);
 
     private static final int MAX_WARNINGS = 100;
 
@@ -107,7 +109,7 @@ final class Members {
         Connection connection = new Connection(
                 driver.engine(),
                 control,
-                TIMEOUTS_TO_CONNECT * options.peerTimeout().toNanos());
+                Math.min(TIMEOUTS_TO_CONNECT * options.peerTimeout().toNanos(), LONGEST_CONNECT));
         Member member = new Member(transport, driver, connection, handler, true);
         if (!add(member, () -> connection.startAsServer(member))) {
             refuse(control, "it is shutting down");
@@ -186,12 +188,12 @@ final class Members {
 
     /** Closes all of them, and takes no more. Returns the loss of messages that the user has not been told of, or null. */
     @Nullable
-    TransportException close(Duration timeout) {
+    TransportException close(Duration timeout, Duration forHandlers) {
         List<Member> open = lock.get(() -> {
             closed = true;
             return List.copyOf(all);
         });
-        List<Failure> found = Member.closeAll(open, timeout);
+        List<Failure> found = Member.closeAll(open, timeout, forHandlers);
         int total = found.size() + lock.get(() -> losses);
         Failure example = found.isEmpty() ? lock.get(() -> lastLoss) : found.getFirst();
         if (total == 0 || example == null) {

@@ -36,8 +36,10 @@ record Platform(
         List<Driver> drivers,
         LongSupplier random,
         Runnable close) {
-    /** On RoCE, connecting a link holds a thread for a second if the peer does not answer. */
     private static final int SLOW_THREADS = 16;
+
+    /** On RoCE, connecting a link holds a thread for a second if the peer does not answer. */
+    private static final int CONNECTING_THREADS = 64;
 
     /** The dependants of all of one endpoint's requests may block at once, and still leave a thread for what they wait for. */
     private static final int FUTURE_THREADS = 4096;
@@ -56,6 +58,7 @@ record Platform(
             Host host = new Host(
                     provider,
                     slowWork,
+                    newPool("verbs4j-connecting", CONNECTING_THREADS, started),
                     Uncaught::report,
                     options.peerTimeout(),
                     options.maxMessageSize(),

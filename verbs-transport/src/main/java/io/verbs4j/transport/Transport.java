@@ -1,8 +1,13 @@
 package io.verbs4j.transport;
 
 import io.verbs4j.Gpu;
+import io.verbs4j.GpuMemory;
+import io.verbs4j.HostMemory;
+import io.verbs4j.MemoryLease;
+import io.verbs4j.transport.internal.concurrent.Uncaught;
 import io.verbs4j.transport.internal.driver.CallerDriver;
 import io.verbs4j.transport.internal.engine.Host;
+import io.verbs4j.transport.internal.engine.Send;
 import io.verbs4j.transport.internal.memory.Block;
 import io.verbs4j.transport.internal.nic.InProcessProvider;
 import io.verbs4j.transport.internal.nic.Memory;
@@ -11,6 +16,7 @@ import io.verbs4j.transport.internal.nic.Provider;
 import io.verbs4j.transport.internal.nic.VerbsProvider;
 import io.verbs4j.transport.internal.nic.VerbsSettings;
 import java.io.IOException;
+import java.lang.foreign.MemorySegment;
 import java.net.InetSocketAddress;
 import java.nio.channels.FileChannel;
 import java.time.Duration;
@@ -58,7 +64,7 @@ public final class Transport implements AutoCloseable {
     }
 
     /**
-     * {@return a transport on all active RDMA ports, which the caller closes}
+     * {@return a transport on all RDMA ports, which the caller closes}
      *
      * @throws io.verbs4j.VerbsException if no port can be used, with the reason
      */
@@ -67,7 +73,7 @@ public final class Transport implements AutoCloseable {
     }
 
     /**
-     * Opens a transport on the RDMA ports that are active now.
+     * Opens a transport on the RDMA ports. At least one must be active now, and the others are used once they are.
      *
      * @param options its settings
      * @return the transport, which the caller closes
@@ -75,9 +81,14 @@ public final class Transport implements AutoCloseable {
      */
     public static Transport rdma(TransportOptions options) {
         long units = options.peerTimeout().toNanos() / ACK_TIMEOUTS_PER_PEER_TIMEOUT / ACK_TIMEOUT_UNIT_NANOS;
-        int ackTimeout = Math.clamp(Long.SIZE - 1L - Long.numberOfLeadingZeros(units), 13, 17);
-        VerbsSettings settings =
-                new VerbsSettings(options.devices(), options.trafficClass(), options.serviceLevel(), ackTimeout);
+        int ackTimeout = Math.clamp(Long.SIZE - 1L - Long.numberOfLeadingZeros(units), 13, 15);
+        VerbsSettings settings = new VerbsSettings(
+                options.devices(),
+                options.partitionKey(),
+                options.gidIndex(),
+                options.trafficClass(),
+                options.serviceLevel(),
+                ackTimeout);
         return new Transport(options, Platform.start(options, new VerbsProvider(settings)));
     }
 
@@ -131,7 +142,7 @@ public final class Transport implements AutoCloseable {
      * Maps and registers part of a file. Do not shorten the file meanwhile.
      *
      * @param file the file, which may be closed afterwards
-     * @param mode recent kernels allow {@code READ_WRITE} only on tmpfs and hugetlbfs, and {@code READ_ONLY} cannot be granted
+     * @param mode recent kernels allow {@code READ_WRITE} only on tmpfs and hugetlbfs
      * @param offset where the buffer starts in the file
      * @param length its size
      * @return the buffer, which the caller closes
@@ -139,8 +150,75 @@ public final class Transport implements AutoCloseable {
      */
     public Buffer map(FileChannel file, FileChannel.MapMode mode, long offset, long length) throws IOException {
         requireOpen();
-        Memory memory = provider.map(file, mode, offset, length);
-        return new Buffer(this, new Block(memory, 0, length, () -> free(memory)));
+        requireLength(length);
+        return own(provider.map(file, mode, offset, length), length);
+    }
+
+    /**
+     * Registers host memory that the caller owns, and may have registered elsewhere too.
+     *
+     * @param memory it refuses to close until the buffer has been closed, and the buffer's requests and grants have ended
+     * @return a buffer of all of it, which the caller closes
+     */
+    public Buffer register(HostMemory memory) {
+        requireOpen();
+        MemoryLease lease = memory.lease();
+        return own(provider.register(lease.segment(), lease::close), memory.length());
+    }
+
+    /**
+     * Registers GPU memory that the caller owns, on each NIC that can reach it. For another library's tensor, pass what
+     * {@link Gpu#unsafeWrap} returns.
+     *
+     * @param memory it refuses to close until the buffer has been closed, and the buffer's requests and grants have ended
+     * @return a buffer of all of it, which the caller closes
+     * @throws io.verbs4j.GpuException if no NIC can reach it
+     */
+    public Buffer register(GpuMemory memory) {
+        requireOpen();
+        return own(provider.register(memory), memory.length());
+    }
+
+    /**
+     * Registers any native memory, such as an Arrow or a Netty buffer's. <b>Freeing it before the action has run crashes the JVM or
+     * corrupts memory.</b> Memory of an automatic arena is kept for you.
+     *
+     * @param memory a segment that any thread may use; if it is read-only, so is the buffer
+     * @param onRelease runs once, on any thread, when the buffer is closed and nothing uses the memory any more. It also runs if this
+     *     method throws
+     * @return a buffer of all of it, which the caller closes
+     */
+    public Buffer unsafeRegister(MemorySegment memory, Runnable onRelease) {
+        Objects.requireNonNull(onRelease, "onRelease");
+        Runnable release = () -> {
+            try {
+                onRelease.run();
+            } catch (RuntimeException | Error thrown) {
+                Uncaught.report(thrown);
+            }
+        };
+        try {
+            requireOpen();
+            requireLength(memory.byteSize());
+            if (!memory.isNative() || Send.isConfined(memory)) {
+                throw new IllegalArgumentException(
+                        "Only memory outside the heap that any thread may use can be registered. Take it from a shared or an automatic arena.");
+            }
+        } catch (RuntimeException mistake) {
+            release.run();
+            throw mistake;
+        }
+        return own(provider.register(memory, release), memory.byteSize());
+    }
+
+    private static void requireLength(long length) {
+        if (length < 1) {
+            throw new IllegalArgumentException("A buffer's length must be at least 1, not " + length + ".");
+        }
+    }
+
+    private Buffer own(Memory memory, long length) {
+        return new Buffer(this, new Block(memory, 0, length, () -> free(memory)), true);
     }
 
     /** Has the memory closed without waiting for that. Closing the transport closes all of it. */
@@ -269,6 +347,10 @@ public final class Transport implements AutoCloseable {
      *     nor closed. Everything is freed all the same
      */
     public void shutdown(Duration timeout) {
+        shutdown(timeout, timeout);
+    }
+
+    private void shutdown(Duration timeout, Duration forHandlers) {
         synchronized (this) {
             if (closing) {
                 return;
@@ -276,7 +358,7 @@ public final class Transport implements AutoCloseable {
             closing = true;
         }
         listeners.forEach(Listener::close);
-        TransportException loss = members.close(timeout);
+        TransportException loss = members.close(timeout, forHandlers);
         closed = true;
         pools.forEach(BufferPool::close);
         platform.close().run();
@@ -286,13 +368,13 @@ public final class Transport implements AutoCloseable {
     }
 
     /**
-     * {@linkplain #shutdown Shuts down} within the peer timeout.
+     * {@linkplain #shutdown Shuts down} within the peer timeout. It gives up sooner on a handler that stands still for 10 s.
      *
      * @throws TransportException if a message may not have reached its peer
      */
     @Override
     public void close() {
-        shutdown(options.peerTimeout());
+        shutdown(options.peerTimeout(), Member.PATIENCE_OF_CLOSE);
     }
 
     @Override

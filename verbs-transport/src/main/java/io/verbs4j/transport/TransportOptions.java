@@ -1,9 +1,12 @@
 package io.verbs4j.transport;
 
+import io.verbs4j.internal.ports.Partitions;
+import io.verbs4j.internal.ports.PortAddress;
 import io.verbs4j.transport.internal.wire.Credits;
 import io.verbs4j.transport.internal.wire.Hello;
 import java.time.Duration;
 import java.util.List;
+import java.util.OptionalInt;
 import java.util.OptionalLong;
 import java.util.function.Consumer;
 
@@ -16,7 +19,7 @@ public final class TransportOptions {
     private static final Duration LONGEST_TIME = Duration.ofDays(1);
 
     private List<String> devices = List.of();
-    private Duration peerTimeout = Duration.ofSeconds(10);
+    private Duration peerTimeout = Duration.ofMinutes(2);
     private Duration spin = Duration.ofNanos(100_000);
     private int maxMessageSize = 16 << 20;
     private int maxEndpoints = 10_000;
@@ -24,6 +27,8 @@ public final class TransportOptions {
     private OptionalLong memoryBudget = OptionalLong.empty();
     private int engines = 1;
     private int handlerThreads = 256;
+    private OptionalInt partitionKey = OptionalInt.empty();
+    private OptionalInt gidIndex = OptionalInt.empty();
     private int trafficClass;
     private int serviceLevel;
 
@@ -35,7 +40,8 @@ public final class TransportOptions {
     }
 
     /**
-     * Chooses the devices whose active ports become rails. By default it takes all, the fastest first.
+     * Chooses the devices whose ports become rails. By default it takes all, the fastest first, and only one of a card and its
+     * virtual functions.
      *
      * @param names the devices; messages take the first that reaches the peer
      * @return the changed copy
@@ -45,8 +51,8 @@ public final class TransportOptions {
     }
 
     /**
-     * Sets how soon a peer that is frozen or cut off is noticed; 10 s by default. A peer's longest garbage collection must be
-     * shorter.
+     * Sets how long a connection waits for a peer that is frozen, or to which no rail leads; 2 minutes by default. That outlasts a
+     * heap dump, and a link that flaps for a minute. A peer that is killed is noticed at once.
      *
      * @param timeout from 1 s to a day
      * @return the changed copy
@@ -144,6 +150,33 @@ public final class TransportOptions {
     }
 
     /**
+     * Keeps all traffic in one InfiniBand partition, and leaves out the ports that are not in it. By default each pair of ports
+     * takes the first partition in which both are full members, or else the first in which one of them is.
+     *
+     * @param key the partition's key, with or without the bit 0x8000 that marks a full member
+     * @return the changed copy
+     */
+    public TransportOptions partitionKey(int key) {
+        if (key < 1 || key > 0xffff || key == Partitions.FULL_MEMBER) {
+            throw new IllegalArgumentException("A partition key is from 0x1 to 0x7fff, or that plus 0x8000, and not 0x"
+                    + Integer.toHexString(key) + ".");
+        }
+        return with(copy -> copy.partitionKey = OptionalInt.of(key));
+    }
+
+    /**
+     * Has every port use the GID in one slot of its table, and leaves out the ports that have none there. By default each pair of
+     * RoCE ports tries its addresses, the best first, and InfiniBand uses no GID.
+     *
+     * @param index 0 to 255, as {@code verbs4j devices} shows it
+     * @return the changed copy
+     */
+    public TransportOptions gidIndex(int index) {
+        requireWithin("The GID index", index, 0, PortAddress.MAX_INDEX);
+        return with(copy -> copy.gidIndex = OptionalInt.of(index));
+    }
+
+    /**
      * Sets the traffic class of this side's packets, which on RoCE is four times the DSCP; 0 by default.
      *
      * @param value 0 to 255
@@ -170,7 +203,7 @@ public final class TransportOptions {
         return devices;
     }
 
-    /** {@return how soon a silent peer is noticed} */
+    /** {@return how long a silent peer is waited for} */
     public Duration peerTimeout() {
         return peerTimeout;
     }
@@ -210,6 +243,16 @@ public final class TransportOptions {
         return handlerThreads;
     }
 
+    /** {@return the key of the only partition to use; empty for any} */
+    public OptionalInt partitionKey() {
+        return partitionKey;
+    }
+
+    /** {@return the slot of the only GID to use; empty for any} */
+    public OptionalInt gidIndex() {
+        return gidIndex;
+    }
+
     /** {@return the traffic class} */
     public int trafficClass() {
         return trafficClass;
@@ -238,6 +281,8 @@ public final class TransportOptions {
         copy.memoryBudget = memoryBudget;
         copy.engines = engines;
         copy.handlerThreads = handlerThreads;
+        copy.partitionKey = partitionKey;
+        copy.gidIndex = gidIndex;
         copy.trafficClass = trafficClass;
         copy.serviceLevel = serviceLevel;
         change.accept(copy);

@@ -5,10 +5,10 @@ import org.junit.jupiter.api.Test;
 
 class LayersTest {
     @Test
-    void usesOnlyThePublicApiOfTheLibrary() {
+    void usesOnlyThePublicApiOfTheLibraryAndItsRulesForPorts() {
         Layers.assertOrder(
                 "verbs-transport",
-                ".",
+                ". internal.ports",
                 "transport.internal.wire transport.internal.concurrent",
                 "transport.internal.nic transport.internal.control",
                 "transport.internal.memory",

@@ -8,6 +8,8 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import io.verbs4j.internal.ports.PortAddress;
+import io.verbs4j.internal.ports.PortTraits;
 import io.verbs4j.transport.TransportException.Reason;
 import io.verbs4j.transport.internal.nic.InProcessProvider;
 import io.verbs4j.transport.internal.nic.Link;
@@ -17,6 +19,8 @@ import io.verbs4j.transport.internal.wire.Credits;
 import io.verbs4j.transport.internal.wire.Frame;
 import io.verbs4j.transport.internal.wire.Frames;
 import io.verbs4j.transport.internal.wire.Hello;
+import io.verbs4j.transport.internal.wire.PortOffer;
+import io.verbs4j.transport.internal.wire.Route;
 import java.io.EOFException;
 import java.io.IOException;
 import java.lang.foreign.MemorySegment;
@@ -47,6 +51,7 @@ class ProtocolTest {
     private static final String FIELDS = "00080000000000000005 00080000000000002710 00080000000000000064"
             + "00080000000000000001 000170 0004526f4345 00026162";
 
+    private static final Route ROUTE = new Route(0xffff, Route.BY_LID);
     private static final byte[] HELLO_OF_VERSION_ONE = parse("0009" + MARK + "00080000000000000001" + FIELDS);
 
     private final Transport transport = Transport.inProcess(
@@ -55,7 +60,7 @@ class ProtocolTest {
     private final InProcessProvider provider = new InProcessProvider();
     private final Nic nic = provider.nics().getFirst();
     private final Memory memory = provider.allocate(8192);
-    private final Link link = nic.openQueue(() -> {}).createLink(new Link.Listener() {
+    private final Link link = nic.openQueue(() -> {}).createLink(ROUTE, new Link.Listener() {
         @Override
         public void onCompleted() {}
 
@@ -104,16 +109,17 @@ class ProtocolTest {
 
     /** Sets one rail up. */
     private void connect() throws IOException, InterruptedException {
-        List<Hello.PortOffer> ports = List.of(new Hello.PortOffer("port", nic.network(), ""));
+        List<PortOffer> ports = List.of(nic.offer());
         send(new Hello(5, 60_000, 100, ports, Credits.MIN_WINDOW).toFrame());
         assertThat(Hello.of(receive(socket)).maxMessageSize()).isEqualTo(20_000);
         IntStream.range(0, Credits.RECEIVES).forEach(_ -> link.receive(memory, 4096, Credits.SMALLEST_RECEIVE));
         Frame.LinkEnd own = new Frame.LinkEnd(
                 HEX.formatHex(link.address()), provider.scratch().remoteView(nic));
-        send(new Frame.RailOffer(0, 0, own).toItems());
+        send(new Frame.RailOffer(0, 0, ROUTE, 0, own).toItems());
         link.connect(HEX.parseHex(
                 ((Frame.RailAnswer) Frame.of(receive(socket))).end().link()));
         send(new Frame.RailUp(0).toItems());
+        assertThat(Frame.of(receive(socket))).isEqualTo(new Frame.RailUp(0));
         send(new Frame.Open().toItems());
         next(server.connected);
     }
@@ -146,10 +152,25 @@ class ProtocolTest {
 
     @Test
     void helloAndRemoteBufferHaveTheDocumentedBytes() throws IOException {
-        byte[] hello = parse("000a" + MARK + "00080000000000000002" + FIELDS + "00080000000000004000");
+        byte[] hello = parse("000a" + MARK + "00080000000000000002"
+                + FIELDS.replace(
+                        "00026162",
+                        "003b 0008 00080000000000000001 00080000000000000004 00080000000000061a80 00016d 000161 00047fff9234"
+                                + "00020303 00093130 2e302e302f3234")
+                + "00080000000000004000");
         byte[] remote = parse("4202 0000000000000005 0000000000000007 0000000000001000 01 01"
-                + "00000003 00007f0000001000 00001234 00007f0000002000 00005678");
-        Hello expected = new Hello(5, 10_000, 100, List.of(new Hello.PortOffer("p", "RoCE", "ab")), 16_384);
+                + "00000003 00 00007f0000001000 00001234 00007f0000002000 00005678");
+        PortTraits port = new PortTraits(
+                "p",
+                1,
+                "RoCE",
+                true,
+                400,
+                "m",
+                "a",
+                List.of(new PortAddress(3, true, true, "10.0.0/24")),
+                List.of(0x7fff, 0x9234));
+        Hello expected = new Hello(5, 10_000, 100, List.of(new PortOffer(port, 4)), 16_384);
 
         assertThat(Hello.of(Frames.decode(ByteBuffer.wrap(hello)))).isEqualTo(expected);
         assertThat(Frames.encode(expected.toFrame()).array()).isEqualTo(hello);
@@ -192,6 +213,8 @@ class ProtocolTest {
         "a gap in the stream,                0000000000000000 0800000000000000 0000000000000000 0000000000000000 0000000000000000,",
         "a read of no message,               0000000000000000 0000000000000000 0100000000000000 0000000000000000 0000000000000000,",
         "a release of no grant,              0000000000000000 0000000000000000 0000000000000000 0000000000000000 0000000000000000 0100000000000003,",
+        "a question without a body,          0000000000000000 0000000000000000 0000000000000000 0000000000000000 0000000000000000 0000000000000006,",
+        "an answer without a body,           0000000000000000 0000000000000000 0000000000000000 0000000000000000 0000000000000000 0000000000000007,",
     })
     void whatBreaksTheProtocolEndsThatEndpoint(String fault, String packet, Integer immediate) throws Exception {
         connect();

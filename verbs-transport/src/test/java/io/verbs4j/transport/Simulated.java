@@ -27,6 +27,7 @@ public final class Simulated {
         Host host = new Host(
                 provider,
                 slowWork,
+                slowWork,
                 onDefect,
                 options.peerTimeout(),
                 options.maxMessageSize(),

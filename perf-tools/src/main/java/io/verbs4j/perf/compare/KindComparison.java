@@ -1,10 +1,12 @@
 package io.verbs4j.perf.compare;
 
+import io.verbs4j.internal.ports.Assignment;
+import io.verbs4j.internal.ports.Likeness;
+import io.verbs4j.internal.ports.PortTraits;
 import io.verbs4j.perf.host.GidInfo;
 import io.verbs4j.perf.host.Inventory;
 import io.verbs4j.perf.host.PortInfo;
 import io.verbs4j.perf.result.Finding;
-import io.verbs4j.perf.support.Assignment;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.HashSet;
@@ -54,9 +56,12 @@ final class KindComparison {
         List<PortInfo> ports = hosts.get(host).ports();
         Inventory typical = hosts.get(members.getFirst());
         int typicalRoles = typical.usable().size();
-        Likeness likeness = new Likeness(typical.ports(), ports);
+        List<PortTraits> traits = PortInfo.traitsOf(ports);
+        List<PortTraits> ofRoles =
+                roles.stream().map(role -> role.first.traits()).toList();
+        Likeness likeness = new Likeness(PortInfo.traitsOf(typical.ports()), traits);
         int[] roleOfPort = Assignment.best(ports.size(), roles.size(), (port, role) -> {
-            int score = likeness.score(ports.get(port), roles.get(role).first);
+            int score = likeness.score(traits.get(port), ofRoles.get(role));
             return score > 0 && role < typicalRoles ? score + TYPICAL_ROLE : score;
         });
         for (int index = 0; index < ports.size(); index++) {
@@ -105,7 +110,8 @@ final class KindComparison {
                                 + " If they should, check their cables. If not, leave it out with --exclude.");
             }
             // A card of another model may well have another rate.
-            PortInfo like = standard.filter(best -> Likeness.sameModel(best, port) && best.rate() > port.rate())
+            PortInfo like = standard.filter(
+                            best -> best.traits().hasModelOf(port.traits()) && best.rate() > port.rate())
                     .orElse(port);
             compareRates(host, port, standard.orElse(port));
             standardMtu.ifPresent(best -> compareMtus(host, port, best));
@@ -129,7 +135,7 @@ final class KindComparison {
 
     private static Optional<PortInfo> standardPcie(List<PortInfo> usable, PortInfo port) {
         List<PortInfo> comparable = usable.stream()
-                .filter(other -> Likeness.sameModel(other, port) && other.pcieGbps() > 0)
+                .filter(other -> other.traits().hasModelOf(port.traits()) && other.pcieGbps() > 0)
                 .toList();
         return Role.standard(comparable, comparable.size(), PortInfo::pcieGbps);
     }
@@ -169,7 +175,7 @@ final class KindComparison {
             return;
         }
         String difference = "runs at " + port.describeRate() + ", but " + othersHave + " it at " + like.describeRate();
-        if (Likeness.sameModel(port, like)) {
+        if (port.traits().hasModelOf(like.traits())) {
             fail(host, port, "link rate", difference + ". Reseat or replace its cable, and check the switch port.");
         } else {
             warn(

@@ -1,7 +1,7 @@
 package io.verbs4j.perf.host;
 
 import io.verbs4j.GidEntry;
-import io.verbs4j.GidType;
+import io.verbs4j.internal.ports.PortAddress;
 
 /**
  * One entry of a port's GID table. The components are its keys in JSON.
@@ -20,7 +20,6 @@ public record GidInfo(
             case ROCE_V1 -> "RoCE v1";
             case ROCE_V2 -> ROCE_V2;
         };
-        boolean routable = gid.type() != GidType.INFINIBAND && gid.usable() && !Gids.isLinkLocal(gid.gid());
         return new GidInfo(
                 gid.index(),
                 version,
@@ -28,7 +27,11 @@ public record GidInfo(
                 gid.netdev().orElse(""),
                 gid.usable(),
                 preferred && gid.usable(),
-                routable ? Gids.subnetOf(gid.gid()) : "");
+                PortAddress.of(gid).subnet());
+    }
+
+    public PortAddress toAddress() {
+        return new PortAddress(index, version.equals(ROCE_V2), isIpv4(), network);
     }
 
     public boolean isIpv4() {

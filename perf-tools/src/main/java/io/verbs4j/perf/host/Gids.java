@@ -4,10 +4,7 @@ import io.verbs4j.Gid;
 import io.verbs4j.GidEntry;
 import io.verbs4j.GidType;
 import io.verbs4j.Port;
-import java.io.IOException;
-import java.net.InetAddress;
-import java.net.NetworkInterface;
-import java.net.UnknownHostException;
+import io.verbs4j.internal.ports.PortAddress;
 import java.util.Comparator;
 import java.util.List;
 import java.util.Optional;
@@ -33,37 +30,7 @@ public final class Gids {
 
     /** Returns whether a GID is in fe80::/10 or 169.254.0.0/16, which routers do not forward. */
     public static boolean isLinkLocal(Gid gid) {
-        return addressOf(gid).isLinkLocalAddress();
-    }
-
-    /** Returns the IPv4 or IPv6 address from which RoCE derived a GID. */
-    public static InetAddress addressOf(Gid gid) {
-        try {
-            return InetAddress.getByAddress(gid.toBytes());
-        } catch (UnknownHostException impossible) {
-            throw new AssertionError(impossible);
-        }
-    }
-
-    /** Returns the IP subnet of a RoCE GID, such as 10.0.1.0/24. Without an interface, the address alone names it. */
-    static String subnetOf(Gid gid) {
-        InetAddress address = addressOf(gid);
-        byte[] bytes = address.getAddress();
-        try {
-            NetworkInterface netdev = NetworkInterface.getByInetAddress(address);
-            int length = Stream.ofNullable(netdev)
-                    .flatMap(found -> found.getInterfaceAddresses().stream())
-                    .filter(each -> each.getAddress().equals(address))
-                    .mapToInt(each -> each.getNetworkPrefixLength())
-                    .findFirst()
-                    .orElse(bytes.length * Byte.SIZE);
-            for (int bit = length; bit < bytes.length * Byte.SIZE; bit++) {
-                bytes[bit / Byte.SIZE] &= (byte) ~(0x80 >>> bit % Byte.SIZE);
-            }
-            return InetAddress.getByAddress(bytes).getHostAddress() + "/" + length;
-        } catch (IOException gone) {
-            return address.getHostAddress();
-        }
+        return PortAddress.inetAddressOf(gid).isLinkLocalAddress();
     }
 
     /** The sort is stable, so the lower index wins among equals. */

@@ -1,5 +1,6 @@
 package io.verbs4j.perf.host;
 
+import io.verbs4j.internal.ports.PcieDistance;
 import io.verbs4j.perf.support.Decimals;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -25,7 +26,7 @@ public record PcieLink(
 
     /** Reads the link of the device with this directory in sysfs, unless it is not on PCI. */
     static Optional<PcieLink> of(Path device) {
-        List<Path> path = PciePlacement.pathFromRootComplex(device);
+        List<Path> path = PcieDistance.pathFromRootComplex(device);
         if (path.size() < 2) {
             return Optional.empty();
         }

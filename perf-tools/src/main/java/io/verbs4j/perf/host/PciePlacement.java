@@ -1,17 +1,15 @@
 package io.verbs4j.perf.host;
 
 import io.verbs4j.Gpu;
-import io.verbs4j.perf.support.Assignment;
+import io.verbs4j.internal.ports.Assignment;
+import io.verbs4j.internal.ports.PcieDistance;
 import io.verbs4j.perf.support.Diagnostics;
-import java.io.IOException;
 import java.nio.file.Path;
 import java.util.Arrays;
 import java.util.Comparator;
 import java.util.EnumSet;
 import java.util.List;
-import java.util.Objects;
 import java.util.Optional;
-import java.util.OptionalLong;
 import java.util.stream.Stream;
 
 /**
@@ -20,28 +18,13 @@ import java.util.stream.Stream;
  * @param sys where sysfs is mounted
  */
 public record PciePlacement(Path sys) {
-    /** The constants are ordered from the best to the worst for GPUDirect. */
-    public enum Distance {
-        SAME_SWITCH("under the same PCIe switch"),
-        SAME_ROOT_COMPLEX("on the same PCIe root complex"),
-        SAME_SOCKET("on different PCIe root complexes of one NUMA node"),
-        ACROSS_SOCKETS("on different sockets or NUMA nodes"),
-        UNKNOWN("placed in a way that sysfs does not show");
-
-        private final String phrase;
-
-        Distance(String phrase) {
-            this.phrase = phrase;
-        }
-    }
-
     /** Says where the two are, and warns if one of the other NICs is active and closer. */
     public void report(Gpu gpu, String nic, List<String> allNics, Diagnostics diagnostics) {
-        Distance distance = between(gpu.pciAddress(), nic);
-        diagnostics.note(gpu + " and " + nic + " are " + distance.phrase + ".");
+        PcieDistance distance = between(gpu.pciAddress(), nic);
+        diagnostics.note(gpu + " and " + nic + " are " + distance.phrase() + ".");
         closer(gpu.pciAddress(), nic, allNics)
                 .ifPresent(other -> diagnostics.warn(other + " is closer to that GPU: they are "
-                        + between(gpu.pciAddress(), other).phrase + ". Pass -d " + other + " for full speed."));
+                        + between(gpu.pciAddress(), other).phrase() + ". Pass -d " + other + " for full speed."));
     }
 
     /**
@@ -53,8 +36,9 @@ public record PciePlacement(Path sys) {
         int nicsPerGpu = Math.ceilDiv(nics.size(), gpus);
         int[] places = Assignment.best(nics.size(), gpus * nicsPerGpu, (nic, place) -> {
             String gpu = gpuAddresses.get(place % gpus);
-            int fartherDistances =
-                    EnumSet.range(between(gpu, nics.get(nic)), Distance.UNKNOWN).size() - 1;
+            int fartherDistances = EnumSet.range(between(gpu, nics.get(nic)), PcieDistance.UNKNOWN)
+                            .size()
+                    - 1;
             int nearness = fartherDistances * 16 + sharedBridges(gpu, nics.get(nic));
             // Among equals, a GPU's first place goes before any GPU's second.
             return nearness * (nicsPerGpu + 1) + nicsPerGpu - place / gpus;
@@ -71,8 +55,8 @@ public record PciePlacement(Path sys) {
     }
 
     private int sharedBridges(String gpuAddress, String nic) {
-        List<Path> toCard = pathFromRootComplex(cardDirectory(nic));
-        return (int) pathFromRootComplex(gpuDirectory(gpuAddress)).stream()
+        List<Path> toCard = PcieDistance.pathFromRootComplex(cardDirectory(nic));
+        return (int) PcieDistance.pathFromRootComplex(gpuDirectory(gpuAddress)).stream()
                 .filter(toCard::contains)
                 .count();
     }
@@ -80,7 +64,7 @@ public record PciePlacement(Path sys) {
     /** Returns the directories in sysfs of the bridges above a GPU and above a NIC, each once. */
     public List<Path> bridgesAbove(String gpuAddress, String nic) {
         return Stream.of(gpuDirectory(gpuAddress), cardDirectory(nic))
-                .map(PciePlacement::pathFromRootComplex)
+                .map(PcieDistance::pathFromRootComplex)
                 .flatMap(path ->
                         path.stream().limit(Math.max(0, path.size() - 1)).skip(1))
                 .distinct()
@@ -103,9 +87,9 @@ public record PciePlacement(Path sys) {
 
     /** Returns the active NIC that is closest to a GPU, if it is known to be closer than the given NIC. */
     Optional<String> closer(String gpuAddress, String nic, List<String> allNics) {
-        Distance present = between(gpuAddress, nic);
+        PcieDistance present = between(gpuAddress, nic);
         return allNics.stream()
-                .filter(other -> present != Distance.UNKNOWN
+                .filter(other -> present != PcieDistance.UNKNOWN
                         && between(gpuAddress, other).compareTo(present) < 0)
                 .filter(other -> Linux.read(
                                 Linux.rdmaDevices(sys).resolve(other).resolve("ports/1/state"))
@@ -114,35 +98,7 @@ public record PciePlacement(Path sys) {
     }
 
     /** Returns the distance between the GPU at a PCI address and the RDMA device with a name such as mlx5_0. */
-    public Distance between(String gpuAddress, String nic) {
-        Path gpu = gpuDirectory(gpuAddress);
-        Path card = cardDirectory(nic);
-        List<Path> one = pathFromRootComplex(gpu);
-        List<Path> other = pathFromRootComplex(card);
-        if (one.size() < 2 || other.size() < 2) {
-            return Distance.UNKNOWN;
-        }
-        if (one.getFirst().equals(other.getFirst())) {
-            // Two devices below one root port have a switch between them.
-            return one.get(1).equals(other.get(1)) ? Distance.SAME_SWITCH : Distance.SAME_ROOT_COMPLEX;
-        }
-        OptionalLong node = Linux.readNumber(gpu.resolve("numa_node"));
-        OptionalLong otherNode = Linux.readNumber(card.resolve("numa_node"));
-        if (node.isEmpty() || otherNode.isEmpty()) {
-            return Distance.UNKNOWN;
-        }
-        return node.equals(otherNode) ? Distance.SAME_SOCKET : Distance.ACROSS_SOCKETS;
-    }
-
-    /** Returns the directories of the root complex, each bridge and the device, or none if the device is not on PCI. */
-    static List<Path> pathFromRootComplex(Path device) {
-        try {
-            return Stream.iterate(device.toRealPath(), Objects::nonNull, Path::getParent).toList().reversed().stream()
-                    .dropWhile(directory ->
-                            !String.valueOf(directory.getFileName()).matches("pci\\p{XDigit}+:\\p{XDigit}+"))
-                    .toList();
-        } catch (IOException absent) {
-            return List.of();
-        }
+    public PcieDistance between(String gpuAddress, String nic) {
+        return PcieDistance.between(gpuDirectory(gpuAddress), cardDirectory(nic));
     }
 }

@@ -1,5 +1,6 @@
 package io.verbs4j.perf.host;
 
+import io.verbs4j.internal.ports.PortTraits;
 import io.verbs4j.perf.support.MayBeAbsent;
 import io.verbs4j.perf.support.Phrases;
 import java.util.List;
@@ -64,6 +65,24 @@ public record PortInfo(
 
     public String name() {
         return device + " port " + port;
+    }
+
+    /** Returns what the rules for pairing ports ask about. */
+    public PortTraits traits() {
+        return new PortTraits(
+                device,
+                port,
+                linkLayer,
+                isUsable(),
+                rate(),
+                model,
+                pcie == null ? "" : pcie.address(),
+                gids.stream().map(GidInfo::toAddress).toList(),
+                List.of());
+    }
+
+    public static List<PortTraits> traitsOf(List<PortInfo> ports) {
+        return ports.stream().map(PortInfo::traits).toList();
     }
 
     public boolean isActive() {

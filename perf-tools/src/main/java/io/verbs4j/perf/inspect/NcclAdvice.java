@@ -1,5 +1,6 @@
 package io.verbs4j.perf.inspect;
 
+import io.verbs4j.internal.ports.PcieDistance;
 import io.verbs4j.perf.compare.SiblingComparison;
 import io.verbs4j.perf.host.Inventory;
 import io.verbs4j.perf.host.PciePlacement;
@@ -56,7 +57,7 @@ public record NcclAdvice(@Nullable String hca, @Nullable String gidIndex, List<S
                 port -> "runs at " + Phrases.gbps(port.rate()) + ", not " + Phrases.gbps(top));
         list.keep(
                 port -> gpus.stream()
-                        .anyMatch(gpu -> placement.between(gpu, port.device()) == PciePlacement.Distance.SAME_SWITCH),
+                        .anyMatch(gpu -> placement.between(gpu, port.device()) == PcieDistance.SAME_SWITCH),
                 _ -> "shares no PCIe switch with a GPU, and so probably serves storage");
         boolean ethernet = 2 * list.ports.stream().filter(PortInfo::isEthernet).count() > list.ports.size();
         list.keep(

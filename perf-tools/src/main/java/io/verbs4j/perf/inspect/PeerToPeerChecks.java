@@ -1,5 +1,6 @@
 package io.verbs4j.perf.inspect;
 
+import io.verbs4j.internal.ports.PcieDistance;
 import io.verbs4j.perf.host.Linux;
 import io.verbs4j.perf.host.PciePlacement;
 import io.verbs4j.perf.result.Finding;
@@ -37,7 +38,7 @@ final class PeerToPeerChecks {
     }
 
     void add(String gpuAddress, String nic) {
-        if (placement.between(gpuAddress, nic) == PciePlacement.Distance.SAME_SWITCH) {
+        if (placement.between(gpuAddress, nic) == PcieDistance.SAME_SWITCH) {
             // The first bridge is the root port, which traffic within a switch does not pass.
             placement.bridgesAbove(gpuAddress, nic).stream().skip(1).forEach(switchPorts::add);
         }

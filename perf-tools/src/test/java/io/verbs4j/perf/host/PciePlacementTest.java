@@ -2,6 +2,7 @@ package io.verbs4j.perf.host;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import io.verbs4j.internal.ports.PcieDistance;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -54,7 +55,7 @@ class PciePlacementTest {
         "guest, UNKNOWN,",
         "rxe0, UNKNOWN,"
     })
-    void namesTheDistanceAndTheClosestActiveNic(String nic, PciePlacement.Distance distance, String closer) {
+    void namesTheDistanceAndTheClosestActiveNic(String nic, PcieDistance distance, String closer) {
         PciePlacement placement = new PciePlacement(sys);
         assertThat(placement.between(GPU, nic)).isEqualTo(distance);
         assertThat(placement.closer(GPU, nic, List.of("beside", "far", "socket", "root", "guest", "rxe0")))

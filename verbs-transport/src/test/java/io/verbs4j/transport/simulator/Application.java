@@ -12,7 +12,10 @@ import io.verbs4j.transport.TransportException.Reason;
 import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
 import java.util.Arrays;
+import java.util.HashMap;
 import java.util.List;
+import java.util.Map;
+import java.util.Objects;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.BiConsumer;
 
@@ -36,6 +39,7 @@ final class Application implements Handler {
     private boolean shuttingDown;
     private boolean shutdownFailed;
     private boolean throwsNext;
+    private final Map<String, Boolean> railNews = new HashMap<>();
     private int counted;
     private int unfinished;
 
@@ -207,6 +211,35 @@ final class Application implements Handler {
                 outgoing.onShutdownSucceeded();
             }
         });
+    }
+
+    /** Returns whether it has as many rails as the cables allow, and has heard nothing else of them. */
+    boolean hasEveryRail() {
+        List<SimulatedNic> ours = machine.provider.nics;
+        List<SimulatedNic> theirs = peer.machine.provider.nics;
+        long possible = machine.provider.fabric.isFlat
+                ? Math.min(ours.size(), theirs.size())
+                : ours.stream()
+                        .filter(nic -> theirs.stream().anyMatch(other -> other.card.plane() == nic.card.plane()))
+                        .count();
+        List<String> rails = endpoint.rails();
+        return rails.size() == possible
+                && railNews.entrySet().stream().allMatch(last -> last.getValue() == rails.contains(last.getKey()));
+    }
+
+    @Override
+    public void onRailLost(Endpoint from, String port, String cause) {
+        hear(port, false);
+    }
+
+    @Override
+    public void onRailAdded(Endpoint from, String port) {
+        hear(port, true);
+    }
+
+    private void hear(String port, boolean works) {
+        world.check(connected && ending == null, "News of a rail came outside the connection.");
+        world.check(!Objects.equals(railNews.put(port, works), works), "The same news of a rail came twice.");
     }
 
     boolean hasFinished() {

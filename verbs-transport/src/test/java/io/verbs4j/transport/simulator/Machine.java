@@ -6,6 +6,7 @@ import io.verbs4j.transport.Transport;
 import io.verbs4j.transport.TransportException;
 import io.verbs4j.transport.TransportOptions;
 import java.time.Duration;
+import java.util.List;
 
 /** One simulated host with its transport, and the check that it stays within its budget and gives everything back. */
 final class Machine {
@@ -28,13 +29,20 @@ final class Machine {
     private final long budget;
 
     Machine(World world, Fabric fabric, SimulatedNetwork network) {
+        this(
+                world,
+                fabric,
+                network,
+                fabric.anyCards(),
+                TransportOptions.defaults().peerTimeout(Duration.ofSeconds(20)));
+    }
+
+    Machine(World world, Fabric fabric, SimulatedNetwork network, List<Card> cards, TransportOptions given) {
         this.world = world;
-        provider = new SimulatedProvider(world, fabric);
+        provider = new SimulatedProvider(world, fabric, cards);
         longestSlowWork = world.spread(World.MICROSECOND, 20 * World.MILLISECOND);
-        budget = world.spread(384 << 10, 4 << 20);
-        TransportOptions options = TransportOptions.defaults()
-                .peerTimeout(Duration.ofSeconds(10))
-                .maxMessageSize(LONGEST_MESSAGE)
+        budget = world.spread(512 << 10, 4 << 20);
+        TransportOptions options = given.maxMessageSize(LONGEST_MESSAGE)
                 .window(16 << 10 << world.random.nextInt(4))
                 .memoryBudget(budget);
         transport = Simulated.open(
@@ -54,7 +62,11 @@ final class Machine {
 
     /** Its memory is freed as soon as the transport lets go of it, so any later use shows. */
     Lent newBuffer(int length) {
-        SimulatedMemory memory = provider.allocateForUser(Math.max(1, length), world.chance(0.3));
+        return newBuffer(length, world.chance(0.3));
+    }
+
+    Lent newBuffer(int length, boolean onGpu) {
+        SimulatedMemory memory = provider.allocateForUser(Math.max(1, length), onGpu);
         buffersInUse++;
         return new Lent(
                 Simulated.bufferOf(transport, memory, length, () -> {
@@ -84,5 +96,6 @@ final class Machine {
                 "%d bytes are still registered.",
                 provider.registeredBytes);
         world.check(provider.nics.stream().allMatch(nic -> nic.openLinks.isEmpty()), "A link was never closed.");
+        world.check(provider.nics.stream().allMatch(nic -> nic.aliases.isEmpty()), "An alias was never closed.");
     }
 }

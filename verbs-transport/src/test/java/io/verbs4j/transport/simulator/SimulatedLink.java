@@ -5,6 +5,8 @@ import io.verbs4j.RemoteRegion;
 import io.verbs4j.transport.internal.nic.Link;
 import io.verbs4j.transport.internal.nic.Memory;
 import io.verbs4j.transport.internal.nic.Nic;
+import io.verbs4j.transport.internal.wire.GrantKeys;
+import io.verbs4j.transport.internal.wire.Route;
 import java.nio.ByteBuffer;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
@@ -20,7 +22,12 @@ import java.util.function.Consumer;
  * link, or the link's close, makes them land.
  */
 final class SimulatedLink implements Link {
-    private record Range(SimulatedMemory memory, long offset, long length, List<Access> access) {}
+    /** A peer names its first byte by the address. */
+    record Range(SimulatedMemory memory, long offset, long address, long length, List<Access> access) {
+        Range(SimulatedMemory memory, long offset, long length, List<Access> access) {
+            this(memory, offset, offset, length, access);
+        }
+    }
 
     @SuppressWarnings("ArrayRecordComponent") // Two payloads are equal only if they are the same.
     private record Payload(SimulatedMemory memory, long offset, byte[] bytes) {}
@@ -37,6 +44,10 @@ final class SimulatedLink implements Link {
         Runnable local;
     }
 
+    /** How many resets its NIC had had when it was created. */
+    final int life;
+
+    private final int partitionKey;
     private final SimulatedNic nic;
     private final World world;
     private final Fabric fabric;
@@ -60,7 +71,10 @@ final class SimulatedLink implements Link {
     private boolean failed;
     private boolean closed;
 
-    SimulatedLink(SimulatedNic nic, Listener listener) {
+    SimulatedLink(SimulatedNic nic, Route route, Listener listener) {
+        life = nic.resets;
+        partitionKey =
+                nic.card.partitions().contains(route.partition()) ? route.partition() : route.partition() & 0x7fff;
         this.nic = nic;
         this.listener = listener;
         world = nic.provider.world;
@@ -129,6 +143,7 @@ final class SimulatedLink implements Link {
     }
 
     private void write(Memory local, long offset, int length, RemoteRegion remote, long remoteOffset, boolean fenced) {
+        count(local, length);
         post(fenced, fenced, request -> {
             byte[] bytes = fetch(local, offset, length);
             serve(Access.REMOTE_WRITE, remote, remoteOffset, length, target -> {
@@ -141,6 +156,7 @@ final class SimulatedLink implements Link {
     @Override
     public void read(Memory local, long offset, int length, RemoteRegion remote, long remoteOffset, boolean signaled) {
         SimulatedMemory target = (SimulatedMemory) local;
+        count(local, length);
         post(
                 signaled,
                 false,
@@ -154,6 +170,11 @@ final class SimulatedLink implements Link {
                         }
                     });
                 }));
+    }
+
+    private void count(Memory local, int length) {
+        nic.checkReaches(local);
+        nic.transferred += length > GrantKeys.FLUSH_BYTES ? length : 0;
     }
 
     private byte[] fetch(Memory memory, long offset, int length) {
@@ -186,9 +207,9 @@ final class SimulatedLink implements Link {
             long at = remote.address() + remoteOffset;
             if (range != null
                     && range.access.contains(kind)
-                    && at >= range.offset
-                    && at + length <= range.offset + range.length) {
-                action.accept(new Range(range.memory, at, length, range.access));
+                    && at >= range.address
+                    && at + length <= range.address + range.length) {
+                action.accept(new Range(range.memory, at - range.address + range.offset, length, range.access));
             } else {
                 peer.transmit(() -> fail("The peer refused the key.", true));
                 peer.fail("The peer sent a key that was refused.", false);
@@ -202,7 +223,7 @@ final class SimulatedLink implements Link {
                 new Range(nic.provider.scratch(), 0, Long.BYTES, List.of(Access.REMOTE_READ, Access.REMOTE_WRITE));
             case SimulatedMemory.GPU_MARKER_KEY ->
                 new Range(nic.provider.gpuMarker, 0, Long.BYTES, List.of(Access.REMOTE_READ));
-            default -> windows.get(key);
+            default -> windows.getOrDefault(key, nic.aliases.get(key));
         };
     }
 
@@ -210,7 +231,10 @@ final class SimulatedLink implements Link {
     public RemoteRegion bind(Nic.Window window, Memory local, long offset, long length, Access[] access) {
         SimulatedNic.SimulatedWindow own = (SimulatedNic.SimulatedWindow) window;
         world.check(!own.inUse && !own.closed, "A window was bound while it was bound or closed.");
-        world.check(!fabric.limits.bindsAlone() || depth == 0, "A window was not bound alone.");
+        world.check(!nic.limits().bindsAlone() || depth == 0, "A window was not bound alone.");
+        world.check(own.life >= life, "A window from before a reset was bound.");
+        nic.checkReaches(local);
+        nic.checkIsOnePiece(offset, length);
         int key = own.number << Byte.SIZE | own.bindings++ % fabric.keyPeriod;
         own.key = key;
         own.inUse = true;
@@ -284,10 +308,16 @@ final class SimulatedLink implements Link {
 
     private void toPeer(Runnable arrival) {
         transmit(() -> {
-            if (!peer.stopped && peer.peer == this && peer.nic.number == nic.number) {
+            if (!peer.stopped && peer.peer == this && reachesPeer()) {
                 arrival.run();
             }
         });
+    }
+
+    private boolean reachesPeer() {
+        return (fabric.isFlat || peer.nic.card.plane() == nic.card.plane())
+                && ((partitionKey ^ peer.partitionKey) & 0x7fff) == 0
+                && (partitionKey | peer.partitionKey) > 0x8000;
     }
 
     private void answer(Request request, Runnable effect) {
@@ -307,7 +337,7 @@ final class SimulatedLink implements Link {
     }
 
     private void arrive() {
-        if (nic.isBlocked) {
+        if (nic.isBlocked || nic.isDown) {
             nic.heldBack.add(this::arrive);
         } else {
             wire.remove().run();
@@ -353,19 +383,21 @@ final class SimulatedLink implements Link {
     }
 
     @Override
-    public void close(Collection<Nic.Window> bound) {
+    public void close(Collection<Nic.Key> keys) {
         world.check(!closed, "A link was closed twice.");
         stop();
         closed = true;
         land(true);
         land(false);
         receives.forEach(receive -> receive.memory.uses--);
-        for (Nic.Window window : bound) {
-            Range range = windows.remove(((SimulatedNic.SimulatedWindow) window).key);
+        for (Nic.Key key : keys) {
+            Range range = key instanceof SimulatedNic.SimulatedWindow window && window.inUse
+                    ? windows.remove(window.key)
+                    : null;
             if (range != null) {
                 range.memory.uses--;
             }
-            window.close();
+            key.close();
         }
         world.check(windows.isEmpty(), "A window outlived its link.");
         nic.openLinks.remove(this);

@@ -14,7 +14,7 @@ final class SimulatedMemory extends Memory {
 
     final MemorySegment bytes;
 
-    /** How many windows and receives name it. */
+    /** How many windows, aliases and receives name it. */
     int uses;
 
     /** It counts the NIC's writes, so that a checker looks only when there is something new. */
@@ -56,6 +56,11 @@ final class SimulatedMemory extends Memory {
     @Override
     public void copyTo(long offset, MemorySegment destination, long destinationOffset, long length) {
         MemorySegment.copy(bytes, offset, destination, destinationOffset, length);
+    }
+
+    @Override
+    public int distanceTo(Nic nic) {
+        return isHostMemory() ? 0 : ((SimulatedNic) nic).card.gpuDistance();
     }
 
     @Override

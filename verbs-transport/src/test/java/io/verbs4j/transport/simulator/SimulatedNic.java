@@ -1,21 +1,37 @@
 package io.verbs4j.transport.simulator;
 
+import io.verbs4j.Access;
+import io.verbs4j.RemoteRegion;
+import io.verbs4j.internal.ports.PortTraits;
 import io.verbs4j.transport.internal.nic.Link;
 import io.verbs4j.transport.internal.nic.LinkQueue;
+import io.verbs4j.transport.internal.nic.Memory;
 import io.verbs4j.transport.internal.nic.Nic;
 import io.verbs4j.transport.internal.nic.RequestLimits;
+import io.verbs4j.transport.internal.wire.PortOffer;
+import io.verbs4j.transport.internal.wire.RailKeys;
+import io.verbs4j.transport.internal.wire.Route;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
+import java.util.HashMap;
 import java.util.List;
+import java.util.Map;
+import java.util.stream.IntStream;
 
 /** A port, with the completion queue of its host's one engine. It notifies only when it was asked to. */
 final class SimulatedNic implements Nic, LinkQueue {
     final class SimulatedWindow implements Window {
         final int number = ++windowCount;
+        final int life = resets;
         int bindings;
         int key;
         boolean inUse;
         boolean closed;
+
+        @Override
+        public boolean isStale() {
+            return life != resets;
+        }
 
         @Override
         public void close() {
@@ -26,6 +42,11 @@ final class SimulatedNic implements Nic, LinkQueue {
 
     final SimulatedProvider provider;
     final int number;
+    final Card card;
+
+    /** An alias gets the lowest key that is free, so keys come again at once. */
+    final Map<Integer, SimulatedLink.Range> aliases = new HashMap<>();
+
     final long latency;
     final List<SimulatedLink> openLinks = new ArrayList<>();
 
@@ -35,18 +56,59 @@ final class SimulatedNic implements Nic, LinkQueue {
     boolean isBlocked;
 
     boolean isReset;
+    boolean isDown;
+    int resets;
+
+    /** How many bytes of reads and writes it has asked for. */
+    long transferred;
 
     private final World world;
     private final ArrayDeque<Runnable> completions = new ArrayDeque<>();
     private Runnable onNotification;
     private boolean armed = true;
     private int windowCount;
+    private PortOffer offer;
 
-    SimulatedNic(SimulatedProvider provider, int number) {
+    SimulatedNic(SimulatedProvider provider, int number, Card card) {
+        this.card = card;
         this.provider = provider;
         this.number = number;
         world = provider.world;
         latency = world.spread(World.MICROSECOND, 300 * World.MICROSECOND);
+        describe();
+    }
+
+    private void describe() {
+        offer = new PortOffer(
+                new PortTraits(
+                        "nic" + number,
+                        1,
+                        "simulated",
+                        !isDown && !isReset,
+                        card.gbps(),
+                        "",
+                        "",
+                        List.of(),
+                        card.partitions()),
+                card.lanes());
+    }
+
+    /** The host hears of a change a little after it has happened. */
+    private void announce() {
+        world.after(world.spread(World.MICROSECOND, 50 * World.MILLISECOND), this::describe);
+    }
+
+    void setDown(boolean down) {
+        isDown = down;
+        announce();
+        if (!isBlocked) {
+            unblock();
+        }
+    }
+
+    void comeBack() {
+        isReset = false;
+        announce();
     }
 
     void complete(Runnable completion) {
@@ -66,6 +128,8 @@ final class SimulatedNic implements Nic, LinkQueue {
     /** Its links stop without a completion, and the completions that were not polled are gone. */
     void reset() {
         isReset = true;
+        resets++;
+        announce();
         completions.clear();
         openLinks.forEach(SimulatedLink::stop);
     }
@@ -78,23 +142,49 @@ final class SimulatedNic implements Nic, LinkQueue {
     }
 
     @Override
-    public String name() {
-        return "port " + number;
+    public PortOffer offer() {
+        return offer;
     }
 
     @Override
     public RequestLimits limits() {
-        return provider.fabric.limits;
+        return card.limits();
+    }
+
+    void checkReaches(Memory memory) {
+        world.check(memory.distanceTo(this) != RailKeys.OUT_OF_REACH, "A NIC was given memory that it cannot reach.");
+    }
+
+    void checkIsOnePiece(long offset, long length) {
+        long piece = card.limits().pieceBytes();
+        world.check(offset / piece == (offset + length - 1) / piece, "A key reaches over the end of a piece.");
     }
 
     @Override
-    public String network() {
-        return "simulated";
-    }
+    public Alias createAlias(Memory memory, long offset, long length, Access[] access) {
+        checkReaches(memory);
+        checkIsOnePiece(offset, length);
+        requireDevice();
+        int key = IntStream.iterate(-1, each -> each - 1)
+                .filter(each -> !aliases.containsKey(each))
+                .findFirst()
+                .orElseThrow();
+        SimulatedLink.Range range = new SimulatedLink.Range(
+                (SimulatedMemory) memory, offset, world.random.nextLong(1L << 62), length, List.of(access));
+        aliases.put(key, range);
+        range.memory().uses++;
+        return new Alias() {
+            @Override
+            public RemoteRegion remote() {
+                return new RemoteRegion(range.address(), length, key);
+            }
 
-    @Override
-    public byte[] address() {
-        return new byte[0];
+            @Override
+            public void close() {
+                world.check(aliases.remove(key, range), "An alias was closed twice.");
+                range.memory().uses--;
+            }
+        };
     }
 
     @Override
@@ -105,14 +195,15 @@ final class SimulatedNic implements Nic, LinkQueue {
 
     @Override
     public Window createWindow() {
+        world.check(card.limits().hasWindows(), "A window was asked of a card that has none.");
         requireDevice();
         return new SimulatedWindow();
     }
 
     @Override
-    public Link createLink(Link.Listener listener) {
+    public Link createLink(Route route, Link.Listener listener) {
         requireDevice();
-        openLinks.add(new SimulatedLink(this, listener));
+        openLinks.add(new SimulatedLink(this, route, listener));
         return openLinks.getLast();
     }
 
@@ -132,8 +223,10 @@ final class SimulatedNic implements Nic, LinkQueue {
 
     @Override
     public void checkDevice() {
-        if (isReset) {
-            openLinks.forEach(link -> link.fail("The NIC has been reset.", false));
+        for (SimulatedLink link : openLinks) {
+            if (link.life != resets) {
+                link.fail("The NIC has been reset.", false);
+            }
         }
     }
 }

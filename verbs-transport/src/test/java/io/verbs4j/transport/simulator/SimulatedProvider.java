@@ -1,11 +1,13 @@
 package io.verbs4j.transport.simulator;
 
 import io.verbs4j.Gpu;
+import io.verbs4j.GpuMemory;
 import io.verbs4j.transport.internal.nic.Memory;
 import io.verbs4j.transport.internal.nic.Nic;
 import io.verbs4j.transport.internal.nic.Provider;
 import io.verbs4j.transport.internal.wire.GrantKeys;
 import java.lang.foreign.Arena;
+import java.lang.foreign.MemorySegment;
 import java.nio.channels.FileChannel;
 import java.util.ArrayList;
 import java.util.LinkedHashSet;
@@ -29,14 +31,12 @@ final class SimulatedProvider implements Provider {
     private final Set<SimulatedMemory> transports = new LinkedHashSet<>();
     private final SimulatedMemory scratch;
 
-    SimulatedProvider(World world, Fabric fabric) {
+    SimulatedProvider(World world, Fabric fabric, List<Card> cards) {
         this.world = world;
         this.fabric = fabric;
         scratch = allocateForUser(GrantKeys.FLUSH_BYTES, false);
         gpuMarker = allocateForUser(GrantKeys.FLUSH_BYTES, true);
-        while (nics.size() < fabric.rails) {
-            nics.add(new SimulatedNic(this, nics.size()));
-        }
+        cards.forEach(card -> nics.add(new SimulatedNic(this, nics.size(), card)));
     }
 
     void refuseSometimes() {
@@ -78,6 +78,16 @@ final class SimulatedProvider implements Provider {
     @Override
     public Memory map(FileChannel file, FileChannel.MapMode mode, long offset, long length) {
         throw new UnsupportedOperationException("The simulator has no files.");
+    }
+
+    @Override
+    public Memory register(MemorySegment memory, Runnable onRelease) {
+        throw new UnsupportedOperationException("The simulator's users call allocateForUser.");
+    }
+
+    @Override
+    public Memory register(GpuMemory memory) {
+        throw new UnsupportedOperationException("The simulator's users call allocateForUser.");
     }
 
     @Override

@@ -67,7 +67,18 @@ final class Simulation {
             world.runFor(world.spread(100, longestPause));
             weather.letFaultsRipen();
         }
+        if (!severe && !applications.isEmpty() && world.chance(0.2)) {
+            checkThatRailsComeBack();
+        }
         windDown();
+    }
+
+    private void checkThatRailsComeBack() {
+        applications.forEach(application -> application.setPaused(false));
+        world.runUntil(() -> world.now > weather.clearsAt, Math.max(0, weather.clearsAt - world.now) + World.SECOND);
+        world.runUntil(() -> applications.stream().allMatch(Application::hasEveryRail), 100 * World.SECOND);
+        world.check(
+                applications.stream().allMatch(Application::hasEveryRail), "A rail never came back, or nobody heard.");
     }
 
     private void strike() {
@@ -102,11 +113,11 @@ final class Simulation {
         world.runUntil(attempt::isDone, Long.MAX_VALUE);
         if (attempt.isCompletedExceptionally()) {
             world.check(client.doomed, "Connecting failed: %s", attempt.exceptionNow());
-            world.runFor(40 * World.SECOND);
+            world.runFor(70 * World.SECOND);
             world.check(!client.connected && !server.connected, "A connection opened though connecting failed.");
             return;
         }
-        world.runUntil(() -> client.connected && server.connected, 40 * World.SECOND);
+        world.runUntil(() -> client.connected && server.connected, 70 * World.SECOND);
         world.check(client.connected && (server.connected || client.doomed), "A handler never heard of its endpoint.");
         if (!server.connected) {
             world.runUntil(client::hasFinished, Long.MAX_VALUE);
@@ -203,6 +214,16 @@ final class Simulation {
         @Override
         public void onMessage(Endpoint endpoint, Message message) {
             of(endpoint).onMessage(endpoint, message);
+        }
+
+        @Override
+        public void onRailLost(Endpoint endpoint, String port, String cause) {
+            of(endpoint).onRailLost(endpoint, port, cause);
+        }
+
+        @Override
+        public void onRailAdded(Endpoint endpoint, String port) {
+            of(endpoint).onRailAdded(endpoint, port);
         }
 
         @Override

@@ -20,8 +20,8 @@ import org.jspecify.annotations.Nullable;
 
 /** A control channel on a socket, which only its network's thread touches. */
 final class TcpChannel implements ControlChannel {
-    /** A handshake has a few frames for each port on their way at once. A peer that sends or ignores more is at fault. */
-    private static final int MAX_WAITING_FRAMES = 256;
+    /** A side has a few frames for each rail on their way at once. A peer that sends or ignores more is at fault. */
+    private static final int MAX_WAITING_FRAMES = 1024;
 
     private static final byte[] NOTHING = {};
 

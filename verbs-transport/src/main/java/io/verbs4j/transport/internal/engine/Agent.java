@@ -1,5 +1,6 @@
 package io.verbs4j.transport.internal.engine;
 
+import java.util.concurrent.Executor;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.function.Consumer;
 import java.util.function.Supplier;
@@ -33,6 +34,9 @@ abstract class Agent {
 
     /** Checks its deadlines, ten times a second. */
     abstract void tick();
+
+    /** A port has gone down, has come up, or has been reset. */
+    abstract void onPortChanged(EnginePort port);
 
     /** Ends it, unless it has ended. */
     abstract void end(Failure failure);
@@ -69,7 +73,11 @@ abstract class Agent {
 
     /** Runs slow work on another thread, and then one of the two actions in a poll. */
     final <T> void offload(Supplier<T> work, Consumer<T> then, Consumer<Throwable> otherwise) {
-        host.slowWork.execute(() -> {
+        offload(host.slowWork, work, then, otherwise);
+    }
+
+    final <T> void offload(Executor threads, Supplier<T> work, Consumer<T> then, Consumer<Throwable> otherwise) {
+        threads.execute(() -> {
             try {
                 T result = work.get();
                 finishJob(() -> then.accept(result));
@@ -99,9 +107,13 @@ abstract class Agent {
     /** Ends the connection unless the peer has kept to the protocol. */
     final void require(boolean kept, String otherwise) {
         if (!kept) {
-            throw new FatalException(Failure.Kind.PROTOCOL_ERROR.because(
-                    "The peer at " + peer() + " broke the protocol: " + otherwise + "."));
+            throw breach(otherwise);
         }
+    }
+
+    final FatalException breach(String what) {
+        return new FatalException(
+                Failure.Kind.PROTOCOL_ERROR.because("The peer at " + peer() + " broke the protocol: " + what + "."));
     }
 
     final void fail(Throwable thrown) {

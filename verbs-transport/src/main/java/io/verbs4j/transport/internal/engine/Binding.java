@@ -2,55 +2,55 @@ package io.verbs4j.transport.internal.engine;
 
 import io.verbs4j.Access;
 import io.verbs4j.transport.internal.memory.Block;
-import io.verbs4j.transport.internal.nic.Nic;
+import io.verbs4j.transport.internal.nic.Memory;
 import io.verbs4j.transport.internal.wire.GrantKeys;
+import io.verbs4j.transport.internal.wire.RailKeys;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 
-/** A window over one range on each rail of a connection. As an operation, it ends when the windows are bound. */
-public final class Binding extends Operation implements SendQueue.Work {
+/** A range that the peer may reach, with its {@link Exposure}s on the rails. As an operation, it ends when it has its keys. */
+public final class Binding extends Operation {
     enum State {
-        WAITING,
+        /** Its first exposures are being opened. */
         BINDING,
         BOUND,
         /** The peer has been told of the revocation, and has not confirmed it yet. */
         ANNOUNCED,
-        /** The windows wait to be invalidated. */
+        /** Its exposures are being closed. */
         RELEASED,
-        INVALIDATING,
         ENDED
     }
 
-    /** Hears when a binding's requests have ended on all rails. */
+    /** Hears of a binding's exposures. */
     interface Owner {
-        void onSettled(Binding binding);
-    }
+        void onOpened(Exposure exposure);
 
-    private record Window(Rail rail, Nic.Window window, GrantKeys.OnRail keys) {}
+        /** One of them has ended. */
+        void onChange(Binding binding);
+    }
 
     /** It opens when the peer has no access any more. */
     final Latch revoked = new Latch();
 
-    State state = State.WAITING;
-
+    final List<Exposure> exposures = new ArrayList<>(1);
+    final long offset;
+    final long length;
+    final Access[] access;
+    State state = State.BINDING;
     long announcedAt;
 
-    /** Whether it is for a message, which has no identity and needs no announcement. */
+    /** Whether it is for a message, which needs no announcement. */
     boolean isForMessage;
 
-    /** Whether it is no longer wanted, though its windows are still being bound. */
-    boolean abandoned;
+    /** Why a device has given it no key, if one has not. */
+    @Nullable
+    Throwable refusal;
 
     private final Block block;
-    private final long offset;
-    private final long length;
-    private final Access[] access;
-    private final List<Window> windows = new ArrayList<>(1);
     private @Nullable Owner owner;
     private @Nullable GrantKeys keys;
-    private int outstanding;
 
     /** It takes a hold on the block over. The offset counts in the block's memory. */
     public Binding(Block block, long offset, long length, Access... access) {
@@ -65,7 +65,19 @@ public final class Binding extends Operation implements SendQueue.Work {
         return Objects.requireNonNull(keys);
     }
 
-    /** Returns whether it may fail. A message in host memory is then copied, but one in a GPU's has to wait for its windows. */
+    Memory memory() {
+        return block.memory;
+    }
+
+    Owner owner() {
+        return Objects.requireNonNull(owner);
+    }
+
+    void setOwner(Owner listener) {
+        owner = listener;
+    }
+
+    /** Returns whether it may fail. A message in host memory is then copied, but one in a GPU's has to wait for its keys. */
     boolean hasAlternative() {
         return !isForMessage || block.memory.isHostMemory();
     }
@@ -74,33 +86,30 @@ public final class Binding extends Operation implements SendQueue.Work {
         return state == State.ENDED;
     }
 
-    /** Each rail that works has a spare window, and room for a request. */
-    void postBind(Owner listener, List<Rail> rails) {
-        owner = listener;
-        state = State.BINDING;
-        for (Rail rail : rails) {
-            if (rail.works()) {
-                Nic.Window window = rail.port.windows().take();
-                rail.windows.add(window);
-                rail.sends.add(this, windows.size(), 0, 0, true);
-                outstanding++;
-                windows.add(new Window(
-                        rail,
-                        window,
-                        new GrantKeys.OnRail(
-                                rail.id,
-                                rail.link().bind(window, block.memory, offset, length, access),
-                                block.memory.marker().remoteView(rail.port.nic()))));
-            }
-        }
+    boolean isReachedBy(Rail rail) {
+        return block.memory.distanceTo(rail.port.nic) != RailKeys.OUT_OF_REACH;
     }
 
-    /** Makes the keys, and returns false if no rail is left for them. */
-    boolean confirm(long connection, long id) {
-        List<GrantKeys.OnRail> working = windows.stream()
-                .filter(window -> window.rail.works())
-                .map(Window::keys)
-                .toList();
+    /** Returns where the piece that has this byte starts on a rail. Both count from the binding's start. */
+    long pieceStart(Rail rail, long at) {
+        return Math.max(0, at - (offset + at) % rail.limits.pieceBytes());
+    }
+
+    long pieceLength(Rail rail, long start) {
+        return Math.min(length - start, rail.limits.pieceBytes() - (offset + start) % rail.limits.pieceBytes());
+    }
+
+    boolean isOpening() {
+        for (Exposure exposure : exposures) {
+            if (exposure.state != Exposure.State.OPEN) {
+                return true;
+            }
+        }
+        return false;
+    }
+
+    /** Makes the keys. The peer asks for those that are missing when it needs them. */
+    void confirm(long connection, long id) {
         List<Access> rights = List.of(access);
         keys = new GrantKeys(
                 connection,
@@ -108,45 +117,15 @@ public final class Binding extends Operation implements SendQueue.Work {
                 length,
                 rights.contains(Access.REMOTE_READ),
                 rights.contains(Access.REMOTE_WRITE),
-                working);
+                exposures.stream()
+                        .filter(Exposure::isUsable)
+                        .map(Exposure::keys)
+                        .toList());
         state = State.BOUND;
-        return !working.isEmpty();
+        end(null);
     }
 
-    /** Each rail that works has room for a request. A lost rail closes its windows itself. */
-    void postInvalidate() {
-        state = State.INVALIDATING;
-        outstanding = 1;
-        for (int index = 0; index < windows.size(); index++) {
-            Rail rail = windows.get(index).rail;
-            if (rail.works()) {
-                rail.sends.add(this, index, 0, 0, true);
-                outstanding++;
-                rail.link().invalidate(windows.get(index).window);
-            } else if (rail.whenRetired(this::countDown)) {
-                outstanding++;
-            }
-        }
-        countDown();
-    }
-
-    @Override
-    public void ended(boolean succeeded, int part, long at, int size) {
-        if (succeeded && state == State.INVALIDATING) {
-            Window unbound = windows.get(part);
-            unbound.rail.windows.remove(unbound.window);
-            unbound.rail.port.windows().giveBack(unbound.window);
-        }
-        countDown();
-    }
-
-    private void countDown() {
-        if (--outstanding == 0) {
-            Objects.requireNonNull(owner).onSettled(this);
-        }
-    }
-
-    /** Call it when no rail has its windows. The cause counts only if they were never bound. */
+    /** Call it when it has no exposure. The cause counts only if it never had its keys. */
     void finish(@Nullable Failure cause) {
         state = State.ENDED;
         block.release();

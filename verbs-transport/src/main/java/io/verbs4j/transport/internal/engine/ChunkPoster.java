@@ -4,6 +4,7 @@ import io.verbs4j.RemoteRegion;
 import io.verbs4j.transport.internal.nic.Link;
 import io.verbs4j.transport.internal.nic.Memory;
 import io.verbs4j.transport.internal.wire.GrantKeys;
+import io.verbs4j.transport.internal.wire.RailKeys;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -39,28 +40,45 @@ final class ChunkPoster {
     }
 
     /** The offset counts from the start of the transfer's part, which lies at the two other offsets. */
-    void write(SendQueue.Work work, int index, Transfer.Part part, GrantKeys.OnRail keys, long offset, int length) {
+    void write(SendQueue.Work work, int index, Transfer.Part part, RailKeys keys, long offset, int length) {
         if (!keys.marker().equals(afterWrites)) {
             flush();
         }
         sends.add(work, index, offset, length, false);
-        link.write(part.memory(), part.localOffset + offset, length, keys.window(), part.remoteOffset + offset);
+        link.write(
+                part.memory(),
+                part.localOffset + offset,
+                length,
+                keys.window(),
+                part.remoteOffset + offset - keys.start());
         afterWrites = keys.marker();
         countUnflushed();
     }
 
-    void read(SendQueue.Work work, int index, Transfer.Part part, GrantKeys.OnRail keys, long offset, int length) {
+    void read(SendQueue.Work work, int index, Transfer.Part part, RailKeys keys, long offset, int length) {
         Memory local = part.memory();
         boolean signaled = local.isHostMemory();
         if (signaled || !local.marker().equals(afterReads)) {
             flush();
         }
         sends.add(work, index, offset, length, signaled);
-        link.read(local, part.localOffset + offset, length, keys.window(), part.remoteOffset + offset, signaled);
+        link.read(
+                local,
+                part.localOffset + offset,
+                length,
+                keys.window(),
+                part.remoteOffset + offset - keys.start(),
+                signaled);
         if (!signaled) {
             afterReads = local.marker();
             countUnflushed();
         }
+    }
+
+    /** Posts a read of the peer's scratch bytes. No chunk is waiting for its flush. */
+    void probe(SendQueue.@Nullable Work work) {
+        sends.add(work, 0, 0, 0, true);
+        link.read(scratch, 0, GrantKeys.FLUSH_BYTES, peerScratch, 0, true);
     }
 
     private void countUnflushed() {

@@ -3,7 +3,6 @@ package io.verbs4j.transport.internal.engine;
 import io.verbs4j.transport.internal.control.ControlChannel;
 import io.verbs4j.transport.internal.wire.ControlPacket;
 import io.verbs4j.transport.internal.wire.Frame;
-import io.verbs4j.transport.internal.wire.Frames;
 import io.verbs4j.transport.internal.wire.Hello;
 import java.io.IOException;
 import java.net.InetSocketAddress;
@@ -53,7 +52,7 @@ public final class Connection extends Agent implements Rail.Observer {
     private final Rails rails = new Rails(this);
     private final long connectTimeout;
     private @Nullable Observer observer;
-    private @Nullable Handshake handshake;
+    private @Nullable Role role;
     private volatile @Nullable Session session;
     private volatile boolean hasNews;
     private State state = State.GREETING;
@@ -71,21 +70,21 @@ public final class Connection extends Agent implements Rail.Observer {
 
     /** The number is random, and tells the connection's grants from those of others. */
     public void startAsClient(Observer listener, long id) {
-        start(listener, new ClientHandshake(this, control, rails, this, id, connectTimeout));
+        start(listener, new ClientRole(this, control, rails, this, id));
     }
 
     public void startAsServer(Observer listener) {
-        start(listener, new ServerHandshake(this, control, rails, this));
+        start(listener, new ServerRole(this, control, rails, this));
     }
 
-    private void start(Observer listener, Handshake role) {
+    private void start(Observer listener, Role side) {
         execute(() -> {
             engine.add(this);
             observer = listener;
-            handshake = role;
+            role = side;
             startedAt = clock.time();
             pingedAt = startedAt;
-            role.start();
+            side.start();
             control.watch(() -> {
                 hasNews = true;
                 schedule();
@@ -139,6 +138,10 @@ public final class Connection extends Agent implements Rail.Observer {
         return current == null ? new Counts() : current.counts();
     }
 
+    private Role role() {
+        return Objects.requireNonNull(role);
+    }
+
     private boolean hasEnded() {
         return ending != null;
     }
@@ -148,6 +151,9 @@ public final class Connection extends Agent implements Rail.Observer {
         try {
             if (hasNews || state == State.PAIRING) {
                 readFrames();
+            }
+            if (state == State.OPEN) {
+                role().advance();
             }
         } catch (IOException failure) {
             end(explain(failure));
@@ -166,7 +172,7 @@ public final class Connection extends Agent implements Rail.Observer {
     private void readFrames() throws IOException {
         hasNews = false;
         while (!hasEnded() && state != State.ALLOCATING) {
-            if (state == State.PAIRING && Objects.requireNonNull(handshake).advance()) {
+            if (state == State.PAIRING && role().advance()) {
                 open();
             }
             List<byte[]> items = control.receive();
@@ -182,29 +188,28 @@ public final class Connection extends Agent implements Rail.Observer {
     }
 
     private void greet(List<byte[]> items) throws IOException {
-        Handshake role = Objects.requireNonNull(handshake);
         Hello peer;
         try {
             peer = Hello.of(items);
         } catch (Hello.OtherVersionException differs) {
-            role.refuse(String.valueOf(differs.getMessage()));
+            role().refuse(String.valueOf(differs.getMessage()));
             throw differs;
         }
         state = State.ALLOCATING;
-        offload(() -> EndpointMemory.take(host.buffers), memory -> pair(role, peer, memory), refusal -> {
-            role.refuse("it has no memory for another endpoint");
+        offload(() -> EndpointMemory.take(host.buffers), memory -> pair(peer, memory), refusal -> {
+            role().refuse("it has no memory for another endpoint");
             end(Failure.Kind.OUT_OF_RESOURCES.because(String.valueOf(refusal.getMessage()), refusal));
         });
     }
 
-    private void pair(Handshake role, Hello peer, EndpointMemory memory) {
+    private void pair(Hello peer, EndpointMemory memory) {
         if (hasEnded()) {
             memory.free();
             return;
         }
-        session = new Session(this, rails, role.idOf(peer), peer, memory, drained);
+        session = new Session(this, rails, role().idOf(peer), peer, memory, drained);
         state = State.PAIRING;
-        role.onGreeted(peer);
+        role().onGreeted(peer);
     }
 
     private void open() {
@@ -212,7 +217,6 @@ public final class Connection extends Agent implements Rail.Observer {
         Runnable startDelivery = Objects.requireNonNull(observer).onOpened(current);
         state = State.OPEN;
         wasOpened = true;
-        handshake = null;
         opened.open(null);
         current.open(startDelivery);
     }
@@ -223,10 +227,7 @@ public final class Connection extends Agent implements Rail.Observer {
             case Frame.RailDown(int rail, String why) -> rails.onPeerStopped(rail, "The peer said: " + why);
             case Frame.Goodbye goodbye
             when wasOpened -> end(Objects.requireNonNull(session).onGoodbye(goodbye));
-            default -> {
-                Frames.require(handshake != null);
-                Objects.requireNonNull(handshake).onFrame(frame);
-            }
+            default -> role().onFrame(frame);
         }
     }
 
@@ -242,7 +243,7 @@ public final class Connection extends Agent implements Rail.Observer {
                 : Failure.Kind.UNREACHABLE.because("Cannot connect to " + peer() + detail, failure);
     }
 
-    /** A client's first packets may overtake the frames that confirm their rail and open the connection. */
+    /** A packet may overtake the frame that confirms its rail, or the one that opens the connection. */
     @Override
     public void onPacket(Rail rail, Receives.Packet packet, boolean hasHeader, int header) {
         rails.loseBefore(rail);
@@ -265,20 +266,34 @@ public final class Connection extends Agent implements Rail.Observer {
         if (!hasEnded()) {
             control.send(new Frame.RailDown(rail.id, rail.failure()).toItems());
         }
-        if (state == State.OPEN) {
+        if (state == State.OPEN && rail.isListed()) {
             Objects.requireNonNull(session).notices.add(ControlPacket.RAIL_STOPPED, rail.id);
         }
         rails.retireIfStopped(rail);
     }
 
     @Override
+    void onPortChanged(EnginePort port) {
+        if (!hasEnded()) {
+            if (!port.offer.traits().usable()) {
+                rails.loseAllOn(port, "The port is down.");
+            }
+            role().onPortChanged(port);
+        }
+    }
+
+    @Override
     void tick() {
+        if (state == State.PAIRING) {
+            role().tick();
+        }
         if (state == State.OPEN) {
             if (clock.time() - pingedAt >= PING_NANOS) {
                 pingedAt = clock.time();
                 control.send(new Frame.Ping().toItems());
             }
-            quietUntil = Math.min(Objects.requireNonNull(session).tick(), pingedAt + PING_NANOS);
+            quietUntil =
+                    Math.min(Objects.requireNonNull(session).tick(), Math.min(role().tick(), pingedAt + PING_NANOS));
         } else if (state == State.STOPPED && wasOpened) {
             Objects.requireNonNull(session).tickAfterStop();
         } else if (!hasEnded() && clock.hasPassed(startedAt, connectTimeout)) {

@@ -15,7 +15,7 @@ final class Deadlines {
     private final Clock clock;
     private final long peerTimeout;
     private long lastHeardAt;
-    private long requestTimeout = TimeUnit.SECONDS.toNanos(60);
+    private long requestTimeout;
     private long requestTimeoutSetAt;
     private long lastReceived;
     private long lastReceivedAt;
@@ -26,6 +26,8 @@ final class Deadlines {
         this.agent = agent;
         clock = agent.clock;
         peerTimeout = agent.host.peerTimeout.toNanos();
+        // A request outlives every outage that its connection does.
+        requestTimeout = peerTimeout + TimeUnit.MINUTES.toNanos(1);
         onHeard();
     }
 
@@ -42,10 +44,12 @@ final class Deadlines {
         return lastHeardAt + peerTimeout;
     }
 
-    void checkSilence() {
+    void checkSilence(Rails rails) {
         if (clock.hasPassed(lastHeardAt, peerTimeout)) {
-            throw new FatalException(Failure.Kind.CONNECTION_LOST.because("The peer at " + agent.peer()
-                    + " is frozen or cut off: it was silent for " + agent.host.peerTimeout.toMillis() + " ms."));
+            String silence = "The peer at " + agent.peer() + " is frozen or cut off: it was silent for "
+                    + agent.host.peerTimeout.toMillis() + " ms.";
+            throw new FatalException(Failure.Kind.CONNECTION_LOST.because(
+                    rails.forMessages() == null ? silence + " No rail leads to it. " + rails.lastFailure() : silence));
         }
     }
 

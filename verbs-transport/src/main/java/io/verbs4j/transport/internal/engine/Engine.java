@@ -2,6 +2,8 @@ package io.verbs4j.transport.internal.engine;
 
 import io.verbs4j.transport.internal.concurrent.Mailbox;
 import io.verbs4j.transport.internal.nic.Nic;
+import io.verbs4j.transport.internal.wire.Hello;
+import io.verbs4j.transport.internal.wire.PortOffer;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.List;
@@ -42,7 +44,8 @@ public final class Engine {
         this.trimsPools = trimsPools;
         clock = new Clock(now);
         for (Nic nic : host.provider.nics()) {
-            ports.add(new EnginePort(nic, nic.openQueue(wake), new WindowPool(nic, host.slowWork, this::execute)));
+            ports.add(new EnginePort(
+                    ports.size(), nic, nic.openQueue(wake), new WindowPool(nic, host.slowWork, this::execute)));
         }
     }
 
@@ -64,7 +67,7 @@ public final class Engine {
             polls++;
             int work = 0;
             for (int index = 0; index < ports.size(); index++) {
-                work += ports.get(index).queue().poll();
+                work += ports.get(index).queue.poll();
             }
             work += readMail();
             // The completions came first, so a heartbeat that has arrived counts.
@@ -111,8 +114,12 @@ public final class Engine {
         clock.tick(now);
         long time = clock.time();
         for (int index = 0; index < ports.size(); index++) {
-            ports.get(index).queue().checkDevice();
-            ports.get(index).windows().tick();
+            EnginePort port = ports.get(index);
+            port.queue.checkDevice();
+            port.windows.tick();
+            if (port.refresh()) {
+                tellOf(port);
+            }
         }
         for (int index = 0; index < agents.size(); index++) {
             Agent agent = agents.get(index);
@@ -130,6 +137,25 @@ public final class Engine {
         }
     }
 
+    private void tellOf(EnginePort changed) {
+        for (Agent agent : agents) {
+            try {
+                touch(agent);
+                agent.onPortChanged(changed);
+            } catch (RuntimeException | Error thrown) {
+                agent.fail(thrown);
+            }
+        }
+    }
+
+    List<PortOffer> offers() {
+        return ports.stream().map(port -> port.offer).toList();
+    }
+
+    Hello hello(long id) {
+        return new Hello(id, host.peerTimeout.toMillis(), host.maxMessageSize, offers(), host.window);
+    }
+
     /** Has the next completion wake the driver, which then polls once more before it sleeps. Returns false if it is busy. */
     public boolean requestNotifications() {
         if (!entered.compareAndSet(false, true)) {
@@ -137,7 +163,7 @@ public final class Engine {
         }
         try {
             for (int index = 0; index < ports.size(); index++) {
-                ports.get(index).queue().requestNotification();
+                ports.get(index).queue.requestNotification();
             }
             return true;
         } finally {

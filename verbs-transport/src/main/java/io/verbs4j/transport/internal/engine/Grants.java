@@ -4,17 +4,23 @@ import io.verbs4j.Access;
 import io.verbs4j.transport.internal.concurrent.SpinLock;
 import io.verbs4j.transport.internal.memory.Block;
 import io.verbs4j.transport.internal.wire.ControlPacket;
+import io.verbs4j.transport.internal.wire.KeyNotice;
+import io.verbs4j.transport.internal.wire.RailKeys;
 import java.util.ArrayDeque;
+import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.LinkedHashSet;
 import java.util.List;
+import java.util.Map;
 import java.util.SequencedMap;
+import java.util.SequencedSet;
 import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
 /**
- * What a connection's peer may reach. A revocation is announced, and the windows are invalidated when the peer has confirmed it.
- * A NIC repeats its keys, so only that keeps an honest peer from using a stale one, and from failing a rail with it.
+ * What a connection's peer may reach. A grant comes with keys for the rails that work, and the peer asks for the keys of later
+ * rails, and for those of a range that takes several pieces. A revocation is announced, and the keys are ended when the peer has
+ * confirmed it. A NIC repeats its keys, so only that keeps an honest peer from using a stale one, and from failing a rail with it.
  */
 public final class Grants implements Binding.Owner {
     static final int MAX_OPEN = 1 << 16;
@@ -22,17 +28,22 @@ public final class Grants implements Binding.Owner {
     /** The peer has to confirm a revocation within so many peer timeouts. */
     private static final int TIMEOUTS_TO_CONFIRM = 3;
 
+    /** An alias takes two system calls on each rail, so a shorter message of host memory is copied sooner. */
+    private static final int SHORTEST_ALIASED_MESSAGE = 1 << 20;
+
+    private static final Failure NO_WINDOWS = Failure.Kind.OUT_OF_RESOURCES.because("The device has no windows.");
+
     private final Agent agent;
     private final Admission admission;
     private final Rails rails;
     private final Notices notices;
     private final long connection;
-    private final Runnable onWindows;
     private final Set<Binding> open = new LinkedHashSet<>(0);
-    private final ArrayDeque<Binding> toBind = new ArrayDeque<>(1);
-    private final ArrayDeque<Binding> toInvalidate = new ArrayDeque<>(1);
+    private final SequencedSet<Binding> unconfirmed = new LinkedHashSet<>(0);
+    private final Map<Long, Binding> bound = new HashMap<>(0);
     private final SequencedMap<Long, Binding> announced = new LinkedHashMap<>(0);
     private long lastId;
+    private long lastMessageId;
 
     // Users' threads share these with the engine.
     private final SpinLock lock = new SpinLock();
@@ -45,7 +56,6 @@ public final class Grants implements Binding.Owner {
         this.rails = rails;
         this.notices = notices;
         this.connection = connection;
-        onWindows = agent::touch;
     }
 
     /** Starts the binding of a user's grant. Any thread may call it. */
@@ -69,6 +79,7 @@ public final class Grants implements Binding.Owner {
             if (binding.state == Binding.State.BOUND) {
                 binding.state = Binding.State.ANNOUNCED;
                 binding.announcedAt = agent.clock.time();
+                bound.remove(binding.keys().id());
                 announced.put(binding.keys().id(), binding);
                 notices.add(ControlPacket.REVOKE, binding.keys().id());
             }
@@ -89,41 +100,116 @@ public final class Grants implements Binding.Owner {
         Binding binding = new Binding(block, offset, length, Access.REMOTE_READ);
         binding.isForMessage = true;
         binding.begin();
-        add(binding);
+        if (length < SHORTEST_ALIASED_MESSAGE
+                && block.memory.isHostMemory()
+                && rails.all.stream().anyMatch(rail -> isFirstChoice(rail) && !rail.limits.hasWindows())) {
+            binding.finish(NO_WINDOWS);
+            agent.touch();
+        } else {
+            add(binding);
+        }
         return binding;
+    }
+
+    private static boolean isFirstChoice(Rail rail) {
+        return rail.works() && !rail.isSlow;
     }
 
     private void add(Binding binding) {
         binding.startedAt = agent.clock.time();
+        binding.setOwner(this);
         open.add(binding);
-        toBind.add(binding);
+        unconfirmed.add(binding);
+        for (Rail rail : rails.all) {
+            if (isFirstChoice(rail) && binding.isReachedBy(rail) && binding.pieceLength(rail, 0) == binding.length) {
+                exposuresOf(rail).open(binding, 0, binding.length);
+            }
+        }
+        onChange(binding);
+    }
+
+    private Exposures exposuresOf(Rail rail) {
+        if (rail.exposures == null) {
+            rail.exposures = new Exposures(agent, rail);
+        }
+        return rail.exposures;
+    }
+
+    /** A question about a rail that is lost needs no answer, since the peer loses that rail too. */
+    void onQuestion(KeyNotice.Question question) {
+        Rail rail = rails.withId(question.rail());
+        Binding binding = bound.get(question.grant());
+        if (rail == null || rail.isLost()) {
+            return;
+        }
+        if (binding == null
+                || question.offset() < 0
+                || question.offset() >= binding.length
+                || !binding.isReachedBy(rail)) {
+            answer(question.grant(), RailKeys.outOfReach(rail.id));
+            return;
+        }
+        long start = binding.pieceStart(rail, question.offset());
+        Exposure exposure = binding.exposures.stream()
+                .filter(each -> each.line.rail.equals(rail) && each.start == start)
+                .findAny()
+                .orElseGet(() -> exposuresOf(rail).open(binding, start, binding.pieceLength(rail, start)));
+        exposure.isAskedFor = true;
+        if (exposure.isUsable()) {
+            onOpened(exposure);
+        }
+    }
+
+    private void answer(long grant, RailKeys keys) {
+        notices.add(ControlPacket.ANSWER, new KeyNotice.Answer(grant, keys).toBytes());
+    }
+
+    @Override
+    public void onOpened(Exposure exposure) {
+        if (exposure.isAskedFor) {
+            answer(exposure.binding.keys().id(), exposure.keys());
+        } else {
+            onChange(exposure.binding);
+        }
     }
 
     /** Ends a binding that the peer will not use again. */
     void release(Binding binding) {
-        switch (binding.state) {
-            case WAITING -> {
-                toBind.remove(binding);
-                finish(binding, null);
-            }
-            case BINDING -> binding.abandoned = true;
-            case BOUND, ANNOUNCED -> {
-                binding.state = Binding.State.RELEASED;
-                toInvalidate.add(binding);
-            }
-            default -> {}
+        if (binding.state == Binding.State.RELEASED || binding.hasEnded()) {
+            return;
         }
+        if (binding.state == Binding.State.BOUND) {
+            bound.remove(binding.keys().id());
+        }
+        unconfirmed.remove(binding);
+        binding.state = Binding.State.RELEASED;
+        List.copyOf(binding.exposures).forEach(Exposure::release);
+        onChange(binding);
     }
 
     @Override
-    public void onSettled(Binding binding) {
+    public void onChange(Binding binding) {
         agent.touch();
-        if (binding.state == Binding.State.INVALIDATING) {
-            finish(binding, null);
-        } else if (binding.confirm(connection, binding.isForMessage ? 0 : ++lastId)) {
-            binding.end(null);
-            if (binding.abandoned) {
+        if (rails.isEnding()) {
+            return; // The stop ends them all, with the connection's cause.
+        }
+        Throwable refusal = binding.refusal;
+        if (binding.state == Binding.State.RELEASED && binding.exposures.isEmpty()) {
+            finish(
+                    binding,
+                    refusal == null
+                            ? null
+                            : Failure.Kind.OUT_OF_RESOURCES.because(String.valueOf(refusal.getMessage()), refusal));
+        } else if (binding.state == Binding.State.BINDING && !binding.isOpening()) {
+            if (refusal != null
+                    && binding.hasAlternative()
+                    && binding.exposures.stream().noneMatch(Exposure::isUsable)) {
                 release(binding);
+            } else {
+                long id = binding.isForMessage ? --lastMessageId : ++lastId;
+                unconfirmed.remove(binding);
+                bound.put(id, binding);
+                binding.confirm(connection, id);
             }
         }
     }
@@ -151,55 +237,27 @@ public final class Grants implements Binding.Owner {
 
     /** Posts what it can. Returns whether a window waits for a rail to run empty, so that nothing else may be posted. */
     boolean post() {
-        while (!toInvalidate.isEmpty() || (!toBind.isEmpty() && hasWindows())) {
-            for (int index = 0; index < rails.all.size(); index++) {
-                Rail rail = rails.all.get(index);
-                if (rail.works() && rail.sends.size() >= (rail.limits.bindsAlone() ? 1 : SendQueue.FOR_WINDOWS)) {
-                    return rail.limits.bindsAlone();
-                }
-            }
-            if (toInvalidate.isEmpty()) {
-                toBind.remove().postBind(this, rails.all);
-            } else {
-                toInvalidate.remove().postInvalidate();
-            }
-        }
-        return false;
-    }
-
-    /** A device that has been reset refuses windows too, so a binding fails only after its rail has had time to. */
-    private boolean hasWindows() {
-        boolean all = true;
+        boolean blocked = false;
         for (int index = 0; index < rails.all.size(); index++) {
-            Rail rail = rails.all.get(index);
-            if (rail.works() && !rail.port.windows().hasSpare(onWindows)) {
-                all = false;
-                failOverdue(rail.port.windows().refusal());
-            }
+            Exposures exposures = rails.all.get(index).exposures;
+            blocked |= exposures != null && exposures.rail.works() && exposures.post();
         }
-        return all && !toBind.isEmpty();
+        return blocked;
     }
 
-    private void failOverdue(@Nullable Throwable refusal) {
-        if (refusal == null) {
-            return;
-        }
-        for (Binding binding : List.copyOf(toBind)) {
-            if (binding.hasAlternative() && agent.clock.hasPassed(binding.startedAt, Clock.SECOND)) {
-                toBind.remove(binding);
-                finish(binding, Failure.Kind.OUT_OF_RESOURCES.because(String.valueOf(refusal.getMessage()), refusal));
-                agent.touch();
-            }
-        }
-    }
-
-    /** Returns the binding that has waited longest for its windows. */
+    /** Returns the binding that has waited longest for its keys. */
     @Nullable
     Binding oldest() {
-        return toBind.peek();
+        return unconfirmed.isEmpty() ? null : unconfirmed.getFirst();
     }
 
-    void checkDeadline() {
+    void tick() {
+        for (int index = 0; index < rails.all.size(); index++) {
+            Exposures exposures = rails.all.get(index).exposures;
+            if (exposures != null && exposures.rail.works()) {
+                exposures.tick();
+            }
+        }
         long limit = TIMEOUTS_TO_CONFIRM * agent.host.peerTimeout.toNanos();
         agent.require(
                 announced.isEmpty()
@@ -208,7 +266,12 @@ public final class Grants implements Binding.Owner {
     }
 
     boolean isQuiet() {
-        return announced.isEmpty() && toBind.isEmpty() && toInvalidate.isEmpty();
+        boolean quiet = announced.isEmpty() && unconfirmed.isEmpty();
+        for (int index = 0; index < rails.all.size(); index++) {
+            Exposures exposures = rails.all.get(index).exposures;
+            quiet &= exposures == null || !exposures.rail.works() || exposures.isQuiet();
+        }
+        return quiet;
     }
 
     /** Ends all of them. Requests are refused already, and every rail has been retired. */
@@ -218,8 +281,8 @@ public final class Grants implements Binding.Owner {
             submitted.clear();
             hasSubmitted = false;
         });
-        toBind.clear();
-        toInvalidate.clear();
+        unconfirmed.clear();
+        bound.clear();
         announced.clear();
         List.copyOf(open).forEach(binding -> finish(binding, cause));
     }

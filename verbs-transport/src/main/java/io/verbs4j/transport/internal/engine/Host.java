@@ -4,9 +4,7 @@ import io.verbs4j.transport.internal.memory.Overflow;
 import io.verbs4j.transport.internal.memory.SlabPool;
 import io.verbs4j.transport.internal.nic.Provider;
 import io.verbs4j.transport.internal.wire.Credits;
-import io.verbs4j.transport.internal.wire.Hello;
 import java.time.Duration;
-import java.util.HexFormat;
 import java.util.concurrent.Executor;
 import java.util.concurrent.Semaphore;
 import java.util.function.Consumer;
@@ -30,22 +28,25 @@ public final class Host {
     final Overflow overflow;
     final Provider provider;
     final Executor slowWork;
+    final Executor connecting;
     final Duration peerTimeout;
     final int maxMessageSize;
     final int window;
     final Consumer<Throwable> onDefect;
     final Semaphore snapshotBytes = new Semaphore(MAX_SNAPSHOT_BYTES);
-    final UnreachablePorts unreachablePorts = new UnreachablePorts();
+    final KnownPaths knownPaths = new KnownPaths();
 
     /**
      * Each pool gets half of the budget, and a message must fit into its pool.
      *
      * @param slowWork runs the driver's slow calls; it never throws, and never runs a task before it returns
+     * @param connecting does the same for connecting links, which on RoCE holds a thread for a second if the peer does not answer
      * @param onDefect hears of the exceptions that no part of an engine expected
      */
     public Host(
             Provider provider,
             Executor slowWork,
+            Executor connecting,
             Consumer<Throwable> onDefect,
             Duration peerTimeout,
             int maxMessageSize,
@@ -55,6 +56,7 @@ public final class Host {
         long half = budget / 2 / PAGE * PAGE;
         this.provider = provider;
         this.slowWork = slowWork;
+        this.connecting = connecting;
         this.onDefect = onDefect;
         this.peerTimeout = peerTimeout;
         this.window = Math.clamp(Long.highestOneBit(half / WINDOWS_IN_POOL), Credits.MIN_WINDOW, window);
@@ -62,17 +64,5 @@ public final class Host {
         overflow = new Overflow(slowWork, overflowLimit);
         buffers = new SlabPool(provider, slowWork, half, this.window);
         messages = new SlabPool(provider, slowWork, half, Math.max(1, this.maxMessageSize));
-    }
-
-    Hello hello(long id) {
-        return new Hello(
-                id,
-                peerTimeout.toMillis(),
-                maxMessageSize,
-                provider.nics().stream()
-                        .map(nic -> new Hello.PortOffer(
-                                nic.name(), nic.network(), HexFormat.of().formatHex(nic.address())))
-                        .toList(),
-                window);
     }
 }

@@ -30,6 +30,9 @@ public final class Inbox {
         void onMessage(Memory memory, long offset, int length, @Nullable Block block);
 
         void onEndOfInput();
+
+        /** The loss is null for a port that has begun to lead to the peer. */
+        void onRailChanged(String port, @Nullable String loss);
     }
 
     /** What the thread that has delivered does next. */
@@ -48,6 +51,7 @@ public final class Inbox {
     private final Latch drained;
     private final SpinLock lock = new SpinLock();
     private final ArrayDeque<Arrival> arrivals = new ArrayDeque<>(1);
+    private final RailNews news = new RailNews();
     private Runnable startDelivery = () -> {};
     private long visible;
     private long visibleMessages;
@@ -130,7 +134,19 @@ public final class Inbox {
     }
 
     private boolean hasDeliverable() {
-        return handled < visible && (handled == 0 || !isHalted());
+        return hasNews() || (handled < visible && (handled == 0 || !isHalted()));
+    }
+
+    /** News passes the messages that wait, and comes to a paused endpoint too. */
+    private boolean hasNews() {
+        return !news.isEmpty() && handled > 0 && !discarding;
+    }
+
+    void addNews(String port, @Nullable String loss) {
+        RailNews.Item item = new RailNews.Item(port, loss);
+        lock.run(() -> news.add(item));
+        lock.lock();
+        unlockAndDeliver();
     }
 
     private boolean isOver() {
@@ -140,6 +156,12 @@ public final class Inbox {
     /** Gives the reader some entries, and returns how many. */
     public int deliver(Reader reader, int most) {
         lock.lock();
+        if (hasNews()) {
+            RailNews.Item item = news.take();
+            lock.unlock();
+            reader.onRailChanged(item.port(), item.loss());
+            return 1;
+        }
         long position = handled;
         ChunkQueue.Chunk chunk = chunks.chunkAt(position);
         long base = chunk.offsetOf(0);
@@ -250,7 +272,7 @@ public final class Inbox {
         }
     }
 
-    boolean isPaused() {
+    public boolean isPaused() {
         return paused;
     }
 
@@ -263,12 +285,12 @@ public final class Inbox {
     }
 
     /** Returns the position before which the handler has returned from every entry. */
-    long handled() {
+    public long handled() {
         return handled;
     }
 
     /** Returns whether a message has been taken that the handler has not returned from. Any thread may ask. */
-    boolean hasUnhandledMessages() {
+    public boolean hasUnhandledMessages() {
         lock.lock();
         boolean any = !arrivals.isEmpty() || (handled < visible && visibleMessages > 0);
         lock.unlock();

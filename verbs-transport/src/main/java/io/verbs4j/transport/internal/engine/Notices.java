@@ -1,15 +1,23 @@
 package io.verbs4j.transport.internal.engine;
 
 import io.verbs4j.transport.internal.wire.ControlPacket;
+import io.verbs4j.transport.internal.wire.KeyNotice;
+import java.nio.BufferUnderflowException;
+import java.nio.ByteBuffer;
 import java.util.Arrays;
+import java.util.function.Function;
+import org.jspecify.annotations.Nullable;
 
 /**
  * The short words that two engines exchange beside their streams, each once and in order. They are kept until the peer has heard
  * them, so that they can be repeated on another rail.
  */
 final class Notices {
-    /** Each grant of either side accounts for one at most. */
-    private static final int MAX_UNHEARD = 3 * Grants.MAX_OPEN;
+    /** There is one for each grant of either side, and a question or an answer for each transfer on each rail. */
+    private static final int MAX_UNHEARD = 1 << 20;
+
+    private static final int BODY_BYTES_EACH = Long.BYTES - 1;
+    private static final int LONGEST_BODY = Math.ceilDiv(KeyNotice.MAX_BYTES, BODY_BYTES_EACH) * BODY_BYTES_EACH;
 
     private final Agent agent;
 
@@ -20,6 +28,7 @@ final class Notices {
     private long sent;
     private long added;
     private long heard;
+    private @Nullable ByteBuffer body;
 
     Notices(Agent agent) {
         this.agent = agent;
@@ -34,6 +43,36 @@ final class Notices {
         }
         ring[(int) (added++ % ring.length)] = ControlPacket.notice(kind, value);
         agent.touch();
+    }
+
+    /** Adds a notice that has more to say than its value holds. Its body goes ahead of it. */
+    void add(int kind, byte[] bytes) {
+        for (int at = 0; at < bytes.length; at += BODY_BYTES_EACH) {
+            add(
+                    ControlPacket.BODY,
+                    ByteBuffer.wrap(Arrays.copyOfRange(bytes, at, at + Long.BYTES))
+                                    .getLong()
+                            >>> Byte.SIZE);
+        }
+        add(kind, 0);
+    }
+
+    void addToBody(long value) {
+        ByteBuffer bytes = body == null ? ByteBuffer.allocate(LONGEST_BODY + 1) : body;
+        body = bytes;
+        agent.require(bytes.remaining() >= Long.BYTES, "it sent a notice that is too long");
+        bytes.putLong(bytes.position(), value << Byte.SIZE).position(bytes.position() + BODY_BYTES_EACH);
+    }
+
+    /** Reads the body that has come ahead of the peer's notice. */
+    <T> T takeBody(Function<ByteBuffer, T> reader) {
+        ByteBuffer bytes = body == null ? ByteBuffer.allocate(0) : body.flip();
+        body = null;
+        try {
+            return reader.apply(bytes);
+        } catch (BufferUnderflowException | IllegalArgumentException malformed) {
+            throw agent.breach("it sent a malformed notice");
+        }
     }
 
     boolean hasUnsent() {

@@ -38,7 +38,10 @@ final class Pull {
         arrival.complete = succeeded && done == source.length();
         if (succeeded && !arrival.complete) {
             readNext();
-        } else if (!isDirect) {
+            return;
+        }
+        transfers.forget(source);
+        if (!isDirect) {
             landing.release();
         }
     }

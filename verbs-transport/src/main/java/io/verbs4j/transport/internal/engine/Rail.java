@@ -1,19 +1,15 @@
 package io.verbs4j.transport.internal.engine;
 
-import io.verbs4j.RemoteRegion;
 import io.verbs4j.transport.internal.memory.Slot;
 import io.verbs4j.transport.internal.nic.Link;
 import io.verbs4j.transport.internal.nic.Nic;
 import io.verbs4j.transport.internal.nic.RequestLimits;
 import io.verbs4j.transport.internal.wire.Credits;
 import io.verbs4j.transport.internal.wire.Frame;
-import io.verbs4j.transport.internal.wire.GrantKeys;
-import java.util.ArrayList;
-import java.util.HashSet;
+import io.verbs4j.transport.internal.wire.Route;
 import java.util.HexFormat;
 import java.util.List;
 import java.util.Objects;
-import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
 /** One link of a connection, from its creation until it has stopped at both ends. */
@@ -21,7 +17,7 @@ final class Rail implements Link.Listener {
     private static final int PAGE = 4096;
 
     enum State {
-        /** Its link is being created, connected or tested. */
+        /** Its link is being created, connected or tested, or the server has not confirmed that yet. */
         CANDIDATE,
         WORKING,
         /** It has been given up, but our NIC may still use memory for it. */
@@ -50,16 +46,23 @@ final class Rail implements Link.Listener {
     final RequestLimits limits;
     final Credits credits = new Credits();
     final SendQueue sends = new SendQueue();
+    final StallWatch.Pulse pulse = new StallWatch.Pulse();
 
-    /** The windows that may be bound to it. */
-    final Set<Nic.Window> windows = new HashSet<>();
+    /** The rate of the slower of its two ports. */
+    final int gbps;
+
+    /** Whether it is so much slower than the others that transfers leave it out. */
+    boolean isSlow;
+
+    /** What the peer may reach through it. It is there once anything has been granted. */
+    @Nullable
+    Exposures exposures;
 
     /** Where the next packet of the stream that arrives on it starts. */
     long position;
 
     private final Agent agent;
     private final Observer observer;
-    private final List<Runnable> onRetired = new ArrayList<>(0);
     private State state = State.CANDIDATE;
     private @Nullable Parts parts;
     private @Nullable Receives receives;
@@ -67,14 +70,16 @@ final class Rail implements Link.Listener {
     private String failure = "";
     private long failedAt;
     private boolean busy;
+    private boolean listed;
     private boolean peerHasStopped;
 
-    Rail(Agent agent, Observer observer, int id, EnginePort port) {
+    Rail(Agent agent, Observer observer, int id, EnginePort port, int gbps) {
         this.agent = agent;
         this.observer = observer;
         this.id = id;
         this.port = port;
-        limits = port.nic().limits();
+        this.gbps = gbps;
+        limits = port.nic.limits();
     }
 
     State state() {
@@ -85,13 +90,22 @@ final class Rail implements Link.Listener {
         return state == State.WORKING;
     }
 
+    /** Returns whether it has got its place in the order of the rails, which it keeps when it is lost. */
+    boolean isListed() {
+        return listed;
+    }
+
+    void markListed() {
+        listed = true;
+    }
+
     boolean isLost() {
         return state != State.CANDIDATE && state != State.WORKING;
     }
 
     /** Returns a sentence that says why it was lost. */
     String failure() {
-        return "On " + port.nic().name() + ": " + failure;
+        return "On " + port.nic.name() + ": " + failure;
     }
 
     long failedAt() {
@@ -123,10 +137,10 @@ final class Rail implements Link.Listener {
     }
 
     /** Creates the link and posts its receives. The action runs unless the rail is lost first. */
-    void create(Runnable then) {
+    void create(Route route, Runnable then) {
         busy = true;
         agent.offload(
-                this::createParts,
+                () -> createParts(route),
                 created -> {
                     parts = created;
                     receives = new Receives(created.link, credits, agent.host.buffers, created.page);
@@ -135,10 +149,10 @@ final class Rail implements Link.Listener {
                 this::onJobFailed);
     }
 
-    private Parts createParts() {
+    private Parts createParts(Route route) {
         Slot page = EndpointMemory.take(agent.host.buffers, PAGE);
         try {
-            return new Parts(port.queue().createLink(this), page);
+            return new Parts(port.queue.createLink(route, this), page);
         } catch (RuntimeException | OutOfMemoryError refused) {
             page.free();
             throw refused;
@@ -148,7 +162,7 @@ final class Rail implements Link.Listener {
     Frame.LinkEnd end() {
         return new Frame.LinkEnd(
                 HexFormat.of().formatHex(link().address()),
-                agent.host.provider.scratch().remoteView(port.nic()));
+                agent.host.provider.scratch().remoteView(port.nic));
     }
 
     /** Connects the link. The action runs unless the rail is lost first. */
@@ -156,6 +170,7 @@ final class Rail implements Link.Listener {
         Link link = link();
         busy = true;
         agent.offload(
+                agent.host.connecting,
                 () -> {
                     link.connect(HexFormat.of().parseHex(peer.link()));
                     return peer.scratch();
@@ -167,15 +182,9 @@ final class Rail implements Link.Listener {
                 this::onJobFailed);
     }
 
-    /** Reads the peer's scratch bytes, which shows that packets get through both ways. The action runs if they do. */
-    void test(RemoteRegion peerScratch, Runnable then) {
-        SendQueue.Work work = (succeeded, _, _, _) -> {
-            if (succeeded) {
-                then.run();
-            }
-        };
-        sends.add(work, 0, 0, 0, true);
-        link().read(agent.host.provider.scratch(), 0, GrantKeys.FLUSH_BYTES, peerScratch, 0, true);
+    /** Reads the peer's scratch bytes, which shows whether packets get through both ways. The send queue has room for that. */
+    void probe(SendQueue.@Nullable Work work) {
+        chunks().probe(work);
     }
 
     private void afterJob(Runnable then) {
@@ -209,13 +218,13 @@ final class Rail implements Link.Listener {
 
     private void closeLink() {
         Parts created = parts;
-        List<Nic.Window> bound = List.copyOf(windows);
+        List<Nic.Key> keys = exposures == null ? List.of() : exposures.keys();
         agent.offload(
                 () -> {
                     if (created != null) {
-                        created.link.close(bound);
+                        created.link.close(keys);
                     }
-                    return bound;
+                    return keys;
                 },
                 _ -> onClosed(),
                 thrown -> {
@@ -243,17 +252,13 @@ final class Rail implements Link.Listener {
         return state == State.STOPPED && peerHasStopped;
     }
 
-    /** Runs the action when this lost rail is retired. Returns false, and never runs it, if that has happened. */
-    boolean whenRetired(Runnable action) {
-        return state != State.RETIRED && onRetired.add(action);
-    }
-
     /** Ends its requests, which may now be done again on another rail. */
     void retire() {
         state = State.RETIRED;
         sends.failAll();
-        onRetired.forEach(Runnable::run);
-        onRetired.clear();
+        if (exposures != null) {
+            exposures.endAll();
+        }
     }
 
     @Override

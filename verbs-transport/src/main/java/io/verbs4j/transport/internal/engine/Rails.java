@@ -1,27 +1,54 @@
 package io.verbs4j.transport.internal.engine;
 
+import io.verbs4j.transport.internal.wire.GrantKeys;
 import java.util.ArrayList;
+import java.util.HashSet;
 import java.util.List;
+import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The rails of one connection that have not been retired, in the order of their numbers. Messages take the first that works. A
- * rail is retired only when both ends have stopped it, so nothing is done again while one of its packets could still land.
+ * The links of one connection that have not been retired. Those that have passed their test are <i>listed</i>, in the same order at
+ * both ends, and messages take the first of these that works. A rail is retired only when both ends have stopped it, so nothing is
+ * done again while one of its packets could still land.
  */
 final class Rails {
+    /** The most links at a time, with those that are being tried or stopped. */
+    static final int MAX_LINKS = 2 * GrantKeys.MAX_RAILS;
+
     /** The peer has to confirm a stop within so many peer timeouts. */
     private static final int TIMEOUTS_TO_STOP = 3;
+
+    /** Hears that a port no longer leads to the peer, and why, or with null that it now does. */
+    interface News {
+        void add(String port, @Nullable String loss);
+    }
 
     final List<Rail> all = new ArrayList<>(1);
     final Counts counts = new Counts();
 
     private final Agent agent;
     private volatile List<String> names = List.of();
+    private News news = (_, _) -> {};
     private String lastFailure = "";
+    private long changes;
     private boolean ending;
 
     Rails(Agent agent) {
         this.agent = agent;
+    }
+
+    void tell(News listener) {
+        news = listener;
+    }
+
+    /** Returns a number that grows whenever a rail begins to work, is lost or is retired. */
+    long changes() {
+        return changes;
+    }
+
+    boolean isEnding() {
+        return ending;
     }
 
     /** Returns the names of the ports that work. Any thread may ask. */
@@ -48,49 +75,85 @@ final class Rails {
         return null;
     }
 
-    boolean anyIs(Rail.State state) {
+    /** Returns whether our NIC may still read messages for a rail that has been given up. */
+    boolean isAnyStopping() {
         for (int index = 0; index < all.size(); index++) {
-            if (all.get(index).state() == state) {
+            if (all.get(index).state() == Rail.State.STOPPING && all.get(index).isListed()) {
                 return true;
             }
         }
         return false;
     }
 
-    boolean allWork() {
+    int countWorking() {
+        int count = 0;
         for (int index = 0; index < all.size(); index++) {
-            if (!all.get(index).works()) {
-                return false;
-            }
+            count += all.get(index).works() ? 1 : 0;
         }
-        return true;
+        return count;
     }
 
+    boolean canList() {
+        return all.stream().filter(Rail::isListed).count() < GrantKeys.MAX_RAILS;
+    }
+
+    /** Gives it the last place in the order. */
+    void list(Rail rail) {
+        all.remove(rail);
+        all.add(rail);
+        rail.markListed();
+    }
+
+    /** Lets a listed rail be used. The peer has listed it too. */
     void confirm(Rail rail) {
         rail.confirm();
-        rename();
-    }
-
-    private void rename() {
-        names = all.stream()
-                .filter(Rail::works)
-                .map(rail -> rail.port.nic().name())
-                .toList();
+        onChange(rail, null);
     }
 
     void lose(Rail rail, String why) {
         if (!rail.isLost()) {
-            counts.railsLost += rail.works() && !ending ? 1 : 0;
+            boolean worked = rail.works();
+            counts.railsLost += worked && !ending ? 1 : 0;
             rail.stop(why);
-            lastFailure = rail.failure();
-            rename();
+            lastFailure = worked || lastFailure.isEmpty() ? rail.failure() : lastFailure;
+            onChange(rail, why);
         }
+    }
+
+    void loseAllOn(EnginePort port, String why) {
+        all.stream().filter(rail -> rail.port.equals(port)).forEach(rail -> lose(rail, why));
+    }
+
+    private void onChange(Rail rail, @Nullable String loss) {
+        changes++;
+        agent.touch();
+        List<Rail> working = all.stream().filter(Rail::works).toList();
+        markSlow(working);
+        List<String> before = names;
+        names = working.stream().map(each -> each.port.nic.name()).distinct().toList();
+        if (names.size() != before.size() && !ending) {
+            news.add(rail.port.nic.name(), loss);
+        }
+    }
+
+    /** A front-end port has half of a fast rail's rate or less. But many such ports beside one fast one are the fabric itself. */
+    private static void markSlow(List<Rail> working) {
+        int fastest = working.stream().mapToInt(rail -> rail.gbps).max().orElse(0);
+        Set<EnginePort> counted = new HashSet<>();
+        long lead = working.stream()
+                .filter(rail -> counted.add(rail.port))
+                .mapToLong(rail -> 2L * rail.gbps <= fastest ? -rail.gbps : rail.gbps)
+                .sum();
+        working.forEach(rail -> rail.isSlow = lead > 0 && 2L * rail.gbps <= fastest);
     }
 
     /** The peer leaves rails in their order, so those before one that it sends on have failed there. */
     void loseBefore(Rail used) {
+        agent.require(used.isListed(), "it sent a packet on a link that is not a rail");
         for (int index = 0; all.get(index) != used; index++) {
-            lose(all.get(index), "The peer has left it.");
+            if (all.get(index).isListed()) {
+                lose(all.get(index), "The peer has left it.");
+            }
         }
     }
 
@@ -106,6 +169,7 @@ final class Rails {
     void retireIfStopped(Rail rail) {
         if (rail.hasStoppedAtBothEnds() || (ending && rail.state() == Rail.State.STOPPED)) {
             all.remove(rail);
+            changes++;
             rail.retire();
         }
     }
@@ -115,6 +179,7 @@ final class Rails {
             Rail rail = all.get(index);
             agent.require(
                     rail.state() != Rail.State.STOPPED
+                            || !rail.isListed()
                             || !agent.clock.hasPassed(
                                     rail.failedAt(), TIMEOUTS_TO_STOP * agent.host.peerTimeout.toNanos()),
                     "it did not stop a rail that has failed");

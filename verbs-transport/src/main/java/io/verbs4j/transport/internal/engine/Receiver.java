@@ -108,17 +108,21 @@ final class Receiver {
     }
 
     /** Takes all that there is room for. It sets the watch before its last try, so that it misses no progress of the handler. */
-    void advance(Rail rail, boolean keepsWatching) {
-        stalled = !takeHeld(rail.receives());
+    void advance(@Nullable Rail rail, boolean keepsWatching) {
+        stalled = !takeHeld(rail);
         inbox.watch(stalled || keepsWatching);
-        stalled = stalled && !takeHeld(rail.receives());
+        stalled = stalled && !takeHeld(rail);
         publish();
     }
 
-    private boolean takeHeld(Receives receives) {
+    private boolean takeHeld(@Nullable Rail rail) {
         if (stage == Stage.PULL && !startPull()) {
             return false;
         }
+        if (rail == null) {
+            return true;
+        }
+        Receives receives = rail.receives();
         for (Receives.Packet packet = receives.held.peek(); packet != null; packet = receives.held.peek()) {
             if (!take(packet)) {
                 return false;
@@ -287,7 +291,7 @@ final class Receiver {
         } catch (IllegalArgumentException malformed) {
             agent.require(false, MALFORMED);
         }
-        agent.require(Objects.requireNonNull(read).length() <= agent.host.maxMessageSize && read.id() == 0, MALFORMED);
+        agent.require(Objects.requireNonNull(read).length() <= agent.host.maxMessageSize && read.id() < 0, MALFORMED);
         return read;
     }
 

@@ -68,7 +68,8 @@ public final class Send extends Operation {
         return new Send().reset(kind, 0, 0);
     }
 
-    private static boolean isConfined(MemorySegment source) {
+    /** Returns whether only the calling thread can use a segment. It throws if not even that can. */
+    public static boolean isConfined(MemorySegment source) {
         if (!source.scope().isAlive() || !source.isAccessibleBy(Thread.currentThread())) {
             throw new IllegalStateException("The segment is closed, or confined to another thread.");
         }

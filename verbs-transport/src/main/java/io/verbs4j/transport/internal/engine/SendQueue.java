@@ -27,6 +27,7 @@ final class SendQueue {
     private int size;
     private int unsignaledAtEnd;
     private long bytes;
+    private long completions;
 
     int size() {
         return size;
@@ -34,6 +35,10 @@ final class SendQueue {
 
     long bytes() {
         return bytes;
+    }
+
+    long completions() {
+        return completions;
     }
 
     /** Returns how many requests have been added since the last signaled one. */
@@ -55,6 +60,7 @@ final class SendQueue {
 
     /** Ends the oldest signaled request, and all before it. */
     void complete() {
+        completions++;
         for (boolean last = false; !last; endOldest(true)) {
             last = signaled[oldest];
         }

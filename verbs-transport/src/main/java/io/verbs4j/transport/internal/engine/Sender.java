@@ -239,6 +239,7 @@ final class Sender implements SendQueue.Work {
                 && !positionDue
                 && !notices.hasUnsent()
                 && rail != null
+                && rail.works()
                 && !isControlDue(rail);
     }
 }

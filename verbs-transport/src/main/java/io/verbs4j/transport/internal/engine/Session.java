@@ -7,6 +7,7 @@ import io.verbs4j.transport.internal.wire.ControlPacket;
 import io.verbs4j.transport.internal.wire.Credits;
 import io.verbs4j.transport.internal.wire.Frame;
 import io.verbs4j.transport.internal.wire.Hello;
+import io.verbs4j.transport.internal.wire.KeyNotice;
 import io.verbs4j.transport.internal.wire.PacketHeader;
 import io.verbs4j.transport.internal.wire.RecordHeader;
 import java.lang.foreign.MemorySegment;
@@ -16,6 +17,9 @@ import org.jspecify.annotations.Nullable;
 /** All that two sides do over their rails once they have greeted each other. It joins the parts, and calls them in their order. */
 public final class Session {
     private static final int HEARTBEATS_PER_TIMEOUT = 5;
+
+    /** An idle connection finds a dead rail by its heartbeat, and its timeout counts from the last one. */
+    private static final long LONGEST_HEARTBEAT = 5 * Clock.SECOND;
 
     /** The number that both sides know the connection by. */
     public final long id;
@@ -37,6 +41,7 @@ public final class Session {
     private final Closing closing;
     private final Deadlines deadlines;
     private final Stalemate stalemate;
+    private final StallWatch stallWatch;
     private final long heartbeatNanos;
     private final int largestClass;
     private volatile boolean peerHasDropped;
@@ -52,8 +57,9 @@ public final class Session {
         int packet = window / Credits.RECEIVES;
         largestClass = Credits.classOf(packet);
         peerMaxMessageSize = peer.maxMessageSize();
-        heartbeatNanos = TimeUnit.MILLISECONDS.toNanos(Math.min(peer.timeoutMillis(), host.peerTimeout.toMillis()))
-                / HEARTBEATS_PER_TIMEOUT;
+        long shorterTimeout = Math.min(peer.timeoutMillis(), host.peerTimeout.toMillis());
+        heartbeatNanos =
+                Math.min(TimeUnit.MILLISECONDS.toNanos(shorterTimeout) / HEARTBEATS_PER_TIMEOUT, LONGEST_HEARTBEAT);
         notices = new Notices(agent);
         transfers = new Transfers(agent, admission, rails, notices);
         grants = new Grants(agent, admission, rails, notices, id);
@@ -64,6 +70,7 @@ public final class Session {
         sender = new Sender(agent, outbox, receiver, notices, packet);
         closing = new Closing(agent, outbox, inbox, receiver, transfers);
         deadlines = new Deadlines(agent);
+        stallWatch = new StallWatch(agent.clock, rails);
         stalemate = new Stalemate(inbox, outbox, receiver, memory, notices);
     }
 
@@ -132,6 +139,7 @@ public final class Session {
     void open(Runnable startDelivery) {
         deadlines.onHeard();
         inbox.open(startDelivery);
+        rails.tell(inbox::addNews);
     }
 
     void onPacket(Rail rail, Receives.Packet packet, boolean isData, int immediate) {
@@ -187,25 +195,22 @@ public final class Session {
             case ControlPacket.REVOKE -> transfers.onRevoke(value);
             case ControlPacket.RELEASED -> grants.onReleased(value);
             case ControlPacket.STUCK -> stalemate.onPeerStuck();
+            case ControlPacket.BODY -> notices.addToBody(value);
+            case ControlPacket.QUESTION -> grants.onQuestion(notices.takeBody(KeyNotice.Question::read));
+            case ControlPacket.ANSWER -> transfers.onAnswer(notices.takeBody(KeyNotice.Answer::read));
             default -> agent.require(false, "it sent a notice that does not exist");
         }
     }
 
-    /** Does all that can be done now. Returns why the connection ends, or null if it goes on. */
+    /** Does all that can be done now, which without a rail is only to take requests in. Returns why the connection ends, or null if it goes on. */
     @Nullable
     Failure advance() {
         Rail rail = rails.forMessages();
-        if (rail == null) {
-            return receiver.heardLast() && !receiver.hasIncomplete()
-                    ? closing.orderlyEnd()
-                    : Failure.Kind.CONNECTION_LOST.because(
-                            "No rail leads to " + agent.peer() + " any more. " + rails.lastFailure());
-        }
         receiver.advance(rail, closing.hasBegun());
         transfers.admit();
         grants.admit();
-        sender.advance(!rails.anyIs(Rail.State.STOPPING));
-        if (!grants.post()) {
+        sender.advance(!rails.isAnyStopping());
+        if (rail != null && !grants.post()) {
             sender.post(rail);
             transfers.post();
         }
@@ -218,7 +223,7 @@ public final class Session {
 
     /** Checks the deadlines, and returns the time before which no further tick is needed. */
     long tick() {
-        deadlines.checkSilence();
+        deadlines.checkSilence(rails);
         deadlines.checkHalfSent(receiver);
         deadlines.checkRequest(transfers.oldest());
         deadlines.checkRequest(grants.oldest());
@@ -232,9 +237,11 @@ public final class Session {
                             : Failure.Kind.TIMED_OUT.because("The peer at " + agent.peer()
                                     + " did not take the last messages within the request timeout."));
         }
-        grants.checkDeadline();
+        grants.tick();
+        transfers.tick();
         rails.checkDeadline();
         sender.tick(heartbeatNanos, grants.isQuiet());
+        boolean railsAreQuiet = stallWatch.tick() && rails.countWorking() == rails.all.size();
         boolean inboxIsQuiet = stalemate.tick();
         if (closing.hasBegun() || receiver.isStalled()) {
             agent.touch();
@@ -242,7 +249,7 @@ public final class Session {
         boolean quiet = inboxIsQuiet
                 && sender.isQuiet()
                 && grants.isQuiet()
-                && rails.allWork()
+                && railsAreQuiet
                 && !transfers.hasRequests()
                 && !receiver.hasIncomplete();
         return quiet ? Math.min(sender.lastPostedAt() + heartbeatNanos, deadlines.silenceEndsAt()) : 0;

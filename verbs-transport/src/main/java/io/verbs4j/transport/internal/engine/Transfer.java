@@ -3,6 +3,7 @@ package io.verbs4j.transport.internal.engine;
 import io.verbs4j.transport.internal.memory.Block;
 import io.verbs4j.transport.internal.nic.Memory;
 import io.verbs4j.transport.internal.wire.GrantKeys;
+import io.verbs4j.transport.internal.wire.RailKeys;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.List;
@@ -26,7 +27,7 @@ public final class Transfer extends Operation implements SendQueue.Work {
             return Objects.requireNonNull(local).memory;
         }
 
-        private GrantKeys keys() {
+        GrantKeys keys() {
             return Objects.requireNonNull(remote);
         }
     }
@@ -44,8 +45,12 @@ public final class Transfer extends Operation implements SendQueue.Work {
 
     boolean queued;
 
-    /** Whether the peer has revoked one of its grants. */
-    boolean denied;
+    /** Why no more of it is posted, such as that the peer has revoked one of its grants. */
+    @Nullable
+    Failure refusal;
+
+    /** Since when no rail has reached its memory, or -1. */
+    long outOfReachSince = -1;
 
     @Nullable
     Owner owner;
@@ -68,7 +73,8 @@ public final class Transfer extends Operation implements SendQueue.Work {
         totalBytes = 0;
         nextPart = 0;
         nextOffset = 0;
-        denied = false;
+        refusal = null;
+        outOfReachSince = -1;
         lost.clear();
     }
 
@@ -127,13 +133,20 @@ public final class Transfer extends Operation implements SendQueue.Work {
         return outstanding > 0;
     }
 
-    /** Returns the keys that its next chunk needs. */
-    GrantKeys nextKeys() {
-        return parts.get(lost.isEmpty() ? nextPart : lost.element().part).keys();
+    /** Returns the part that its next chunk is of. */
+    Part nextPart() {
+        return parts.get(lost.isEmpty() ? nextPart : lost.element().part);
     }
 
-    void postNext(Rail rail, GrantKeys.OnRail keys) {
-        int most = writes ? rail.limits.writeBytes() : rail.limits.readBytes();
+    /** Returns where its next chunk starts in that part. */
+    long nextOffset() {
+        return lost.isEmpty() ? nextOffset : lost.element().offset;
+    }
+
+    /** The keys cover the chunk's first byte, and the chunk ends where they do. */
+    void postNext(Rail rail, RailKeys keys) {
+        long covered = keys.window().length() - (nextPart().remoteOffset + nextOffset() - keys.start());
+        int most = (int) Math.min(covered, writes ? rail.limits.writeBytes() : rail.limits.readBytes());
         Chunk again = lost.poll();
         if (again != null) {
             if (again.length > most) {
@@ -148,7 +161,7 @@ public final class Transfer extends Operation implements SendQueue.Work {
         nextOffset = left <= most ? 0 : nextOffset + most;
     }
 
-    private void post(Rail rail, GrantKeys.OnRail keys, int index, long offset, int length) {
+    private void post(Rail rail, RailKeys keys, int index, long offset, int length) {
         outstanding++;
         if (writes) {
             rail.chunks().write(this, index, parts.get(index), keys, offset, length);

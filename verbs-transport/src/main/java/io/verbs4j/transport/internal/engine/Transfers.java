@@ -3,22 +3,25 @@ package io.verbs4j.transport.internal.engine;
 import io.verbs4j.transport.internal.concurrent.SpinLock;
 import io.verbs4j.transport.internal.wire.ControlPacket;
 import io.verbs4j.transport.internal.wire.GrantKeys;
+import io.verbs4j.transport.internal.wire.KeyNotice;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
-/**
- * A connection's reads and writes. Each next chunk goes to the rail that has the fewest bytes outstanding, so that a faster rail
- * takes more of them. A transfer that names a revoked grant fails here, before any NIC sees it.
- */
+/** A connection's reads and writes. One that names a revoked grant fails here, before any NIC sees it. */
 public final class Transfers implements Transfer.Owner {
     private static final int MAX_PENDING = 1024;
+
+    /** A rail that reaches a GPU may still be on its way for so long, even if none has been lost. */
+    private static final long PATIENCE_FOR_RAIL = 5 * Clock.SECOND;
 
     private final Agent agent;
     private final Admission admission;
     private final Rails rails;
     private final Notices notices;
+    private final PeerKeys peerKeys;
+    private final RailChoice choice;
     private final RevokedGrants revoked = new RevokedGrants();
 
     /** The revoked grants that outstanding chunks still use. */
@@ -29,6 +32,11 @@ public final class Transfers implements Transfer.Owner {
 
     /** Those of them that have chunks to post. */
     private final ArrayDeque<Transfer> queue = new ArrayDeque<>(1);
+
+    /** Those that have left the queue until keys or rails come. They still count as queued. */
+    private final ArrayDeque<Transfer> parked = new ArrayDeque<>(1);
+
+    private long seenChanges;
 
     // Users' threads share these with the engine.
     final Counts counts = new Counts();
@@ -42,6 +50,8 @@ public final class Transfers implements Transfer.Owner {
         this.admission = admission;
         this.rails = rails;
         this.notices = notices;
+        peerKeys = new PeerKeys(agent, notices);
+        choice = new RailChoice(rails, peerKeys);
     }
 
     /** Starts a request. Any thread may call it. */
@@ -77,9 +87,19 @@ public final class Transfers implements Transfer.Owner {
         activate(read);
     }
 
+    /** A message has been read, so its keys are of no more use. */
+    void forget(GrantKeys message) {
+        peerKeys.forget(message.id());
+    }
+
+    private Failure denial() {
+        return Failure.Kind.ACCESS_DENIED.because(
+                "The peer at " + agent.peer() + " has revoked the grant. Ask it for another.");
+    }
+
     private void activate(Transfer transfer) {
         transfer.owner = this;
-        transfer.denied = transfer.usesAny(revoked);
+        transfer.refusal = transfer.usesAny(revoked) ? denial() : null;
         active.add(transfer);
         onChange(transfer, false);
     }
@@ -90,18 +110,13 @@ public final class Transfers implements Transfer.Owner {
     }
 
     private void onChange(Transfer transfer, boolean urgent) {
-        if (transfer.hasUnposted() && !transfer.denied) {
+        if (transfer.hasUnposted() && transfer.refusal == null) {
             if (!transfer.queued) {
                 transfer.queued = urgent ? queue.offerFirst(transfer) : queue.offerLast(transfer);
             }
         } else if (!transfer.hasOutstanding()) {
             active.remove(transfer);
-            settle(
-                    transfer,
-                    transfer.hasUnposted()
-                            ? Failure.Kind.ACCESS_DENIED.because(
-                                    "The peer at " + agent.peer() + " has revoked the grant. Ask it for another.")
-                            : null);
+            settle(transfer, transfer.hasUnposted() ? transfer.refusal : null);
             confirmRevocations();
         }
     }
@@ -125,9 +140,11 @@ public final class Transfers implements Transfer.Owner {
     /** The peer revokes a grant, and waits until none of our chunks uses it. */
     void onRevoke(long grant) {
         agent.require(revoked.add(grant), "it revoked a grant that it cannot have");
+        peerKeys.forget(grant);
+        unpark();
         for (Transfer transfer : List.copyOf(active)) {
             if (transfer.uses(grant)) {
-                transfer.denied = true;
+                transfer.refusal = denial();
                 transfer.queued = transfer.queued && !queue.remove(transfer);
                 onChange(transfer);
             }
@@ -157,14 +174,33 @@ public final class Transfers implements Transfer.Owner {
         }
     }
 
+    void onAnswer(KeyNotice.Answer answer) {
+        peerKeys.onAnswer(answer);
+        unpark();
+    }
+
+    void tick() {
+        unpark();
+    }
+
+    private void unpark() {
+        while (!parked.isEmpty()) {
+            queue.addFirst(parked.removeLast());
+            agent.touch();
+        }
+    }
+
+    /** At least one rail works. */
     void post() {
+        if (seenChanges != rails.changes()) {
+            seenChanges = rails.changes();
+            unpark();
+        }
         if (queue.isEmpty()) {
             return;
         }
-        for (Transfer first = queue.peek(); first != null && postNext(first); first = queue.peek()) {
-            if (!first.hasUnposted()) {
-                queue.remove().queued = false;
-            }
+        while (!queue.isEmpty() && advance(queue.element())) {
+            // Each turn posts a chunk, or takes a transfer out of the queue.
         }
         for (int index = 0; index < rails.all.size(); index++) {
             if (rails.all.get(index).works()) {
@@ -173,31 +209,41 @@ public final class Transfers implements Transfer.Owner {
         }
     }
 
-    private boolean postNext(Transfer transfer) {
-        GrantKeys grant = transfer.nextKeys();
-        boolean reachable = false;
-        Rail emptiest = null;
-        GrantKeys.OnRail keys = null;
-        for (int index = 0; index < rails.all.size(); index++) {
-            Rail rail = rails.all.get(index);
-            GrantKeys.OnRail onRail = rail.works() ? grant.on(rail.id) : null;
-            reachable |= onRail != null;
-            if (onRail != null
-                    && rail.chunks().hasRoom()
-                    && (emptiest == null || rail.sends.bytes() < emptiest.sends.bytes())) {
-                emptiest = rail;
-                keys = onRail;
+    private boolean advance(Transfer first) {
+        RailChoice.Outcome outcome = choice.postNext(first);
+        if (outcome != RailChoice.Outcome.OUT_OF_REACH) {
+            first.outOfReachSince = -1;
+        }
+        switch (outcome) {
+            case POSTED -> {
+                if (!first.hasUnposted()) {
+                    queue.remove().queued = false;
+                }
             }
+            case NO_KEYS -> parked.add(queue.remove());
+            case OUT_OF_REACH -> awaitRail(queue.remove());
+            case FULL -> {}
         }
-        if (!reachable) {
-            throw new FatalException(Failure.Kind.CONNECTION_LOST.because(
-                    "No rail leads to " + agent.peer() + " any more. The peer has lost those that work here."));
+        return outcome != RailChoice.Outcome.FULL;
+    }
+
+    /** If a rail has been lost, it may be the one that reaches the memory, and it has a peer timeout to come back. */
+    private void awaitRail(Transfer transfer) {
+        transfer.outOfReachSince = transfer.outOfReachSince < 0 ? agent.clock.time() : transfer.outOfReachSince;
+        long patience = rails.counts.railsLost == 0 ? PATIENCE_FOR_RAIL : agent.host.peerTimeout.toNanos();
+        if (!agent.clock.hasPassed(transfer.outOfReachSince, patience)) {
+            parked.add(transfer);
+            return;
         }
-        if (emptiest == null || keys == null) {
-            return false;
+        Failure cause = Failure.Kind.UNREACHABLE.because("No rail to " + agent.peer()
+                + " reaches the memory at both ends. Either its NICs cannot register that GPU's memory, which 'verbs4j doctor'"
+                + " shows, or the peer has made no such grant.");
+        if (!transfer.isRequest) {
+            throw new FatalException(cause);
         }
-        transfer.postNext(emptiest, keys);
-        return true;
+        transfer.refusal = cause;
+        transfer.queued = false;
+        onChange(transfer);
     }
 
     boolean hasRequests() {
@@ -233,6 +279,7 @@ public final class Transfers implements Transfer.Owner {
             hasSubmitted = false;
         });
         queue.clear();
+        parked.clear();
         for (Transfer transfer = active.poll(); transfer != null; transfer = active.poll()) {
             transfer.queued = false;
             settle(transfer, cause);

@@ -31,6 +31,9 @@ final class WindowPool {
 
     /** Returns whether a window can be taken. If not, the action runs when that may have changed. */
     boolean hasSpare(Runnable onChange) {
+        while (!spare.isEmpty() && spare.element().isStale()) {
+            slowWork.execute(spare.remove()::close);
+        }
         if (spare.isEmpty()) {
             waiting.add(onChange);
             create();

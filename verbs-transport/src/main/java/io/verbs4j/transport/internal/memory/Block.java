@@ -39,6 +39,10 @@ public final class Block {
         return holders.getAndUpdate(count -> count == 0 ? 0 : count + 1) > 0;
     }
 
+    public boolean isRecycled() {
+        return holders.get() == 0;
+    }
+
     public void release() {
         if (holders.decrementAndGet() == 0) {
             recycle.run();

@@ -20,6 +20,9 @@ final class InProcessLink implements Link {
     /** All links that are open, by their address. */
     private static final Map<Long, InProcessLink> OPEN = new HashMap<>();
 
+    /** The ranges that any link reaches that knows their key. */
+    private static final Map<Integer, Range> ALIASES = new HashMap<>();
+
     private static final AtomicLong SERIAL = new AtomicLong();
 
     static final class Window implements Nic.Window {
@@ -128,7 +131,7 @@ final class InProcessLink implements Link {
 
     /** Serves the peer's read or write, and returns whether a key allows it. */
     private boolean serve(Access kind, Memory peers, long offset, int length, RemoteRegion remote, long remoteOffset) {
-        Range range = ranges.get(remote.key());
+        Range range = ranges.getOrDefault(remote.key(), ALIASES.get(remote.key()));
         long address = remote.address() + remoteOffset;
         if (range == null
                 || !range.access.contains(kind)
@@ -144,9 +147,20 @@ final class InProcessLink implements Link {
         return true;
     }
 
+    /** The key of the scratch bytes is even. */
+    private static int newKey() {
+        return (int) SERIAL.incrementAndGet() << 1 | 1;
+    }
+
+    static Nic.Alias createAlias(Memory memory, long offset, long length, Access[] access) {
+        int key = newKey();
+        LOCK.run(() -> ALIASES.put(key, new Range(memory, offset, length, List.of(access))));
+        return new Backing.Aliased(new RemoteRegion(offset, length, key), () -> LOCK.run(() -> ALIASES.remove(key)));
+    }
+
     @Override
     public RemoteRegion bind(Nic.Window window, Memory local, long offset, long length, Access[] access) {
-        int key = (int) SERIAL.incrementAndGet() << 1 | 1; // The key of the scratch bytes is even.
+        int key = newKey();
         ((Window) window).key = key;
         change(() -> ranges.put(key, new Range(local, offset, length, List.of(access))));
         return new RemoteRegion(offset, length, key);
@@ -167,10 +181,11 @@ final class InProcessLink implements Link {
     }
 
     @Override
-    public void close(Collection<Nic.Window> bound) {
+    public void close(Collection<Nic.Key> keys) {
         LOCK.run(() -> {
             stopped = true;
             OPEN.remove(number);
         });
+        keys.forEach(Nic.Key::close);
     }
 }

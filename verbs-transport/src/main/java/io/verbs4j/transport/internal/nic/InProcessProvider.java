@@ -1,9 +1,14 @@
 package io.verbs4j.transport.internal.nic;
 
+import io.verbs4j.Access;
 import io.verbs4j.Gpu;
+import io.verbs4j.GpuMemory;
 import io.verbs4j.RemoteRegion;
+import io.verbs4j.internal.ports.PortTraits;
 import io.verbs4j.transport.internal.concurrent.Mailbox;
 import io.verbs4j.transport.internal.wire.GrantKeys;
+import io.verbs4j.transport.internal.wire.PortOffer;
+import io.verbs4j.transport.internal.wire.Route;
 import java.io.IOException;
 import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
@@ -21,6 +26,7 @@ public final class InProcessProvider implements Provider {
     static final RemoteRegion SCRATCH = new RemoteRegion(0, GrantKeys.FLUSH_BYTES, 0);
 
     private static final String NETWORK = "in-process " + UUID.randomUUID();
+    private static final int DEFAULT_PARTITION = 0xffff;
     private static final int PAGE = 4096;
     private static final int COMPLETIONS_PER_POLL = 32;
 
@@ -52,19 +58,32 @@ public final class InProcessProvider implements Provider {
     @Override
     public Memory allocate(long length) {
         Arena arena = Arena.ofShared();
-        return new PlainMemory(arena.allocate(length, PAGE), arena);
+        return new PlainMemory(arena.allocate(length, PAGE), arena::close);
     }
 
     @Override
     public Memory allocate(Gpu gpu, long length) {
-        throw new UnsupportedOperationException(
-                "An in-process transport has no GPU memory. Use a pool of host memory.");
+        throw noGpu();
+    }
+
+    @Override
+    public Memory register(GpuMemory memory) {
+        throw noGpu();
+    }
+
+    private static UnsupportedOperationException noGpu() {
+        return new UnsupportedOperationException("An in-process transport has no GPU memory. Use host memory.");
+    }
+
+    @Override
+    public Memory register(MemorySegment memory, Runnable onRelease) {
+        return new PlainMemory(memory, onRelease);
     }
 
     @Override
     public Memory map(FileChannel file, FileChannel.MapMode mode, long offset, long length) throws IOException {
         Arena arena = Arena.ofShared();
-        return new PlainMemory(file.map(mode, offset, length, arena), arena);
+        return new PlainMemory(file.map(mode, offset, length, arena), arena::close);
     }
 
     @Override
@@ -74,11 +93,11 @@ public final class InProcessProvider implements Provider {
     }
 
     private final class PlainMemory extends Memory {
-        private final Arena arena;
+        private final Runnable onRelease;
 
-        PlainMemory(MemorySegment segment, Arena arena) {
+        PlainMemory(MemorySegment segment, Runnable onRelease) {
             super(segment);
-            this.arena = arena;
+            this.onRelease = onRelease;
             memories.add(this);
             if (closed) {
                 close();
@@ -102,30 +121,28 @@ public final class InProcessProvider implements Provider {
 
         @Override
         protected void unmap() {
-            arena.close();
+            onRelease.run();
         }
     }
 
     private final class InProcessNic implements Nic {
-        private final int number;
+        private final PortOffer offer;
 
         InProcessNic(int number) {
-            this.number = number;
+            offer = new PortOffer(
+                    new PortTraits(
+                            "in-process", number, NETWORK, true, 0, "", "", List.of(), List.of(DEFAULT_PARTITION)),
+                    1);
         }
 
         @Override
-        public String name() {
-            return "in-process port " + number;
+        public PortOffer offer() {
+            return offer;
         }
 
         @Override
-        public String network() {
-            return NETWORK;
-        }
-
-        @Override
-        public byte[] address() {
-            return new byte[0];
+        public Alias createAlias(Memory memory, long offset, long length, Access[] access) {
+            return InProcessLink.createAlias(memory, offset, length, access);
         }
 
         @Override
@@ -165,7 +182,7 @@ public final class InProcessProvider implements Provider {
         }
 
         @Override
-        public Link createLink(Link.Listener listener) {
+        public Link createLink(Route route, Link.Listener listener) {
             return new InProcessLink(this, scratch, listener);
         }
 

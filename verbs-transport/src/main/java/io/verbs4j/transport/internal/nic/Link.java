@@ -50,8 +50,8 @@ public interface Link {
     void invalidate(Nic.Window window);
 
     /**
-     * Closes the link and the windows that may still be bound to it, which takes a while. Once it returns, neither the NIC nor the
+     * Closes the link and the keys that its peer may still use, which takes a while. Once it returns, neither the NIC nor the
      * peer touches memory through this link.
      */
-    void close(Collection<Nic.Window> bound);
+    void close(Collection<Nic.Key> keys);
 }

@@ -1,9 +1,11 @@
 package io.verbs4j.transport.internal.nic;
 
+import io.verbs4j.transport.internal.wire.Route;
+
 /** One engine's completion queue on one port. Only that engine polls it. */
 public interface LinkQueue {
     /** Creates a link that can take receives. It takes a while, and any thread may call it. */
-    Link createLink(Link.Listener listener);
+    Link createLink(Route route, Link.Listener listener);
 
     /** Hands some completions to their links' listeners, and returns how many. It never waits. */
     int poll();

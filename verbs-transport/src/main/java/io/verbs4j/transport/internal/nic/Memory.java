@@ -4,14 +4,13 @@ import io.verbs4j.RemoteRegion;
 import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
 import java.util.Objects;
-import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.concurrent.atomic.AtomicInteger;
 import org.jspecify.annotations.Nullable;
 
-/** Memory that every port of a provider can reach. After the close, copying throws {@link IllegalStateException}. */
+/** Memory that the ports of a provider can reach. After the close, copying throws {@link IllegalStateException}. */
 public abstract class Memory implements AutoCloseable {
     private final @Nullable MemorySegment segment;
-    private final AtomicBoolean closed = new AtomicBoolean();
+    private boolean closed;
 
     /** The memory stays mapped for its owner, and for each segment that is lent. */
     private final AtomicInteger users = new AtomicInteger(1);
@@ -26,6 +25,16 @@ public abstract class Memory implements AutoCloseable {
 
     /** Returns how a peer reaches a marker or the scratch bytes through a port. It means nothing if that port has failed. */
     public abstract RemoteRegion remoteView(Nic nic);
+
+    /** Returns how far a port is from it, as {@link RailKeys#distance()} counts. Host memory is near to all. */
+    public int distanceTo(Nic nic) {
+        return 0;
+    }
+
+    /** Returns the {@code CUdeviceptr} of a GPU's memory. */
+    public long deviceAddress() {
+        throw new UnsupportedOperationException("Only a GPU's memory has a device address. Use segment().");
+    }
 
     protected abstract void deregister();
 
@@ -67,10 +76,11 @@ public abstract class Memory implements AutoCloseable {
         segment().asSlice(offset, length).fill((byte) 0);
     }
 
-    /** It takes a while, and may be called again. */
+    /** It takes a while, and may be called again. Each call returns only when it is closed. */
     @Override
-    public final void close() {
-        if (closed.compareAndSet(false, true)) {
+    public final synchronized void close() {
+        if (!closed) {
+            closed = true;
             deregister();
             removeUser();
         }

@@ -1,31 +1,51 @@
 package io.verbs4j.transport.internal.nic;
 
-/** One port. */
+import io.verbs4j.Access;
+import io.verbs4j.RemoteRegion;
+import io.verbs4j.transport.internal.wire.PortOffer;
+
+/** One port, which may go down, be reset and come back. Thread-safe. */
 public interface Nic {
     /** The most requests that a link may have outstanding. */
     int SEND_DEPTH = 32;
 
-    /** A key that a link can bind to a range for its peer. Like mlx5, a device may repeat a key after 256 bindings. */
-    interface Window {
+    /** Something that lets a peer reach a range. */
+    interface Key {
         /** It takes a while. */
         void close();
     }
 
-    String name();
+    /** A key that a link can bind to a range for its peer. Like mlx5, a device may repeat a key after 256 bindings. */
+    interface Window extends Key {
+        /** Returns whether its device has been reset since it was created. */
+        default boolean isStale() {
+            return false;
+        }
+    }
 
+    /** A key for one range, which any link of the port may use that knows its secret address. */
+    interface Alias extends Key {
+        RemoteRegion remote();
+    }
+
+    /** Returns what the port is now. It is another object after each change, and after each reset. */
+    PortOffer offer();
+
+    default String name() {
+        return offer().traits().name();
+    }
+
+    /** Ask it while the port is usable. */
     default RequestLimits limits() {
         return RequestLimits.HARDWARE;
     }
-
-    /** Returns the kind of network. Only ports of the same kind can reach each other. */
-    String network();
-
-    /** Returns the port's IP address as 16 bytes, or nothing if it is not addressed by one. */
-    byte[] address();
 
     /** The action may run on any thread, and must be quick. */
     LinkQueue openQueue(Runnable onNotification);
 
     /** It is a command to the firmware, which takes a while. */
     Window createWindow();
+
+    /** It registers the range once more, which takes a while. The range lies within one piece. */
+    Alias createAlias(Memory memory, long offset, long length, Access[] access);
 }

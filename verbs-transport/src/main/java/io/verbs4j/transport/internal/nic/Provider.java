@@ -1,13 +1,15 @@
 package io.verbs4j.transport.internal.nic;
 
 import io.verbs4j.Gpu;
+import io.verbs4j.GpuMemory;
 import java.io.IOException;
+import java.lang.foreign.MemorySegment;
 import java.nio.channels.FileChannel;
 import java.util.List;
 
 /** A host's ports, and the memory that all of them can reach. Allocating takes a while. */
 public interface Provider extends AutoCloseable {
-    /** Returns the ports, the fastest first. */
+    /** Returns the ports, the preferred ones first. The list never changes. */
     List<Nic> nics();
 
     /** Returns whether polling without a pause helps. It does not if the device does its work on the same cores. */
@@ -25,6 +27,12 @@ public interface Provider extends AutoCloseable {
     Memory allocate(Gpu gpu, long length);
 
     Memory map(FileChannel file, FileChannel.MapMode mode, long offset, long length) throws IOException;
+
+    /** Registers host memory of the user's. The action runs once no NIC and no lent segment uses it, also if this throws. */
+    Memory register(MemorySegment memory, Runnable onRelease);
+
+    /** Registers GPU memory of the user's, which refuses to close until the result is closed. */
+    Memory register(GpuMemory memory);
 
     /** Closes the ports, their links and all memory. */
     @Override

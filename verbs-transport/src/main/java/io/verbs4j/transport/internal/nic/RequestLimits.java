@@ -1,17 +1,29 @@
 package io.verbs4j.transport.internal.nic;
 
 import io.verbs4j.Mtu;
+import java.util.concurrent.TimeUnit;
 
 /**
  * Which requests a port carries out reliably, also when packets are lost.
  *
  * @param writeBytes the most bytes for one write
  * @param readBytes the most bytes for one read
+ * @param pieceBytes memory is cut at the multiples of this, and a window or an alias lies within one piece
+ * @param hasWindows whether it can bind windows
  * @param bindsAlone whether a window may be bound only while no earlier request is outstanding
+ * @param patienceNanos how long a path that works may take to answer
  */
-public record RequestLimits(int writeBytes, int readBytes, boolean bindsAlone) {
-    /** A transfer is cut at this size only so that the rails can share it. */
-    static final RequestLimits HARDWARE = new RequestLimits(256 << 10, 256 << 10, false);
+public record RequestLimits(
+        int writeBytes, int readBytes, long pieceBytes, boolean hasWindows, boolean bindsAlone, long patienceNanos) {
+    /** No request is longer. A transfer is cut at this size only so that the rails can share it. */
+    static final int LONGEST_REQUEST = 256 << 10;
+
+    /** The mlx5 provider binds no larger window. */
+    private static final long LARGEST_PIECE = 1L << 31;
+
+    /** ConnectX sends a lost packet again after 0.54 s at the earliest, and that should not cost a rail. */
+    static final RequestLimits HARDWARE = new RequestLimits(
+            LONGEST_REQUEST, LONGEST_REQUEST, LARGEST_PIECE, true, false, TimeUnit.MILLISECONDS.toNanos(700));
 
     /**
      * Returns the limits of a software device. They avoid three faults that Soft-RoCE has in Linux 6.12 when packets are lost.
@@ -23,6 +35,13 @@ public record RequestLimits(int writeBytes, int readBytes, boolean bindsAlone) {
      * </ul>
      */
     static RequestLimits ofSoftware(Mtu mtu) {
-        return new RequestLimits(8 * mtu.bytes(), mtu.bytes(), true);
+        // A software device answers only when its CPU gets round to it.
+        return new RequestLimits(8 * mtu.bytes(), mtu.bytes(), LARGEST_PIECE, true, true, TimeUnit.SECONDS.toNanos(8));
+    }
+
+    /** Returns these limits on a device with this largest region. A region holds a piece, and a request that starts at its end. */
+    RequestLimits within(long largestRegion, boolean windows) {
+        long piece = Math.clamp(Long.highestOneBit(largestRegion - LONGEST_REQUEST), LONGEST_REQUEST, pieceBytes);
+        return new RequestLimits(writeBytes, readBytes, piece, windows, bindsAlone && windows, patienceNanos);
     }
 }

@@ -107,12 +107,14 @@ final class VerbsLink implements Link {
 
     /** The operand is the immediate, or the offset in the remote region. */
     private void post(
-            Verb verb, Memory local, long offset, int length, RemoteRegion remote, long operand, SendFlags flags) {
+            Verb verb, Memory local, long at, int length, RemoteRegion remote, long operand, SendFlags flags) {
         if (broken) {
             return;
         }
         try {
-            MemoryRegion region = ((VerbsMemory) local).regionOn(queue.nic);
+            Regions regions = ((VerbsMemory) local).regionsOn(queue.nic);
+            MemoryRegion region = regions.at(at);
+            long offset = regions.within(at);
             requireRoom(
                     switch (verb) {
                         case RECEIVE -> queuePair.receive(id, region, offset, length);
@@ -129,11 +131,18 @@ final class VerbsLink implements Link {
 
     @Override
     public RemoteRegion bind(Nic.Window window, Memory local, long offset, long length, Access[] access) {
-        VerbsNic.Window own = (VerbsNic.Window) window;
+        PortContext.Window own = (PortContext.Window) window;
         try {
             if (!broken) {
-                MemoryRegion region = ((VerbsMemory) local).regionOn(queue.nic);
-                requireRoom(queuePair.bind(id, own.window(), region, offset, length, SendFlags.SIGNALED, access));
+                Regions regions = ((VerbsMemory) local).regionsOn(queue.nic);
+                requireRoom(queuePair.bind(
+                        id,
+                        own.window(),
+                        regions.at(offset),
+                        regions.within(offset),
+                        length,
+                        SendFlags.SIGNALED,
+                        access));
                 return own.window().remoteView();
             }
         } catch (RuntimeException failure) {
@@ -145,7 +154,7 @@ final class VerbsLink implements Link {
     @Override
     public void invalidate(Nic.Window window) {
         try {
-            requireRoom(broken || queuePair.invalidate(id, ((VerbsNic.Window) window).window(), SendFlags.SIGNALED));
+            requireRoom(broken || queuePair.invalidate(id, ((PortContext.Window) window).window(), SendFlags.SIGNALED));
         } catch (RuntimeException failure) {
             fail(failure);
         }
@@ -189,7 +198,7 @@ final class VerbsLink implements Link {
     }
 
     @Override
-    public void close(Collection<Nic.Window> bound) {
+    public void close(Collection<Nic.Key> keys) {
         try {
             // Stopping comes first, or the peer would take a closed window for a denied request.
             queuePair.moveToError();
@@ -198,7 +207,7 @@ final class VerbsLink implements Link {
         }
         try {
             // A window that outlived the queue pair would serve the next one that gets its number.
-            bound.forEach(Nic.Window::close);
+            keys.forEach(Nic.Key::close);
             queuePair.close();
         } catch (VerbsException refused) {
             // A stopped queue pair touches no memory, so its endpoint can end. Closing the device tries again.

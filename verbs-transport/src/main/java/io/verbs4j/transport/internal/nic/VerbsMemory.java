@@ -1,48 +1,128 @@
 package io.verbs4j.transport.internal.nic;
 
+import io.verbs4j.Access;
+import io.verbs4j.GpuException;
 import io.verbs4j.GpuMemory;
-import io.verbs4j.MemoryLease;
-import io.verbs4j.MemoryRegion;
 import io.verbs4j.RemoteRegion;
+import io.verbs4j.internal.ports.HostPorts;
+import io.verbs4j.internal.ports.PcieDistance;
 import io.verbs4j.transport.internal.wire.GrantKeys;
+import io.verbs4j.transport.internal.wire.RailKeys;
 import java.lang.foreign.MemorySegment;
+import java.util.EnumSet;
+import java.util.List;
 import java.util.Objects;
+import java.util.Optional;
+import java.util.concurrent.atomic.AtomicReferenceArray;
 import java.util.function.Consumer;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
-/** Host or GPU memory, with a region on each port that worked when it was allocated. */
+/** Host or GPU memory, with regions on each port that can reach it. A port that comes back after a reset gets new ones. */
 final class VerbsMemory extends Memory {
     private static final int ZEROS_AT_ONCE = 1 << 20;
 
-    /** They are in the order of {@link VerbsNic#index}, and are filled before the memory is handed out. */
-    final @Nullable MemoryRegion[] regions;
+    /** They are in the order of {@link VerbsNic#index}. Only a holder of this object's monitor changes them. */
+    private final AtomicReferenceArray<@Nullable Regions> regions;
 
-    private final @Nullable MemoryLease lease;
+    private final Backing backing;
     private final @Nullable GpuMemory onGpu;
     private final @Nullable Memory marker;
+    private final Access[] ofEveryPeer;
     private final Consumer<VerbsMemory> onClose;
+    private boolean deregistered;
 
-    /** Host memory has a lease, which keeps it even if the port that mapped it fails. A marker is its own marker. */
+    /** A marker is its own marker, and the only memory that gives any access to every peer. */
     VerbsMemory(
-            int ports,
-            @Nullable MemoryLease lease,
-            @Nullable GpuMemory onGpu,
-            @Nullable Memory marker,
-            Consumer<VerbsMemory> onClose) {
-        super(lease == null ? null : lease.segment());
-        regions = new MemoryRegion[ports];
-        this.lease = lease;
-        this.onGpu = onGpu;
+            int ports, Backing backing, @Nullable Memory marker, Access[] ofEveryPeer, Consumer<VerbsMemory> onClose) {
+        super(backing instanceof Backing.Host host ? host.segment() : null);
+        regions = new AtomicReferenceArray<>(ports);
+        onGpu = backing instanceof Backing.OnGpu gpu ? gpu.memory : null;
+        this.backing = backing;
         this.marker = marker;
+        this.ofEveryPeer = ofEveryPeer;
         this.onClose = onClose;
     }
 
-    MemoryRegion regionOn(VerbsNic nic) {
-        MemoryRegion region = regions[nic.index];
-        if (region == null) {
+    /** It throws if a port refuses host memory, or if all that were asked refuse a GPU's. */
+    void registerOnAll(List<VerbsNic> nics) {
+        List<GpuException> refusals =
+                nics.stream().map(this::registerOn).flatMap(Optional::stream).toList();
+        if (!refusals.isEmpty() && nics.stream().allMatch(nic -> regions.get(nic.index) == null)) {
+            throw refusals.getFirst();
+        }
+    }
+
+    /** Registers it unless that is done, or the port has no device now. Returns why the port cannot reach this GPU, if so. */
+    synchronized Optional<GpuException> registerOn(VerbsNic nic) {
+        PortContext context = nic.contextForMemory();
+        Regions old = regions.get(nic.index);
+        if (deregistered || context == null || (old != null && old.context.equals(context))) {
+            return Optional.empty();
+        }
+        if (old != null) {
+            regions.set(nic.index, null);
+            old.close();
+        }
+        try {
+            int distance = onGpu == null ? 0 : rank(HostPorts.distanceBetween(onGpu.gpu(), context.device.name()));
+            regions.set(
+                    nic.index, new Regions(context, nic.limits().pieceBytes(), distance, backing, accessOn(context)));
+        } catch (RuntimeException refusal) {
+            if (context.isGoneAfter(refusal)) {
+                return Optional.empty();
+            }
+            if (refusal instanceof GpuException noPath) {
+                return Optional.of(noPath);
+            }
+            throw refusal;
+        }
+        return Optional.empty();
+    }
+
+    private static int rank(PcieDistance distance) {
+        return EnumSet.range(PcieDistance.SAME_SWITCH, distance).size() - 1;
+    }
+
+    /** The kernel pins memory that takes windows for writing. */
+    private Access[] accessOn(PortContext context) {
+        if (marker == null) {
+            return ofEveryPeer;
+        }
+        return context.hasWindows && !isReadOnly()
+                ? new Access[] {Access.WINDOW_BIND, Access.RELAXED_ORDERING}
+                : new Access[] {Access.RELAXED_ORDERING};
+    }
+
+    Regions regionsOn(VerbsNic nic) {
+        Regions found = regions.get(nic.index);
+        if (found == null) {
             throw new IllegalStateException("The NIC has been reset or removed.");
         }
-        return region;
+        return found;
+    }
+
+    Nic.Alias aliasOn(VerbsNic nic, long offset, long length, Access[] access) {
+        Regions own = regionsOn(nic);
+        Access[] relaxed = Stream.concat(Stream.of(access), Stream.of(Access.RELAXED_ORDERING))
+                .toArray(Access[]::new);
+        return backing.alias(own.context.domain, own.at(offset), offset, length, relaxed);
+    }
+
+    @Override
+    public int distanceTo(Nic nic) {
+        if (onGpu == null) {
+            return 0;
+        }
+        Regions own = regions.get(((VerbsNic) nic).index);
+        return own == null
+                ? RailKeys.OUT_OF_REACH
+                : Math.max(own.distance, marker == null ? 0 : marker.distanceTo(nic));
+    }
+
+    @Override
+    public long deviceAddress() {
+        return onGpu == null ? super.deviceAddress() : onGpu.deviceAddress();
     }
 
     @Override
@@ -52,8 +132,10 @@ final class VerbsMemory extends Memory {
 
     @Override
     public RemoteRegion remoteView(Nic nic) {
-        MemoryRegion region = regions[((VerbsNic) nic).index];
-        return region == null ? new RemoteRegion(0, GrantKeys.FLUSH_BYTES, 0) : region.remoteView();
+        Regions own = regions.get(((VerbsNic) nic).index);
+        return own == null
+                ? new RemoteRegion(0, GrantKeys.FLUSH_BYTES, 0)
+                : own.at(0).remoteView();
     }
 
     @Override
@@ -86,11 +168,14 @@ final class VerbsMemory extends Memory {
         }
     }
 
+    /** The caller holds this object's monitor. */
     @Override
     protected void deregister() {
-        for (MemoryRegion region : regions) {
-            if (region != null) {
-                region.close();
+        deregistered = true;
+        for (int index = 0; index < regions.length(); index++) {
+            Regions own = regions.get(index);
+            if (own != null) {
+                own.close();
             }
         }
         onClose.accept(this);
@@ -98,11 +183,6 @@ final class VerbsMemory extends Memory {
 
     @Override
     protected void unmap() {
-        if (lease != null) {
-            lease.close();
-        }
-        if (onGpu != null) {
-            onGpu.close();
-        }
+        backing.release();
     }
 }

@@ -1,87 +1,126 @@
 package io.verbs4j.transport.internal.nic;
 
 import io.verbs4j.Access;
-import io.verbs4j.Device;
-import io.verbs4j.LinkLayer;
-import io.verbs4j.MemoryWindow;
-import io.verbs4j.Port;
-import io.verbs4j.ProtectionDomain;
-import io.verbs4j.QpOptions;
-import io.verbs4j.VerbsException;
-import io.verbs4j.transport.internal.wire.ControlPacket;
-import io.verbs4j.transport.internal.wire.Credits;
+import io.verbs4j.DeviceEvent;
+import io.verbs4j.internal.ports.Partitions;
+import io.verbs4j.internal.ports.PortTraits;
+import io.verbs4j.transport.internal.wire.PortOffer;
+import io.verbs4j.transport.internal.wire.Route;
+import java.time.Duration;
+import java.util.Optional;
+import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
 
-/** A port on a context of its own, with one protection domain. */
+/** A port through all its resets. Only the thread that watches the ports changes it. */
 final class VerbsNic implements Nic {
-    /** With 7, Soft-RoCE retries for ever. */
-    private static final int RETRIES = 6;
-
-    /** The kernel fails every command with this error once the device has gone, which may be before its event comes. */
-    private static final int EIO = 5;
-
-    record Window(MemoryWindow window) implements Nic.Window {
-        @Override
-        public void close() {
-            window.close();
-        }
-    }
-
-    /** It counts the provider's ports in the order in which they were opened. */
+    /** It counts the provider's ports. */
     final int index;
 
-    final Device device;
-    final ProtectionDomain domain;
-    final double gigabits;
+    private final VerbsSettings settings;
+    private final Consumer<VerbsNic> registerAll;
+    private volatile @Nullable PortContext context;
+    private volatile PortOffer offer;
+    private volatile RequestLimits limits = RequestLimits.HARDWARE;
 
-    private final Port port;
-    private final byte[] address;
-    private final RequestLimits limits;
-    private final QpOptions options;
-    private volatile boolean failed;
+    /** Whether the context has been usable. A port that never was needs no memory. */
+    private volatile boolean takesMemory;
 
-    VerbsNic(int index, String name, int number, VerbsSettings settings) {
+    /** The action registers all of the provider's memory on the port, before it is offered. It throws if that fails. */
+    VerbsNic(int index, PortTraits traits, VerbsSettings settings, Consumer<VerbsNic> registerAll) {
         this.index = index;
-        device = Device.open(name);
+        this.settings = settings;
+        this.registerAll = registerAll;
+        offer = new PortOffer(traits.asUnusable(), 1);
+    }
+
+    /**
+     * Takes the device's events, and follows what they tell. It throws if the device refuses, and the port is then not usable.
+     *
+     * @param retries whether a port that is not usable is tried again, though no event has come
+     */
+    void watch(boolean retries) throws InterruptedException {
         try {
-            port = device.port(number);
-            gigabits = port.totalGigabitsPerSecond();
-            address = port.attributes().linkLayer() == LinkLayer.ETHERNET
-                    ? port.preferredGid().orElseThrow().gid().toBytes()
-                    : new byte[0];
-            domain = device.createProtectionDomain();
-            limits = device.attributes().kernelBypass()
-                    ? RequestLimits.HARDWARE
-                    : RequestLimits.ofSoftware(port.attributes().activeMtu());
-            options = QpOptions.on(port)
-                    .sendDepth(SEND_DEPTH)
-                    .receiveDepth(Credits.RECEIVES)
-                    .maxInline(ControlPacket.MAX_BYTES)
-                    .remoteAccess(Access.REMOTE_READ, Access.REMOTE_WRITE)
-                    .trafficClass(settings.trafficClass())
-                    .serviceLevel(settings.serviceLevel())
-                    .ackTimeout(settings.ackTimeout())
-                    .retryCount(RETRIES)
-                    // Credits guarantee a receive, so a missing one is a fault.
-                    .receiverRetryCount(0);
-        } catch (RuntimeException failure) {
-            device.close();
-            throw failure;
+            if (takeEvents() || (retries && !offer.traits().usable())) {
+                open();
+            }
+        } catch (RuntimeException refusal) {
+            withdraw();
+            throw refusal;
+        }
+    }
+
+    private boolean takeEvents() throws InterruptedException {
+        PortContext current = context;
+        if (current != null && current.hasFailed()) {
+            withdraw();
+            close();
+            return false;
+        }
+        boolean concernsPort = false;
+        while (current != null) {
+            Optional<DeviceEvent> event = current.device.awaitEvent(Duration.ZERO);
+            if (event.isEmpty()) {
+                break;
+            }
+            concernsPort |= event.get().portNumber().orElse(0) == current.port.number();
+        }
+        return concernsPort;
+    }
+
+    /** Opens the device unless it is open, and offers the port as it is now. */
+    void open() {
+        PortContext current = context;
+        if (current == null) {
+            current = new PortContext(offer.traits().device(), offer.traits().port(), settings);
+            context = current;
+        }
+        PortOffer found = PortSurvey.offerOf(current.port, settings);
+        if (found.traits().usable()) {
+            limits = current.limits();
+            takesMemory = true;
+            registerAll.accept(this);
+        }
+        offer = found.equals(offer) ? offer : found;
+    }
+
+    private void withdraw() {
+        if (offer.traits().usable()) {
+            offer = new PortOffer(offer.traits().asUnusable(), 1);
+        }
+    }
+
+    /** Returns the context that memory is to be registered on, or null if there is none now. */
+    @Nullable
+    PortContext contextForMemory() {
+        PortContext current = context;
+        return takesMemory ? current : null;
+    }
+
+    /** It throws if the device has gone. */
+    PortContext context() {
+        PortContext current = context;
+        if (current == null) {
+            throw new IllegalStateException("The NIC has been reset or removed.");
+        }
+        return current;
+    }
+
+    /** A peer chooses the route, and must keep to what the settings allow. */
+    void requireOffered(Route route) {
+        PortTraits traits = offer.traits();
+        if (!traits.usable()) {
+            throw new IllegalStateException("The port is down.");
+        }
+        if (traits.partitions().stream().noneMatch(key -> Partitions.areSame(key, route.partition()))
+                || (!traits.addresses().isEmpty()
+                        && traits.addresses().stream().noneMatch(address -> address.index() == route.gidIndex()))) {
+            throw new IllegalStateException("The port no longer has that partition or that GID.");
         }
     }
 
     @Override
-    public String name() {
-        return port.toString();
-    }
-
-    @Override
-    public String network() {
-        return address.length == 0 ? "InfiniBand" : "RoCE";
-    }
-
-    @Override
-    public byte[] address() {
-        return address.clone();
+    public PortOffer offer() {
+        return offer;
     }
 
     @Override
@@ -91,27 +130,26 @@ final class VerbsNic implements Nic {
 
     @Override
     public LinkQueue openQueue(Runnable onNotification) {
-        return new VerbsQueue(this, options, onNotification);
+        return new VerbsQueues(this, onNotification);
     }
 
     @Override
     public Nic.Window createWindow() {
-        return new Window(domain.createWindow());
+        PortContext current = context();
+        return new PortContext.Window(current, current.domain.createWindow());
     }
 
-    boolean hasFailed() {
-        return failed || device.hasFailed();
+    @Override
+    public Alias createAlias(Memory memory, long offset, long length, Access[] access) {
+        return ((VerbsMemory) memory).aliasOn(this, offset, length, access);
     }
 
-    void markFailed() {
-        failed = true;
-    }
-
-    /** Throws the refusal of a command again, unless the reason is that the device has gone. */
-    void requireGone(VerbsException refusal) {
-        if (refusal.errno() != EIO && !hasFailed()) {
-            throw refusal;
+    void close() {
+        PortContext current = context;
+        takesMemory = false;
+        context = null;
+        if (current != null) {
+            current.close();
         }
-        markFailed();
     }
 }

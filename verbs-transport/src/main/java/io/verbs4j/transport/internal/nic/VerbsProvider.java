@@ -1,98 +1,69 @@
 package io.verbs4j.transport.internal.nic;
 
 import io.verbs4j.Access;
-import io.verbs4j.Device;
-import io.verbs4j.GidEntry;
 import io.verbs4j.Gpu;
 import io.verbs4j.GpuMemory;
 import io.verbs4j.LockedMemory;
-import io.verbs4j.MemoryLease;
-import io.verbs4j.MemoryRegion;
 import io.verbs4j.NoSuchDeviceException;
-import io.verbs4j.Port;
-import io.verbs4j.PortState;
-import io.verbs4j.ProtectionDomain;
 import io.verbs4j.VerbsException;
+import io.verbs4j.internal.ports.PortTraits;
 import io.verbs4j.transport.internal.wire.GrantKeys;
-import io.verbs4j.transport.internal.wire.Hello;
 import java.io.IOException;
+import java.lang.foreign.MemorySegment;
 import java.nio.channels.FileChannel;
 import java.util.ArrayList;
-import java.util.Comparator;
 import java.util.List;
 import java.util.Map;
-import java.util.Optional;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
-import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
-/** The host's RDMA ports that are active when it opens. */
+/** The host's RDMA ports, and all memory that is registered on them. */
 public final class VerbsProvider implements Provider {
-    private static final Access[] BINDABLE = {Access.WINDOW_BIND, Access.RELAXED_ORDERING};
-
     private final Map<Integer, Memory> gpuMarkers = new ConcurrentHashMap<>();
-    private final Memory scratch;
     private final List<VerbsNic> nics = new ArrayList<>();
     private final Set<VerbsMemory> memories = ConcurrentHashMap.newKeySet();
+    private final PortWatcher watcher = new PortWatcher(nics);
+    private final Memory scratch;
+    private final boolean favoursSpinning;
+    private final int portsAtStart;
     private volatile boolean closed;
 
     /** Throws if no port can be used, with the reason for each. */
     public VerbsProvider(VerbsSettings settings) {
-        List<String> names = settings.devices().isEmpty() ? Device.names() : settings.devices();
-        if (names.isEmpty()) {
-            Device.openFirst().close(); // This throws an exception that says why there is no device.
-        }
-        List<String> rejections = new ArrayList<>();
         try {
-            names.forEach(name -> addPorts(name, settings, rejections));
-            if (nics.isEmpty()) {
-                throw new NoSuchDeviceException("No RDMA port can be used. " + String.join(" ", rejections));
+            for (PortTraits port : PortSurvey.choose(settings)) {
+                nics.add(new VerbsNic(nics.size(), port, settings, this::registerAll));
             }
+            List<VerbsNic> usable = openPorts();
+            portsAtStart = usable.size();
+            favoursSpinning = usable.stream()
+                    .anyMatch(nic -> nic.context().device.attributes().kernelBypass());
             // It has no relaxed ordering, so a read of it cannot pass the writes before it.
-            scratch = share(
-                    null,
-                    (domain, access) -> domain.allocate(GrantKeys.FLUSH_BYTES, access),
-                    Access.REMOTE_READ,
-                    Access.REMOTE_WRITE);
-        } catch (RuntimeException failure) {
+            scratch = register(
+                    Backing.Host.allocate(GrantKeys.FLUSH_BYTES), null, Access.REMOTE_READ, Access.REMOTE_WRITE);
+            watcher.start();
+        } catch (RuntimeException | OutOfMemoryError failure) {
             close();
             throw failure;
         }
-        if (settings.devices().isEmpty()) {
-            nics.sort(Comparator.comparingDouble((VerbsNic nic) -> nic.gigabits).reversed());
-        }
     }
 
-    private void addPorts(String name, VerbsSettings settings, List<String> rejections) {
-        try (Device device = Device.open(name)) {
-            for (int number = 1; number <= device.attributes().portCount() && nics.size() < Hello.MAX_PORTS; number++) {
-                Optional<String> flaw = flawOf(device.port(number));
-                if (flaw.isPresent()) {
-                    rejections.add(device.port(number) + " " + flaw.get() + ".");
-                } else {
-                    nics.add(new VerbsNic(nics.size(), name, number, settings));
-                }
+    private List<VerbsNic> openPorts() {
+        List<String> refusals = new ArrayList<>();
+        for (VerbsNic nic : nics) {
+            try {
+                nic.open();
+            } catch (VerbsException refusal) {
+                refusals.add(String.valueOf(refusal.getMessage()));
             }
-        } catch (VerbsException failure) {
-            if (!settings.devices().isEmpty()) {
-                throw failure;
-            }
-            rejections.add(String.valueOf(failure.getMessage()));
         }
-    }
-
-    private static Optional<String> flawOf(Port port) {
-        if (port.attributes().state() != PortState.ACTIVE) {
-            return Optional.of("is not active: 'verbs4j doctor' says why");
+        List<VerbsNic> usable =
+                nics.stream().filter(nic -> nic.offer().traits().usable()).toList();
+        if (usable.isEmpty()) {
+            throw new NoSuchDeviceException("No RDMA port stayed usable. " + String.join(" ", refusals));
         }
-        if (!port.device().attributes().supportsWindows()) {
-            return Optional.of("has no memory windows, which keep one peer out of another's memory");
-        }
-        return port.attributes().requiresGid()
-                        && port.preferredGid().filter(GidEntry::usable).isEmpty()
-                ? Optional.of("has no IP address in this network namespace")
-                : Optional.empty();
+        return usable;
     }
 
     @Override
@@ -102,13 +73,13 @@ public final class VerbsProvider implements Provider {
 
     @Override
     public boolean favoursSpinning() {
-        return nics.stream().anyMatch(nic -> nic.device.attributes().kernelBypass());
+        return favoursSpinning;
     }
 
     @Override
     public long pinnableBytes() {
         // The kernel counts memory once for each port that registers it.
-        return LockedMemory.ofThisProcess().limit().orElse(Long.MAX_VALUE) / nics.size();
+        return LockedMemory.ofThisProcess().limit().orElse(Long.MAX_VALUE) / portsAtStart;
     }
 
     @Override
@@ -118,66 +89,43 @@ public final class VerbsProvider implements Provider {
 
     @Override
     public Memory allocate(long length) {
-        return share(scratch, (domain, access) -> domain.allocate(length, access), BINDABLE);
+        return register(Backing.Host.allocate(length), scratch);
     }
 
     @Override
     public Memory map(FileChannel file, FileChannel.MapMode mode, long offset, long length) throws IOException {
-        // The kernel pins memory that takes windows for writing.
-        Access[] wanted =
-                mode.equals(FileChannel.MapMode.READ_ONLY) ? new Access[0] : new Access[] {Access.WINDOW_BIND};
-        return share(scratch, (domain, access) -> domain.map(file, mode, offset, length, access), wanted);
+        return register(Backing.Host.map(file, mode, offset, length), scratch);
     }
 
-    private interface Mapper<E extends Exception> {
-        MemoryRegion map(ProtectionDomain domain, Access[] access) throws E;
-    }
-
-    /** Maps host memory on the first port that works, and registers it on the others. */
-    private <E extends Exception> Memory share(@Nullable Memory marker, Mapper<E> mapper, Access... access) throws E {
-        for (VerbsNic first : nics) {
-            MemoryRegion region;
-            try {
-                region = mapper.map(first.domain, access);
-            } catch (VerbsException refusal) {
-                first.requireGone(refusal);
-                continue;
-            }
-            MemoryLease lease = region.lease();
-            VerbsMemory memory = new VerbsMemory(nics.size(), lease, null, marker, memories::remove);
-            memory.regions[first.index] = region;
-            return register(memory, domain -> domain.unsafeRegister(lease.segment(), access));
-        }
-        throw new NoSuchDeviceException("Every NIC has been reset or removed. Open a new transport.");
+    @Override
+    public Memory register(MemorySegment memory, Runnable onRelease) {
+        return register(new Backing.Host(memory, onRelease), scratch);
     }
 
     @Override
     public Memory allocate(Gpu gpu, long length) {
-        Memory marker = gpuMarkers.computeIfAbsent(
-                gpu.index(), _ -> allocate(gpu, GrantKeys.FLUSH_BYTES, null, Access.REMOTE_READ));
-        return allocate(gpu, length, marker, BINDABLE);
+        Memory marker = markerOf(gpu);
+        return register(new Backing.OnGpu(gpu.allocate(length)), marker);
     }
 
-    private Memory allocate(Gpu gpu, long length, @Nullable Memory marker, Access... access) {
-        GpuMemory onGpu = gpu.allocate(length);
-        return register(
-                new VerbsMemory(nics.size(), null, onGpu, marker, memories::remove),
-                domain -> domain.register(onGpu, access));
+    @Override
+    public Memory register(GpuMemory memory) {
+        Memory marker = markerOf(memory.gpu());
+        return register(new Backing.OnGpu(memory.slice(0, memory.length())), marker);
     }
 
-    /** A port that fails meanwhile is left out, so that the others go on. */
-    private Memory register(VerbsMemory memory, Function<ProtectionDomain, MemoryRegion> registration) {
+    private Memory markerOf(Gpu gpu) {
+        return gpuMarkers.computeIfAbsent(
+                gpu.index(),
+                _ -> register(new Backing.OnGpu(gpu.allocate(GrantKeys.FLUSH_BYTES)), null, Access.REMOTE_READ));
+    }
+
+    /** It is in the set first, so a port that comes up meanwhile gets it one way or the other. */
+    private Memory register(Backing backing, @Nullable Memory marker, Access... ofEveryPeer) {
+        VerbsMemory memory = new VerbsMemory(nics.size(), backing, marker, ofEveryPeer, memories::remove);
         memories.add(memory);
         try {
-            for (VerbsNic nic : nics) {
-                try {
-                    if (memory.regions[nic.index] == null && !nic.hasFailed()) {
-                        memory.regions[nic.index] = registration.apply(nic.domain);
-                    }
-                } catch (VerbsException refusal) {
-                    nic.requireGone(refusal);
-                }
-            }
+            memory.registerOnAll(nics);
             if (closed) {
                 throw new IllegalStateException("The transport is closed.");
             }
@@ -188,10 +136,15 @@ public final class VerbsProvider implements Provider {
         }
     }
 
+    private void registerAll(VerbsNic nic) {
+        memories.forEach(memory -> memory.registerOn(nic));
+    }
+
     @Override
     public void close() {
         closed = true;
-        nics.forEach(nic -> nic.device.close());
+        watcher.stop();
+        nics.forEach(VerbsNic::close);
         memories.forEach(VerbsMemory::close);
     }
 }

@@ -1,80 +1,120 @@
 package io.verbs4j.transport.internal.nic;
 
+import io.verbs4j.CompletionChannel;
 import io.verbs4j.CompletionQueue;
 import io.verbs4j.Completions;
-import io.verbs4j.QpOptions;
 import io.verbs4j.RcQueuePair;
+import io.verbs4j.VerbsException;
 import io.verbs4j.transport.internal.wire.Credits;
+import io.verbs4j.transport.internal.wire.Route;
 import java.util.ArrayDeque;
 import java.util.BitSet;
 import java.util.concurrent.atomic.AtomicReferenceArray;
 import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
-/** A completion queue that grows with the number of its links. */
-final class VerbsQueue implements LinkQueue {
-    private static final int FIRST_LINKS = 32;
+/** A completion queue that grows with the number of its links, if its device can resize it. */
+final class VerbsQueue {
     private static final int ENTRIES_PER_LINK = Nic.SEND_DEPTH + Credits.RECEIVES;
     private static final int COMPLETIONS_PER_POLL = 32;
 
+    /** Room for one link. */
+    record Place(VerbsQueue owner, long id) {
+        Link createLink(Route route, Link.Listener listener) {
+            RcQueuePair queuePair = null;
+            try {
+                queuePair = owner.context.createQueuePair(route, owner.queue);
+                queuePair.moveToInit();
+                VerbsLink link = new VerbsLink(owner, queuePair, id, listener);
+                owner.setSlot(id, link);
+                return link;
+            } catch (RuntimeException | OutOfMemoryError refused) {
+                owner.setSlot(id, null);
+                if (queuePair != null) {
+                    queuePair.close();
+                }
+                throw refused;
+            }
+        }
+    }
+
     final VerbsNic nic;
+    final PortContext context;
 
     private final CompletionQueue queue;
     private final Completions done;
-    private final QpOptions options;
     private final BitSet usedSlots = new BitSet();
     private final ArrayDeque<Runnable> reports = new ArrayDeque<>();
     private final Runnable onNotification;
 
     /** A request's id has its link's slot in the lower half, and a serial number that tells the slot's users apart. */
-    private volatile AtomicReferenceArray<@Nullable VerbsLink> links = new AtomicReferenceArray<>(FIRST_LINKS);
+    private volatile AtomicReferenceArray<@Nullable VerbsLink> links;
 
     private long serial;
-    private @Nullable RuntimeException failure;
+    private boolean resizes = true;
+    private volatile @Nullable RuntimeException failure;
 
-    VerbsQueue(VerbsNic nic, QpOptions options, Runnable onNotification) {
+    VerbsQueue(VerbsNic nic, PortContext context, int wantedLinks, Runnable onNotification) {
         this.nic = nic;
+        this.context = context;
         this.onNotification = onNotification;
-        queue = nic.device.createCompletionChannel().createCompletionQueue(FIRST_LINKS * ENTRIES_PER_LINK);
-        queue.onNotification(onNotification);
-        done = queue.newBuffer(COMPLETIONS_PER_POLL);
-        this.options = options.completions(queue);
-    }
-
-    @Override
-    public Link createLink(Link.Listener listener) {
-        long id = reserveSlot();
-        RcQueuePair queuePair = null;
+        links = new AtomicReferenceArray<>(Math.min(wantedLinks, mostLinks()));
+        CompletionChannel channel = context.device.createCompletionChannel();
         try {
-            queuePair = nic.domain.createRcQueuePair(options);
-            queuePair.moveToInit();
-            VerbsLink link = new VerbsLink(this, queuePair, id, listener);
-            setSlot(id, link);
-            return link;
+            queue = channel.createCompletionQueue(capacity() * ENTRIES_PER_LINK);
+            queue.onNotification(onNotification);
+            done = queue.newBuffer(COMPLETIONS_PER_POLL);
+            queue.requestNotification(); // The engine may be asleep already.
         } catch (RuntimeException | OutOfMemoryError refused) {
-            setSlot(id, null);
-            if (queuePair != null) {
-                queuePair.close();
-            }
+            channel.close();
             throw refused;
         }
     }
 
-    private long reserveSlot() {
+    private int mostLinks() {
+        return Math.max(1, context.device.attributes().maxCompletions() / ENTRIES_PER_LINK);
+    }
+
+    int capacity() {
+        return links.length();
+    }
+
+    /** Returns whether its device has gone, and it has no link left to tell. */
+    boolean isDead() {
+        synchronized (usedSlots) {
+            return failure != null && usedSlots.isEmpty();
+        }
+    }
+
+    /** Returns null if it is full. */
+    @Nullable
+    Place reserve() {
         synchronized (usedSlots) {
             int slot = usedSlots.nextClearBit(0);
-            AtomicReferenceArray<@Nullable VerbsLink> old = links;
-            if (slot == old.length()) {
-                int most = nic.device.attributes().maxCompletions() / ENTRIES_PER_LINK;
-                int capacity = Math.min(slot + slot / 4, Math.max(slot + 1, most));
-                grow(capacity * ENTRIES_PER_LINK);
-                AtomicReferenceArray<@Nullable VerbsLink> larger = new AtomicReferenceArray<>(capacity);
-                IntStream.range(0, slot).forEach(index -> larger.set(index, old.get(index)));
-                links = larger;
+            if (slot == capacity() && !enlarge()) {
+                return null;
             }
             usedSlots.set(slot);
-            return ++serial << Integer.SIZE | slot;
+            return new Place(this, ++serial << Integer.SIZE | slot);
         }
+    }
+
+    private boolean enlarge() {
+        AtomicReferenceArray<@Nullable VerbsLink> old = links;
+        int wanted = Math.min(old.length() + old.length() / 4, mostLinks());
+        if (!resizes || wanted <= old.length()) {
+            return false;
+        }
+        try {
+            grow(wanted * ENTRIES_PER_LINK);
+        } catch (VerbsException refused) {
+            resizes = false;
+            return false;
+        }
+        AtomicReferenceArray<@Nullable VerbsLink> larger = new AtomicReferenceArray<>(wanted);
+        IntStream.range(0, old.length()).forEach(index -> larger.set(index, old.get(index)));
+        links = larger;
+        return true;
     }
 
     /** The library doubles a size, for devices that deepen their queues. Our links never use that depth, so half is enough. */
@@ -101,8 +141,7 @@ final class VerbsQueue implements LinkQueue {
         onNotification.run();
     }
 
-    @Override
-    public int poll() {
+    int poll() {
         int count = reports.size();
         while (!reports.isEmpty()) {
             reports.remove().run();
@@ -129,8 +168,7 @@ final class VerbsQueue implements LinkQueue {
         return count;
     }
 
-    @Override
-    public void requestNotification() {
+    void requestNotification() {
         try {
             if (failure == null) {
                 queue.requestNotification();
@@ -140,18 +178,18 @@ final class VerbsQueue implements LinkQueue {
         }
     }
 
-    @Override
-    public void checkDevice() {
-        if (failure != null) {
-            failLinks(failure); // A link may have been created meanwhile.
-        } else if (nic.hasFailed()) {
+    void checkDevice() {
+        RuntimeException known = failure;
+        if (known != null) {
+            failLinks(known); // A link may have been created meanwhile.
+        } else if (context.hasFailed()) {
             failLinks(new IllegalStateException("The NIC has been reset or removed."));
         }
     }
 
     private void failLinks(RuntimeException cause) {
         failure = cause;
-        nic.markFailed();
+        context.markFailed();
         AtomicReferenceArray<@Nullable VerbsLink> all = links;
         for (int slot = 0; slot < all.length(); slot++) {
             VerbsLink link = all.get(slot);

@@ -38,6 +38,15 @@ public final class ControlPacket {
     /** A notice that the sender's handler has been running for a while, and that its messages wait for room. */
     public static final int STUCK = 4;
 
+    /** A notice that has the next seven bytes of the body of the following two kinds. */
+    public static final int BODY = 5;
+
+    /** A notice that ends the body of a {@link KeyNotice.Question}. */
+    public static final int QUESTION = 6;
+
+    /** A notice that ends the body of a {@link KeyNotice.Answer}. */
+    public static final int ANSWER = 7;
+
     private static final int KIND_SHIFT = 56;
 
     private ControlPacket() {}

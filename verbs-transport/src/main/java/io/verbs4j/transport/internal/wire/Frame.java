@@ -6,9 +6,11 @@ import static io.verbs4j.transport.internal.wire.Frames.require;
 import static io.verbs4j.transport.internal.wire.Frames.textOf;
 
 import io.verbs4j.RemoteRegion;
+import io.verbs4j.internal.ports.PortAddress;
 import java.net.ProtocolException;
 import java.util.HexFormat;
 import java.util.List;
+import java.util.stream.Stream;
 
 /** What the two sides say over TCP after their {@link Hello}s. The client numbers the rails, and never uses a number twice. */
 public sealed interface Frame {
@@ -20,13 +22,19 @@ public sealed interface Frame {
      */
     record LinkEnd(String link, RemoteRegion scratch) {}
 
-    /** The client wants to try a link to the server's port with this index. */
-    record RailOffer(int rail, int port, LinkEnd end) implements Frame {}
+    /**
+     * The client wants to try a link.
+     *
+     * @param port the index of the server's port
+     * @param route that of the server's end
+     * @param gbps the rate of the slower of the two ports
+     */
+    record RailOffer(int rail, int port, Route route, int gbps, LinkEnd end) implements Frame {}
 
     /** The server's end is connected. */
     record RailAnswer(int rail, LinkEnd end) implements Frame {}
 
-    /** The client has read the server's scratch bytes, so the link is a rail. */
+    /** The client has read the server's scratch bytes, so the link is the next rail in the order. The server repeats the frame. */
     record RailUp(int rail) implements Frame {}
 
     /** The sender's end of the link has stopped, or could not be created. */
@@ -34,6 +42,9 @@ public sealed interface Frame {
 
     /** The client has opened the connection. */
     record Open() implements Frame {}
+
+    /** The server's port with this index has gone down, has come up, or has other addresses. */
+    record PortChanged(int port, PortOffer offer) implements Frame {}
 
     /** It only keeps firewalls and proxies from dropping an idle connection. */
     record Ping() implements Frame {}
@@ -51,14 +62,25 @@ public sealed interface Frame {
     default List<byte[]> toItems() {
         HexFormat hex = HexFormat.of();
         return switch (this) {
-            case RailOffer(int rail, int port, LinkEnd(String link, RemoteRegion scratch)) ->
-                List.of(bytesOf(1), bytesOf(rail), bytesOf(port), hex.parseHex(link), scratch.toBytes());
+            case RailOffer offer ->
+                List.of(
+                        bytesOf(1),
+                        bytesOf(offer.rail),
+                        bytesOf(offer.port),
+                        bytesOf(offer.route.partition()),
+                        bytesOf(offer.route.gidIndex()),
+                        bytesOf(offer.gbps),
+                        hex.parseHex(offer.end.link),
+                        offer.end.scratch.toBytes());
             case RailAnswer(int rail, LinkEnd(String link, RemoteRegion scratch)) ->
                 List.of(bytesOf(2), bytesOf(rail), hex.parseHex(link), scratch.toBytes());
             case RailUp(int rail) -> List.of(bytesOf(3), bytesOf(rail));
             case RailDown(int rail, String why) -> List.of(bytesOf(4), bytesOf(rail), bytesOf(why));
             case Open _ -> List.of(bytesOf(5));
             case Ping _ -> List.of(bytesOf(6));
+            case PortChanged(int port, PortOffer offer) ->
+                Stream.concat(Stream.of(bytesOf(8), bytesOf(port)), offer.toItems().stream())
+                        .toList();
             case Goodbye last ->
                 List.of(
                         bytesOf(7),
@@ -72,13 +94,21 @@ public sealed interface Frame {
 
     static Frame of(List<byte[]> items) throws ProtocolException {
         try {
-            return switch ((int) numberOf(items.get(0), 1, 7)) {
-                case 1 -> new RailOffer(index(items.get(1)), index(items.get(2)), end(items.get(3), items.get(4)));
+            return switch ((int) numberOf(items.get(0), 1, 8)) {
+                case 1 ->
+                    new RailOffer(
+                            index(items.get(1)),
+                            index(items.get(2)),
+                            new Route((int) numberOf(items.get(3), 1, 0xffff), (int)
+                                    numberOf(items.get(4), Route.BY_LID, PortAddress.MAX_INDEX)),
+                            index(items.get(5)),
+                            end(items.get(6), items.get(7)));
                 case 2 -> new RailAnswer(index(items.get(1)), end(items.get(2), items.get(3)));
                 case 3 -> new RailUp(index(items.get(1)));
                 case 4 -> new RailDown(index(items.get(1)), textOf(items.get(2)));
                 case 5 -> new Open();
                 case 6 -> new Ping();
+                case 8 -> new PortChanged(index(items.get(1)), PortOffer.of(items.subList(2, items.size())));
                 default ->
                     new Goodbye(
                             numberOf(items.get(1), 0, 1) == 1,

@@ -1,6 +1,5 @@
 package io.verbs4j.transport.internal.wire;
 
-import io.verbs4j.RemoteRegion;
 import java.nio.ByteBuffer;
 import java.util.ArrayList;
 import java.util.List;
@@ -10,30 +9,28 @@ import org.jspecify.annotations.Nullable;
  * What a peer needs to reach a granted range.
  *
  * @param connection the number of the connection that it is for
- * @param id it counts the owner's grants on that connection from 1, so no two have the same; 0 for a message
+ * @param id it counts the owner's grants on that connection from 1, so no two have the same. Those for messages count
+ *     from -1 downwards
+ * @param rails the keys on the rails that worked when it was granted, and that reach all of it in one piece
  */
-public record GrantKeys(long connection, long id, long length, boolean readable, boolean writable, List<OnRail> rails) {
+public record GrantKeys(
+        long connection, long id, long length, boolean readable, boolean writable, List<RailKeys> rails) {
     /** The size of the requests that test and flush a rail. */
     public static final int FLUSH_BYTES = 8;
 
+    /** The most rails that a connection has at a time. */
+    public static final int MAX_RAILS = 32;
+
     private static final byte TAG = 'B';
     private static final int FIXED_BYTES = 28;
-    private static final int BYTES_PER_RAIL = 28;
 
     /** The most bytes that {@link #toBytes} gives. */
-    public static final int MAX_BYTES = FIXED_BYTES + Hello.MAX_PORTS * BYTES_PER_RAIL;
+    public static final int MAX_BYTES = FIXED_BYTES + MAX_RAILS * RailKeys.BYTES;
 
-    /**
-     * The keys on one rail.
-     *
-     * @param marker bytes in the same device's memory as the range. Reading them makes all earlier writes land
-     */
-    public record OnRail(int rail, RemoteRegion window, RemoteRegion marker) {}
-
-    /** Returns the keys on a rail, or null if the owner had lost it. */
-    public @Nullable OnRail on(int rail) {
+    /** Returns the keys that came with the grant for a rail, or null if they have to be asked for. */
+    public @Nullable RailKeys on(int rail) {
         for (int index = 0; index < rails.size(); index++) {
-            if (rails.get(index).rail == rail) {
+            if (rails.get(index).rail() == rail) {
                 return rails.get(index);
             }
         }
@@ -41,7 +38,7 @@ public record GrantKeys(long connection, long id, long length, boolean readable,
     }
 
     public byte[] toBytes() {
-        ByteBuffer bytes = ByteBuffer.allocate(FIXED_BYTES + rails.size() * BYTES_PER_RAIL)
+        ByteBuffer bytes = ByteBuffer.allocate(FIXED_BYTES + rails.size() * RailKeys.BYTES)
                 .put(TAG)
                 .put((byte) Hello.VERSION)
                 .putLong(connection)
@@ -49,10 +46,7 @@ public record GrantKeys(long connection, long id, long length, boolean readable,
                 .putLong(length)
                 .put((byte) ((readable ? 1 : 0) | (writable ? 2 : 0)))
                 .put((byte) rails.size());
-        for (OnRail keys : rails) {
-            bytes.putInt(keys.rail).putLong(keys.window.address()).putInt(keys.window.key());
-            bytes.putLong(keys.marker.address()).putInt(keys.marker.key());
-        }
+        rails.forEach(keys -> keys.writeTo(bytes));
         return bytes.array();
     }
 
@@ -65,13 +59,10 @@ public record GrantKeys(long connection, long id, long length, boolean readable,
         long length = fields.getLong();
         int rights = fields.get();
         int count = fields.get();
-        require(length > 0 && count > 0 && count <= Hello.MAX_PORTS && fields.remaining() >= count * BYTES_PER_RAIL);
-        List<OnRail> rails = new ArrayList<>(count);
+        require(length > 0 && count >= 0 && count <= MAX_RAILS && fields.remaining() >= count * RailKeys.BYTES);
+        List<RailKeys> rails = new ArrayList<>(count);
         while (rails.size() < count) {
-            rails.add(new OnRail(
-                    fields.getInt(),
-                    new RemoteRegion(fields.getLong(), length, fields.getInt()),
-                    new RemoteRegion(fields.getLong(), FLUSH_BYTES, fields.getInt())));
+            rails.add(RailKeys.read(fields, 0, length));
         }
         bytes.position(bytes.position() + fields.position());
         return new GrantKeys(connection, id, length, (rights & 1) != 0, (rights & 2) != 0, rails);

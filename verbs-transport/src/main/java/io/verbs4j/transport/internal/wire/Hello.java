@@ -31,14 +31,6 @@ public record Hello(long id, long timeoutMillis, int maxMessageSize, List<PortOf
 
     private static final String MARK = "verbs4j-transport";
     private static final int FIELDS = 6;
-    private static final int FIELDS_PER_PORT = 3;
-
-    /**
-     * A port that the sender offers as a rail.
-     *
-     * @param address its IP address as 32 hexadecimal digits, or nothing
-     */
-    public record PortOffer(String name, String network, String address) {}
 
     /** The peer speaks another version. The text is true on both sides, so it is also sent to the peer. */
     public static final class OtherVersionException extends ConnectException {
@@ -59,7 +51,7 @@ public record Hello(long id, long timeoutMillis, int maxMessageSize, List<PortOf
                 bytesOf(timeoutMillis),
                 bytesOf(maxMessageSize),
                 bytesOf(ports.size())));
-        ports.forEach(port -> frame.addAll(List.of(bytesOf(port.name), bytesOf(port.network), bytesOf(port.address))));
+        ports.forEach(port -> frame.addAll(port.toItems()));
         frame.add(bytesOf(window));
         return frame;
     }
@@ -81,11 +73,11 @@ public record Hello(long id, long timeoutMillis, int maxMessageSize, List<PortOf
             throw new OtherVersionException(version);
         }
         require(frame.size() > FIELDS);
-        int windowAt = FIELDS + (int) numberOf(frame.get(5), 1, MAX_PORTS) * FIELDS_PER_PORT;
+        int windowAt = FIELDS + (int) numberOf(frame.get(5), 1, MAX_PORTS) * PortOffer.ITEMS;
         require(frame.size() > windowAt);
         List<PortOffer> ports = new ArrayList<>();
-        for (int at = FIELDS; at < windowAt; at += FIELDS_PER_PORT) {
-            ports.add(new PortOffer(textOf(frame.get(at)), textOf(frame.get(at + 1)), textOf(frame.get(at + 2))));
+        for (int at = FIELDS; at < windowAt; at += PortOffer.ITEMS) {
+            ports.add(PortOffer.of(frame.subList(at, windowAt)));
         }
         int window = (int) numberOf(frame.get(windowAt), Credits.MIN_WINDOW, Credits.MAX_WINDOW);
         require(Integer.bitCount(window) == 1);

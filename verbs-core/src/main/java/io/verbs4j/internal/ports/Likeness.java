@@ -1,6 +1,5 @@
-package io.verbs4j.perf.compare;
+package io.verbs4j.internal.ports;
 
-import io.verbs4j.perf.host.PortInfo;
 import java.util.List;
 
 /** Scores how likely two ports of different hosts are to have the same job. */
@@ -18,41 +17,32 @@ public final class Likeness {
      * When a card drops off the bus, the kernel renames those after it, so PCI addresses usually say more than names. But
      * if one list of names is the other with a gap in it, the names are fixed, and it may be the addresses that moved.
      */
-    public Likeness(List<PortInfo> some, List<PortInfo> others) {
+    public Likeness(List<PortTraits> some, List<PortTraits> others) {
         List<String> fewer = names(some.size() < others.size() ? some : others);
         List<String> more = names(some.size() < others.size() ? others : some);
         namesAreSurer =
                 more.containsAll(fewer) && !more.subList(0, fewer.size()).equals(fewer);
     }
 
-    private static List<String> names(List<PortInfo> ports) {
-        return ports.stream().map(PortInfo::name).toList();
+    private static List<String> names(List<PortTraits> ports) {
+        return ports.stream().map(PortTraits::name).toList();
     }
 
     /** Returns 0 if the two have nothing in common, and never more than 200. */
-    public int score(PortInfo one, PortInfo other) {
+    public int score(PortTraits one, PortTraits other) {
         int identity = (one.device().equals(other.device()) ? (namesAreSurer ? SURER_IDENTITY : ALIKE) : 0)
                 + (samePlace(one, other) ? (namesAreSurer ? ALIKE : SURER_IDENTITY) : 0);
         identity = one.port() == other.port() ? identity : 0;
         if (!one.linkLayer().equals(other.linkLayer())) {
             return 0;
         }
-        if (!one.isUsable() || !other.isUsable()) {
+        if (!one.usable() || !other.usable()) {
             return identity;
         }
-        return identity + (one.rate() == other.rate() ? SAME_RATE : 0) + (sameModel(one, other) ? SAME_MODEL : 0);
+        return identity + (one.gbps() == other.gbps() ? SAME_RATE : 0) + (one.hasModelOf(other) ? SAME_MODEL : 0);
     }
 
-    private static boolean samePlace(PortInfo one, PortInfo other) {
-        return one.pcie() != null
-                && other.pcie() != null
-                && one.pcie().address().equals(other.pcie().address());
-    }
-
-    /** A file of the first release names no model, and then any will do. */
-    static boolean sameModel(PortInfo one, PortInfo other) {
-        return one.model().equals(other.model())
-                || one.model().isEmpty()
-                || other.model().isEmpty();
+    private static boolean samePlace(PortTraits one, PortTraits other) {
+        return !one.pciAddress().isEmpty() && one.pciAddress().equals(other.pciAddress());
     }
 }

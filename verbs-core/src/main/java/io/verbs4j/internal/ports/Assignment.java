@@ -1,4 +1,4 @@
-package io.verbs4j.perf.support;
+package io.verbs4j.internal.ports;
 
 import java.util.Arrays;
 import java.util.function.IntBinaryOperator;

@@ -1,4 +1,4 @@
-package io.verbs4j.perf.support;
+package io.verbs4j.internal.ports;
 
 import static org.assertj.core.api.Assertions.assertThat;
 

@@ -5,21 +5,19 @@ import io.verbs4j.transport.internal.wire.Frame;
 import io.verbs4j.transport.internal.wire.Frames;
 import io.verbs4j.transport.internal.wire.Hello;
 import java.io.IOException;
-import java.util.Comparator;
 import java.util.List;
 
-/** The server follows the client's offers, with one link at a time on each of its ports. */
-final class ServerHandshake implements Handshake {
-    private static final int MAX_OFFERS = Hello.MAX_PORTS * Hello.MAX_PORTS;
-
+/** The server follows the client's offers, and tells it of changes to its own ports. */
+final class ServerRole implements Role {
     private final Agent agent;
     private final ControlChannel control;
     private final Rails rails;
     private final Rail.Observer observer;
-    private int offers;
+    private boolean greeted;
+    private boolean hadRail;
     private boolean opened;
 
-    ServerHandshake(Agent agent, ControlChannel control, Rails rails, Rail.Observer observer) {
+    ServerRole(Agent agent, ControlChannel control, Rails rails, Rail.Observer observer) {
         this.agent = agent;
         this.control = control;
         this.rails = rails;
@@ -37,12 +35,20 @@ final class ServerHandshake implements Handshake {
 
     @Override
     public void onGreeted(Hello client) {
-        control.send(agent.host.hello(client.id()).toFrame());
+        greeted = true;
+        control.send(agent.engine.hello(client.id()).toFrame());
     }
 
     @Override
     public void refuse(String reason) {
         control.send(Hello.refusal(reason));
+    }
+
+    @Override
+    public void onPortChanged(EnginePort port) {
+        if (greeted) {
+            control.send(new Frame.PortChanged(port.index, port.offer).toItems());
+        }
     }
 
     @Override
@@ -52,12 +58,15 @@ final class ServerHandshake implements Handshake {
             case Frame.RailUp(int id) -> {
                 Rail rail = rails.withId(id);
                 if (rail != null && !rail.isLost()) {
-                    Frames.require(rail.isConnected());
+                    Frames.require(rail.isConnected() && !rail.isListed() && rails.canList());
+                    rails.list(rail);
                     rails.confirm(rail);
+                    hadRail = true;
+                    control.send(frame.toItems());
                 }
             }
             case Frame.Open _ -> {
-                Frames.require(offers > 0 && !rails.anyIs(Rail.State.CANDIDATE));
+                Frames.require(hadRail);
                 opened = true;
             }
             default -> Frames.require(false);
@@ -66,18 +75,24 @@ final class ServerHandshake implements Handshake {
 
     private void follow(Frame.RailOffer offer) throws IOException {
         List<EnginePort> ports = agent.engine.ports;
-        Frames.require(++offers <= MAX_OFFERS && offer.port() < ports.size() && rails.withId(offer.rail()) == null);
-        EnginePort port = ports.get(offer.port());
-        Frames.require(rails.all.stream().noneMatch(rail -> rail.port.equals(port)));
-        Rail rail = new Rail(agent, observer, offer.rail(), port);
+        Frames.require(rails.all.size() < Rails.MAX_LINKS
+                && offer.port() < ports.size()
+                && rails.withId(offer.rail()) == null);
+        Rail rail = new Rail(agent, observer, offer.rail(), ports.get(offer.port()), offer.gbps());
         rails.all.add(rail);
-        rails.all.sort(Comparator.comparingInt(each -> each.id));
-        rail.create(() ->
-                rail.connect(offer.end(), () -> control.send(new Frame.RailAnswer(rail.id, rail.end()).toItems())));
+        rail.create(
+                offer.route(),
+                () -> rail.connect(
+                        offer.end(), () -> control.send(new Frame.RailAnswer(rail.id, rail.end()).toItems())));
     }
 
     @Override
     public boolean advance() {
         return opened;
+    }
+
+    @Override
+    public long tick() {
+        return Long.MAX_VALUE;
     }
 }

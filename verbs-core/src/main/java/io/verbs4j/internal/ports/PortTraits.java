@@ -1,0 +1,37 @@
+package io.verbs4j.internal.ports;
+
+import java.util.List;
+
+/**
+ * What decides which port of another host a port belongs with. A text that is unknown is empty.
+ *
+ * @param linkLayer only ports with the same can reach each other
+ * @param usable whether it is active, and has an address that a peer could reach
+ * @param gbps its rate, which for a bond is the sum of its working members'
+ * @param addresses the GIDs that it may use; none if it is addressed by its LID
+ * @param partitions its partition keys, in the order of its table
+ */
+public record PortTraits(
+        String device,
+        int port,
+        String linkLayer,
+        boolean usable,
+        double gbps,
+        String model,
+        String pciAddress,
+        List<PortAddress> addresses,
+        List<Integer> partitions) {
+    public String name() {
+        return device + " port " + port;
+    }
+
+    /** Returns whether both have the same kind of chip. If one of them does not say, any will do. */
+    public boolean hasModelOf(PortTraits other) {
+        return model.equals(other.model) || model.isEmpty() || other.model.isEmpty();
+    }
+
+    /** Returns the same port while it carries nothing. */
+    public PortTraits asUnusable() {
+        return new PortTraits(device, port, linkLayer, false, gbps, model, pciAddress, addresses, partitions);
+    }
+}

@@ -1,0 +1,198 @@
+package io.verbs4j.transport.internal.engine;
+
+import io.verbs4j.transport.internal.nic.Nic;
+import java.util.ArrayDeque;
+import java.util.ArrayList;
+import java.util.LinkedHashSet;
+import java.util.List;
+import java.util.Objects;
+import java.util.Set;
+
+/** The exposures of one rail. It opens and closes them in their order, as the send queue and the device allow. */
+final class Exposures {
+    /** So many aliases at a time are with the threads for slow work, which other connections need too. */
+    private static final int MAX_JOBS = 2;
+
+    final Rail rail;
+
+    private final Agent agent;
+    private final Runnable onWindows;
+    private final Set<Exposure> live = new LinkedHashSet<>(0);
+    private final ArrayDeque<Exposure> toBind = new ArrayDeque<>(1);
+    private final ArrayDeque<Exposure> toInvalidate = new ArrayDeque<>(1);
+    private final ArrayDeque<Exposure> toRegister = new ArrayDeque<>(1);
+    private final ArrayDeque<Exposure> toDeregister = new ArrayDeque<>(1);
+
+    /** The aliases that the device has refused since the last tick. */
+    private final List<Exposure> refused = new ArrayList<>(0);
+
+    private int jobs;
+
+    Exposures(Agent agent, Rail rail) {
+        this.agent = agent;
+        this.rail = rail;
+        onWindows = agent::touch;
+    }
+
+    Exposure open(Binding binding, long start, long length) {
+        Exposure exposure = new Exposure(binding, this, start, length);
+        live.add(exposure);
+        binding.exposures.add(exposure);
+        (exposure.usesWindow() ? toBind : toRegister).add(exposure);
+        agent.touch();
+        return exposure;
+    }
+
+    void close(Exposure exposure) {
+        (exposure.usesWindow() ? toInvalidate : toDeregister).add(exposure);
+        agent.touch();
+    }
+
+    void forget(Exposure exposure) {
+        live.remove(exposure);
+    }
+
+    /** The rail works. Returns whether a window waits for it to run empty, so that nothing else may be posted. */
+    boolean post() {
+        while (jobs < MAX_JOBS && (!toDeregister.isEmpty() || hasWaiting(toRegister))) {
+            if (toDeregister.isEmpty()) {
+                register(toRegister.remove());
+            } else {
+                deregister(toDeregister.remove());
+            }
+        }
+        while (!toInvalidate.isEmpty() || (hasWaiting(toBind) && rail.port.windows.hasSpare(onWindows))) {
+            if (rail.sends.size() >= (rail.limits.bindsAlone() ? 1 : SendQueue.FOR_WINDOWS)) {
+                return rail.limits.bindsAlone();
+            }
+            if (toInvalidate.isEmpty()) {
+                bind(toBind.remove());
+            } else {
+                Exposure exposure = toInvalidate.remove();
+                rail.sends.add(exposure, 0, 0, 0, true);
+                rail.link().invalidate((Nic.Window) Objects.requireNonNull(exposure.key));
+            }
+        }
+        return false;
+    }
+
+    /** One that has ended meanwhile leaves the line when it gets to the front. */
+    private static boolean hasWaiting(ArrayDeque<Exposure> line) {
+        while (!line.isEmpty() && line.element().state == Exposure.State.ENDED) {
+            line.remove();
+        }
+        return !line.isEmpty();
+    }
+
+    private void bind(Exposure exposure) {
+        Binding binding = exposure.binding;
+        Nic.Window window = rail.port.windows.take();
+        exposure.state = Exposure.State.OPENING;
+        rail.sends.add(exposure, 0, 0, 0, true);
+        exposure.setKey(
+                window,
+                rail.link()
+                        .bind(
+                                window,
+                                binding.memory(),
+                                binding.offset + exposure.start,
+                                exposure.length,
+                                binding.access));
+    }
+
+    private void register(Exposure exposure) {
+        Binding binding = exposure.binding;
+        exposure.state = Exposure.State.OPENING;
+        countJob(exposure, true);
+        agent.offload(
+                () -> rail.port.nic.createAlias(
+                        binding.memory(), binding.offset + exposure.start, exposure.length, binding.access),
+                alias -> {
+                    countJob(exposure, false);
+                    exposure.setKey(alias, alias.remote());
+                    if (rail.isLost()) {
+                        deregister(exposure);
+                    } else {
+                        exposure.onOpened();
+                    }
+                },
+                refusal -> {
+                    countJob(exposure, false);
+                    if (exposure.onRefused() && !giveUp(exposure, refusal)) {
+                        refused.add(exposure);
+                    }
+                });
+    }
+
+    private void deregister(Exposure exposure) {
+        Nic.Key alias = Objects.requireNonNull(exposure.key);
+        exposure.key = null;
+        countJob(exposure, true);
+        agent.offload(
+                () -> {
+                    alias.close();
+                    return alias;
+                },
+                _ -> {
+                    countJob(exposure, false);
+                    exposure.end();
+                },
+                thrown -> {
+                    // The peer may still have access, so its connection must end before the memory is used again.
+                    countJob(exposure, false);
+                    if (rail.state() == Rail.State.RETIRED) {
+                        exposure.end();
+                    }
+                    agent.fail(thrown);
+                });
+    }
+
+    private void countJob(Exposure exposure, boolean starts) {
+        exposure.hasJob = starts;
+        jobs += starts ? 1 : -1;
+    }
+
+    /** A device that has been reset refuses too, so a binding does without this rail only after that has had time to show. */
+    private boolean giveUp(Exposure exposure, Throwable refusal) {
+        if (exposure.isAskedFor || !agent.clock.hasPassed(exposure.binding.startedAt, Clock.SECOND)) {
+            return false;
+        }
+        exposure.binding.refusal = refusal;
+        exposure.end();
+        return true;
+    }
+
+    /** The rail works. */
+    void tick() {
+        if (!refused.isEmpty()) {
+            toRegister.addAll(refused);
+            refused.clear();
+            agent.touch();
+        }
+        Throwable refusal = rail.port.windows.refusal();
+        if (refusal != null && hasWaiting(toBind) && !rail.port.windows.hasSpare(onWindows)) {
+            toBind.removeIf(exposure -> exposure.state == Exposure.State.ENDED || giveUp(exposure, refusal));
+        }
+    }
+
+    boolean isQuiet() {
+        return toBind.isEmpty() && toInvalidate.isEmpty() && refused.isEmpty();
+    }
+
+    /** Returns what has to be closed with the link. */
+    List<Nic.Key> keys() {
+        return live.stream()
+                .map(exposure -> exposure.key)
+                .filter(Objects::nonNull)
+                .toList();
+    }
+
+    /** The rail has been retired. One that has a job ends when that does. */
+    void endAll() {
+        for (Exposure exposure : List.copyOf(live)) {
+            if (!exposure.hasJob && exposure.state != Exposure.State.ENDED) {
+                exposure.end();
+            }
+        }
+    }
+}

@@ -1,0 +1,72 @@
+package io.verbs4j.transport.internal.engine;
+
+import io.verbs4j.transport.internal.wire.RailKeys;
+
+/**
+ * Chooses the rail for a transfer's next chunk. It takes the rails whose NICs are nearest to the two memories, and slow ones only if
+ * no fast one reaches both. Among those it takes the one with the fewest bytes outstanding, so that a faster rail gets more chunks.
+ */
+final class RailChoice {
+    enum Outcome {
+        POSTED,
+        /** The rails that it should take have no room. */
+        FULL,
+        /** The peer has been asked for keys. */
+        NO_KEYS,
+        /** No rail that works reaches both memories. */
+        OUT_OF_REACH
+    }
+
+    private final Rails rails;
+    private final PeerKeys peerKeys;
+
+    RailChoice(Rails rails, PeerKeys peerKeys) {
+        this.rails = rails;
+        this.peerKeys = peerKeys;
+    }
+
+    Outcome postNext(Transfer transfer) {
+        Outcome outcome = postNext(transfer, false);
+        return outcome == Outcome.OUT_OF_REACH ? postNext(transfer, true) : outcome;
+    }
+
+    private Outcome postNext(Transfer transfer, boolean slow) {
+        Transfer.Part part = transfer.nextPart();
+        long offset = part.remoteOffset + transfer.nextOffset();
+        int least = RailKeys.OUT_OF_REACH;
+        boolean asking = false;
+        Rail emptiest = null;
+        RailKeys chosen = null;
+        for (int index = 0; index < rails.all.size(); index++) {
+            Rail rail = rails.all.get(index);
+            int here = rail.works() && rail.isSlow == slow
+                    ? part.memory().distanceTo(rail.port.nic)
+                    : RailKeys.OUT_OF_REACH;
+            if (here == RailKeys.OUT_OF_REACH) {
+                continue;
+            }
+            RailKeys keys = peerKeys.find(part.keys(), rail, offset);
+            asking |= keys == null;
+            int distance = keys == null ? RailKeys.OUT_OF_REACH : here + keys.distance();
+            if (distance < least) {
+                least = distance;
+                emptiest = null;
+            }
+            if (distance == least
+                    && distance < RailKeys.OUT_OF_REACH
+                    && rail.chunks().hasRoom()
+                    && (emptiest == null || rail.sends.bytes() < emptiest.sends.bytes())) {
+                emptiest = rail;
+                chosen = keys;
+            }
+        }
+        if (emptiest != null && chosen != null) {
+            transfer.postNext(emptiest, chosen);
+            return Outcome.POSTED;
+        }
+        if (least < RailKeys.OUT_OF_REACH) {
+            return Outcome.FULL;
+        }
+        return asking ? Outcome.NO_KEYS : Outcome.OUT_OF_REACH;
+    }
+}

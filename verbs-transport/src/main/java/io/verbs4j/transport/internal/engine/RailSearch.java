@@ -1,0 +1,205 @@
+package io.verbs4j.transport.internal.engine;
+
+import io.verbs4j.internal.ports.Partitions;
+import io.verbs4j.internal.ports.PortAddress;
+import io.verbs4j.internal.ports.PortPairing;
+import io.verbs4j.internal.ports.PortTraits;
+import io.verbs4j.transport.internal.wire.Frame;
+import io.verbs4j.transport.internal.wire.Frames;
+import io.verbs4j.transport.internal.wire.PortOffer;
+import io.verbs4j.transport.internal.wire.Route;
+import java.net.InetAddress;
+import java.net.ProtocolException;
+import java.util.ArrayList;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.OptionalInt;
+import java.util.Set;
+import java.util.function.Predicate;
+import java.util.stream.Collectors;
+import org.jspecify.annotations.Nullable;
+
+/** What a client knows of the paths between its ports and the server's: which pairs could work, how, and which are due. */
+final class RailSearch {
+    private static final int MAX_WAYS = 4;
+
+    /** How the two ends of a link send. */
+    record Way(int index, Route client, Route server) {}
+
+    private final Agent agent;
+    private final List<PortOffer> server;
+    private final KnownPaths.Peer peer;
+    private final Map<PortPairing.Pair, PairHistory> histories = new LinkedHashMap<>(2);
+
+    RailSearch(Agent agent, InetAddress address, List<PortOffer> server) {
+        this.agent = agent;
+        this.server = new ArrayList<>(server);
+        peer = new KnownPaths.Peer(
+                address, server.stream().map(port -> port.traits().name()).toList());
+        agent.host.knownPaths.of(peer, agent.clock.time()).forEach((pair, worked) -> {
+            historyOf(pair).reached = worked;
+            if (!worked) {
+                historyOf(pair).doubt(agent.clock.time());
+            }
+        });
+    }
+
+    private PairHistory historyOf(PortPairing.Pair pair) {
+        return histories.computeIfAbsent(pair, _ -> new PairHistory());
+    }
+
+    private PortOffer ours(PortPairing.Pair pair) {
+        return agent.engine.ports.get(pair.client()).offer;
+    }
+
+    private PortPairing pairing() {
+        return new PortPairing(traitsOf(agent.engine.offers()), traitsOf(server));
+    }
+
+    private static List<PortTraits> traitsOf(List<PortOffer> ports) {
+        return ports.stream().map(PortOffer::traits).toList();
+    }
+
+    /** Returns the pairs that belong together, going by what has worked and by likeness. No port is in two. */
+    List<PortPairing.Pair> likely() {
+        Set<PortPairing.Pair> reached = histories.keySet().stream()
+                .filter(pair -> historyOf(pair).reached)
+                .collect(Collectors.toSet());
+        return pairing().best(reached).stream().filter(this::hasWay).toList();
+    }
+
+    /** Returns all pairs that could work, the likeliest first. */
+    List<PortPairing.Pair> possible(Predicate<PortPairing.Pair> wanted) {
+        return pairing().all().stream().filter(wanted).filter(this::hasWay).toList();
+    }
+
+    private boolean hasWay(PortPairing.Pair pair) {
+        return !waysOf(pair).isEmpty();
+    }
+
+    private List<Way> waysOf(PortPairing.Pair pair) {
+        PortTraits one = ours(pair).traits();
+        PortTraits other = server.get(pair.server()).traits();
+        OptionalInt common = Partitions.common(one.partitions(), other.partitions());
+        if (common.isEmpty()) {
+            return List.of();
+        }
+        int partition = common.getAsInt();
+        if (one.addresses().isEmpty() || other.addresses().isEmpty()) {
+            // On InfiniBand, a side that has no GID of its own choice takes the port's first if the other side wants
+            // one.
+            boolean byLid = one.addresses().isEmpty() && other.addresses().isEmpty();
+            return List.of(
+                    new Way(0, new Route(partition, gidOf(one, byLid)), new Route(partition, gidOf(other, byLid))));
+        }
+        List<Way> ways = new ArrayList<>();
+        PortPairing.addresses(one.addresses(), other.addresses()).stream()
+                .limit(MAX_WAYS)
+                .forEach(both -> ways.add(new Way(
+                        ways.size(),
+                        new Route(partition, both.client().index()),
+                        new Route(partition, both.server().index()))));
+        return ways;
+    }
+
+    private static int gidOf(PortTraits port, boolean byLid) {
+        return port.addresses().stream()
+                .mapToInt(PortAddress::index)
+                .findFirst()
+                .orElse(byLid ? Route.BY_LID : 0);
+    }
+
+    /** Returns null if the ports have changed so that there is none. */
+    @Nullable
+    Way nextWay(PortPairing.Pair pair) {
+        List<Way> ways = waysOf(pair);
+        return ways.isEmpty() ? null : ways.get(historyOf(pair).nextWay(ways.size()));
+    }
+
+    long dueAt(PortPairing.Pair pair, boolean hasRail) {
+        PairHistory history = histories.get(pair);
+        return history == null ? 0 : history.dueAt(waysOf(pair).size(), hasRail);
+    }
+
+    int lanesOf(PortPairing.Pair pair) {
+        return Math.max(ours(pair).lanes(), server.get(pair.server()).lanes());
+    }
+
+    int gbpsOf(PortPairing.Pair pair) {
+        return (int) Math.min(
+                ours(pair).traits().gbps(), server.get(pair.server()).traits().gbps());
+    }
+
+    void onWorking(PortPairing.Pair pair, Way way) {
+        historyOf(pair).onWorking(way.index);
+        agent.host.knownPaths.remember(peer, pair, true, agent.clock.time());
+    }
+
+    void onFailed(PortPairing.Pair pair, String cause) {
+        historyOf(pair).onFailed(cause, agent.clock.time());
+        if (!historyOf(pair).reached) {
+            agent.host.knownPaths.remember(peer, pair, false, agent.clock.time());
+        }
+    }
+
+    void onLost(PortPairing.Pair pair, long workedSince) {
+        historyOf(pair).onLost(workedSince, agent.clock.time());
+    }
+
+    /** Stops believing what other connections have found. */
+    void dropDoubts() {
+        histories.values().forEach(history -> history.doubted = false);
+    }
+
+    void onOwnPortChanged(int index) {
+        forgive(pair -> pair.client() == index);
+    }
+
+    void onServerPortChanged(Frame.PortChanged change) throws ProtocolException {
+        Frames.require(change.port() < server.size());
+        server.set(change.port(), change.offer());
+        forgive(pair -> pair.server() == change.port());
+    }
+
+    private void forgive(Predicate<PortPairing.Pair> concerned) {
+        histories.keySet().stream()
+                .filter(concerned)
+                .forEach(pair -> historyOf(pair).forgive());
+    }
+
+    /** Returns whether every pair that could work has failed in every way. */
+    boolean isExhausted() {
+        return possible(_ -> true).stream()
+                .allMatch(pair -> historyOf(pair).hasFailedIn(waysOf(pair).size()));
+    }
+
+    /** Returns the end of a sentence that says why there is no rail. */
+    String whyNoRail() {
+        List<PortPairing.Pair> tried = possible(_ -> true);
+        if (!tried.isEmpty()) {
+            return "no RDMA port reaches it. " + historyOf(tried.getFirst()).failure
+                    + " 'verbs4j verify' tests each pair of ports";
+        }
+        List<PortPairing.Pair> alike = pairing().all();
+        if (alike.isEmpty()) {
+            return "this side has " + describe(agent.engine.offers()) + " and the peer has " + describe(server);
+        }
+        PortTraits one = ours(alike.getFirst()).traits();
+        PortTraits other = server.get(alike.getFirst().server()).traits();
+        return Partitions.common(one.partitions(), other.partitions()).isPresent()
+                ? one.name() + " and the peer's " + other.name() + " have no GIDs of the same RoCE and IP versions."
+                        + " Give both such addresses, or correct gidIndex"
+                : "no partition lets the two talk. " + one.name() + " has the keys "
+                        + Partitions.describe(one.partitions())
+                        + " and the peer's " + other.name() + " has " + Partitions.describe(other.partitions())
+                        + ". Both must be in one partition, and one of them as a full member, whose key has the bit 0x8000";
+    }
+
+    private static List<String> describe(List<PortOffer> ports) {
+        return traitsOf(ports).stream()
+                .map(port -> port.usable() ? port.linkLayer() : port.name() + ", which is down")
+                .distinct()
+                .toList();
+    }
+}
