@@ -4,7 +4,7 @@
 #include <netinet/in.h>
 #include <rdma/rdma_user_cm.h>
 
-enum { MAX_CHANNELS = 4096, MAX_IDS = 16384, MAX_EVENTS = 4 * MAX_IDS, NO_PORT = -1, UDP_QUEUE_KEY = 0x01234567, ROCE_V2_GID = 3 };
+enum { MAX_CHANNELS = 4096, MAX_IDS = 16384, MAX_EVENTS = 4 * MAX_IDS, NO_PORT = -1, UDP_QUEUE_KEY = 0x01234567 };
 
 /* These are the numbers of enum rdma_cm_event_type, whose header clashes with the kernel's. */
 enum cm_event_type {

@@ -128,7 +128,7 @@ int cm_listen(struct cm_id *id, uint32_t backlog)
 static int first_active_port(void)
 {
     for (int i = 0; i < host.count; i++)
-        if (host.devices[i].state == IBV_PORT_ACTIVE) return port_of_device[i];
+        if (link_state(port_of(&host.devices[i])) == IBV_PORT_ACTIVE) return port_of_device[i];
     return port_of_device[0];
 }
 

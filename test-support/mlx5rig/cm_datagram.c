@@ -15,7 +15,7 @@ int cm_join(struct cm_id *id, const struct rdma_ucm_join_mcast *in)
     struct ib_uverbs_ah_attr route = {.is_global = 1, .port_num = 1, .grh.hop_limit = 1};
     cm_address_gid(group, route.grh.dgid);
     if (ports[id->port].device.roce) {
-        route.grh.sgid_index = ROCE_V2_GID;
+        route.grh.sgid_index = host_gid_count(&ports[id->port].device) - 1;
     } else {
         memcpy(route.grh.dgid, (uint8_t[12]){0xff, 0x12, 0x40, 0x1b, 0xff, 0xff}, 12);
         route.grh.dgid[12] &= 0x0f;

@@ -71,7 +71,7 @@ struct ib_uverbs_ah_attr cm_route(const struct cm_id *id)
     struct ib_uverbs_ah_attr route = {.dlid = lid_of(id->far_port), .static_rate = p->rate, .port_num = 1};
     if (!(route.is_global = ports[id->port].device.roce)) return route;
     route.grh = (struct ib_uverbs_global_route){
-        .flow_label = p->flow_label, .sgid_index = ROCE_V2_GID, .hop_limit = p->hop_limit, .traffic_class = p->traffic_class};
+        .flow_label = p->flow_label, .sgid_index = host_gid_count(&ports[id->port].device) - 1, .hop_limit = p->hop_limit, .traffic_class = p->traffic_class};
     gid_of(id, true, route.grh.dgid);
     return route;
 }

@@ -37,7 +37,7 @@ static enum form put_header(uint8_t header[GRH_BYTES], const struct message *m, 
     uint32_t length = BTH_BYTES + DETH_BYTES + (m->opcode == MLX5_OPCODE_SEND ? 0 : 4) + (m->length + 3) / 4 * 4 + ICRC_BYTES;
     struct in6_addr source;
     host_gid(d, gid_index, source.s6_addr);
-    if (!d->roce || gid_index % 2 == 0) return put_grh(header, av, source.s6_addr, length, NEXT_IS_BTH), PLAIN_GRH;
+    if (!host_gid_is_v2(d, gid_index)) return put_grh(header, av, source.s6_addr, length, NEXT_IS_BTH), PLAIN_GRH;
     if (IN6_IS_ADDR_V4MAPPED(&source)) return put_ipv4(header, av, source.s6_addr, UDP_BYTES + length), IPV4;
     return put_grh(header, av, source.s6_addr, UDP_BYTES + length, IPPROTO_UDP), IPV6;
 }
@@ -77,8 +77,8 @@ int datagram_attach(struct command *c, bool attach)
 {
     const struct ib_uverbs_attach_mcast *in = c->in;
     struct object *o = table_find(QP, in->qp_handle, c->context);
-    bool is_group = in->gid[0] == 0xff || (in->gid[11] == 0xff && in->gid[12] >> 4 == 0xe);
-    if (!o || o->qp.type != IBV_QPT_UD || !is_group || (!c->device->roce && (in->mlid < 0xc000 || in->mlid == 0xffff))) return EINVAL;
+    if (!card_of(c->device)->multicast) return EOPNOTSUPP;
+    if (!o || o->qp.type != IBV_QPT_UD || !port_is_multicast(in->gid) || (!c->device->roce && (in->mlid < 0xc000 || in->mlid == 0xffff))) return EINVAL;
     int at = find_group(&o->qp, in->gid);
     if (attach && at < 0 && o->qp.group_count == MAX_GROUPS) return ENOMEM;
     if (attach && at < 0) memcpy(o->qp.groups[o->qp.group_count++], in->gid, 16);

@@ -13,19 +13,26 @@ static inline uint64_t now(void)
     return t.tv_sec * 1000000000ull + t.tv_nsec;
 }
 
+/* Takes a queue pair to RTS. The attributes name its peer and its timers. Returns 0 or an errno. */
+static inline int make_ready(struct ibv_qp *qp, struct ibv_qp_attr a)
+{
+    const int masks[] = {IBV_QP_PORT | IBV_QP_PKEY_INDEX | IBV_QP_ACCESS_FLAGS,
+                         IBV_QP_AV | IBV_QP_PATH_MTU | IBV_QP_DEST_QPN | IBV_QP_RQ_PSN | IBV_QP_MAX_DEST_RD_ATOMIC | IBV_QP_MIN_RNR_TIMER,
+                         IBV_QP_SQ_PSN | IBV_QP_TIMEOUT | IBV_QP_RETRY_CNT | IBV_QP_RNR_RETRY | IBV_QP_MAX_QP_RD_ATOMIC};
+    int error = 0;
+    a.port_num = 1, a.qp_access_flags = ACCESS, a.path_mtu = IBV_MTU_4096, a.max_rd_atomic = a.max_dest_rd_atomic = 16;
+    for (a.qp_state = IBV_QPS_INIT; !error && a.qp_state <= IBV_QPS_RTS; a.qp_state++)
+        error = ibv_modify_qp(qp, &a, IBV_QP_STATE | masks[a.qp_state - IBV_QPS_INIT]);
+    return error;
+}
+
 static inline struct ibv_qp *open_loopback(struct ibv_pd *pd, struct ibv_cq *cq)
 {
     struct ibv_port_attr port;
     struct ibv_qp *qp = ibv_create_qp(pd, &(struct ibv_qp_init_attr){
         .send_cq = cq, .recv_cq = cq, .cap = {DEPTH, 1, 1, 1}, .qp_type = IBV_QPT_RC});
     NEED(qp && !ibv_query_port(pd->context, 1, &port));
-    struct ibv_qp_attr a = {.port_num = 1, .qp_access_flags = ACCESS, .path_mtu = IBV_MTU_4096, .dest_qp_num = qp->qp_num,
-                            .max_rd_atomic = 16, .max_dest_rd_atomic = 16, .ah_attr = {.dlid = port.lid, .port_num = 1}};
-    const int masks[] = {IBV_QP_PORT | IBV_QP_PKEY_INDEX | IBV_QP_ACCESS_FLAGS,
-                         IBV_QP_AV | IBV_QP_PATH_MTU | IBV_QP_DEST_QPN | IBV_QP_RQ_PSN | IBV_QP_MAX_DEST_RD_ATOMIC | IBV_QP_MIN_RNR_TIMER,
-                         IBV_QP_SQ_PSN | IBV_QP_TIMEOUT | IBV_QP_RETRY_CNT | IBV_QP_RNR_RETRY | IBV_QP_MAX_QP_RD_ATOMIC};
-    for (a.qp_state = IBV_QPS_INIT; a.qp_state <= IBV_QPS_RTS; a.qp_state++)
-        NEED(!ibv_modify_qp(qp, &a, IBV_QP_STATE | masks[a.qp_state - IBV_QPS_INIT]));
+    NEED(!make_ready(qp, (struct ibv_qp_attr){.dest_qp_num = qp->qp_num, .ah_attr = {.dlid = port.lid, .port_num = 1}}));
     return qp;
 }
 

@@ -282,13 +282,30 @@ CUresult cuPointerSetAttribute(const void *value, CUpointer_attribute attribute,
 	return 0;
 }
 
+/* The caller holds the lock. */
+static struct allocation *find(CUdeviceptr pointer)
+{
+	struct allocation *found = allocations;
+	while (found && pointer - (uintptr_t)found->device >= found->length)
+		found = found->next;
+	return found;
+}
+
+/* The mlx5 rig asks this for a card that has no path to the GPU. */
+bool stand_in_is_device_memory(uint64_t address)
+{
+	pthread_mutex_lock(&lock);
+	struct allocation *found = find(address);
+	bool on_device = found && !found->managed;
+	pthread_mutex_unlock(&lock);
+	return on_device;
+}
+
 CUresult cuPointerGetAttribute(void *value, CUpointer_attribute attribute, CUdeviceptr pointer)
 {
 	IN_CONTEXT();
 	pthread_mutex_lock(&lock);
-	struct allocation *found = allocations;
-	while (found && pointer - (uintptr_t)found->device >= found->length)
-		found = found->next;
+	struct allocation *found = find(pointer);
 	if (found && (int)attribute >= RANGE_START)
 		*(uint64_t *)value = (int)attribute == RANGE_START ? (uintptr_t)found->device : found->length;
 	else if (found)
