@@ -25,8 +25,8 @@ public enum Access {
     ON_DEMAND(ibverbs_h.IBV_ACCESS_ON_DEMAND()),
     /**
      * The device may reorder its PCIe writes, which some hosts need for full bandwidth. A message's last byte may then
-     * land before its first, so do not poll the memory. Devices without the feature ignore it. In C this is
-     * {@code IBV_ACCESS_RELAXED_ORDERING}.
+     * land before its first, so do not poll the memory. Devices without the feature ignore it, and a
+     * device that requires it gets it unasked. In C this is {@code IBV_ACCESS_RELAXED_ORDERING}.
      */
     RELAXED_ORDERING(ibverbs_h.IBV_ACCESS_RELAXED_ORDERING());
 

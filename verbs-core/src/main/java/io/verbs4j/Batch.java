@@ -189,7 +189,14 @@ public abstract sealed class Batch permits ConnectedSendBatch, UdSendBatch, Rece
         long offset = request.firstOffset(local, length);
         admit(command, local, offset, length);
         WorkRequests.set(
-                to, WorkRequests.id(request.at), command, local.address + offset, length, local.localKey, 0, 0);
+                to,
+                WorkRequests.id(request.at),
+                command,
+                local.addressFor(command) + offset,
+                length,
+                local.keyFor(command),
+                0,
+                0);
         for (int index = 0; index < request.moreCount; index++) {
             copyElement(request.more[index], index + 1, command, to);
         }
@@ -206,7 +213,7 @@ public abstract sealed class Batch permits ConnectedSendBatch, UdSendBatch, Rece
         long offset = element.offset;
         int length = element.length;
         admit(command, local, offset, length);
-        WorkRequests.append(to, earlier, local.address + offset, length, local.localKey);
+        WorkRequests.append(to, earlier, local.addressFor(command) + offset, length, local.keyFor(command));
     }
 
     private void admit(int command, MemoryRegion local, long offset, int length) {

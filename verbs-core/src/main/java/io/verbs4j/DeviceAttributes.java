@@ -161,8 +161,9 @@ public final class DeviceAttributes {
     }
 
     /**
-     * {@return whether the device has type 2 memory windows} In C this is {@code IBV_DEVICE_MEM_WINDOW_TYPE_2A} and
-     * {@code IBV_DEVICE_MEM_WINDOW_TYPE_2B}.
+     * {@return whether the device advertises type 2 memory windows} Broadcom's cards do, though rdma-core's provider for
+     * them cannot create one, so only {@link ProtectionDomain#createWindow()} tells for sure. In C this is
+     * {@code IBV_DEVICE_MEM_WINDOW_TYPE_2A} and {@code IBV_DEVICE_MEM_WINDOW_TYPE_2B}.
      */
     public boolean supportsWindows() {
         return supportsWindows;

@@ -16,7 +16,27 @@ final class FreshAddresses {
 
     private static long cursor = ThreadLocalRandom.current().nextLong(SPAN / HUGE_PAGE) * HUGE_PAGE;
 
+    /** I/O addresses lie above every address that a process can have, which takes at most 57 bits. */
+    private static final long FIRST_IO = 1L << 57;
+
+    private static final long END_OF_IO = 1L << 62;
+    private static final long LARGEST_PAGE = 1 << 30;
+
+    private static long ioCursor = FIRST_IO;
+
     private FreshAddresses() {}
+
+    /**
+     * Returns an I/O address (iova) for memory that cannot move. It has the memory's place in the largest page, which
+     * the kernel needs to map huge pages as such.
+     */
+    static synchronized long nextForDevice(long address, long length) {
+        long skipped = address % LARGEST_PAGE;
+        long taken = Math.ceilDiv(skipped + length, LARGEST_PAGE) * LARGEST_PAGE;
+        long start = ioCursor + taken > END_OF_IO ? FIRST_IO : ioCursor;
+        ioCursor = start + taken;
+        return start + skipped;
+    }
 
     /** Returns 0, which lets the kernel choose, for a length that would use the range up. */
     static synchronized long next(long length) {

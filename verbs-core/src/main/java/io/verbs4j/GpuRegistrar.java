@@ -1,5 +1,6 @@
 package io.verbs4j;
 
+import io.verbs4j.Registration.Attempt;
 import io.verbs4j.internal.ffi.Errno;
 import io.verbs4j.internal.ffi.NativeFunction;
 import io.verbs4j.internal.ffi.NativeLibrary;
@@ -7,6 +8,7 @@ import io.verbs4j.internal.ffi.NativeResult;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.Set;
+import java.util.function.Function;
 
 /** Registers GPU memory in one way, and says what that way lacks if it fails. */
 final class GpuRegistrar {
@@ -17,8 +19,7 @@ final class GpuRegistrar {
 
     private GpuRegistrar() {}
 
-    /** Returns an {@code ibv_mr}. */
-    static long register(
+    static Registration register(
             ProtectionDomain domain,
             GpuMemory memory,
             GpuRegistration way,
@@ -26,25 +27,29 @@ final class GpuRegistrar {
             Mapping mapping,
             long ioAddress,
             int flags) {
+        Function<Registration.Call, Attempt> register = call -> Registration.attempt(mapping, ioAddress, flags, call);
         return switch (way) {
             case DMA_BUF ->
                 options.contains(DmaBufOption.DATA_DIRECT)
-                        ? forDataDirect(domain, memory, flags)
-                        : asDmaBuf(domain, memory, options.contains(DmaBufOption.PCIE_MAPPING), ioAddress, flags);
-            case PEER_MEMORY -> asPeerMemory(domain, mapping, ioAddress, flags);
+                        ? forDataDirect(domain, memory, register)
+                        : asDmaBuf(domain, memory, options.contains(DmaBufOption.PCIE_MAPPING), register);
+            case PEER_MEMORY -> asPeerMemory(register.apply(Registration.byAddress(domain, mapping)));
             case ON_DEMAND -> Registration.ofHostMemory(domain, mapping, ioAddress, flags);
         };
     }
 
-    private static long asDmaBuf(
-            ProtectionDomain domain, GpuMemory memory, boolean throughPcie, long ioAddress, int flags) {
+    private static Registration asDmaBuf(
+            ProtectionDomain domain,
+            GpuMemory memory,
+            boolean throughPcie,
+            Function<Registration.Call, Attempt> register) {
         int descriptor = memory.exportDmaBuf(throughPcie);
-        NativeResult result = NativeFunction.REG_DMABUF_MR.call(
-                domain.handle, memory.offsetInDmaBuf(), memory.length(), ioAddress, descriptor, flags);
+        Attempt attempt = register.apply((ioAddress, flags) -> NativeFunction.REG_DMABUF_MR.call(
+                domain.handle, memory.offsetInDmaBuf(), memory.length(), ioAddress, descriptor, flags));
         NativeFunction.CLOSE.call(descriptor);
         return check(
-                result,
-                switch (result.errno()) {
+                attempt,
+                switch (attempt.result().errno()) {
                     case Errno.ENOSYS, Errno.EOPNOTSUPP, Errno.EPROTONOSUPPORT ->
                         domain.device
                                 + " cannot register a dma-buf, which takes Linux 5.12, rdma-core 34 and a NIC driver for it.";
@@ -53,34 +58,34 @@ final class GpuRegistrar {
                 });
     }
 
-    private static long forDataDirect(ProtectionDomain domain, GpuMemory memory, int flags) {
+    private static Registration forDataDirect(
+            ProtectionDomain domain, GpuMemory memory, Function<Registration.Call, Attempt> register) {
         Failures.load(NativeLibrary.MLX5, "Data Direct needs libmlx5.so.1: install ibverbs-providers or libibverbs.");
         int descriptor = memory.exportDmaBuf(true);
-        NativeResult result = NativeFunction.MLX5_REG_DMABUF_MR.call(
+        Attempt attempt = register.apply((ioAddress, flags) -> NativeFunction.MLX5_REG_DMABUF_MR.call(
                 domain.handle,
                 memory.offsetInDmaBuf(),
                 memory.length(),
-                memory.address,
+                ioAddress,
                 descriptor,
                 flags,
-                MLX5DV_REG_DMABUF_ACCESS_DATA_DIRECT);
+                MLX5DV_REG_DMABUF_ACCESS_DATA_DIRECT));
         NativeFunction.CLOSE.call(descriptor);
         return check(
-                result,
-                result.errno() == Errno.ENOMEM
+                attempt,
+                attempt.result().errno() == Errno.ENOMEM
                         ? BAR
                         : domain.device + " has no Data Direct path to " + memory.gpu()
                                 + ". That takes a ConnectX-8 or later with Data Direct turned on, Linux 6.12 and rdma-core 54.");
     }
 
-    private static long asPeerMemory(ProtectionDomain domain, Mapping mapping, long ioAddress, int flags) {
-        NativeResult result = Registration.call(domain, mapping, ioAddress, flags);
-        if (!result.failed()) {
-            return result.value();
+    private static Registration asPeerMemory(Attempt attempt) {
+        if (!attempt.result().failed()) {
+            return attempt.registration();
         }
         boolean loaded =
                 Files.exists(Path.of("/sys/module/nvidia_peermem")) || Files.exists(Path.of("/sys/module/nv_peer_mem"));
-        return check(result, explainPeerMemory(result.errno(), loaded));
+        return check(attempt, explainPeerMemory(attempt.result().errno(), loaded));
     }
 
     static String explainPeerMemory(int errno, boolean moduleLoaded) {
@@ -93,10 +98,11 @@ final class GpuRegistrar {
                 : "No peer-memory module is loaded: run 'modprobe nvidia_peermem' on the host, or enable RDMA in the GPU Operator's driver.";
     }
 
-    private static long check(NativeResult result, String cure) {
+    private static Registration check(Attempt attempt, String cure) {
+        NativeResult result = attempt.result();
         if (result.failed()) {
             throw new GpuException(result.function(), result.errno(), Failures.describe(result) + cure);
         }
-        return result.value();
+        return attempt.registration();
     }
 }

@@ -8,7 +8,7 @@ import io.verbs4j.internal.runtime.ResourceNode;
 import java.lang.foreign.MemorySegment;
 import java.security.SecureRandom;
 import java.util.Set;
-import java.util.function.LongUnaryOperator;
+import java.util.function.LongFunction;
 
 /**
  * A registration for peers alone, at an address that none of them can guess. It stands in for a {@link MemoryWindow} on a device
@@ -29,19 +29,24 @@ public final class MemoryAlias implements AutoCloseable {
     private final RemoteRegion remoteView;
     private final ResourceNode resource;
 
-    private MemoryAlias(ProtectionDomain domain, Mapping mapping, LongUnaryOperator registration) {
+    private MemoryAlias(ProtectionDomain domain, Mapping mapping, boolean onDemand, LongFunction<Registration> register) {
         this.domain = domain;
         this.mapping = mapping;
         long address = RANDOM.nextLong(ADDRESSES / ALIGNMENT) * ALIGNMENT + mapping.address() % ALIGNMENT;
-        handle = registration.applyAsLong(address);
+        Registration registration = register.apply(address);
+        handle = registration.handle();
+        if (registration.ioAddress() != address || !domain.device.attributes().quirks.honoursIoAddress(onDemand)) {
+            NativeFunction.DEREG_MR.call(handle);
+            throw Failures.lacking(domain.device, "ibv_reg_mr_iova2", "regions at an address that cannot be guessed");
+        }
         remoteView = new RemoteRegion(address, mapping.length(), RawMemory.getInt(handle + ibv_mr.rkey$offset()));
         resource = new ResourceNode(ResourceNode.Kind.MEMORY_REGION, domain.resource, this::destroy);
         ResourceCounts.REGISTERED_BYTES.addAndGet(mapping.length());
     }
 
-    private static MemoryAlias create(ProtectionDomain domain, Mapping mapping, LongUnaryOperator registration) {
+    private static MemoryAlias create(ProtectionDomain domain, Mapping mapping, boolean onDemand, LongFunction<Registration> register) {
         try {
-            return domain.resource.get(() -> new MemoryAlias(domain, mapping, registration));
+            return domain.resource.get(() -> new MemoryAlias(domain, mapping, onDemand, register));
         } catch (RuntimeException failure) {
             mapping.unmap().run();
             throw failure;
@@ -73,7 +78,7 @@ public final class MemoryAlias implements AutoCloseable {
         }
         RegionFactory.positive(memory.byteSize());
         Mapping mapping = Mapping.borrowed(memory);
-        return create(domain, mapping, address -> Registration.ofHostMemory(domain, mapping, address, flags));
+        return create(domain, mapping, (flags & Access.ON_DEMAND.flag) != 0, address -> Registration.ofHostMemory(domain, mapping, address, flags));
     }
 
     /**
@@ -92,6 +97,7 @@ public final class MemoryAlias implements AutoCloseable {
         return create(
                 domain,
                 mapping,
+                way == GpuRegistration.ON_DEMAND,
                 address -> GpuRegistrar.register(domain, memory, way, Set.of(), mapping, address, flags));
     }
 

@@ -26,9 +26,16 @@ public final class MemoryRegion implements AutoCloseable {
 
     final ProtectionDomain domain;
     final long handle;
+    /** Where the region starts for the device. It is the memory's address, or else an I/O address that no CPU can follow. */
     final long address;
+    /** Where it starts for inline data and for receives, whose addresses the provider may follow. */
+    private final long followedAddress;
+
     final long length;
     final int localKey;
+    /** The key that goes with {@link #followedAddress}, once {@link #prepareForReceives} has run if it must. */
+    private volatile int followedKey;
+
     final int access;
     /** The bits of a {@link WorkRequestBits} that may rule this region out. */
     final int refuses;
@@ -45,31 +52,68 @@ public final class MemoryRegion implements AutoCloseable {
     // Guarded by the resource's lock.
     private final List<DeferredUnmapper.Claim> outstandingReceives = new ArrayList<>();
     private boolean registered = true;
+    private boolean deregisteredForReceives;
+
+    /** A second {@code ibv_mr} for receives, at the memory's own address and closed to peers, or 0. */
+    private volatile long forReceives;
 
     /** The view is null for memory that the CPU cannot reach. */
     MemoryRegion(
             ProtectionDomain domain,
             Mapping mapping,
-            long handle,
+            Registration registration,
             int access,
             int refuses,
             @Nullable GpuRegistration gpuRegistration,
             @Nullable SegmentView view) {
         this.domain = domain;
-        this.handle = handle;
+        handle = registration.handle();
         this.access = access;
-        this.refuses = refuses;
         this.gpuRegistration = gpuRegistration;
         this.view = view;
         memory = new SharedMapping(mapping);
-        address = mapping.address();
+        address = registration.ioAddress();
+        followedAddress = view == null ? address : mapping.address();
+        this.refuses = refuses | (followedAddress == address ? 0 : WorkRequestBits.RECEIVES);
         length = mapping.length();
         localKey = RawMemory.getInt(handle + ibv_mr.lkey$offset());
+        followedKey = localKey;
         remoteView = new RemoteRegion(address, length, RawMemory.getInt(handle + ibv_mr.rkey$offset()));
         resource = new ResourceNode(ResourceNode.Kind.MEMORY_REGION, domain.resource, this::destroy);
         ResourceCounts.REGISTERED_BYTES.addAndGet(length);
         if ((refuses & WorkRequestBits.RECEIVES) != 0) {
             domain.hasDeviceMemory = true;
+        }
+    }
+
+    /** Where the region starts for a request of this kind. */
+    long addressFor(int command) {
+        return (command & WorkRequestBits.FOLLOWED_BY_CPU) == 0 ? address : followedAddress;
+    }
+
+    /** The key for a request of this kind. Providers ignore the key of inline data. */
+    int keyFor(int command) {
+        return (command & WorkRequestBits.RECEIVES) == 0 ? localKey : followedKey;
+    }
+
+    /**
+     * For host memory that has an I/O address. The device and the provider both follow a receive's address, so the first
+     * receive has the memory registered under its own address too. That call must hold no queue's lock.
+     */
+    void prepareForReceives() {
+        if (forReceives == 0) {
+            resource.run(() -> {
+                if (!registered) {
+                    throw resource.closedError();
+                }
+                if (forReceives == 0) {
+                    int local = access & ~(Access.REMOTE | Access.WINDOW_BIND.flag);
+                    long second = Registration.ofHostMemory(domain, memory.mapping, followedAddress, local)
+                            .handle();
+                    followedKey = RawMemory.getInt(second + ibv_mr.lkey$offset());
+                    forReceives = second;
+                }
+            });
         }
     }
 
@@ -90,7 +134,14 @@ public final class MemoryRegion implements AutoCloseable {
      * @throws UnsupportedOperationException if the memory is not {@linkplain #isHostMemory() the host's}
      */
     public MemoryLease lease() {
-        return resource.get(() -> new MemoryLease(memory, hostView().another()));
+        return resource.get(() -> {
+            SegmentView leased = hostView().another();
+            if ((access & Access.REMOTE) != 0) {
+                domain.exposed.claim(
+                        followedAddress, length); // The memory may outlive this region, and be registered again.
+            }
+            return new MemoryLease(memory, leased);
+        });
     }
 
     private SegmentView hostView() {
@@ -150,8 +201,9 @@ public final class MemoryRegion implements AutoCloseable {
     }
 
     /**
-     * {@return what a peer needs to reach this region, as far as its {@link Access} allows} In C this is
-     * {@code ibv_mr.addr} and {@code ibv_mr.rkey}.
+     * {@return what a peer needs to reach this region, as far as its {@link Access} allows} Its address is the
+     * memory's own, unless this domain has let peers reach those addresses before. In C this is {@code ibv_mr.addr} and
+     * {@code ibv_mr.rkey}.
      */
     public RemoteRegion remoteView() {
         return remoteView;
@@ -178,6 +230,10 @@ public final class MemoryRegion implements AutoCloseable {
         if (registered) {
             deregister();
         }
+        if (forReceives != 0 && !deregisteredForReceives) {
+            domain.device.checkDestroyed(NativeFunction.DEREG_MR.call(forReceives));
+            deregisteredForReceives = true;
+        }
         if (view != null) {
             view.close();
         }
@@ -185,7 +241,7 @@ public final class MemoryRegion implements AutoCloseable {
             domain.queues.unmapper.defer(memory.holdAddresses(), outstandingReceives);
         }
         memory.removeUser();
-        domain.queues.unmapper.unmapSettled();
+        domain.queues.unmapSettled();
     }
 
     private void deregister() {
@@ -206,7 +262,8 @@ public final class MemoryRegion implements AutoCloseable {
 
     /**
      * {@return the key that local requests name it by, for those that you post yourself} Its address is that of
-     * {@link #remoteView()}. <b>Nothing keeps the memory for such a request.</b> In C this is {@code ibv_mr.lkey}.
+     * {@link #remoteView()}, which serves for inline data and receives only if it is also the segment's. <b>Nothing
+     * keeps the memory for such a request.</b> In C this is {@code ibv_mr.lkey}.
      */
     public int unsafeLocalKey() {
         resource.requireOpen();

@@ -1,5 +1,7 @@
 package io.verbs4j;
 
+import io.verbs4j.internal.ffi.Errno;
+import io.verbs4j.internal.ffi.NativeResult;
 import io.verbs4j.internal.ffi.RawMemory;
 import io.verbs4j.internal.ibverbs.ibv_mw;
 import io.verbs4j.internal.ibverbs.ibverbs_h;
@@ -32,9 +34,14 @@ public final class MemoryWindow implements AutoCloseable {
         if (!domain.device.attributes().supportsWindows()) {
             throw Failures.lacking(domain.device, "ibv_alloc_mw", "type 2 memory windows");
         }
-        handle = Failures.check(
-                ContextOps.allocateWindow(domain.device.context, domain.handle),
-                "The device allows no more memory windows: close some.");
+        NativeResult result = ContextOps.allocateWindow(domain.device.context, domain.handle);
+        if (result.errno() == Errno.EOPNOTSUPP) {
+            throw Failures.unsupported(
+                    result,
+                    domain.device + " advertises memory windows, but its provider cannot create one, as with Broadcom's"
+                            + " bnxt_re. Register a region for each range that you grant.");
+        }
+        handle = Failures.check(result, "The device allows no more memory windows: close some.");
         firstKey = RawMemory.getInt(handle + ibv_mw.rkey$offset());
         resource = new ResourceNode(ResourceNode.Kind.MEMORY_WINDOW, domain.resource, this::destroy);
     }

@@ -15,6 +15,7 @@ public final class ProtectionDomain implements AutoCloseable {
     final ResourceNode resource;
 
     final DomainQueues queues = new DomainQueues();
+    final ExposedAddresses exposed = new ExposedAddresses();
 
     private final RegionFactory regions = new RegionFactory(this);
 
@@ -174,7 +175,7 @@ public final class ProtectionDomain implements AutoCloseable {
     /**
      * {@return a new type 2 memory window, not yet bound} In C this is {@code ibv_alloc_mw} with {@code IBV_MW_TYPE_2}.
      *
-     * @throws UnsupportedVerbException if the device has none
+     * @throws UnsupportedVerbException if the device has none, or if its provider cannot create those that it advertises
      */
     public MemoryWindow createWindow() {
         return resource.get(() -> new MemoryWindow(this));

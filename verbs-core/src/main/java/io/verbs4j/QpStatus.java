@@ -11,7 +11,7 @@ final class QpStatus {
     final ProtectionDomain domain;
     final InFlightCounter receives;
     private final int number;
-    private final boolean reliable;
+    private final boolean flushEndsReceives;
     private final long receiveQueue;
     private final AtomicReference<@Nullable VerbsException> cause = new AtomicReference<>();
     private volatile boolean stopped;
@@ -22,16 +22,17 @@ final class QpStatus {
     /** Whether the device has said that the queue pair takes no more receives from its shared queue. */
     volatile boolean tookLastSharedReceive;
 
+    /** A queue pair that draws on a shared queue has no receives of its own, and only counts those that are polled. */
     QpStatus(
             ProtectionDomain domain,
             int number,
             Transport transport,
             CompletionQueue receiveCompletions,
-            InFlightCounter receives) {
+            @Nullable InFlightCounter ownReceives) {
         this.domain = domain;
         this.number = number;
-        this.receives = receives;
-        reliable = transport == Transport.RC;
+        receives = ownReceives == null ? new InFlightCounter() : ownReceives;
+        flushEndsReceives = transport == Transport.RC && ownReceives != null;
         receiveQueue = receiveCompletions.handle;
     }
 
@@ -42,7 +43,7 @@ final class QpStatus {
             return;
         }
         // A reliable queue pair flushes only once both its queues have stopped, so no data follows on this queue.
-        if (reliable && completionQueue == receiveQueue) {
+        if (flushEndsReceives && completionQueue == receiveQueue) {
             receives.noteFlushing();
         }
         if (!flushExpected) {

@@ -96,10 +96,13 @@ public abstract sealed class QueuePair implements Receiver, AutoCloseable permit
         MemorySegment postReceive = ContextOps.postReceive(domain.device.context);
         receives = WorkQueue.forReceives(
                 domain, handle, postReceive, created.receiveDepth(), options.maxElements, this::cannotReceive);
-        status = new QpStatus(domain, number, transport, receiveCompletions, receives.inFlight);
+        status = new QpStatus(domain, number, transport, receiveCompletions, shared == null ? receives.inFlight : null);
         resource = new ResourceNode(ResourceNode.Kind.QUEUE_PAIR, domain.resource, this::destroy);
 
         completionQueues.forEach(queue -> queue.attach(number, status));
+        if (shared != null) {
+            shared.progress.attach(status.receives, receiveCompletions);
+        }
         reserveCompletions(1);
         domain.device.events.remember(handle, this);
         if (created.scatters()) {
@@ -450,6 +453,9 @@ public abstract sealed class QueuePair implements Receiver, AutoCloseable permit
                 device.events.forgetWhile(handle, () -> device.checkDestroyed(NativeFunction.DESTROY_QP.call(handle))));
         // Detaching waits for a poll in progress, the last thing that could copy data for this queue pair.
         completionQueues.forEach(queue -> queue.detach(number(), status, !device.isLeaking()));
+        if (shared != null) {
+            shared.progress.detach(status.receives);
+        }
         reserveCompletions(-1);
         device.free(created.threadDomain());
         if (created.scatters()) {

@@ -25,17 +25,18 @@ final class RegionFactory {
     MemoryRegion allocate(long length, Access... access) {
         int flags = Access.flags(access) | LOCAL_WRITE;
         boolean sparse = (flags & Access.ON_DEMAND.flag) != 0;
-        return registerWritable(Mapping.anonymous(positive(length), sparse), flags);
+        return registerFresh(Mapping.anonymous(positive(length), sparse), flags);
     }
 
     MemoryRegion allocateHugePages(long length, Access... access) {
         int flags = Access.flags(access) | LOCAL_WRITE;
-        return registerWritable(Mapping.hugePages(positive(length)), flags);
+        return registerFresh(Mapping.hugePages(positive(length)), flags);
     }
 
     MemoryRegion register(HostMemory memory, Access... access) {
         int flags = Access.flags(access) | LOCAL_WRITE;
-        return registerWritable(memory.lend(), flags);
+        Mapping mapping = memory.lend();
+        return register(mapping, flags, 0, SegmentView.of(mapping, false));
     }
 
     MemoryRegion map(FileChannel file, FileChannel.MapMode mode, long offset, long length, Access... access)
@@ -57,7 +58,7 @@ final class RegionFactory {
         // Should the provider touch the region's addresses after all, it finds blank pages of ours there.
         Mapping addresses = Mapping.placeholder(offset, length);
         return adopt(addresses, () -> {
-            long region = Registration.ofDmaBuf(domain, descriptor, offset, addresses, flags);
+            Registration region = Registration.ofDmaBuf(domain, descriptor, offset, addresses, flags);
             return new MemoryRegion(domain, addresses, region, flags, REFUSED_BY_DEVICE_MEMORY, null, null);
         });
     }
@@ -66,11 +67,12 @@ final class RegionFactory {
         if (memory.managed) {
             return register(memory, GpuRegistration.ON_DEMAND, access);
         }
+        long ioAddress = ioAddressFor(memory.address, memory.length(), Access.flags(access));
         try {
-            return register(memory, GpuRegistration.DMA_BUF, access);
+            return register(memory, GpuRegistration.DMA_BUF, Set.of(), ioAddress, Access.flags(access));
         } catch (GpuException first) {
             try {
-                return register(memory, GpuRegistration.PEER_MEMORY, access);
+                return register(memory, GpuRegistration.PEER_MEMORY, Set.of(), ioAddress, Access.flags(access));
             } catch (GpuException second) {
                 throw new GpuException(
                         second.verb(),
@@ -87,15 +89,21 @@ final class RegionFactory {
     }
 
     MemoryRegion register(GpuMemory memory, GpuRegistration way, Set<DmaBufOption> options, Access... access) {
+        int flags = Access.flags(access) | (way == GpuRegistration.ON_DEMAND ? Access.ON_DEMAND.flag : 0);
+        return register(memory, way, options, ioAddressFor(memory.address, memory.length(), flags), flags);
+    }
+
+    private MemoryRegion register(
+            GpuMemory memory, GpuRegistration way, Set<DmaBufOption> options, long ioAddress, int access) {
         boolean onDemand = way == GpuRegistration.ON_DEMAND;
-        int flags = Access.flags(access) | LOCAL_WRITE | (onDemand ? Access.ON_DEMAND.flag : 0);
+        int flags = access | LOCAL_WRITE;
         if (memory.managed != onDemand || (!onDemand && (flags & Access.ON_DEMAND.flag) != 0)) {
             throw new IllegalArgumentException("Managed memory is registered on demand, and device memory never is.");
         }
 
         Mapping mapping = memory.lend();
         return adopt(mapping, () -> {
-            long region = GpuRegistrar.register(domain, memory, way, options, mapping, mapping.address(), flags);
+            Registration region = GpuRegistrar.register(domain, memory, way, options, mapping, ioAddress, flags);
             return new MemoryRegion(domain, mapping, region, flags, REFUSED_BY_DEVICE_MEMORY, way, null);
         });
     }
@@ -103,7 +111,7 @@ final class RegionFactory {
     MemoryRegion createNull(long length) {
         Mapping addresses = Mapping.placeholder(0, positive(length));
         return adopt(addresses, () -> {
-            long region = Registration.ofNothing(domain);
+            Registration region = Registration.ofNothing(domain, addresses);
             return new MemoryRegion(domain, addresses, region, LOCAL_WRITE, WorkRequestBits.INLINE, null, null);
         });
     }
@@ -136,17 +144,30 @@ final class RegionFactory {
         return readOnly ? flags : flags | LOCAL_WRITE;
     }
 
-    private MemoryRegion registerWritable(Mapping mapping, int flags) {
-        return register(mapping, flags, 0, SegmentView.of(mapping, false));
+    /** Memory answers to its own addresses, unless a peer may hold a key for those from an earlier region. */
+    private long ioAddressFor(long address, long length, int flags) {
+        boolean safe = (flags & Access.REMOTE) == 0 || domain.exposed.claim(address, length);
+        return safe || !domain.device.attributes().quirks.honoursIoAddress((flags & Access.ON_DEMAND.flag) != 0)
+                ? address
+                : FreshAddresses.nextForDevice(address, length);
+    }
+
+    /** For writable memory that was just mapped at {@link FreshAddresses}. */
+    private MemoryRegion registerFresh(Mapping mapping, int flags) {
+        return register(mapping, mapping.address(), flags, 0, SegmentView.of(mapping, false));
     }
 
     private MemoryRegion register(Mapping mapping, int flags, int refuses, SegmentView view) {
+        return register(mapping, ioAddressFor(mapping.address(), mapping.length(), flags), flags, refuses, view);
+    }
+
+    private MemoryRegion register(Mapping mapping, long ioAddress, int flags, int refuses, SegmentView view) {
         return adopt(
                 mapping,
                 () -> new MemoryRegion(
                         domain,
                         mapping,
-                        Registration.ofHostMemory(domain, mapping, flags),
+                        Registration.ofHostMemory(domain, mapping, ioAddress, flags),
                         flags,
                         refuses,
                         null,
@@ -156,7 +177,7 @@ final class RegionFactory {
     private MemoryRegion adopt(Mapping mapping, Supplier<MemoryRegion> registration) {
         try {
             return domain.resource.get(() -> {
-                domain.queues.unmapper.unmapSettled();
+                domain.queues.unmapSettled();
                 return registration.get();
             });
         } catch (RuntimeException failure) {

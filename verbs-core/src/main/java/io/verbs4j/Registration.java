@@ -8,28 +8,61 @@ import io.verbs4j.internal.ibverbs.ibverbs_h;
 import io.verbs4j.internal.provider.ContextOps;
 import java.lang.foreign.MemorySegment;
 
-/** The calls that register memory, and what their failures mean. */
-final class Registration {
+/**
+ * A registered {@code ibv_mr}, with the calls that make one and what their failures mean.
+ *
+ * @param ioAddress where the region starts for the device, which C calls its iova
+ */
+record Registration(long handle, long ioAddress) {
+    /** One way to register some memory. */
+    interface Call {
+        NativeResult with(long ioAddress, int flags);
+    }
 
-    private Registration() {}
+    /** What came of a {@link Call}, and the I/O address that it was given last. */
+    record Attempt(NativeResult result, long ioAddress) {
+        Registration registration() {
+            return new Registration(result.value(), ioAddress);
+        }
+    }
 
-    /** Requests name the memory's first byte by the I/O address. */
-    static NativeResult call(ProtectionDomain domain, Mapping mapping, long ioAddress, int flags) {
+    /** Makes the call. A device that refuses the I/O address gets the memory's own. */
+    static Attempt attempt(Mapping mapping, long ioAddress, int flags, Call call) {
+        NativeResult result = relaxingIfRequired(ioAddress, flags, call);
+        boolean refused = result.errno() == Errno.EINVAL || result.errno() == Errno.EOPNOTSUPP;
+        return refused && ioAddress != mapping.address()
+                ? attempt(mapping, mapping.address(), flags, call)
+                : new Attempt(result, ioAddress);
+    }
+
+    /** A card that works only with relaxed ordering says so by nothing but this error. */
+    private static NativeResult relaxingIfRequired(long ioAddress, int flags, Call call) {
+        NativeResult result = call.with(ioAddress, flags);
+        int relaxed = flags | Access.RELAXED_ORDERING.flag;
+        return result.errno() == Errno.EOPNOTSUPP && relaxed != flags ? call.with(ioAddress, relaxed) : result;
+    }
+
+    /** The call that registers memory by its address in this process. */
+    static Call byAddress(ProtectionDomain domain, Mapping mapping) {
         long address = mapping.address();
         // Only the newer entry point drops optional flags that the kernel does not know.
-        return (flags & Access.RELAXED_ORDERING.flag) == 0 && ioAddress == address
+        return (ioAddress, flags) -> ioAddress == address && (flags & Access.RELAXED_ORDERING.flag) == 0
                 ? NativeFunction.REG_MR.call(domain.handle, address, mapping.length(), flags)
                 : NativeFunction.REG_MR_IOVA2.call(domain.handle, address, mapping.length(), ioAddress, flags);
     }
 
-    static long ofHostMemory(ProtectionDomain domain, Mapping mapping, int flags) {
-        return ofHostMemory(domain, mapping, mapping.address(), flags);
-    }
-
-    static long ofHostMemory(ProtectionDomain domain, Mapping mapping, long ioAddress, int flags) {
+    static Registration ofHostMemory(ProtectionDomain domain, Mapping mapping, long ioAddress, int flags) {
         long length = mapping.length();
-        NativeResult result = call(domain, mapping, ioAddress, flags);
+        Attempt attempt = attempt(mapping, ioAddress, flags, byAddress(domain, mapping));
+        NativeResult result = attempt.result();
         int errno = result.errno();
+        long largest = domain.device.attributes().maxRegionLength();
+        if (result.failed() && largest > 0 && length > largest && (errno == Errno.EINVAL || errno == Errno.ENOMEM)) {
+            throw Failures.of(
+                    result,
+                    "A region on " + domain.device + " has at most " + largest + " bytes, not " + length
+                            + ": split the memory into several.");
+        }
         // Older kernels say EINVAL.
         if ((flags & Access.ON_DEMAND.flag) != 0 && (errno == Errno.EOPNOTSUPP || errno == Errno.EINVAL)) {
             throw Failures.unsupported(result, domain.device + " has no on-demand paging: use pinned memory.");
@@ -41,27 +74,32 @@ final class Registration {
                     result,
                     "The kernel pins memory that takes windows for writing, and this is read-only. Leave out Access.WINDOW_BIND, or map the file with MapMode.PRIVATE, which copies it.");
         }
-        return Failures.checkPinning(
+        Failures.checkPinning(
                 result,
                 length + " bytes",
                 errno == Errno.EFAULT
                         ? "The kernel cannot pin these pages. It pins a file for writing only on tmpfs or hugetlbfs:"
                                 + " move the file, map it read-only, or use on-demand paging."
                         : "The device refused " + length + " bytes: try a smaller region.");
+        return attempt.registration();
     }
 
-    static long ofDmaBuf(ProtectionDomain domain, int descriptor, long offset, Mapping addresses, int flags) {
-        NativeResult result = NativeFunction.REG_DMABUF_MR.call(
-                domain.handle, offset, addresses.length(), addresses.address(), descriptor, flags);
+    static Registration ofDmaBuf(ProtectionDomain domain, int descriptor, long offset, Mapping addresses, int flags) {
+        NativeResult result = relaxingIfRequired(
+                addresses.address(),
+                flags,
+                (ioAddress, access) -> NativeFunction.REG_DMABUF_MR.call(
+                        domain.handle, offset, addresses.length(), ioAddress, descriptor, access));
         if (result.errno() == Errno.EOPNOTSUPP || result.errno() == Errno.EPROTONOSUPPORT) {
             throw Failures.unsupported(
                     result, domain.device + " cannot register a dma-buf, which takes Linux 5.12 and a driver for it.");
         }
-        return Failures.check(
+        long handle = Failures.check(
                 result, "Check that descriptor " + descriptor + " is an open dma-buf that covers the whole range.");
+        return new Registration(handle, addresses.address());
     }
 
-    static long ofNothing(ProtectionDomain domain) {
+    static Registration ofNothing(ProtectionDomain domain, Mapping addresses) {
         NativeResult result = ContextOps.allocateNullRegion(domain.device.context, domain.handle);
         if (result.failed()) {
             throw Failures.unsupported(
@@ -72,6 +110,6 @@ final class Registration {
         // The provider sets only the local key, which serves a peer too.
         MemorySegment region = MemorySegment.ofAddress(result.value()).reinterpret(ibv_mr.sizeof());
         ibv_mr.rkey(region, ibv_mr.lkey(region));
-        return result.value();
+        return new Registration(result.value(), addresses.address());
     }
 }

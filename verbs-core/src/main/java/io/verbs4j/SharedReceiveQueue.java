@@ -12,14 +12,14 @@ import java.lang.foreign.MemorySegment;
 
 /**
  * Receives that several queue pairs draw on, so that idle connections need no buffers. Each completes on the queue of
- * the queue pair that took it. Receive into regions that live long: one that closes gives its pages back at once, but
- * keeps its addresses until this queue closes. Thread-safe. In C this is {@code ibv_srq}.
+ * the queue pair that took it. Thread-safe. In C this is {@code ibv_srq}.
  */
 public final class SharedReceiveQueue implements Receiver, AutoCloseable {
     final ProtectionDomain domain;
     final long handle;
     final ResourceNode resource;
     final WorkQueue receives;
+    final SharedReceiveProgress progress;
 
     SharedReceiveQueue(ProtectionDomain domain, int depth, int maxElements) {
         this.domain = domain;
@@ -46,6 +46,8 @@ public final class SharedReceiveQueue implements Receiver, AutoCloseable {
         resource = new ResourceNode(ResourceNode.Kind.SHARED_RECEIVE_QUEUE, domain.resource, this::destroy);
         MemorySegment post = ContextOps.postSharedReceive(device.context);
         receives = WorkQueue.forReceives(domain, handle, post, granted, maxElements, resource::closedError);
+        progress = new SharedReceiveProgress(receives);
+        domain.queues.sharedQueues.add(progress);
         receives.open();
         device.events.remember(handle, this);
     }
@@ -103,6 +105,7 @@ public final class SharedReceiveQueue implements Receiver, AutoCloseable {
             receives.open();
             throw failure;
         }
+        domain.queues.sharedQueues.remove(progress);
         receives.dispose();
     }
 

@@ -96,7 +96,7 @@ final class WorkQueue extends QueueLock {
         check(command, local, localOffset, length);
         // Loads cannot pass the lock's compare-and-set, so whatever is constant is fetched before it.
         long request = singleAddress;
-        long address = local.address + localOffset;
+        long address = local.addressFor(command) + localOffset;
         int localKey = local.localKey;
         LockWord held = enterOrThrow();
         try {
@@ -125,7 +125,7 @@ final class WorkQueue extends QueueLock {
         LockWord held = enterOrThrow();
         try {
             use(command, local);
-            long address = local.address + localOffset;
+            long address = local.addressFor(command) + localOffset;
             WorkRequests.set(singleAddress, id, command, address, length, local.localKey, remoteAddress, remoteKey);
             setOperands(singleAddress, command, remoteAddress, remoteKey, operand, swap, destination);
             return submit(singleAddress);
@@ -141,7 +141,14 @@ final class WorkQueue extends QueueLock {
         try {
             use(WorkRequestBits.RECEIVE, local);
             WorkRequests.set(
-                    singleAddress, id, WorkRequestBits.RECEIVE, local.address + offset, length, local.localKey, 0, 0);
+                    singleAddress,
+                    id,
+                    WorkRequestBits.RECEIVE,
+                    local.addressFor(WorkRequestBits.RECEIVE) + offset,
+                    length,
+                    local.keyFor(WorkRequestBits.RECEIVE),
+                    0,
+                    0);
             boolean posted = submit(singleAddress);
             if (posted) {
                 inFlight.notePosted(1);
@@ -266,7 +273,7 @@ final class WorkQueue extends QueueLock {
         });
         RawMemory.free(singleAddress);
         domain.queues.datagramQueues.remove(this);
-        domain.queues.unmapper.unmapSettled();
+        domain.queues.unmapSettled();
     }
 
     void check(int command, MemoryRegion local, long offset, int length) {
@@ -289,7 +296,9 @@ final class WorkQueue extends QueueLock {
 
     void requireSuitable(int command, MemoryRegion local) {
         int conflict = command & local.refuses;
-        if (conflict == WorkRequestBits.RECEIVES) {
+        if (conflict == WorkRequestBits.RECEIVES && local.isHostMemory()) {
+            local.prepareForReceives();
+        } else if (conflict == WorkRequestBits.RECEIVES) {
             scatter.admitDeviceMemory();
         } else if ((conflict & WorkRequestBits.INLINE) != 0) {
             throw new IllegalArgumentException(

@@ -11,6 +11,13 @@ final class AddressSpace {
 
     private long baseline;
 
+    static boolean isMapped(long address) throws IOException {
+        return Files.readAllLines(Path.of("/proc/self/maps")).stream()
+                .map(line -> line.split("[- ]", 3))
+                .anyMatch(range -> Long.parseUnsignedLong(range[0], 16) <= address
+                        && address < Long.parseUnsignedLong(range[1], 16));
+    }
+
     /** How many huge regions are mapped beyond those at the first call. */
     long hugeMappings() throws IOException {
         String pages = Files.readString(Path.of("/proc/self/statm"));

@@ -137,7 +137,7 @@ class ClosingTest {
     }
 
     @Test
-    void sharedQueueKeepsItsRegionsMappedUntilItCloses() throws Exception {
+    void closingASharedQueueUnmapsItsClosedRegions() throws Exception {
         try (Side side = Side.create()) {
             long before = addresses.hugeMappings();
             SharedReceiveQueue shared = side.domain.createSharedReceiveQueue(4, 1);

@@ -16,9 +16,8 @@ import io.verbs4j.internal.runtime.SystemFiles;
 import io.verbs4j.testing.Footprint;
 import io.verbs4j.testing.Mlx5Rig;
 import io.verbs4j.testing.Program;
-import io.verbs4j.testing.Project;
 import io.verbs4j.testing.Rdma;
-import java.io.IOException;
+import io.verbs4j.testing.RigHostFile;
 import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
 import java.nio.file.Files;
@@ -30,7 +29,6 @@ import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Executors;
 import java.util.concurrent.Future;
 import org.junit.jupiter.api.Test;
-import org.junit.jupiter.api.io.TempDir;
 
 /** What ConnectX has, and what it does when it is reset. */
 @Mlx5Rig.Required
@@ -147,16 +145,10 @@ class ConnectXTest {
     }
 
     @Test
-    void bondHasTheSpeedOfItsWorkingMembers(@TempDir Path work) throws IOException {
-        Path host = Files.writeString(
-                work.resolve("host"), "mlx5_bond_0 link=roce speed=50 netdev=rig0 address=198.18.0.1 bond=200,200,0\n");
-        Program.run(
-                        Map.of("MLX5RIG_HOST", host.toString()),
-                        Project.file("test-support/mlx5rig/run").toString(),
-                        "true")
-                .requireSuccess(); // writes the host's sysfs
+    void bondHasTheSpeedOfItsWorkingMembers() {
         assertThat(Program.runJava(
-                                Map.of("MLX5RIG_HOST", host.toString()),
+                                RigHostFile.with(
+                                        "mlx5_bond_0 link=roce speed=50 netdev=rig0 address=198.18.0.1 bond=200,200,0"),
                                 PrintsSpeeds.class,
                                 "--enable-native-access=ALL-UNNAMED")
                         .requireSuccess()

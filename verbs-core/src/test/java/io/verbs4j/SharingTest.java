@@ -1,5 +1,6 @@
 package io.verbs4j;
 
+import static io.verbs4j.AddressSpace.isMapped;
 import static java.lang.foreign.ValueLayout.JAVA_BYTE;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatIllegalStateException;
@@ -83,13 +84,6 @@ class SharingTest extends TwoSides {
         buffer.release();
         assertThat(isMapped(address)).isFalse();
         assertThatIllegalStateException().isThrownBy(region::lease);
-    }
-
-    private static boolean isMapped(long address) throws IOException {
-        return Files.readAllLines(Path.of("/proc/self/maps")).stream()
-                .map(line -> line.split("[- ]", 3))
-                .anyMatch(range -> Long.parseUnsignedLong(range[0], 16) <= address
-                        && address < Long.parseUnsignedLong(range[1], 16));
     }
 
     @Test

@@ -9,8 +9,9 @@ import java.util.Set;
 /** How one vendor's provider differs from the others, where the verbs do not say. */
 public record Quirks(int vendorId) {
     private static final int MELLANOX = 0x02c9;
+    private static final int SOFT_IWARP = 0x626d74;
     /** Soft-RoCE (0 in older kernels), Soft-iWARP, Omni-Path and the two identifiers of TrueScale. */
-    private static final Set<Integer> POSTING_BY_SYSTEM_CALL = Set.of(0, 0xffffff, 0x626d74, 0x1175, 0x66a, 0x1fc1);
+    private static final Set<Integer> POSTING_BY_SYSTEM_CALL = Set.of(0, 0xffffff, SOFT_IWARP, 0x1175, 0x66a, 0x1fc1);
     /**
      * These bypass the kernel, but a post or a poll may enter it and wait there: bnxt_re to pace its doorbells, irdma and
      * hns to flush a failed queue pair, and cxgb4 when its doorbells overflow.
@@ -49,6 +50,14 @@ public record Quirks(int vendorId) {
                     arena.allocateFrom("MLX5_SCATTER_TO_CQE").address());
             return setting.failed() || !RawMemory.getString(setting.value()).equals("0");
         }
+    }
+
+    /**
+     * Whether a region can be given an I/O address other than its memory's. Soft-iWARP accepts one and ignores it, and
+     * so does Soft-RoCE with on-demand paging.
+     */
+    public boolean honoursIoAddress(boolean onDemand) {
+        return onDemand ? vendorId == MELLANOX : vendorId != SOFT_IWARP;
     }
 
     /** Whether arming a completion queue raises an event at once if it holds a completion that is not yet polled. */

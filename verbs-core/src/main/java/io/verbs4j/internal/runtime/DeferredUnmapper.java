@@ -29,6 +29,10 @@ public final class DeferredUnmapper {
         waiting.addFirst(new Waiting(unmap, new ArrayList<>(claims)));
     }
 
+    public synchronized boolean hasWaiting() {
+        return !waiting.isEmpty();
+    }
+
     /** Unmaps what no longer has to wait. Each sweep goes on where the last one ended. */
     public void unmapSettled() {
         takeSettled().forEach(Runnable::run);

@@ -29,6 +29,15 @@ public final class InFlightCounter {
         polled.set(Long.MAX_VALUE / 2);
     }
 
+    /** For a shared queue, whose receives are polled elsewhere: so many of the first will bring no more data. */
+    public void settleUpTo(long count) {
+        polled.accumulateAndGet(count, Math::max);
+    }
+
+    public long polled() {
+        return polled.get();
+    }
+
     public long posted() {
         return posted.get();
     }
