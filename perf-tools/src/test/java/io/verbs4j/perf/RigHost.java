@@ -1,16 +1,9 @@
 package io.verbs4j.perf;
 
-import static java.nio.charset.StandardCharsets.UTF_8;
-
-import io.verbs4j.testing.Program;
 import io.verbs4j.testing.Project;
-import java.io.IOException;
-import java.io.UncheckedIOException;
-import java.nio.file.Files;
-import java.nio.file.Path;
+import io.verbs4j.testing.RigHostFile;
 import java.util.HashMap;
 import java.util.Map;
-import java.util.UUID;
 import java.util.stream.Stream;
 
 /** Further hosts of the mlx5 rig's cluster, for child processes. This JVM stays on the tier's own. */
@@ -19,19 +12,7 @@ final class RigHost {
 
     /** The environment of a process on a host with these devices, which are split by {@code ;}. */
     static Map<String, String> with(String devices) {
-        Path file = Path.of(System.getenv("MLX5RIG_TREE"), "host-" + UUID.nameUUIDFromBytes(devices.getBytes(UTF_8)));
-        Map<String, String> environment = Map.of("MLX5RIG_HOST", file.toString());
-        if (!Files.exists(file)) {
-            try {
-                Files.writeString(file, devices.replace(';', '\n') + "\n");
-            } catch (IOException failure) {
-                throw new UncheckedIOException(failure);
-            }
-            // This makes the host's /sys and /dev.
-            Program.run(environment, Project.file("test-support/mlx5rig/run").toString(), "true")
-                    .requireSuccess();
-        }
-        return environment;
+        return RigHostFile.with(devices);
     }
 
     /**
