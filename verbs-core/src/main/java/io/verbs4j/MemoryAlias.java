@@ -29,13 +29,15 @@ public final class MemoryAlias implements AutoCloseable {
     private final RemoteRegion remoteView;
     private final ResourceNode resource;
 
-    private MemoryAlias(ProtectionDomain domain, Mapping mapping, boolean onDemand, LongFunction<Registration> register) {
+    private MemoryAlias(
+            ProtectionDomain domain, Mapping mapping, boolean onDemand, LongFunction<Registration> register) {
         this.domain = domain;
         this.mapping = mapping;
         long address = RANDOM.nextLong(ADDRESSES / ALIGNMENT) * ALIGNMENT + mapping.address() % ALIGNMENT;
         Registration registration = register.apply(address);
         handle = registration.handle();
-        if (registration.ioAddress() != address || !domain.device.attributes().quirks.honoursIoAddress(onDemand)) {
+        if (registration.ioAddress() != address
+                || !domain.device.attributes().quirks.honoursIoAddress(onDemand)) {
             NativeFunction.DEREG_MR.call(handle);
             throw Failures.lacking(domain.device, "ibv_reg_mr_iova2", "regions at an address that cannot be guessed");
         }
@@ -44,7 +46,8 @@ public final class MemoryAlias implements AutoCloseable {
         ResourceCounts.REGISTERED_BYTES.addAndGet(mapping.length());
     }
 
-    private static MemoryAlias create(ProtectionDomain domain, Mapping mapping, boolean onDemand, LongFunction<Registration> register) {
+    private static MemoryAlias create(
+            ProtectionDomain domain, Mapping mapping, boolean onDemand, LongFunction<Registration> register) {
         try {
             return domain.resource.get(() -> new MemoryAlias(domain, mapping, onDemand, register));
         } catch (RuntimeException failure) {
@@ -78,7 +81,11 @@ public final class MemoryAlias implements AutoCloseable {
         }
         RegionFactory.positive(memory.byteSize());
         Mapping mapping = Mapping.borrowed(memory);
-        return create(domain, mapping, (flags & Access.ON_DEMAND.flag) != 0, address -> Registration.ofHostMemory(domain, mapping, address, flags));
+        return create(
+                domain,
+                mapping,
+                (flags & Access.ON_DEMAND.flag) != 0,
+                address -> Registration.ofHostMemory(domain, mapping, address, flags));
     }
 
     /**

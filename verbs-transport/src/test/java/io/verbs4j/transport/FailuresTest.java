@@ -13,14 +13,14 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.verbs4j.Access;
 import io.verbs4j.Gpu;
-import io.verbs4j.ResourcesMXBean;
+import io.verbs4j.GpuMemory;
 import io.verbs4j.testing.Mlx5Rig;
 import io.verbs4j.testing.PacketLoss;
 import io.verbs4j.testing.Program;
 import io.verbs4j.testing.Rdma;
 import io.verbs4j.testing.SoftRoce;
 import io.verbs4j.transport.TransportException.Reason;
-import java.io.IOException;
+import java.lang.foreign.MemorySegment;
 import java.net.InetAddress;
 import java.net.InetSocketAddress;
 import java.nio.file.Files;
@@ -124,25 +124,6 @@ class FailuresTest {
         }
     }
 
-    /** Runs the test with a second rail, from rxe2 to rxe3, whose way out has this queueing discipline. */
-    private static void withSecondRail(String discipline, Executable test) throws Throwable {
-        SoftRoce.inGuest("""
-                ip link add veth2 mtu 9000 type veth peer name veth3 mtu 9000
-                modprobe sch_netem
-                for i in 2 3; do
-                  ip address add 198.18.1.$i/24 dev veth$i
-                  sysctl -q net.ipv4.conf.veth$i.{accept_local=1,rp_filter=0}
-                  ip link set veth$i up
-                done
-                for i in 2 3; do rdma link add rxe$i type rxe netdev veth$i; done
-                tc qdisc add dev veth2 root netem limit 10000\s""" + discipline);
-        try {
-            test.execute();
-        } finally {
-            SoftRoce.inGuest("rdma link delete rxe2; rdma link delete rxe3; ip link delete veth2");
-        }
-    }
-
     @Test
     @Tag(SoftRoce.GUEST)
     void transferAndMessagesSurviveACutOfTheRailOfTheMessages() throws Throwable {
@@ -157,11 +138,11 @@ class FailuresTest {
     }
 
     private static void surviveACut(boolean ofMessages) throws Throwable {
-        withSecondRail("rate 8mbit", () -> {
+        SecondRail.with("rate 8mbit", () -> {
             try (Pair pair = ofMessages
                     ? new Pair(on("rxe2", "rxe0"), on("rxe3", "rxe1"))
                     : new Pair(on("rxe0", "rxe2"), on("rxe1", "rxe3"))) {
-                assertThat(pair.client.rails()).hasSize(2);
+                pair.awaitRails(2);
                 // At the rail's rate its chunks take seconds, so the cut comes in the middle of them.
                 transferAcross(
                         pair,
@@ -181,8 +162,8 @@ class FailuresTest {
     void latePacketsOfALostRailDoNotLandOnANewerWrite() throws Throwable {
         Duration delay = Duration.ofSeconds(6);
         int size = 64 << 10;
-        withSecondRail("delay 0s", () -> {
-            try (Pair pair = new Pair(on("rxe0", "rxe2"), on("rxe1", "rxe3"));
+        SecondRail.with("delay 0s", () -> {
+            try (Pair pair = new Pair(on("rxe0", "rxe2"), on("rxe1", "rxe3")).awaitRails(2);
                     Buffer older = filled(pair.clientSide, bytes(size, 1));
                     Buffer newer = filled(pair.clientSide, bytes(size, 2));
                     Buffer target = filled(pair.serverSide, new byte[size]);
@@ -219,7 +200,7 @@ class FailuresTest {
                 for (int count = 0; count < 64; count++) {
                     assertSame(contents(next(kept)), bytes(600_000, 1));
                 }
-                await(() -> pair.client.rails().size() == 1);
+                await(() -> pair.client.statistics().railsLost() > 0);
                 assertThat(List.of(pair.atClient.ends, pair.atServer.ends)).allMatch(BlockingQueue::isEmpty);
             }
         }
@@ -232,10 +213,11 @@ class FailuresTest {
             Path reset = Path.of(System.getenv("MLX5RIG_TREE"), "reset-" + Rdma.peerDevice());
             transferAcross(pair, 64 << 20, () -> {
                 Files.writeString(reset, "");
-                await(() -> pair.client.rails().size() == 1);
+                await(() -> pair.client.statistics().railsLost() > 0);
             });
 
-            assertThat(pair.connect(new Peer()).rails()).containsExactly(Rdma.device() + " port 1");
+            Endpoint later = pair.connect(new Peer());
+            await(() -> later.rails().size() == 2);
         }
     }
 
@@ -262,25 +244,6 @@ class FailuresTest {
         }
     }
 
-    private record Footprint(long descriptors, long registeredBytes, String pinned, long heap) {
-        /** Sockets wait a second for their peers, and unused memory is freed after two. */
-        static Footprint atRest() throws IOException, InterruptedException {
-            Thread.sleep(Duration.ofSeconds(4));
-            System.gc();
-            try (Stream<Path> descriptors = Files.list(Path.of("/proc/self/fd"))) {
-                return new Footprint(
-                        descriptors.count(),
-                        ResourcesMXBean.get().getRegisteredBytes(),
-                        Files.readAllLines(Path.of("/proc/self/status")).stream()
-                                .filter(line -> line.startsWith("VmPin"))
-                                .findFirst()
-                                .orElseThrow(),
-                        Runtime.getRuntime().totalMemory()
-                                - Runtime.getRuntime().freeMemory());
-            }
-        }
-    }
-
     @Test
     @Tag("slow")
     @Timeout(900)
@@ -289,12 +252,8 @@ class FailuresTest {
             reconnect(pair, 20);
             Footprint before = Footprint.atRest();
             reconnect(pair, 1000);
-            Footprint after = Footprint.atRest();
 
-            assertThat(after.descriptors).isLessThanOrEqualTo(before.descriptors);
-            assertThat(List.of(after.registeredBytes, after.pinned))
-                    .containsExactly(before.registeredBytes, before.pinned);
-            assertThat(after.heap - before.heap).isLessThan(500_000);
+            Footprint.atRest().assertNoMoreThan(before);
         }
     }
 
@@ -309,6 +268,28 @@ class FailuresTest {
                             next(pair.atClient.ends).reason(),
                             next(pair.atServer.ends).reason()))
                     .containsExactly(Reason.CLOSED, Reason.PEER_CLOSED);
+        }
+    }
+
+    @Test
+    @Tag(Rdma.STAND_IN_CUDA)
+    void tensorOfAnotherLibraryIsRegisteredAndKeptOpen() throws Exception {
+        try (Pair pair = new Pair(on(Rdma.device()), on(Rdma.peerDevice()));
+                GpuMemory engine = Gpu.at(0).allocate(200_000);
+                GpuMemory tensor = Gpu.at(0).unsafeWrap(engine.deviceAddress() + 512, 100_000);
+                Buffer buffer = pair.clientSide.register(tensor);
+                Buffer remote = filled(pair.serverSide, bytes(100_000, 1));
+                Grant grant = pair.grant(remote, Access.REMOTE_READ)) {
+            pair.client.read(buffer, grant.remote()).join();
+            byte[] landed = new byte[100_000];
+            engine.read(512, MemorySegment.ofArray(landed));
+
+            assertSame(landed, bytes(100_000, 1));
+            assertThat(buffer.deviceAddress()).isEqualTo(tensor.deviceAddress());
+            assertThatThrownBy(tensor::close).hasMessageContaining("still registered");
+            BufferPool pool = pair.clientSide.newPool(Gpu.at(0), 4096, 2);
+            assertThat(-pool.take(WAIT).deviceAddress() + pool.take(WAIT).deviceAddress())
+                    .isEqualTo(4096);
         }
     }
 

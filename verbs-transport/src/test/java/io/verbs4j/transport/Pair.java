@@ -27,6 +27,19 @@ final class Pair implements AutoCloseable {
         return clientSide.connect(listener.address(), handler, Peer.WAIT).join();
     }
 
+    /** Waits until both sides have so many rails, and forgets what the handlers have heard of them. */
+    Pair awaitRails(int count) throws InterruptedException {
+        Peer.await(() -> client.rails().size() == count && server.rails().size() == count);
+        // News passes messages, so the handlers have had all of it after these.
+        client.send(new byte[0]).join();
+        server.send(new byte[0]).join();
+        for (Peer side : List.of(atClient, atServer)) {
+            Peer.next(side.messages);
+            side.railNews.clear();
+        }
+        return this;
+    }
+
     /** Grants all of one of the server's buffers to the client. */
     Grant grant(Buffer buffer, Access... access) {
         return server.grant(buffer, 0, buffer.length(), access).join();

@@ -24,6 +24,7 @@ final class Peer implements Handler {
     final BlockingQueue<Endpoint> connected = new LinkedBlockingQueue<>();
     final BlockingQueue<byte[]> messages = new LinkedBlockingQueue<>();
     final BlockingQueue<TransportException> ends = new LinkedBlockingQueue<>();
+    final BlockingQueue<String> railNews = new LinkedBlockingQueue<>();
     volatile Handler action = (endpoint, message) -> messages.add(message.toByteArray());
 
     static <T> T next(BlockingQueue<T> queue) throws InterruptedException {
@@ -77,6 +78,16 @@ final class Peer implements Handler {
     @Override
     public void onMessage(Endpoint endpoint, Message message) throws Exception {
         action.onMessage(endpoint, message);
+    }
+
+    @Override
+    public void onRailLost(Endpoint endpoint, String port, String cause) {
+        railNews.add("lost " + port + ": " + cause);
+    }
+
+    @Override
+    public void onRailAdded(Endpoint endpoint, String port) {
+        railNews.add("added " + port);
     }
 
     @Override

@@ -13,10 +13,12 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.verbs4j.Access;
+import io.verbs4j.HostMemory;
 import io.verbs4j.transport.TransportException.Reason;
 import java.io.IOException;
 import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
+import java.lang.foreign.ValueLayout;
 import java.net.InetAddress;
 import java.net.InetSocketAddress;
 import java.net.ServerSocket;
@@ -36,6 +38,7 @@ import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Executors;
 import java.util.concurrent.Future;
 import java.util.concurrent.LinkedBlockingQueue;
+import java.util.concurrent.Semaphore;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.AfterEach;
@@ -166,7 +169,7 @@ abstract class TransportContract {
     }
 
     @Test
-    void mappedFileIsSentAndWrittenFromButNotGranted() throws Exception {
+    void readOnlyFileIsSentWrittenFromAndGrantedForReading() throws Exception {
         byte[] expected = bytes(50_000, 3);
         Path file = Files.write(Files.createTempFile(Path.of("/dev/shm"), "verbs4j", ""), expected);
         try (FileChannel channel = FileChannel.open(file, StandardOpenOption.READ, StandardOpenOption.DELETE_ON_CLOSE);
@@ -179,8 +182,75 @@ abstract class TransportContract {
 
             assertSame(contents(target), expected);
             assertSame(next(pair.atServer.messages), expected);
-            assertThatThrownBy(() -> pair.client.grant(mapped, 0, 1, Access.REMOTE_READ))
-                    .hasMessageContaining("MapMode.PRIVATE");
+            Grant grant =
+                    pair.client.grant(mapped, 4097, 30_000, Access.REMOTE_READ).join();
+            pair.server.read(target, grant.remote()).join();
+            grant.close();
+            assertSame(Arrays.copyOf(contents(target), 30_000), Arrays.copyOfRange(expected, 4097, 34_097));
+            assertThat(reasonOf(pair.server.read(target, grant.remote()))).isEqualTo(Reason.ACCESS_DENIED);
+            assertThatThrownBy(() -> pair.client.grant(mapped, 0, 1, Access.REMOTE_WRITE))
+                    .hasMessageContaining("read-only");
+        }
+    }
+
+    @Test
+    void hostMemoryOfTheUserRefusesToCloseWhileItsBufferLives() throws Exception {
+        HostMemory memory = HostMemory.allocate(50_000);
+        try (Buffer target = pair.serverSide.register(memory);
+                Buffer source = filled(pair.clientSide, bytes(50_000, 1));
+                Grant grant = pair.grant(target, Access.REMOTE_WRITE)) {
+            pair.client.write(source, grant.remote()).join();
+
+            assertSame(memory.segment().toArray(ValueLayout.JAVA_BYTE), bytes(50_000, 1));
+            assertThatThrownBy(memory::close).hasMessageContaining("still registered");
+            assertThatThrownBy(target::deviceAddress).isInstanceOf(UnsupportedOperationException.class);
+        }
+        memory.close();
+        assertThatThrownBy(() -> pair.serverSide.register(memory)).hasMessageContaining("closed");
+    }
+
+    @Test
+    void foreignMemoryIsReleasedOnceAndOnlyAfterItsLastGrant() throws Exception {
+        Semaphore released = new Semaphore(0);
+        try (Arena arena = Arena.ofShared();
+                Arena confined = Arena.ofConfined();
+                Buffer copy = filled(pair.clientSide, new byte[50_000])) {
+            MemorySegment foreign = arena.allocate(50_003).asSlice(3).copyFrom(MemorySegment.ofArray(bytes(50_000, 1)));
+            Buffer buffer = pair.serverSide.unsafeRegister(foreign, released::release);
+            try (Grant grant = pair.grant(buffer, Access.REMOTE_READ)) {
+                buffer.close();
+                pair.client.read(copy, grant.remote()).join();
+                assertThat(released.availablePermits()).isZero();
+            }
+            await(released::tryAcquire);
+            assertSame(contents(copy), bytes(50_000, 1));
+
+            for (MemorySegment unfit :
+                    List.of(MemorySegment.ofArray(new byte[8]), confined.allocate(8), MemorySegment.NULL)) {
+                assertThatThrownBy(() -> pair.serverSide.unsafeRegister(unfit, released::release))
+                        .isInstanceOf(IllegalArgumentException.class);
+            }
+            assertThat(pair.serverSide
+                            .unsafeRegister(foreign, released::release)
+                            .length())
+                    .isEqualTo(50_000);
+            pair.close();
+            assertThat(released.availablePermits()).isEqualTo(4);
+        }
+    }
+
+    @Test
+    void poolZeroesUnlessItIsToldToExposeOldContents() throws Exception {
+        BufferPool pool = pair.clientSide.newPool(100, 1);
+        try (Buffer first = pool.take(WAIT)) {
+            first.copyFrom(0, MemorySegment.ofArray(bytes(100, 1)));
+        }
+        try (Buffer second = pool.take(WAIT)) {
+            assertThat(contents(second)).containsOnly(0);
+            second.copyFrom(0, MemorySegment.ofArray(bytes(100, 2)));
+        }
+        try (Buffer third = pool.exposeOldContents().take(WAIT)) {
+            assertSame(contents(third), bytes(100, 2));
         }
     }
 
@@ -398,7 +468,7 @@ abstract class TransportContract {
             assertThatThrownBy(() -> RemoteBuffer.fromBytes(ByteBuffer.allocate(40)))
                     .hasMessageContaining("not a remote buffer");
             assertThatThrownBy(() -> pair.client.grant(local, 0, 3L << 30, Access.REMOTE_READ))
-                    .hasMessageContaining("2 GiB");
+                    .isInstanceOf(IndexOutOfBoundsException.class);
             pair.client.newRequest().read(local, 0, view, 0, 64).await();
         }
         assertThat(pool.available()).isOne();

@@ -208,7 +208,7 @@ class FabricsTest {
             // Where TCP shares the link, its pauses double, and it next tries after 102 s.
             scene.network.stalledUntil = seed > 2 * SEEDS ? scene.world.now + 103 * SECOND : 0;
 
-            exchange.getAsLong();
+            assertThat(exchange.getAsLong()).isLessThan(110 * SECOND);
             scene.exchange();
             assertThat(scene.ends).isEmpty();
         }

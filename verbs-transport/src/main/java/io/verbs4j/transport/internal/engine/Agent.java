@@ -1,5 +1,6 @@
 package io.verbs4j.transport.internal.engine;
 
+import java.net.InetSocketAddress;
 import java.util.concurrent.Executor;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.function.Consumer;
@@ -43,6 +44,8 @@ abstract class Agent {
 
     /** Returns the peer's address, for messages. */
     abstract String peer();
+
+    abstract InetSocketAddress peerAddress();
 
     /** Has it advance at the end of this poll. Only the engine's own code calls it. */
     final void touch() {

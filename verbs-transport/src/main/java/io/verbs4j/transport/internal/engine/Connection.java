@@ -120,6 +120,7 @@ public final class Connection extends Agent implements Rail.Observer {
         return control.localAddress();
     }
 
+    @Override
     public InetSocketAddress peerAddress() {
         return control.peerAddress();
     }

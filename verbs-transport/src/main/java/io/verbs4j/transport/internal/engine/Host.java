@@ -28,7 +28,7 @@ public final class Host {
     final Overflow overflow;
     final Provider provider;
     final Executor slowWork;
-    final Executor connecting;
+    final ConnectQueue connecting;
     final Duration peerTimeout;
     final int maxMessageSize;
     final int window;
@@ -40,7 +40,7 @@ public final class Host {
      * Each pool gets half of the budget, and a message must fit into its pool.
      *
      * @param slowWork runs the driver's slow calls; it never throws, and never runs a task before it returns
-     * @param connecting does the same for connecting links, which on RoCE holds a thread for a second if the peer does not answer
+     * @param connecting does the same for connecting links, which may take much longer
      * @param onDefect hears of the exceptions that no part of an engine expected
      */
     public Host(
@@ -56,7 +56,7 @@ public final class Host {
         long half = budget / 2 / PAGE * PAGE;
         this.provider = provider;
         this.slowWork = slowWork;
-        this.connecting = connecting;
+        this.connecting = new ConnectQueue(connecting);
         this.onDefect = onDefect;
         this.peerTimeout = peerTimeout;
         this.window = Math.clamp(Long.highestOneBit(half / WINDOWS_IN_POOL), Credits.MIN_WINDOW, window);

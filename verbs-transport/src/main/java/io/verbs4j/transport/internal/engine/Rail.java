@@ -67,6 +67,7 @@ final class Rail implements Link.Listener {
     private @Nullable Parts parts;
     private @Nullable Receives receives;
     private @Nullable ChunkPoster chunks;
+    private ConnectQueue.@Nullable Turn connecting;
     private String failure = "";
     private long failedAt;
     private boolean busy;
@@ -169,10 +170,15 @@ final class Rail implements Link.Listener {
     void connect(Frame.LinkEnd peer, Runnable then) {
         Link link = link();
         busy = true;
+        ConnectQueue.Turn turn =
+                agent.host.connecting.turnOf(port.index, agent.peerAddress().getAddress());
+        connecting = turn;
         agent.offload(
-                agent.host.connecting,
+                turn,
                 () -> {
-                    link.connect(HexFormat.of().parseHex(peer.link()));
+                    if (!turn.isCancelled()) {
+                        link.connect(HexFormat.of().parseHex(peer.link()));
+                    }
                     return peer.scratch();
                 },
                 scratch -> {
@@ -189,6 +195,7 @@ final class Rail implements Link.Listener {
 
     private void afterJob(Runnable then) {
         busy = false;
+        connecting = null;
         if (state == State.STOPPING) {
             closeLink();
         } else {
@@ -213,6 +220,8 @@ final class Rail implements Link.Listener {
         failedAt = agent.clock.time();
         if (!busy) {
             closeLink();
+        } else if (connecting != null) {
+            connecting.cancel(agent.host.slowWork);
         }
     }
 

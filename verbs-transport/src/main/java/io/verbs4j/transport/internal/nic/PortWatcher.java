@@ -1,7 +1,10 @@
 package io.verbs4j.transport.internal.nic;
 
+import io.verbs4j.NoSuchDeviceException;
 import java.time.Duration;
+import java.util.HashMap;
 import java.util.List;
+import java.util.Map;
 
 /** The thread that follows a provider's ports as they go down, are reset and come back. */
 final class PortWatcher {
@@ -10,10 +13,15 @@ final class PortWatcher {
     /** No event tells of a device that is back after a reset, so a port that is not usable is tried twice a second. */
     private static final int PAUSES_PER_RETRY = 10;
 
+    private static final int MOST_PAUSES_PER_RETRY = 200;
+
     /** A driver that hangs must not keep the transport from closing. */
     private static final Duration LONGEST_STOP = Duration.ofSeconds(10);
 
+    private record Refusal(String why, long pauses, long nextTry) {}
+
     private final List<VerbsNic> nics;
+    private final Map<VerbsNic, Refusal> refusals = new HashMap<>();
     private final Thread thread =
             Thread.ofPlatform().name("verbs4j-ports").daemon().unstarted(this::run);
     private volatile boolean stopped;
@@ -31,7 +39,7 @@ final class PortWatcher {
             for (long round = 1; !stopped; round++) {
                 Thread.sleep(PAUSE);
                 for (VerbsNic nic : nics) {
-                    watch(nic, round % PAUSES_PER_RETRY == 0);
+                    watch(nic, round);
                 }
             }
         } catch (InterruptedException stopping) {
@@ -43,11 +51,24 @@ final class PortWatcher {
         }
     }
 
-    private static void watch(VerbsNic nic, boolean retries) throws InterruptedException {
+    private void watch(VerbsNic nic, long round) throws InterruptedException {
+        Refusal last = refusals.get(nic);
         try {
-            nic.watch(retries);
-        } catch (RuntimeException | OutOfMemoryError notYet) {
-            // The port stays out until a later try succeeds.
+            nic.watch(round % PAUSES_PER_RETRY == 0 && (last == null || round >= last.nextTry));
+            if (nic.offer().traits().usable()) {
+                refusals.remove(nic);
+            }
+        } catch (RuntimeException | OutOfMemoryError refused) {
+            String why = String.valueOf(refused.getMessage());
+            if (!stopped && (last == null || !last.why.equals(why))) {
+                System.getLogger("io.verbs4j.transport.Transport")
+                        .log(System.Logger.Level.WARNING, nic.name() + " carries no rail until this is cured: " + why);
+            }
+            // Looking for a device is cheap, but registering all memory only to be refused again is not.
+            long pauses = last == null || refused instanceof NoSuchDeviceException
+                    ? PAUSES_PER_RETRY
+                    : Math.min(2 * last.pauses, MOST_PAUSES_PER_RETRY);
+            refusals.put(nic, new Refusal(why, pauses, round + pauses));
         }
     }
 

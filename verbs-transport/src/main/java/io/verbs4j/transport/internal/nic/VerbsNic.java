@@ -34,7 +34,7 @@ final class VerbsNic implements Nic {
     }
 
     /**
-     * Takes the device's events, and follows what they tell. It throws if the device refuses, and the port is then not usable.
+     * Takes the device's events, and follows what they tell. If the device refuses, it throws, and the port holds nothing any more.
      *
      * @param retries whether a port that is not usable is tried again, though no event has come
      */
@@ -43,8 +43,9 @@ final class VerbsNic implements Nic {
             if (takeEvents() || (retries && !offer.traits().usable())) {
                 open();
             }
-        } catch (RuntimeException refusal) {
+        } catch (RuntimeException | OutOfMemoryError refusal) {
             withdraw();
+            close();
             throw refusal;
         }
     }

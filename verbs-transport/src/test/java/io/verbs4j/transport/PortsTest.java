@@ -1,0 +1,149 @@
+package io.verbs4j.transport;
+
+import static io.verbs4j.transport.Peer.WAIT;
+import static io.verbs4j.transport.Peer.assertSame;
+import static io.verbs4j.transport.Peer.await;
+import static io.verbs4j.transport.Peer.bytes;
+import static io.verbs4j.transport.Peer.contents;
+import static io.verbs4j.transport.Peer.filled;
+import static io.verbs4j.transport.Peer.next;
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
+import io.verbs4j.Access;
+import io.verbs4j.Gpu;
+import io.verbs4j.GpuException;
+import io.verbs4j.ResourcesMXBean;
+import io.verbs4j.testing.Mlx5Rig;
+import java.io.IOException;
+import java.lang.foreign.MemorySegment;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.stream.IntStream;
+import org.junit.jupiter.api.Test;
+
+/** Which ports a transport takes and pairs, on hosts of the mlx5 rig. */
+@Mlx5Rig.Required
+class PortsTest {
+    private static final TransportOptions DEFAULTS = TransportOptions.defaults();
+
+    private static Transport on(TransportOptions options, int... numbers) {
+        return Transport.rdma(options.devices(
+                IntStream.of(numbers).mapToObj(number -> "mlx5_" + number).toList()));
+    }
+
+    private static void exchange(Pair pair) throws Exception {
+        try (Load load = new Load(pair, 2 << 20)) {
+            load.awaitRound();
+        }
+    }
+
+    private static long bytesSentBy(int number) throws IOException {
+        return 4
+                * Long.parseLong(Files.readString(
+                                Path.of("/sys/class/infiniband/mlx5_" + number + "/ports/1/counters/port_xmit_data"))
+                        .strip());
+    }
+
+    @OnHost({"mlx5_0 pkeys=7fff,9234", "mlx5_1 pkeys=7fff,8005,9234", "mlx5_2 pkeys=7fff,1234,8005"})
+    void partitionIsFoundOrChosenAndItsLackIsNamed() throws Exception {
+        try (Pair pair = new Pair(on(DEFAULTS, 0), on(DEFAULTS, 1))) {
+            exchange(pair);
+        }
+        try (Pair pair = new Pair(on(DEFAULTS, 2), on(DEFAULTS.partitionKey(0x1234), 1))) {
+            exchange(pair);
+        }
+        try (Transport client = on(DEFAULTS, 0);
+                Transport server = on(DEFAULTS.partitionKey(5), 1)) {
+            assertThatThrownBy(() -> new Pair(client, server))
+                    .hasMessageContainingAll("no partition", "[0x7fff, 0x9234]", "[0x8005]");
+        }
+        assertThatThrownBy(() -> on(DEFAULTS.partitionKey(5), 0))
+                .hasMessageContainingAll("partitionKey", "[0x7fff, 0x9234]");
+    }
+
+    @Test
+    void gidOfOneSideMakesBothUseOne() throws Exception {
+        try (Pair pair = new Pair(on(DEFAULTS.gidIndex(0), 0), on(DEFAULTS, 1))) {
+            exchange(pair);
+        }
+        assertThatThrownBy(() -> on(DEFAULTS.gidIndex(200), 0)).hasMessageContainingAll("gidIndex", "GID index 0");
+    }
+
+    @OnHost({
+        "0-7 mlx5_# fabric=#",
+        "mlx5_8 fabric=7",
+        "mlx5_9 fabric=4",
+        "mlx5_10 fabric=6 state=down",
+        "mlx5_11 fabric=5",
+        "mlx5_12 fabric=1"
+    })
+    void eightPortsFindAllCommonRailsThoughOneIsDown() throws Exception {
+        try (Pair pair = new Pair(on(DEFAULTS, 0, 1, 2, 3, 4, 5, 6, 7), on(DEFAULTS, 8, 9, 10, 11, 12)).awaitRails(4)) {
+            exchange(pair);
+            assertThat(pair.client.rails())
+                    .containsExactlyInAnyOrder("mlx5_1 port 1", "mlx5_4 port 1", "mlx5_5 port 1", "mlx5_7 port 1");
+        }
+    }
+
+    @OnHost({"0-35 mlx5_# speed=25", "36-37 mlx5_#", "38-69 mlx5_# physfn=mlx5_36"})
+    void fastestOfManyPortsAreKeptAndACardCountsOnce() {
+        try (Transport transport = Transport.rdma()) {
+            assertThat(transport.toString().split(", "))
+                    .hasSize(32)
+                    .startsWith("transport on mlx5_36 port 1", "mlx5_37 port 1")
+                    .noneMatch(port -> port.matches("mlx5_(3[89]|[4-6]\\d) .*"));
+        }
+    }
+
+    @OnHost({"0-1 mlx5_# fabric=1", "2-3 mlx5_# fabric=2 speed=25"})
+    void slowPortIsLeftOutOfTransfers() throws Exception {
+        try (Pair pair = new Pair(on(DEFAULTS, 0, 2), on(DEFAULTS, 1, 3)).awaitRails(2)) {
+            exchange(pair);
+            assertThat(bytesSentBy(0)).isGreaterThan(4 << 20);
+            assertThat(bytesSentBy(2)).isLessThan(4096);
+        }
+    }
+
+    @OnHost({
+        "mlx5_0 link=roce netdev=rig0 address=198.18.0.1 speed=25 bond=100,100",
+        "mlx5_1 link=roce netdev=rig1 address=198.18.0.2 speed=50"
+    })
+    void bondGetsSeveralQueuePairs() throws Exception {
+        try (Pair pair = new Pair(on(DEFAULTS, 0), on(DEFAULTS, 1))) {
+            await(() -> ResourcesMXBean.get().getQueuePairs() == 2 * 4);
+            exchange(pair);
+            assertThat(pair.client.rails()).containsExactly("mlx5_0 port 1");
+        }
+    }
+
+    @OnHost({
+        "mlx5_0 fabric=0 switch=1 gpu=0000:3b:00.0",
+        "mlx5_1 fabric=1 switch=2 gpu=0000:4b:00.0",
+        "mlx5_2 fabric=2 gpudirect=0",
+        "mlx5_3 fabric=0",
+        "mlx5_4 fabric=1",
+        "mlx5_5 fabric=2"
+    })
+    void gpuUsesItsNearestNicAndOneThatRefusesItFailsNothing() throws Exception {
+        int size = 4 << 20;
+        try (Pair pair = new Pair(on(DEFAULTS, 2, 0, 1), on(DEFAULTS, 5, 3, 4)).awaitRails(3);
+                Buffer onGpu = pair.clientSide
+                        .newPool(Gpu.atPciAddress("4b:00.0"), size, 1)
+                        .take(WAIT);
+                Buffer target = filled(pair.serverSide, new byte[size]);
+                Grant grant = pair.grant(target, Access.REMOTE_WRITE)) {
+            onGpu.copyFrom(0, MemorySegment.ofArray(bytes(size, 1)));
+            pair.client.write(onGpu, grant.remote()).join();
+            pair.client.send(onGpu, 0, size).join();
+
+            assertSame(contents(target), bytes(size, 1));
+            assertSame(next(pair.atServer.messages), bytes(size, 1));
+            assertThat(bytesSentBy(1)).isGreaterThan(2L * size);
+            assertThat(bytesSentBy(0) + bytesSentBy(2)).isLessThan(20_000);
+        }
+        try (Transport alone = on(DEFAULTS, 2)) {
+            assertThatThrownBy(() -> alone.newPool(Gpu.at(0), size, 1)).isInstanceOf(GpuException.class);
+        }
+    }
+}
