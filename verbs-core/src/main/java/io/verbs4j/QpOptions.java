@@ -184,7 +184,9 @@ public final class QpOptions {
 
     /**
      * Sets how long the device waits for an acknowledgement before it sends again. By default that is 14, or 67 ms, but
-     * what rdma_cm derives from the path on its connections. In C this is {@code ibv_qp_attr.timeout}.
+     * what rdma_cm derives from the path on its connections. ConnectX takes an exponent below 16 as 16 and waits
+     * about twice the time, so each of its retries lasts half a second or more. In C this is
+     * {@code ibv_qp_attr.timeout}.
      *
      * @param exponent from 1 to 31, for 4.096 µs times 2 to that power; 0 waits for ever
      * @return the changed copy
