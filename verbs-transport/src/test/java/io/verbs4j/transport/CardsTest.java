@@ -67,6 +67,7 @@ class CardsTest {
                 }
             }
             grantGpuMemory(pair);
+            Forgery.assertThatAnotherPeerIsRefused(pair, filled(pair.serverSide, bytes(64, 5)));
             forgeAnAddress(pair);
         }
         assertThat(ResourcesMXBean.get().getRegisteredBytes()).isZero();
@@ -91,7 +92,7 @@ class CardsTest {
                 Grant grant =
                         pair.server.grant(target, 0, 100, Access.REMOTE_WRITE).join()) {
             ByteBuffer forged = ByteBuffer.wrap(grant.remote().toBytes());
-            int addressAt = 33;
+            int addressAt = 34;
             forged.putLong(addressAt, forged.getLong(addressAt) + 1);
 
             assertThat(reasonOf(pair.client.write(source, RemoteBuffer.fromBytes(forged))))

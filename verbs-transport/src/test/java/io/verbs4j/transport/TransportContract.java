@@ -53,6 +53,9 @@ abstract class TransportContract {
     static final TransportOptions OPTIONS =
             TransportOptions.defaults().peerTimeout(Duration.ofSeconds(60)).maxMessageSize(4 << 20);
 
+    /** The peer reads a message of this size from its buffer, on every card. */
+    private static final int NEVER_COPIED = 1 << 20;
+
     Pair pair;
 
     /** The two sides' transports share two rails, where the tier has two devices. */
@@ -270,35 +273,19 @@ abstract class TransportContract {
 
     @Test
     void anotherPeerCannotUseAGrantEvenWithItsKeys() throws Exception {
-        Endpoint other = pair.connect(new Peer());
-        Endpoint otherAtServer = next(pair.atServer.connected);
-        try (Buffer secret = filled(pair.serverSide, bytes(64, 5));
-                Buffer open = filled(pair.serverSide, new byte[64]);
-                Buffer local = filled(pair.clientSide, new byte[64]);
-                Grant grant = pair.grant(secret, Access.REMOTE_READ);
-                Grant othersGrant =
-                        otherAtServer.grant(open, 0, 64, Access.REMOTE_READ).join()) {
-            assertThatThrownBy(() -> other.read(local, grant.remote())).hasMessageContaining("another endpoint");
-
-            // The forgery has the other connection's number, and the first one's keys.
-            ByteBuffer forged = ByteBuffer.wrap(grant.remote().toBytes())
-                    .put(0, othersGrant.remote().toBytes(), 0, 10);
-            assertThat(reasonOf(other.read(local, RemoteBuffer.fromBytes(forged))))
-                    .isEqualTo(Reason.ACCESS_DENIED);
-            assertThat(contents(local)).containsOnly(0);
-
-            pair.client.read(local, grant.remote()).join();
-            assertSame(contents(local), bytes(64, 5));
-        }
+        Forgery.assertThatAnotherPeerIsRefused(pair, filled(pair.serverSide, bytes(64, 5)));
+        MemorySegment readOnly =
+                Arena.ofAuto().allocateFrom(JAVA_BYTE, bytes(64, 6)).asReadOnly();
+        Forgery.assertThatAnotherPeerIsRefused(pair, pair.serverSide.unsafeRegister(readOnly, () -> {}));
     }
 
     @Test
     void releasedBufferThrowsAndItsNextUserSeesZeros() throws Exception {
-        BufferPool pool = pair.clientSide.newPool(20_000, 1);
+        BufferPool pool = pair.clientSide.newPool(NEVER_COPIED, 1);
         Buffer first = pool.take(WAIT);
         MemorySegment segment = first.segment().fill((byte) 7);
         pair.server.pause();
-        CompletableFuture<Void> send = pair.client.send(first, 0, 20_000);
+        CompletableFuture<Void> send = pair.client.send(first, 0, NEVER_COPIED);
         first.retain().close();
         first.close();
 
@@ -309,7 +296,7 @@ abstract class TransportContract {
                 .hasMessageContaining("stayed in use");
         pair.server.resume();
         send.join();
-        assertThat(next(pair.atServer.messages)).hasSize(20_000).containsOnly(7);
+        assertThat(next(pair.atServer.messages)).hasSize(NEVER_COPIED).containsOnly(7);
         assertThat(contents(pool.take(WAIT))).containsOnly(0);
     }
 
@@ -424,12 +411,12 @@ abstract class TransportContract {
     @ParameterizedTest
     @EnumSource(names = {"CLOSED", "TIMED_OUT", "CONNECTION_LOST"})
     void pendingRequestsEndAndGiveTheirBuffersBack(Reason reason) throws Exception {
-        BufferPool pool = pair.clientSide.newPool(20_000, 3);
+        BufferPool pool = pair.clientSide.newPool(NEVER_COPIED, 3);
         List<CompletableFuture<Void>> sends = new ArrayList<>();
         pair.server.pause();
         for (int count = 0; count < 2; count++) {
             try (Buffer buffer = pool.take(WAIT)) {
-                sends.addAll(List.of(pair.client.send(buffer, 0, 20_000), pair.client.send(new byte[2 << 20])));
+                sends.addAll(List.of(pair.client.send(buffer, 0, NEVER_COPIED), pair.client.send(new byte[2 << 20])));
             }
         }
         try (Buffer granted = pool.take(WAIT)) {

@@ -8,6 +8,7 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.verbs4j.Access;
 import io.verbs4j.transport.Grant;
+import io.verbs4j.transport.internal.nic.RequestLimits;
 import io.verbs4j.transport.internal.wire.RailKeys;
 import java.io.IOException;
 import java.util.List;
@@ -166,7 +167,10 @@ class FabricsTest {
 
     @RepeatedTest(SEEDS)
     void eachKindOfFaultFailsOverWithinASecondAndTheRailComesBack() throws IOException {
-        try (Scene scene = scene(planes(0, 1), planes(0, 1)).connect().share(false)) {
+        RequestLimits limits = new RequestLimits(4096, 4096, 1 << 30, seed % 2 == 0, false, Card.PATIENCE);
+        List<Card> cards =
+                List.of(Card.plain(0).withLimits(limits), Card.plain(1).withLimits(limits));
+        try (Scene scene = scene(cards, cards).connect().share(false)) {
             for (int fault = 0; fault < 6; fault++) {
                 // It is always the rail of the messages that fails.
                 String port = scene.endpoint.rails().getFirst();

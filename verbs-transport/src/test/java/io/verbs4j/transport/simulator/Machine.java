@@ -96,6 +96,5 @@ final class Machine {
                 "%d bytes are still registered.",
                 provider.registeredBytes);
         world.check(provider.nics.stream().allMatch(nic -> nic.openLinks.isEmpty()), "A link was never closed.");
-        world.check(provider.nics.stream().allMatch(nic -> nic.aliases.isEmpty()), "An alias was never closed.");
     }
 }

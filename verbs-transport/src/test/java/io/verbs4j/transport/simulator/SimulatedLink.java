@@ -2,7 +2,7 @@ package io.verbs4j.transport.simulator;
 
 import io.verbs4j.Access;
 import io.verbs4j.RemoteRegion;
-import io.verbs4j.transport.internal.nic.Link;
+import io.verbs4j.transport.internal.nic.Door;
 import io.verbs4j.transport.internal.nic.Memory;
 import io.verbs4j.transport.internal.nic.Nic;
 import io.verbs4j.transport.internal.wire.GrantKeys;
@@ -15,19 +15,15 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.function.Consumer;
+import java.util.stream.IntStream;
 
 /**
  * An RC queue pair, as unkind as the specification allows. Packets that a switch has held back still arrive after their sender has
  * given up. A write completes before it lands, and so does a read into a GPU. Only a read from the same device's memory on the same
  * link, or the link's close, makes them land.
  */
-final class SimulatedLink implements Link {
-    /** A peer names its first byte by the address. */
-    record Range(SimulatedMemory memory, long offset, long address, long length, List<Access> access) {
-        Range(SimulatedMemory memory, long offset, long length, List<Access> access) {
-            this(memory, offset, offset, length, access);
-        }
-    }
+final class SimulatedLink implements Door {
+    private record Range(SimulatedMemory memory, long offset, long length, List<Access> access) {}
 
     @SuppressWarnings("ArrayRecordComponent") // Two payloads are equal only if they are the same.
     private record Payload(SimulatedMemory memory, long offset, byte[] bytes) {}
@@ -54,6 +50,7 @@ final class SimulatedLink implements Link {
     private final Listener listener;
     private final int address;
     private final Map<Integer, Range> windows = new HashMap<>();
+    private final Map<Integer, Range> aliases = new HashMap<>();
     private final ArrayDeque<Range> receives = new ArrayDeque<>();
     private final ArrayDeque<Request> unstarted = new ArrayDeque<>();
     private final ArrayDeque<Request> outstanding = new ArrayDeque<>();
@@ -207,9 +204,9 @@ final class SimulatedLink implements Link {
             long at = remote.address() + remoteOffset;
             if (range != null
                     && range.access.contains(kind)
-                    && at >= range.address
-                    && at + length <= range.address + range.length) {
-                action.accept(new Range(range.memory, at - range.address + range.offset, length, range.access));
+                    && at >= range.offset
+                    && at + length <= range.offset + range.length) {
+                action.accept(new Range(range.memory, at, length, range.access));
             } else {
                 peer.transmit(() -> fail("The peer refused the key.", true));
                 peer.fail("The peer sent a key that was refused.", false);
@@ -223,7 +220,7 @@ final class SimulatedLink implements Link {
                 new Range(nic.provider.scratch(), 0, Long.BYTES, List.of(Access.REMOTE_READ, Access.REMOTE_WRITE));
             case SimulatedMemory.GPU_MARKER_KEY ->
                 new Range(nic.provider.gpuMarker, 0, Long.BYTES, List.of(Access.REMOTE_READ));
-            default -> windows.getOrDefault(key, nic.aliases.get(key));
+            default -> windows.getOrDefault(key, aliases.get(key));
         };
     }
 
@@ -243,6 +240,32 @@ final class SimulatedLink implements Link {
             ((SimulatedMemory) local).uses++;
         });
         return new RemoteRegion(offset, length, key);
+    }
+
+    @Override
+    public RemoteRegion scratch() {
+        return nic.provider.scratch().remoteView(nic);
+    }
+
+    /** It gets the lowest key that is free, so keys come again at once. */
+    @Override
+    public Alias createAlias(Memory memory, long offset, long length, Access[] access) {
+        world.check(
+                !closed && receives.isEmpty() && depth == 0, "An alias was asked of a link that is not an open door.");
+        nic.checkReaches(memory);
+        nic.checkIsOnePiece(offset, length);
+        nic.requireDevice();
+        int key = IntStream.iterate(-1, each -> each - 1)
+                .filter(each -> !aliases.containsKey(each))
+                .findFirst()
+                .orElseThrow();
+        Range range = new Range((SimulatedMemory) memory, offset, length, List.of(access));
+        aliases.put(key, range);
+        range.memory.uses++;
+        return new Alias(new RemoteRegion(offset, length, key), memory.marker().remoteView(nic), () -> {
+            world.check(aliases.remove(key, range), "An alias was closed twice.");
+            range.memory.uses--;
+        });
     }
 
     @Override
@@ -399,7 +422,7 @@ final class SimulatedLink implements Link {
             }
             key.close();
         }
-        world.check(windows.isEmpty(), "A window outlived its link.");
+        world.check(windows.isEmpty() && aliases.isEmpty(), "A window or an alias outlived its link.");
         nic.openLinks.remove(this);
     }
 }

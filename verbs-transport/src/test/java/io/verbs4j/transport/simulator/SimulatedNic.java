@@ -1,8 +1,7 @@
 package io.verbs4j.transport.simulator;
 
-import io.verbs4j.Access;
-import io.verbs4j.RemoteRegion;
 import io.verbs4j.internal.ports.PortTraits;
+import io.verbs4j.transport.internal.nic.Door;
 import io.verbs4j.transport.internal.nic.Link;
 import io.verbs4j.transport.internal.nic.LinkQueue;
 import io.verbs4j.transport.internal.nic.Memory;
@@ -13,10 +12,7 @@ import io.verbs4j.transport.internal.wire.RailKeys;
 import io.verbs4j.transport.internal.wire.Route;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
-import java.util.HashMap;
 import java.util.List;
-import java.util.Map;
-import java.util.stream.IntStream;
 
 /** A port, with the completion queue of its host's one engine. It notifies only when it was asked to. */
 final class SimulatedNic implements Nic, LinkQueue {
@@ -43,9 +39,6 @@ final class SimulatedNic implements Nic, LinkQueue {
     final SimulatedProvider provider;
     final int number;
     final Card card;
-
-    /** An alias gets the lowest key that is free, so keys come again at once. */
-    final Map<Integer, SimulatedLink.Range> aliases = new HashMap<>();
 
     final long latency;
     final List<SimulatedLink> openLinks = new ArrayList<>();
@@ -134,7 +127,7 @@ final class SimulatedNic implements Nic, LinkQueue {
         openLinks.forEach(SimulatedLink::stop);
     }
 
-    private void requireDevice() {
+    void requireDevice() {
         provider.refuseSometimes();
         if (isReset) {
             throw new IllegalStateException("The simulated NIC has been reset.");
@@ -161,33 +154,6 @@ final class SimulatedNic implements Nic, LinkQueue {
     }
 
     @Override
-    public Alias createAlias(Memory memory, long offset, long length, Access[] access) {
-        checkReaches(memory);
-        checkIsOnePiece(offset, length);
-        requireDevice();
-        int key = IntStream.iterate(-1, each -> each - 1)
-                .filter(each -> !aliases.containsKey(each))
-                .findFirst()
-                .orElseThrow();
-        SimulatedLink.Range range = new SimulatedLink.Range(
-                (SimulatedMemory) memory, offset, world.random.nextLong(1L << 62), length, List.of(access));
-        aliases.put(key, range);
-        range.memory().uses++;
-        return new Alias() {
-            @Override
-            public RemoteRegion remote() {
-                return new RemoteRegion(range.address(), length, key);
-            }
-
-            @Override
-            public void close() {
-                world.check(aliases.remove(key, range), "An alias was closed twice.");
-                range.memory().uses--;
-            }
-        };
-    }
-
-    @Override
     public LinkQueue openQueue(Runnable action) {
         onNotification = action;
         return this;
@@ -202,6 +168,11 @@ final class SimulatedNic implements Nic, LinkQueue {
 
     @Override
     public Link createLink(Route route, Link.Listener listener) {
+        return createDoor(route, listener);
+    }
+
+    @Override
+    public Door createDoor(Route route, Link.Listener listener) {
         requireDevice();
         openLinks.add(new SimulatedLink(this, route, listener));
         return openLinks.getLast();

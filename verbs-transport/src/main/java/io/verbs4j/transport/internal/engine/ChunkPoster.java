@@ -35,6 +35,10 @@ final class ChunkPoster {
         this.peerScratch = peerScratch;
     }
 
+    long outstandingBytes() {
+        return sends.bytes();
+    }
+
     boolean hasRoom() {
         return sends.size() < SendQueue.FOR_TRANSFERS && sends.bytes() < MAX_OUTSTANDING_BYTES;
     }

@@ -241,12 +241,18 @@ final class ClientRole implements Role {
         if (way == null || rails.all.size() >= Rails.MAX_LINKS || !rails.canList()) {
             return false;
         }
-        Rail rail = new Rail(agent, observer, nextRail++, agent.engine.ports.get(pair.client()), search().gbpsOf(pair));
+        Rail rail = new Rail(
+                agent,
+                observer,
+                nextRail++,
+                agent.engine.ports.get(pair.client()),
+                way.client(),
+                search().gbpsOf(pair));
         rails.all.add(rail);
         trials.add(new Trial(agent.clock, rail, pair, way, likely));
         // The server knows of no rail that was not offered, so it cannot stop one.
         rail.notePeerHasStopped(true);
-        rail.create(way.client(), () -> {
+        rail.create(() -> {
             control.send(new Frame.RailOffer(rail.id, pair.server(), way.server(), rail.gbps, rail.end()).toItems());
             rail.notePeerHasStopped(false);
         });

@@ -6,7 +6,8 @@ import io.verbs4j.transport.internal.wire.RailKeys;
 import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 
-/** The peer's access to one piece of a binding on one rail: through a window, or where none can be bound, through an alias. */
+/** The peer's access to one piece of a binding on one rail: through a window, or where none can be bound, through an alias behind
+ * the rail's {@link Door}. */
 final class Exposure implements SendQueue.Work {
     enum State {
         /** It waits in its rail's line. */
@@ -32,9 +33,6 @@ final class Exposure implements SendQueue.Work {
     /** What its rail has to close if it is lost. */
     Nic.@Nullable Key key;
 
-    /** Whether another thread is registering or deregistering its alias. */
-    boolean hasJob;
-
     private @Nullable RailKeys keys;
     private boolean unwanted;
 
@@ -59,15 +57,10 @@ final class Exposure implements SendQueue.Work {
         return Objects.requireNonNull(keys);
     }
 
-    void setKey(Nic.Key opening, RemoteRegion remote) {
-        Nic nic = line.rail.port.nic;
+    void setKey(Nic.Key opening, RemoteRegion remote, RemoteRegion marker) {
         key = opening;
         keys = new RailKeys(
-                line.rail.id,
-                binding.memory().distanceTo(nic),
-                start,
-                remote,
-                binding.memory().marker().remoteView(nic));
+                line.rail.id, binding.memory().distanceTo(line.rail.port.nic), !usesWindow(), start, remote, marker);
     }
 
     void onOpened() {

@@ -1,5 +1,6 @@
 package io.verbs4j.transport.internal.engine;
 
+import io.verbs4j.transport.internal.nic.Door;
 import io.verbs4j.transport.internal.nic.Nic;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
@@ -14,6 +15,7 @@ final class Exposures {
     private static final int MAX_JOBS = 2;
 
     final Rail rail;
+    final OwnDoor door;
 
     private final Agent agent;
     private final Runnable onWindows;
@@ -28,7 +30,8 @@ final class Exposures {
 
     private int jobs;
 
-    Exposures(Agent agent, Rail rail) {
+    Exposures(Agent agent, Rail rail, Notices notices) {
+        door = new OwnDoor(agent, rail, notices);
         this.agent = agent;
         this.rail = rail;
         onWindows = agent::touch;
@@ -54,12 +57,11 @@ final class Exposures {
 
     /** The rail works. Returns whether a window waits for it to run empty, so that nothing else may be posted. */
     boolean post() {
-        while (jobs < MAX_JOBS && (!toDeregister.isEmpty() || hasWaiting(toRegister))) {
-            if (toDeregister.isEmpty()) {
-                register(toRegister.remove());
-            } else {
-                deregister(toDeregister.remove());
-            }
+        while (jobs < MAX_JOBS && !toDeregister.isEmpty()) {
+            deregister(toDeregister.remove());
+        }
+        while (jobs < MAX_JOBS && hasWaiting(toRegister) && door.get() != null) {
+            register(Objects.requireNonNull(door.get()), toRegister.remove());
         }
         while (!toInvalidate.isEmpty() || (hasWaiting(toBind) && rail.port.windows.hasSpare(onWindows))) {
             if (rail.sends.size() >= (rail.limits.bindsAlone() ? 1 : SendQueue.FOR_WINDOWS)) {
@@ -97,59 +99,44 @@ final class Exposures {
                                 binding.memory(),
                                 binding.offset + exposure.start,
                                 exposure.length,
-                                binding.access));
+                                binding.access),
+                binding.memory().marker().remoteView(rail.port.nic));
     }
 
-    private void register(Exposure exposure) {
+    private void register(Door within, Exposure exposure) {
         Binding binding = exposure.binding;
         exposure.state = Exposure.State.OPENING;
-        countJob(exposure, true);
-        agent.offload(
-                () -> rail.port.nic.createAlias(
+        jobs++;
+        rail.offload(
+                () -> within.createAlias(
                         binding.memory(), binding.offset + exposure.start, exposure.length, binding.access),
                 alias -> {
-                    countJob(exposure, false);
-                    exposure.setKey(alias, alias.remote());
-                    if (rail.isLost()) {
-                        deregister(exposure);
-                    } else {
-                        exposure.onOpened();
-                    }
+                    jobs--;
+                    exposure.setKey(alias, alias.remote(), alias.marker());
+                    exposure.onOpened();
                 },
                 refusal -> {
-                    countJob(exposure, false);
+                    jobs--;
                     if (exposure.onRefused() && !giveUp(exposure, refusal)) {
                         refused.add(exposure);
                     }
                 });
     }
 
+    /** If the device refuses, the peer may still have access. So the rail is stopped before the memory is used again. */
     private void deregister(Exposure exposure) {
         Nic.Key alias = Objects.requireNonNull(exposure.key);
-        exposure.key = null;
-        countJob(exposure, true);
-        agent.offload(
+        jobs++;
+        rail.offload(
                 () -> {
                     alias.close();
                     return alias;
                 },
                 _ -> {
-                    countJob(exposure, false);
+                    jobs--;
                     exposure.end();
                 },
-                thrown -> {
-                    // The peer may still have access, so its connection must end before the memory is used again.
-                    countJob(exposure, false);
-                    if (rail.state() == Rail.State.RETIRED) {
-                        exposure.end();
-                    }
-                    agent.fail(thrown);
-                });
-    }
-
-    private void countJob(Exposure exposure, boolean starts) {
-        exposure.hasJob = starts;
-        jobs += starts ? 1 : -1;
+                refusal -> rail.onFailed(String.valueOf(refusal.getMessage()), false));
     }
 
     /** A device that has been reset refuses too, so a binding does without this rail only after that has had time to show. */
@@ -169,28 +156,38 @@ final class Exposures {
             refused.clear();
             agent.touch();
         }
-        Throwable refusal = rail.port.windows.refusal();
-        if (refusal != null && hasWaiting(toBind) && !rail.port.windows.hasSpare(onWindows)) {
-            toBind.removeIf(exposure -> exposure.state == Exposure.State.ENDED || giveUp(exposure, refusal));
+        Throwable ofDoor = door.takeRefusal();
+        if (ofDoor != null) {
+            giveUpOverdue(toRegister, ofDoor);
+            agent.touch();
+        }
+        Throwable ofWindow = rail.port.windows.refusal();
+        if (ofWindow != null && hasWaiting(toBind) && !rail.port.windows.hasSpare(onWindows)) {
+            giveUpOverdue(toBind, ofWindow);
         }
     }
 
-    boolean isQuiet() {
-        return toBind.isEmpty() && toInvalidate.isEmpty() && refused.isEmpty();
+    private void giveUpOverdue(ArrayDeque<Exposure> line, Throwable refusal) {
+        line.removeIf(exposure -> exposure.state == Exposure.State.ENDED || giveUp(exposure, refusal));
     }
 
-    /** Returns what has to be closed with the link. */
-    List<Nic.Key> keys() {
+    boolean isQuiet() {
+        return toBind.isEmpty() && toInvalidate.isEmpty() && toRegister.isEmpty() && refused.isEmpty();
+    }
+
+    /** Returns the windows that have to be closed with the link, or else the aliases that have to be closed with the door. */
+    List<Nic.Key> keys(boolean windows) {
         return live.stream()
+                .filter(exposure -> exposure.usesWindow() == windows)
                 .map(exposure -> exposure.key)
                 .filter(Objects::nonNull)
                 .toList();
     }
 
-    /** The rail has been retired. One that has a job ends when that does. */
+    /** The rail has been retired. */
     void endAll() {
         for (Exposure exposure : List.copyOf(live)) {
-            if (!exposure.hasJob && exposure.state != Exposure.State.ENDED) {
+            if (exposure.state != Exposure.State.ENDED) {
                 exposure.end();
             }
         }

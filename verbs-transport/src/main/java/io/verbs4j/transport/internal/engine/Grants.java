@@ -130,7 +130,7 @@ public final class Grants implements Binding.Owner {
 
     private Exposures exposuresOf(Rail rail) {
         if (rail.exposures == null) {
-            rail.exposures = new Exposures(agent, rail);
+            rail.exposures = new Exposures(agent, rail, notices);
         }
         return rail.exposures;
     }

@@ -1,7 +1,6 @@
 package io.verbs4j.transport.internal.engine;
 
 import io.verbs4j.transport.internal.wire.ControlPacket;
-import io.verbs4j.transport.internal.wire.KeyNotice;
 import java.nio.BufferUnderflowException;
 import java.nio.ByteBuffer;
 import java.util.Arrays;
@@ -17,7 +16,6 @@ final class Notices {
     private static final int MAX_UNHEARD = 1 << 20;
 
     private static final int BODY_BYTES_EACH = Long.BYTES - 1;
-    private static final int LONGEST_BODY = Math.ceilDiv(KeyNotice.MAX_BYTES, BODY_BYTES_EACH) * BODY_BYTES_EACH;
 
     private final Agent agent;
 
@@ -58,7 +56,7 @@ final class Notices {
     }
 
     void addToBody(long value) {
-        ByteBuffer bytes = body == null ? ByteBuffer.allocate(LONGEST_BODY + 1) : body;
+        ByteBuffer bytes = body == null ? ByteBuffer.allocate(ControlPacket.MAX_BODY_BYTES + 1) : body;
         body = bytes;
         agent.require(bytes.remaining() >= Long.BYTES, "it sent a notice that is too long");
         bytes.putLong(bytes.position(), value << Byte.SIZE).position(bytes.position() + BODY_BYTES_EACH);

@@ -1,18 +1,24 @@
 package io.verbs4j.transport.internal.engine;
 
+import io.verbs4j.RemoteRegion;
 import io.verbs4j.transport.internal.memory.Slot;
 import io.verbs4j.transport.internal.nic.Link;
 import io.verbs4j.transport.internal.nic.Nic;
 import io.verbs4j.transport.internal.nic.RequestLimits;
 import io.verbs4j.transport.internal.wire.Credits;
 import io.verbs4j.transport.internal.wire.Frame;
+import io.verbs4j.transport.internal.wire.RailKeys;
 import io.verbs4j.transport.internal.wire.Route;
+import java.util.ArrayList;
 import java.util.HexFormat;
 import java.util.List;
 import java.util.Objects;
+import java.util.concurrent.Executor;
+import java.util.function.Consumer;
+import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
-/** One link of a connection, from its creation until it has stopped at both ends. */
+/** One link of a connection, with the doors beside it, from its creation until all have stopped at both ends. */
 final class Rail implements Link.Listener {
     private static final int PAGE = 4096;
 
@@ -46,7 +52,6 @@ final class Rail implements Link.Listener {
     final RequestLimits limits;
     final Credits credits = new Credits();
     final SendQueue sends = new SendQueue();
-    final StallWatch.Pulse pulse = new StallWatch.Pulse();
 
     /** The rate of the slower of its two ports. */
     final int gbps;
@@ -58,23 +63,29 @@ final class Rail implements Link.Listener {
     @Nullable
     Exposures exposures;
 
+    /** It is there once the peer has offered a door. */
+    @Nullable
+    PeerDoor peerDoor;
+
     /** Where the next packet of the stream that arrives on it starts. */
     long position;
 
     private final Agent agent;
     private final Observer observer;
+    private final Route route;
+    private final List<ConnectQueue.Turn> connecting = new ArrayList<>(0);
     private State state = State.CANDIDATE;
     private @Nullable Parts parts;
     private @Nullable Receives receives;
     private @Nullable ChunkPoster chunks;
-    private ConnectQueue.@Nullable Turn connecting;
     private String failure = "";
     private long failedAt;
-    private boolean busy;
+    private int jobs;
     private boolean listed;
     private boolean peerHasStopped;
 
-    Rail(Agent agent, Observer observer, int id, EnginePort port, int gbps) {
+    Rail(Agent agent, Observer observer, int id, EnginePort port, Route route, int gbps) {
+        this.route = route;
         this.agent = agent;
         this.observer = observer;
         this.id = id;
@@ -125,32 +136,76 @@ final class Rail implements Link.Listener {
         return Objects.requireNonNull(receives);
     }
 
-    ChunkPoster chunks() {
-        return Objects.requireNonNull(chunks);
+    /** Returns what posts the chunks that have these keys, or null while the peer's door is not open. */
+    @Nullable
+    ChunkPoster chunksFor(RailKeys keys) {
+        return keys.byDoor() ? chunksByDoor() : chunks;
+    }
+
+    private @Nullable ChunkPoster chunksByDoor() {
+        return peerDoor == null ? null : peerDoor.chunks();
+    }
+
+    /** Call it after posting chunks. */
+    void flush() {
+        Objects.requireNonNull(chunks).flush();
+        ChunkPoster byDoor = chunksByDoor();
+        if (byDoor != null) {
+            byDoor.flush();
+        }
+    }
+
+    Route route() {
+        return route;
     }
 
     boolean isCreated() {
-        return parts != null && !busy;
+        return parts != null && jobs == 0;
     }
 
     boolean isConnected() {
         return chunks != null;
     }
 
-    /** Creates the link and posts its receives. The action runs unless the rail is lost first. */
-    void create(Route route, Runnable then) {
-        busy = true;
+    /** Runs slow work, and then one of the two actions, also if the rail is lost meanwhile. Its links are closed only after that. */
+    <T> void offload(Supplier<T> work, Consumer<T> then, Consumer<Throwable> otherwise) {
+        offload(agent.host.slowWork, work, then, otherwise);
+    }
+
+    private <T> void offload(Executor threads, Supplier<T> work, Consumer<T> then, Consumer<Throwable> otherwise) {
         agent.offload(
-                () -> createParts(route),
+                threads,
+                work,
+                result -> afterJob(() -> then.accept(result)),
+                thrown -> afterJob(() -> otherwise.accept(thrown)));
+        jobs++;
+    }
+
+    private void afterJob(Runnable action) {
+        try {
+            action.run();
+        } finally {
+            if (--jobs == 0 && state == State.STOPPING) {
+                closeLinks();
+            }
+        }
+    }
+
+    /** Creates the link and posts its receives. The action runs unless the rail is lost first. */
+    void create(Runnable then) {
+        offload(
+                this::createParts,
                 created -> {
                     parts = created;
                     receives = new Receives(created.link, credits, agent.host.buffers, created.page);
-                    afterJob(then);
+                    if (!isLost()) {
+                        then.run();
+                    }
                 },
                 this::onJobFailed);
     }
 
-    private Parts createParts(Route route) {
+    private Parts createParts() {
         Slot page = EndpointMemory.take(agent.host.buffers, PAGE);
         try {
             return new Parts(port.queue.createLink(route, this), page);
@@ -161,50 +216,50 @@ final class Rail implements Link.Listener {
     }
 
     Frame.LinkEnd end() {
-        return new Frame.LinkEnd(
-                HexFormat.of().formatHex(link().address()),
-                agent.host.provider.scratch().remoteView(port.nic));
+        return endOf(link(), agent.host.provider.scratch().remoteView(port.nic));
     }
 
-    /** Connects the link. The action runs unless the rail is lost first. */
+    static Frame.LinkEnd endOf(Link link, RemoteRegion scratch) {
+        return new Frame.LinkEnd(HexFormat.of().formatHex(link.address()), scratch);
+    }
+
+    /** Connects the rail's own link. The action runs unless the rail is lost first. */
     void connect(Frame.LinkEnd peer, Runnable then) {
-        Link link = link();
-        busy = true;
+        connect(link(), peer, () -> {
+            chunks = new ChunkPoster(link(), sends, agent.host.provider.scratch(), peer.scratch());
+            then.run();
+        });
+    }
+
+    /** Connects one of its links. The action runs unless the rail is lost first, which it is if that fails. */
+    void connect(Link link, Frame.LinkEnd peer, Runnable then) {
         ConnectQueue.Turn turn =
                 agent.host.connecting.turnOf(port.index, agent.peerAddress().getAddress());
-        connecting = turn;
-        agent.offload(
+        connecting.add(turn);
+        offload(
                 turn,
                 () -> {
                     if (!turn.isCancelled()) {
                         link.connect(HexFormat.of().parseHex(peer.link()));
                     }
-                    return peer.scratch();
+                    return turn;
                 },
-                scratch -> {
-                    chunks = new ChunkPoster(link, sends, agent.host.provider.scratch(), scratch);
-                    afterJob(then);
+                _ -> {
+                    connecting.remove(turn);
+                    if (!isLost()) {
+                        then.run();
+                    }
                 },
                 this::onJobFailed);
     }
 
     /** Reads the peer's scratch bytes, which shows whether packets get through both ways. The send queue has room for that. */
     void probe(SendQueue.@Nullable Work work) {
-        chunks().probe(work);
-    }
-
-    private void afterJob(Runnable then) {
-        busy = false;
-        connecting = null;
-        if (state == State.STOPPING) {
-            closeLink();
-        } else {
-            then.run();
-        }
+        Objects.requireNonNull(chunks).probe(work);
     }
 
     private void onJobFailed(Throwable refusal) {
-        afterJob(() -> observer.onFailed(this, String.valueOf(refusal.getMessage()), false));
+        observer.onFailed(this, String.valueOf(refusal.getMessage()), false);
     }
 
     void confirm() {
@@ -218,22 +273,30 @@ final class Rail implements Link.Listener {
         state = State.STOPPING;
         failure = why;
         failedAt = agent.clock.time();
-        if (!busy) {
-            closeLink();
-        } else if (connecting != null) {
-            connecting.cancel(agent.host.slowWork);
+        connecting.forEach(turn -> turn.cancel(agent.host.slowWork));
+        if (jobs == 0) {
+            closeLinks();
         }
     }
 
-    private void closeLink() {
+    private void closeLinks() {
         Parts created = parts;
-        List<Nic.Key> keys = exposures == null ? List.of() : exposures.keys();
+        PeerDoor toPeer = peerDoor;
+        OwnDoor own = exposures == null ? null : exposures.door;
+        List<Nic.Key> windows = exposures == null ? List.of() : exposures.keys(true);
+        List<Nic.Key> aliases = exposures == null ? List.of() : exposures.keys(false);
         agent.offload(
                 () -> {
-                    if (created != null) {
-                        created.link.close(keys);
+                    if (toPeer != null) {
+                        toPeer.close();
                     }
-                    return keys;
+                    if (own != null) {
+                        own.close(aliases);
+                    }
+                    if (created != null) {
+                        created.link.close(windows);
+                    }
+                    return windows;
                 },
                 _ -> onClosed(),
                 thrown -> {
@@ -265,6 +328,9 @@ final class Rail implements Link.Listener {
     void retire() {
         state = State.RETIRED;
         sends.failAll();
+        if (peerDoor != null) {
+            peerDoor.sends.failAll();
+        }
         if (exposures != null) {
             exposures.endAll();
         }
@@ -272,12 +338,16 @@ final class Rail implements Link.Listener {
 
     @Override
     public void onCompleted() {
+        onCompleted(sends);
+    }
+
+    void onCompleted(SendQueue queue) {
         try {
             if (!isLost()) {
                 if (!agent.isQuiet()) {
                     agent.touch();
                 }
-                sends.complete();
+                queue.complete();
             }
         } catch (RuntimeException | Error thrown) {
             agent.fail(thrown);

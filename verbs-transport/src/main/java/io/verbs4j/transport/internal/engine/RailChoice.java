@@ -1,5 +1,6 @@
 package io.verbs4j.transport.internal.engine;
 
+import io.verbs4j.transport.internal.nic.RequestLimits;
 import io.verbs4j.transport.internal.wire.RailKeys;
 
 /**
@@ -11,7 +12,7 @@ final class RailChoice {
         POSTED,
         /** The rails that it should take have no room. */
         FULL,
-        /** The peer has been asked for keys. */
+        /** The peer has been asked for keys, or its door is not open yet. */
         NO_KEYS,
         /** No rail that works reaches both memories. */
         OUT_OF_REACH
@@ -35,7 +36,8 @@ final class RailChoice {
         long offset = part.remoteOffset + transfer.nextOffset();
         int least = RailKeys.OUT_OF_REACH;
         boolean asking = false;
-        Rail emptiest = null;
+        ChunkPoster emptiest = null;
+        RequestLimits limits = null;
         RailKeys chosen = null;
         for (int index = 0; index < rails.all.size(); index++) {
             Rail rail = rails.all.get(index);
@@ -46,22 +48,27 @@ final class RailChoice {
                 continue;
             }
             RailKeys keys = peerKeys.find(part.keys(), rail, offset);
-            asking |= keys == null;
-            int distance = keys == null ? RailKeys.OUT_OF_REACH : here + keys.distance();
+            ChunkPoster poster = keys == null ? null : rail.chunksFor(keys);
+            if (keys == null || poster == null) {
+                asking = true;
+                continue;
+            }
+            int distance = here + keys.distance();
             if (distance < least) {
                 least = distance;
                 emptiest = null;
             }
             if (distance == least
                     && distance < RailKeys.OUT_OF_REACH
-                    && rail.chunks().hasRoom()
-                    && (emptiest == null || rail.sends.bytes() < emptiest.sends.bytes())) {
-                emptiest = rail;
+                    && poster.hasRoom()
+                    && (emptiest == null || poster.outstandingBytes() < emptiest.outstandingBytes())) {
+                emptiest = poster;
+                limits = rail.limits;
                 chosen = keys;
             }
         }
-        if (emptiest != null && chosen != null) {
-            transfer.postNext(emptiest, chosen);
+        if (emptiest != null && limits != null && chosen != null) {
+            transfer.postNext(emptiest, limits, chosen);
             return Outcome.POSTED;
         }
         if (least < RailKeys.OUT_OF_REACH) {

@@ -18,6 +18,8 @@ final class SendQueue {
         void ended(boolean succeeded, int part, long offset, int length);
     }
 
+    final StallWatch.Pulse pulse = new StallWatch.Pulse();
+
     private final @Nullable Work[] works = new Work[Nic.SEND_DEPTH];
     private final int[] parts = new int[Nic.SEND_DEPTH];
     private final long[] offsets = new long[Nic.SEND_DEPTH];

@@ -78,12 +78,10 @@ final class ServerRole implements Role {
         Frames.require(rails.all.size() < Rails.MAX_LINKS
                 && offer.port() < ports.size()
                 && rails.withId(offer.rail()) == null);
-        Rail rail = new Rail(agent, observer, offer.rail(), ports.get(offer.port()), offer.gbps());
+        Rail rail = new Rail(agent, observer, offer.rail(), ports.get(offer.port()), offer.route(), offer.gbps());
         rails.all.add(rail);
-        rail.create(
-                offer.route(),
-                () -> rail.connect(
-                        offer.end(), () -> control.send(new Frame.RailAnswer(rail.id, rail.end()).toItems())));
+        rail.create(() ->
+                rail.connect(offer.end(), () -> control.send(new Frame.RailAnswer(rail.id, rail.end()).toItems())));
     }
 
     @Override

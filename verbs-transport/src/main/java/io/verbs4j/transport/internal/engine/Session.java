@@ -5,6 +5,7 @@ import static io.verbs4j.transport.internal.wire.RecordHeader.LAYOUT;
 import io.verbs4j.transport.internal.memory.ChunkQueue;
 import io.verbs4j.transport.internal.wire.ControlPacket;
 import io.verbs4j.transport.internal.wire.Credits;
+import io.verbs4j.transport.internal.wire.DoorNotice;
 import io.verbs4j.transport.internal.wire.Frame;
 import io.verbs4j.transport.internal.wire.Hello;
 import io.verbs4j.transport.internal.wire.KeyNotice;
@@ -42,6 +43,7 @@ public final class Session {
     private final Deadlines deadlines;
     private final Stalemate stalemate;
     private final StallWatch stallWatch;
+    private final Doors doors;
     private final long heartbeatNanos;
     private final int largestClass;
     private volatile boolean peerHasDropped;
@@ -70,6 +72,7 @@ public final class Session {
         sender = new Sender(agent, outbox, receiver, notices, packet);
         closing = new Closing(agent, outbox, inbox, receiver, transfers);
         deadlines = new Deadlines(agent);
+        doors = new Doors(agent, rails, notices);
         stallWatch = new StallWatch(agent.clock, rails);
         stalemate = new Stalemate(inbox, outbox, receiver, memory, notices);
     }
@@ -198,6 +201,12 @@ public final class Session {
             case ControlPacket.BODY -> notices.addToBody(value);
             case ControlPacket.QUESTION -> grants.onQuestion(notices.takeBody(KeyNotice.Question::read));
             case ControlPacket.ANSWER -> transfers.onAnswer(notices.takeBody(KeyNotice.Answer::read));
+            case ControlPacket.DOOR_OFFER -> doors.onOffer(notices.takeBody(DoorNotice::read));
+            case ControlPacket.DOOR_ANSWER -> doors.onAnswer(notices.takeBody(DoorNotice::read));
+            case ControlPacket.DOOR_OPEN -> {
+                doors.onOpen(value);
+                transfers.unpark();
+            }
             default -> agent.require(false, "it sent a notice that does not exist");
         }
     }
@@ -238,10 +247,11 @@ public final class Session {
                                     + " did not take the last messages within the request timeout."));
         }
         grants.tick();
-        transfers.tick();
+        transfers.unpark();
         rails.checkDeadline();
         sender.tick(heartbeatNanos, grants.isQuiet());
         boolean railsAreQuiet = stallWatch.tick() && rails.countWorking() == rails.all.size();
+        boolean doorsAreQuiet = doors.tick();
         boolean inboxIsQuiet = stalemate.tick();
         if (closing.hasBegun() || receiver.isStalled()) {
             agent.touch();
@@ -250,6 +260,7 @@ public final class Session {
                 && sender.isQuiet()
                 && grants.isQuiet()
                 && railsAreQuiet
+                && doorsAreQuiet
                 && !transfers.hasRequests()
                 && !receiver.hasIncomplete();
         return quiet ? Math.min(sender.lastPostedAt() + heartbeatNanos, deadlines.silenceEndsAt()) : 0;

@@ -11,13 +11,13 @@ final class StallWatch {
     private static final int TIMES_THE_SLOWEST = 3;
 
     private static final long MEMORY_NANOS = 10 * Clock.SECOND;
-    private static final long NEVER = -1;
+    private static final long NEVER = Long.MAX_VALUE;
 
-    /** What has been seen of one rail. */
+    /** What has been seen of one send queue. */
     static final class Pulse {
         private long completions;
         private long waitsSince = NEVER;
-        private long answeredAt = NEVER;
+        private long answeredAt = -1;
     }
 
     private final Clock clock;
@@ -38,43 +38,52 @@ final class StallWatch {
         for (int index = 0; index < rails.all.size(); index++) {
             Rail rail = rails.all.get(index);
             if (rail.works()) {
-                observe(rail, hasChoice);
-                quiet &= rail.pulse.waitsSince == NEVER;
+                observe(rail, rail.sends, hasChoice);
+                if (rail.peerDoor != null) {
+                    observe(rail, rail.peerDoor.sends, hasChoice);
+                }
+                quiet &= waitsSince(rail) == NEVER;
             }
         }
         for (int index = 0; index < rails.all.size(); index++) {
-            if (rails.all.get(index).works() && rails.all.get(index).pulse.waitsSince != NEVER) {
+            if (rails.all.get(index).works() && waitsSince(rails.all.get(index)) != NEVER) {
                 judge(rails.all.get(index));
             }
         }
         return quiet;
     }
 
-    private void observe(Rail rail, boolean hasChoice) {
-        Pulse pulse = rail.pulse;
+    /** A rail's two links may take different paths through the fabric, so either can stall alone. */
+    private static long waitsSince(Rail rail) {
+        return Math.min(
+                rail.sends.pulse.waitsSince, rail.peerDoor == null ? NEVER : rail.peerDoor.sends.pulse.waitsSince);
+    }
+
+    private void observe(Rail rail, SendQueue sends, boolean hasChoice) {
+        Pulse pulse = sends.pulse;
         long time = clock.time();
-        if (pulse.completions != rail.sends.completions()) {
+        if (pulse.completions != sends.completions()) {
             // The answer came at some time within the last tick.
             if (pulse.waitsSince != NEVER && time - pulse.waitsSince - Clock.TICK > slowest) {
                 slowest = time - pulse.waitsSince - Clock.TICK;
                 slowestAt = time;
             }
-            pulse.completions = rail.sends.completions();
+            pulse.completions = sends.completions();
             pulse.answeredAt = time;
             pulse.waitsSince = NEVER;
         }
-        if (rail.sends.size() == 0 || !hasChoice) {
+        if (sends.size() == 0 || !hasChoice) {
             pulse.waitsSince = NEVER;
         } else if (pulse.waitsSince == NEVER) {
             pulse.waitsSince = time;
-            if (rail.sends.unsignaledAtEnd() == rail.sends.size()) {
+            if (sends.unsignaledAtEnd() == sends.size()) {
                 rail.probe(null); // Nothing else would tell that these packets have arrived.
             }
         }
     }
 
     private void judge(Rail suspect) {
-        long waited = clock.time() - suspect.pulse.waitsSince;
+        long waited = clock.time() - waitsSince(suspect);
         long patience = Math.max(suspect.limits.patienceNanos(), TIMES_THE_SLOWEST * slowest);
         if (waited < patience / 2) {
             return;
@@ -82,7 +91,7 @@ final class StallWatch {
         boolean witnessed = false;
         for (Rail other : rails.all) {
             if (other.works() && !other.equals(suspect)) {
-                boolean answered = other.pulse.answeredAt >= suspect.pulse.waitsSince + patience / 2;
+                boolean answered = other.sends.pulse.answeredAt >= waitsSince(suspect) + patience / 2;
                 witnessed |= answered;
                 if (!answered && other.sends.size() == 0) {
                     other.probe(null);

@@ -2,6 +2,7 @@ package io.verbs4j.transport.internal.engine;
 
 import io.verbs4j.transport.internal.memory.Block;
 import io.verbs4j.transport.internal.nic.Memory;
+import io.verbs4j.transport.internal.nic.RequestLimits;
 import io.verbs4j.transport.internal.wire.GrantKeys;
 import io.verbs4j.transport.internal.wire.RailKeys;
 import java.util.ArrayDeque;
@@ -144,29 +145,29 @@ public final class Transfer extends Operation implements SendQueue.Work {
     }
 
     /** The keys cover the chunk's first byte, and the chunk ends where they do. */
-    void postNext(Rail rail, RailKeys keys) {
+    void postNext(ChunkPoster poster, RequestLimits limits, RailKeys keys) {
         long covered = keys.window().length() - (nextPart().remoteOffset + nextOffset() - keys.start());
-        int most = (int) Math.min(covered, writes ? rail.limits.writeBytes() : rail.limits.readBytes());
+        int most = (int) Math.min(covered, writes ? limits.writeBytes() : limits.readBytes());
         Chunk again = lost.poll();
         if (again != null) {
             if (again.length > most) {
                 lost.addFirst(new Chunk(again.part, again.offset + most, again.length - most));
             }
-            post(rail, keys, again.part, again.offset, Math.min(again.length, most));
+            post(poster, keys, again.part, again.offset, Math.min(again.length, most));
             return;
         }
         long left = parts.get(nextPart).length - nextOffset;
-        post(rail, keys, nextPart, nextOffset, (int) Math.min(left, most));
+        post(poster, keys, nextPart, nextOffset, (int) Math.min(left, most));
         nextPart += left <= most ? 1 : 0;
         nextOffset = left <= most ? 0 : nextOffset + most;
     }
 
-    private void post(Rail rail, RailKeys keys, int index, long offset, int length) {
+    private void post(ChunkPoster poster, RailKeys keys, int index, long offset, int length) {
         outstanding++;
         if (writes) {
-            rail.chunks().write(this, index, parts.get(index), keys, offset, length);
+            poster.write(this, index, parts.get(index), keys, offset, length);
         } else {
-            rail.chunks().read(this, index, parts.get(index), keys, offset, length);
+            poster.read(this, index, parts.get(index), keys, offset, length);
         }
     }
 

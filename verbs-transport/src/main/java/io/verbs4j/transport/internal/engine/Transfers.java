@@ -179,11 +179,8 @@ public final class Transfers implements Transfer.Owner {
         unpark();
     }
 
-    void tick() {
-        unpark();
-    }
-
-    private void unpark() {
+    /** Lets the transfers try again that wait for keys, a door or a rail. */
+    void unpark() {
         while (!parked.isEmpty()) {
             queue.addFirst(parked.removeLast());
             agent.touch();
@@ -204,7 +201,7 @@ public final class Transfers implements Transfer.Owner {
         }
         for (int index = 0; index < rails.all.size(); index++) {
             if (rails.all.get(index).works()) {
-                rails.all.get(index).chunks().flush();
+                rails.all.get(index).flush();
             }
         }
     }

@@ -12,16 +12,14 @@ import java.util.Map;
 import java.util.concurrent.atomic.AtomicLong;
 import java.util.function.Predicate;
 
-/** A link within this JVM. It checks keys, ranges and receives as a NIC does, and fails in the same cases. */
-final class InProcessLink implements Link {
+/** A link within this JVM. It checks keys, ranges and receives as a NIC does, and fails in the same cases. Its keys are its
+ * own, so it also serves as a door. */
+final class InProcessLink implements Door {
     /** It guards all links. Only engines and their slow workers take it. */
     private static final SpinLock LOCK = new SpinLock();
 
     /** All links that are open, by their address. */
     private static final Map<Long, InProcessLink> OPEN = new HashMap<>();
-
-    /** The ranges that any link reaches that knows their key. */
-    private static final Map<Integer, Range> ALIASES = new HashMap<>();
 
     private static final AtomicLong SERIAL = new AtomicLong();
 
@@ -131,7 +129,7 @@ final class InProcessLink implements Link {
 
     /** Serves the peer's read or write, and returns whether a key allows it. */
     private boolean serve(Access kind, Memory peers, long offset, int length, RemoteRegion remote, long remoteOffset) {
-        Range range = ranges.getOrDefault(remote.key(), ALIASES.get(remote.key()));
+        Range range = ranges.get(remote.key());
         long address = remote.address() + remoteOffset;
         if (range == null
                 || !range.access.contains(kind)
@@ -152,10 +150,16 @@ final class InProcessLink implements Link {
         return (int) SERIAL.incrementAndGet() << 1 | 1;
     }
 
-    static Nic.Alias createAlias(Memory memory, long offset, long length, Access[] access) {
+    @Override
+    public RemoteRegion scratch() {
+        return InProcessProvider.SCRATCH;
+    }
+
+    @Override
+    public Alias createAlias(Memory memory, long offset, long length, Access[] access) {
         int key = newKey();
-        LOCK.run(() -> ALIASES.put(key, new Range(memory, offset, length, List.of(access))));
-        return new Backing.Aliased(new RemoteRegion(offset, length, key), () -> LOCK.run(() -> ALIASES.remove(key)));
+        LOCK.run(() -> ranges.put(key, new Range(memory, offset, length, List.of(access))));
+        return new Alias(new RemoteRegion(offset, length, key), scratch(), () -> LOCK.run(() -> ranges.remove(key)));
     }
 
     @Override

@@ -1,6 +1,5 @@
 package io.verbs4j.transport.internal.nic;
 
-import io.verbs4j.Access;
 import io.verbs4j.Gpu;
 import io.verbs4j.GpuMemory;
 import io.verbs4j.RemoteRegion;
@@ -141,11 +140,6 @@ public final class InProcessProvider implements Provider {
         }
 
         @Override
-        public Alias createAlias(Memory memory, long offset, long length, Access[] access) {
-            return InProcessLink.createAlias(memory, offset, length, access);
-        }
-
-        @Override
         public LinkQueue openQueue(Runnable onNotification) {
             return new Queue(onNotification);
         }
@@ -183,6 +177,11 @@ public final class InProcessProvider implements Provider {
 
         @Override
         public Link createLink(Route route, Link.Listener listener) {
+            return createDoor(route, listener);
+        }
+
+        @Override
+        public Door createDoor(Route route, Link.Listener listener) {
             return new InProcessLink(this, scratch, listener);
         }
 

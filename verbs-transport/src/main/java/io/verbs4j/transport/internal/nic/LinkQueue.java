@@ -7,6 +7,9 @@ public interface LinkQueue {
     /** Creates a link that can take receives. It takes a while, and any thread may call it. */
     Link createLink(Route route, Link.Listener listener);
 
+    /** Creates a door, as {@link #createLink} does a link. */
+    Door createDoor(Route route, Link.Listener listener);
+
     /** Hands some completions to their links' listeners, and returns how many. It never waits. */
     int poll();
 

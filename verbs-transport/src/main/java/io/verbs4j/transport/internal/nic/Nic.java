@@ -1,7 +1,5 @@
 package io.verbs4j.transport.internal.nic;
 
-import io.verbs4j.Access;
-import io.verbs4j.RemoteRegion;
 import io.verbs4j.transport.internal.wire.PortOffer;
 
 /** One port, which may go down, be reset and come back. Thread-safe. */
@@ -23,11 +21,6 @@ public interface Nic {
         }
     }
 
-    /** A key for one range, which any link of the port may use that knows its secret address. */
-    interface Alias extends Key {
-        RemoteRegion remote();
-    }
-
     /** Returns what the port is now. It is another object after each change, and after each reset. */
     PortOffer offer();
 
@@ -45,7 +38,4 @@ public interface Nic {
 
     /** It is a command to the firmware, which takes a while. */
     Window createWindow();
-
-    /** It registers the range once more, which takes a while. The range lies within one piece. */
-    Alias createAlias(Memory memory, long offset, long length, Access[] access);
 }

@@ -93,12 +93,12 @@ final class PortContext {
                 .within(card.maxRegionLength(), hasWindows);
     }
 
-    RcQueuePair createQueuePair(Route route, CompletionQueue queue) {
+    RcQueuePair createQueuePair(ProtectionDomain within, Route route, CompletionQueue queue) {
         QpOptions routed = options.completions(queue).partitionKey(route.partition());
         routed = route.gidIndex() == Route.BY_LID ? routed : routed.gidIndex(route.gidIndex());
         for (int inline = maxInline; ; inline -= INLINE_STEP) {
             try {
-                RcQueuePair created = domain.createRcQueuePair(routed.maxInline(inline));
+                RcQueuePair created = within.createRcQueuePair(routed.maxInline(inline));
                 maxInline = inline;
                 return created;
             } catch (VerbsException refused) {

@@ -16,7 +16,7 @@ import java.util.Arrays;
 import java.util.Collection;
 
 /** An RC queue pair. */
-final class VerbsLink implements Link {
+sealed class VerbsLink implements Link permits VerbsDoor {
     private static final SendFlags FENCED = SendFlags.SIGNALED.and(SendFlags.FENCED);
     private static final RemoteRegion NOWHERE = new RemoteRegion(0, 0, 0);
     private static final Ece NO_ECE = new Ece(0, 0);

@@ -3,6 +3,7 @@ package io.verbs4j.transport.internal.nic;
 import io.verbs4j.Access;
 import io.verbs4j.GpuException;
 import io.verbs4j.GpuMemory;
+import io.verbs4j.ProtectionDomain;
 import io.verbs4j.RemoteRegion;
 import io.verbs4j.internal.ports.HostPorts;
 import io.verbs4j.internal.ports.PcieDistance;
@@ -102,11 +103,16 @@ final class VerbsMemory extends Memory {
         return found;
     }
 
-    Nic.Alias aliasOn(VerbsNic nic, long offset, long length, Access[] access) {
-        Regions own = regionsOn(nic);
+    /** Registers a range once more, for the peer of a door. */
+    Backing.Part registerIn(ProtectionDomain domain, long offset, long length, Access[] access) {
         Access[] relaxed = Stream.concat(Stream.of(access), Stream.of(Access.RELAXED_ORDERING))
                 .toArray(Access[]::new);
-        return backing.alias(own.context.domain, own.at(offset), offset, length, relaxed);
+        return backing.register(domain, offset, length, relaxed);
+    }
+
+    /** Registers all of a marker once more, for the peer of a door. */
+    Backing.Part registerIn(ProtectionDomain domain) {
+        return backing.register(domain, 0, backing.length(), ofEveryPeer);
     }
 
     @Override

@@ -1,6 +1,5 @@
 package io.verbs4j.transport.internal.nic;
 
-import io.verbs4j.Access;
 import io.verbs4j.DeviceEvent;
 import io.verbs4j.internal.ports.Partitions;
 import io.verbs4j.internal.ports.PortTraits;
@@ -9,6 +8,7 @@ import io.verbs4j.transport.internal.wire.Route;
 import java.time.Duration;
 import java.util.Optional;
 import java.util.function.Consumer;
+import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
 /** A port through all its resets. Only the thread that watches the ports changes it. */
@@ -18,6 +18,7 @@ final class VerbsNic implements Nic {
 
     private final VerbsSettings settings;
     private final Consumer<VerbsNic> registerAll;
+    private final Supplier<Memory> scratch;
     private volatile @Nullable PortContext context;
     private volatile PortOffer offer;
     private volatile RequestLimits limits = RequestLimits.HARDWARE;
@@ -26,7 +27,13 @@ final class VerbsNic implements Nic {
     private volatile boolean takesMemory;
 
     /** The action registers all of the provider's memory on the port, before it is offered. It throws if that fails. */
-    VerbsNic(int index, PortTraits traits, VerbsSettings settings, Consumer<VerbsNic> registerAll) {
+    VerbsNic(
+            int index,
+            PortTraits traits,
+            VerbsSettings settings,
+            Consumer<VerbsNic> registerAll,
+            Supplier<Memory> scratch) {
+        this.scratch = scratch;
         this.index = index;
         this.settings = settings;
         this.registerAll = registerAll;
@@ -131,18 +138,13 @@ final class VerbsNic implements Nic {
 
     @Override
     public LinkQueue openQueue(Runnable onNotification) {
-        return new VerbsQueues(this, onNotification);
+        return new VerbsQueues(this, (VerbsMemory) scratch.get(), onNotification);
     }
 
     @Override
     public Nic.Window createWindow() {
         PortContext current = context();
         return new PortContext.Window(current, current.domain.createWindow());
-    }
-
-    @Override
-    public Alias createAlias(Memory memory, long offset, long length, Access[] access) {
-        return ((VerbsMemory) memory).aliasOn(this, offset, length, access);
     }
 
     void close() {

@@ -33,7 +33,7 @@ public final class VerbsProvider implements Provider {
     public VerbsProvider(VerbsSettings settings) {
         try {
             for (PortTraits port : PortSurvey.choose(settings)) {
-                nics.add(new VerbsNic(nics.size(), port, settings, this::registerAll));
+                nics.add(new VerbsNic(nics.size(), port, settings, this::registerAll, this::scratch));
             }
             List<VerbsNic> usable = openPorts();
             portsAtStart = usable.size();

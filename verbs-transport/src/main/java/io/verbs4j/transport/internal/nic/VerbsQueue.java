@@ -3,6 +3,7 @@ package io.verbs4j.transport.internal.nic;
 import io.verbs4j.CompletionChannel;
 import io.verbs4j.CompletionQueue;
 import io.verbs4j.Completions;
+import io.verbs4j.ProtectionDomain;
 import io.verbs4j.RcQueuePair;
 import io.verbs4j.VerbsException;
 import io.verbs4j.transport.internal.wire.Credits;
@@ -10,6 +11,8 @@ import io.verbs4j.transport.internal.wire.Route;
 import java.util.ArrayDeque;
 import java.util.BitSet;
 import java.util.concurrent.atomic.AtomicReferenceArray;
+import java.util.function.BiFunction;
+import java.util.function.Supplier;
 import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
@@ -21,17 +24,35 @@ final class VerbsQueue {
     /** Room for one link. */
     record Place(VerbsQueue owner, long id) {
         Link createLink(Route route, Link.Listener listener) {
+            return fill(
+                    () -> owner.context.domain, route, (_, queuePair) -> new VerbsLink(owner, queuePair, id, listener));
+        }
+
+        Door createDoor(Route route, Link.Listener listener, VerbsMemory scratch) {
+            return fill(
+                    owner.context.device::createProtectionDomain,
+                    route,
+                    (domain, queuePair) -> new VerbsDoor(owner, queuePair, id, listener, domain, scratch));
+        }
+
+        private <T extends VerbsLink> T fill(
+                Supplier<ProtectionDomain> domains, Route route, BiFunction<ProtectionDomain, RcQueuePair, T> wrap) {
+            ProtectionDomain domain = null;
             RcQueuePair queuePair = null;
             try {
-                queuePair = owner.context.createQueuePair(route, owner.queue);
+                domain = domains.get();
+                queuePair = owner.context.createQueuePair(domain, route, owner.queue);
                 queuePair.moveToInit();
-                VerbsLink link = new VerbsLink(owner, queuePair, id, listener);
+                T link = wrap.apply(domain, queuePair);
                 owner.setSlot(id, link);
                 return link;
             } catch (RuntimeException | OutOfMemoryError refused) {
                 owner.setSlot(id, null);
                 if (queuePair != null) {
                     queuePair.close();
+                }
+                if (domain != null && !domain.equals(owner.context.domain)) {
+                    domain.close();
                 }
                 throw refused;
             }

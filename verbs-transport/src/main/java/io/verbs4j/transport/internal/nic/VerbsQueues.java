@@ -12,12 +12,14 @@ final class VerbsQueues implements LinkQueue {
     private static final int FIRST_LINKS = 32;
 
     private final VerbsNic nic;
+    private final VerbsMemory scratch;
     private final Runnable onNotification;
 
     /** The engine reads it without a lock. */
     private volatile VerbsQueue[] queues = {};
 
-    VerbsQueues(VerbsNic nic, Runnable onNotification) {
+    VerbsQueues(VerbsNic nic, VerbsMemory scratch, Runnable onNotification) {
+        this.scratch = scratch;
         this.nic = nic;
         this.onNotification = onNotification;
     }
@@ -26,6 +28,12 @@ final class VerbsQueues implements LinkQueue {
     public Link createLink(Route route, Link.Listener listener) {
         nic.requireOffered(route);
         return reserve().createLink(route, listener);
+    }
+
+    @Override
+    public Door createDoor(Route route, Link.Listener listener) {
+        nic.requireOffered(route);
+        return reserve().createDoor(route, listener, scratch);
     }
 
     private synchronized VerbsQueue.Place reserve() {

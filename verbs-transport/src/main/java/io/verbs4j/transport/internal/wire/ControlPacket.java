@@ -38,7 +38,7 @@ public final class ControlPacket {
     /** A notice that the sender's handler has been running for a while, and that its messages wait for room. */
     public static final int STUCK = 4;
 
-    /** A notice that has the next seven bytes of the body of the following two kinds. */
+    /** A notice that has the next seven bytes of the body of a later notice. */
     public static final int BODY = 5;
 
     /** A notice that ends the body of a {@link KeyNotice.Question}. */
@@ -46,6 +46,18 @@ public final class ControlPacket {
 
     /** A notice that ends the body of a {@link KeyNotice.Answer}. */
     public static final int ANSWER = 7;
+
+    /** A notice that ends the body of a {@link DoorNotice}: the sender has created a door on that rail. */
+    public static final int DOOR_OFFER = 8;
+
+    /** A notice that ends the body of a {@link DoorNotice}: the sender has connected a link to the door. */
+    public static final int DOOR_ANSWER = 9;
+
+    /** A notice that the sender's door on the rail with this number is connected. */
+    public static final int DOOR_OPEN = 10;
+
+    /** The size of the longest body of a notice. */
+    public static final int MAX_BODY_BYTES = 140;
 
     private static final int KIND_SHIFT = 56;
 

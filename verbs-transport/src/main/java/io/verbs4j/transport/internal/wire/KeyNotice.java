@@ -4,9 +4,6 @@ import java.nio.ByteBuffer;
 
 /** The bodies of the two notices by which a side gets the keys that did not come with a grant. */
 public sealed interface KeyNotice {
-    /** The size of the longer body. */
-    int MAX_BYTES = 3 * Long.BYTES + RailKeys.BYTES;
-
     /** The sender wants the keys of the piece that has this byte of the grant. */
     record Question(long grant, int rail, long offset) implements KeyNotice {
         public byte[] toBytes() {
@@ -25,7 +22,7 @@ public sealed interface KeyNotice {
     /** The keys that were asked for. */
     record Answer(long grant, RailKeys keys) implements KeyNotice {
         public byte[] toBytes() {
-            ByteBuffer bytes = ByteBuffer.allocate(MAX_BYTES)
+            ByteBuffer bytes = ByteBuffer.allocate(3 * Long.BYTES + RailKeys.BYTES)
                     .putLong(grant)
                     .putLong(keys.start())
                     .putLong(keys.window().length());
