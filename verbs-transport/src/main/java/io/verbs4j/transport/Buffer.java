@@ -117,17 +117,24 @@ public final class Buffer implements AutoCloseable {
      * @throws IllegalStateException if it is the last, and an I/O operation is using {@link #segment()}; it then stays open
      */
     @Override
+    public void close() {
+        if (!removeUser()) {
+            return;
+        }
+        if (!isWholeMemory) {
+            block.release();
+        } else if (block.releaseWithoutRecycling()) {
+            block.memory.close();
+        }
+    }
+
+    /** Returns whether that was the last. */
     @SuppressWarnings("NonAtomicVolatileUpdate") // The lock is held.
-    public synchronized void close() {
+    private synchronized boolean removeUser() {
         if (users == 1 && view != null) {
             view.close();
         }
-        if (users > 0 && --users == 0) {
-            block.release();
-            if (isWholeMemory && block.isRecycled()) {
-                block.memory.close();
-            }
-        }
+        return users > 0 && --users == 0;
     }
 
     /** Keeps the memory from being recycled, for something that uses this range and then releases the block. */

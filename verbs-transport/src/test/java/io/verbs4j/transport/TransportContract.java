@@ -33,6 +33,7 @@ import java.util.Arrays;
 import java.util.List;
 import java.util.concurrent.BlockingQueue;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.concurrent.CountDownLatch;
 import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Executors;
@@ -240,6 +241,17 @@ abstract class TransportContract {
             pair.close();
             assertThat(released.availablePermits()).isEqualTo(4);
         }
+    }
+
+    @Test
+    void lastCloseReleasesForeignMemoryOnItsOwnThread() {
+        List<Thread> releasers = new CopyOnWriteArrayList<>();
+        for (int count = 0; count < 20; count++) {
+            pair.clientSide
+                    .unsafeRegister(Arena.ofAuto().allocate(8), () -> releasers.add(Thread.currentThread()))
+                    .close();
+        }
+        assertThat(releasers).hasSize(20).containsOnly(Thread.currentThread());
     }
 
     @Test

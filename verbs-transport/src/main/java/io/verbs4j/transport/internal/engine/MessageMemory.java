@@ -88,13 +88,13 @@ final class MessageMemory {
             ready = slot.toBlock(length);
             return;
         }
-        counts.memoryStalls += pool.isAmple() ? 0 : 1;
         order = pool.order(
                 length,
                 served -> agent.execute(() -> {
                     order = null;
                     setReady(served.toBlock(length));
-                }));
+                }),
+                () -> agent.execute(() -> counts.memoryStalls++));
     }
 
     private void overflow(int length) {

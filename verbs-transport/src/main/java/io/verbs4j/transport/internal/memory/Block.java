@@ -39,13 +39,14 @@ public final class Block {
         return holders.getAndUpdate(count -> count == 0 ? 0 : count + 1) > 0;
     }
 
-    public boolean isRecycled() {
-        return holders.get() == 0;
-    }
-
     public void release() {
-        if (holders.decrementAndGet() == 0) {
+        if (releaseWithoutRecycling()) {
             recycle.run();
         }
+    }
+
+    /** Returns whether the caller was the last holder, who then recycles it in some other way. */
+    public boolean releaseWithoutRecycling() {
+        return holders.decrementAndGet() == 0;
     }
 }

@@ -3,6 +3,7 @@ package io.verbs4j.transport.internal.memory;
 import java.util.ArrayDeque;
 import java.util.Iterator;
 import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
 
 /**
  * The line of those who wait for a pool's slots. The first keeps the others waiting for a moment, so that a large order gets the
@@ -17,11 +18,20 @@ public final class Orders {
         final int size;
         final Consumer<Slot> customer;
         private final long placedAt;
+        private @Nullable Runnable onShortage;
 
-        private Order(int size, Consumer<Slot> customer, long placedAt) {
+        private Order(int size, Consumer<Slot> customer, Runnable onShortage, long placedAt) {
+            this.onShortage = onShortage;
             this.size = size;
             this.customer = customer;
             this.placedAt = placedAt;
+        }
+
+        private void tellOfShortage() {
+            if (onShortage != null) {
+                onShortage.run();
+                onShortage = null;
+            }
         }
     }
 
@@ -42,8 +52,8 @@ public final class Orders {
     private long ticks;
     private boolean blocked;
 
-    Order add(int size, Consumer<Slot> customer) {
-        line.add(new Order(size, customer, ticks));
+    Order add(int size, Consumer<Slot> customer, Runnable onShortage) {
+        line.add(new Order(size, customer, onShortage, ticks));
         return line.getLast();
     }
 
@@ -78,6 +88,7 @@ public final class Orders {
             } else if (outcome == Outcome.WAITS) {
                 return;
             } else {
+                order.tellOfShortage();
                 blocked = order.size < smallestStarving && ticks - order.placedAt < TICKS_OF_PRIORITY;
                 smallestStarving = Math.min(smallestStarving, order.size);
             }

@@ -124,10 +124,11 @@ public final class SlabPool {
         }
     }
 
-    /** Gets in line for a slot. The customer gets it later, or now, under this pool's lock. */
-    public Orders.Order order(int length, Consumer<Slot> customer) {
+    /** Gets in line for a slot. The customer gets it later, or now. The action runs once if the order
+     * does not fit within the limit. Both run under this pool's lock. */
+    public Orders.Order order(int length, Consumer<Slot> customer, Runnable onShortage) {
         return lock.get(() -> {
-            Orders.Order order = orders.add(slotSize(length), customer);
+            Orders.Order order = orders.add(slotSize(length), customer, onShortage);
             orders.serve(supplier);
             return order;
         });

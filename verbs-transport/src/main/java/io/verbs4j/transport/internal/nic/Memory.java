@@ -76,14 +76,17 @@ public abstract class Memory implements AutoCloseable {
         segment().asSlice(offset, length).fill((byte) 0);
     }
 
-    /** It takes a while, and may be called again. Each call returns only when it is closed. */
+    /** It takes a while, and may be called again. Unmapping may run a user's action, so it holds no lock. */
     @Override
-    public final synchronized void close() {
-        if (!closed) {
+    public final void close() {
+        synchronized (this) {
+            if (closed) {
+                return;
+            }
             closed = true;
             deregister();
-            removeUser();
         }
+        removeUser();
     }
 
     private void removeUser() {

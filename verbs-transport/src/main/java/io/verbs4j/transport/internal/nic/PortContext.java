@@ -14,6 +14,8 @@ import io.verbs4j.VerbsException;
 import io.verbs4j.transport.internal.wire.ControlPacket;
 import io.verbs4j.transport.internal.wire.Credits;
 import io.verbs4j.transport.internal.wire.Route;
+import java.util.Map;
+import java.util.concurrent.ConcurrentHashMap;
 
 /** A port's device context and protection domain, from their opening until the device is reset. Thread-safe. */
 final class PortContext {
@@ -49,6 +51,10 @@ final class PortContext {
     final boolean hasWindows;
 
     private final QpOptions options;
+
+    /** Finding a partition reads the whole table, which is too slow for each queue pair. */
+    private final Map<Route, QpOptions> optionsByRoute = new ConcurrentHashMap<>();
+
     private volatile int maxInline = ControlPacket.MAX_BYTES;
     private volatile boolean failed;
 
@@ -93,9 +99,19 @@ final class PortContext {
                 .within(card.maxRegionLength(), hasWindows);
     }
 
+    /** Call it when the port's tables may have changed. */
+    void forgetRoutes() {
+        optionsByRoute.clear();
+    }
+
+    private QpOptions optionsFor(Route route) {
+        QpOptions inPartition = options.partitionKey(route.partition());
+        return route.gidIndex() == Route.BY_LID ? inPartition : inPartition.gidIndex(route.gidIndex());
+    }
+
     RcQueuePair createQueuePair(ProtectionDomain within, Route route, CompletionQueue queue) {
-        QpOptions routed = options.completions(queue).partitionKey(route.partition());
-        routed = route.gidIndex() == Route.BY_LID ? routed : routed.gidIndex(route.gidIndex());
+        QpOptions routed =
+                optionsByRoute.computeIfAbsent(route, this::optionsFor).completions(queue);
         for (int inline = maxInline; ; inline -= INLINE_STEP) {
             try {
                 RcQueuePair created = within.createRcQueuePair(routed.maxInline(inline));

@@ -13,6 +13,8 @@ import org.jspecify.annotations.Nullable;
 
 /** A port through all its resets. Only the thread that watches the ports changes it. */
 final class VerbsNic implements Nic {
+    private static final int RETRIES_PER_SURVEY = 20;
+
     /** It counts the provider's ports. */
     final int index;
 
@@ -22,6 +24,8 @@ final class VerbsNic implements Nic {
     private volatile @Nullable PortContext context;
     private volatile PortOffer offer;
     private volatile RequestLimits limits = RequestLimits.HARDWARE;
+
+    private long retriesSinceEvent;
 
     /** Whether the context has been usable. A port that never was needs no memory. */
     private volatile boolean takesMemory;
@@ -47,7 +51,10 @@ final class VerbsNic implements Nic {
      */
     void watch(boolean retries) throws InterruptedException {
         try {
-            if (takeEvents() || (retries && !offer.traits().usable())) {
+            if (takeEvents()) {
+                retriesSinceEvent = 0;
+                open();
+            } else if (retries && !offer.traits().usable() && (context == null || isSurveyDue())) {
                 open();
             }
         } catch (RuntimeException | OutOfMemoryError refusal) {
@@ -55,6 +62,11 @@ final class VerbsNic implements Nic {
             close();
             throw refusal;
         }
+    }
+
+    /** An address may follow its event by a moment. Later surveys only make up for a missed event, and each reads whole tables. */
+    private boolean isSurveyDue() {
+        return ++retriesSinceEvent < RETRIES_PER_SURVEY || retriesSinceEvent % RETRIES_PER_SURVEY == 0;
     }
 
     private boolean takeEvents() throws InterruptedException {
@@ -82,6 +94,7 @@ final class VerbsNic implements Nic {
             current = new PortContext(offer.traits().device(), offer.traits().port(), settings);
             context = current;
         }
+        current.forgetRoutes();
         PortOffer found = PortSurvey.offerOf(current.port, settings);
         if (found.traits().usable()) {
             limits = current.limits();
