@@ -24,10 +24,8 @@ import org.jspecify.annotations.Nullable;
 
 /** A transport's connections: how they come to be, which engine gets each, and how many there may be. Thread-safe. */
 final class Members {
-    /** A client has so many peer timeouts to connect, and at most a minute. */
-    private static final int TIMEOUTS_TO_CONNECT = 3;
-
-    private static final long LONGEST_CONNECT = TimeUnit.MINUTES.toNanos(1);
+    /** A client has a peer timeout to connect, since its ports may be down, but at least this long. */
+    private static final long SHORTEST_CONNECT = TimeUnit.SECONDS.toNanos(30);
 
     private static final int MAX_WARNINGS = 100;
 
@@ -107,9 +105,7 @@ final class Members {
             return;
         }
         Connection connection = new Connection(
-                driver.engine(),
-                control,
-                Math.min(TIMEOUTS_TO_CONNECT * options.peerTimeout().toNanos(), LONGEST_CONNECT));
+                driver.engine(), control, Math.max(options.peerTimeout().toNanos(), SHORTEST_CONNECT));
         Member member = new Member(transport, driver, connection, handler, true);
         if (!add(member, () -> connection.startAsServer(member))) {
             refuse(control, "it is shutting down");

@@ -40,8 +40,8 @@ public final class TransportOptions {
     }
 
     /**
-     * Chooses the devices whose ports become rails. By default it takes all, the fastest first, and only one of a card and its
-     * virtual functions.
+     * Chooses the devices whose ports become rails. By default it takes all, the fastest first. It leaves out a virtual
+     * function that reaches no other network than its card does.
      *
      * @param names the devices; messages take the first that reaches the peer
      * @return the changed copy

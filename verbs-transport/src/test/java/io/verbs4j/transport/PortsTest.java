@@ -15,11 +15,18 @@ import io.verbs4j.Gpu;
 import io.verbs4j.GpuException;
 import io.verbs4j.ResourcesMXBean;
 import io.verbs4j.testing.Mlx5Rig;
+import io.verbs4j.testing.Program;
 import java.io.IOException;
 import java.lang.foreign.MemorySegment;
+import java.net.InetSocketAddress;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.time.Duration;
+import java.util.List;
+import java.util.Map;
+import java.util.concurrent.CompletableFuture;
 import java.util.stream.IntStream;
+import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 
 /** Which ports a transport takes and pairs, on hosts of the mlx5 rig. */
@@ -62,6 +69,19 @@ class PortsTest {
                 .hasMessageContainingAll("partitionKey", "[0x7fff, 0x9234]");
     }
 
+    @OnHost({"mlx5_0 pkeys=7fff,8001", "mlx5_1 physfn=mlx5_0 pkeys=7fff,9234", "mlx5_2 physfn=mlx5_0 pkeys=7fff,9234"})
+    void virtualFunctionIsKeptForItsPartitionButACableCarriesOneRail() throws Exception {
+        try (Pair pair = new Pair(Transport.rdma(), on(DEFAULTS, 2))) {
+            exchange(pair);
+            assertThat(pair.clientSide).hasToString("transport on mlx5_0 port 1, mlx5_1 port 1");
+            assertThat(pair.client.rails()).containsExactly("mlx5_1 port 1");
+        }
+        try (Pair pair = new Pair(Transport.rdma(), Transport.rdma())) {
+            exchange(pair);
+            assertThat(pair.client.rails()).containsExactly("mlx5_0 port 1");
+        }
+    }
+
     @Test
     void gidOfOneSideMakesBothUseOne() throws Exception {
         try (Pair pair = new Pair(on(DEFAULTS.gidIndex(0), 0), on(DEFAULTS, 1))) {
@@ -83,6 +103,33 @@ class PortsTest {
             exchange(pair);
             assertThat(pair.client.rails())
                     .containsExactlyInAnyOrder("mlx5_1 port 1", "mlx5_4 port 1", "mlx5_5 port 1", "mlx5_7 port 1");
+        }
+    }
+
+    /** Each wrong pair holds a thread for a second, and the ports' names suggest only wrong pairs. */
+    @OnHost({
+        "0-2 mlx5_# link=roce netdev=rig0 address=198.18.0.1# fabric=#",
+        "mlx5_3 link=roce netdev=rig0 address=198.18.0.13 fabric=2",
+        "mlx5_4 link=roce netdev=rig0 address=198.18.0.14 fabric=0"
+    })
+    void burstOfConnectionsDoesNotWaitBehindPairsThatReachNothing() throws Exception {
+        Program.run(Map.of(), "sh", "-c", "for i in 0 1 2 3 4; do ip address replace 198.18.0.1$i/24 dev rig0; done")
+                .requireSuccess();
+        try (Transport client = on(DEFAULTS, 0, 1, 2);
+                Transport server = on(DEFAULTS, 3, 4)) {
+            Peer heard = new Peer();
+            InetSocketAddress address = server.listen(Peer.ANY_PORT, heard).address();
+            List<CompletableFuture<Endpoint>> attempts = Stream.generate(
+                            () -> client.connect(address, new Peer(), Duration.ofSeconds(30)))
+                    .limit(200)
+                    .toList();
+            for (CompletableFuture<Endpoint> attempt : attempts) {
+                attempt.join().send(bytes(100, 1)).join();
+                assertSame(next(heard.messages), bytes(100, 1));
+            }
+        } finally {
+            Program.run(Map.of(), "sh", "-c", "for i in 0 1 2 3 4; do ip address delete 198.18.0.1$i/24 dev rig0; done")
+                    .requireSuccess();
         }
     }
 

@@ -115,7 +115,7 @@ class ProtocolTest {
         IntStream.range(0, Credits.RECEIVES).forEach(_ -> link.receive(memory, 4096, Credits.SMALLEST_RECEIVE));
         Frame.LinkEnd own = new Frame.LinkEnd(
                 HEX.formatHex(link.address()), provider.scratch().remoteView(nic));
-        send(new Frame.RailOffer(0, 0, ROUTE, 0, own).toItems());
+        send(new Frame.RailOffer(0, 0, 0, ROUTE, 0, own).toItems());
         link.connect(HEX.parseHex(
                 ((Frame.RailAnswer) Frame.of(receive(socket))).end().link()));
         send(new Frame.RailUp(0).toItems());

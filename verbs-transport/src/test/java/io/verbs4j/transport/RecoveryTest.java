@@ -16,10 +16,15 @@ import java.net.InetSocketAddress;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ExecutorService;
+import java.util.concurrent.Executors;
+import java.util.concurrent.Future;
+import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicReference;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
@@ -101,7 +106,7 @@ class RecoveryTest {
                 Fault.DROP,
                 "did not answer for|The peer",
                 Fault.RESET,
-                "reset|is down|has failed|The peer");
+                "has been reset or removed|is down");
         for (Fault fault : Fault.values()) {
             try (Pair pair = new Pair(on("mlx5_2", "mlx5_0"), on("mlx5_3", "mlx5_1")).awaitRails(2);
                     Load load = new Load(pair, 1 << 20).awaitRound()) {
@@ -113,6 +118,36 @@ class RecoveryTest {
                 });
                 assertThat(next(pair.atClient.railNews)).isEqualTo("added mlx5_2 port 1");
                 load.awaitRound();
+            }
+        }
+    }
+
+    @Test
+    @Tag(Mlx5Rig.ONLY)
+    void virtualThreadsThatDriveATransportLetItsRailComeBack() throws Throwable {
+        Transport driven = Transport.rdma(TransportOptions.defaults().engines(0).devices(List.of(Rdma.device())));
+        try (Transport server = on(Rdma.peerDevice());
+                driven;
+                ExecutorService threads = Executors.newVirtualThreadPerTaskExecutor()) {
+            Peer atServer = new Peer();
+            Endpoint client = driven.connect(
+                            server.listen(Peer.ANY_PORT, atServer).address(), new Peer(), WAIT)
+                    .join();
+            List<Future<?>> sends = new ArrayList<>();
+            Fault.CUT.during(Rdma.device(), () -> {
+                while (sends.size() < 4 * Runtime.getRuntime().availableProcessors()) {
+                    sends.add(
+                            threads.submit(() -> client.send(bytes(1 << 20, 1)).join()));
+                }
+                await(() -> client.rails().isEmpty());
+            });
+
+            for (Future<?> send : sends) {
+                send.get(WAIT.toSeconds(), TimeUnit.SECONDS);
+            }
+            client.close();
+            for (int count = 0; count < sends.size(); count++) {
+                assertSame(next(atServer.messages), bytes(1 << 20, 1));
             }
         }
     }

@@ -9,10 +9,14 @@ import io.verbs4j.PortAttributes;
 import io.verbs4j.PortState;
 import io.verbs4j.internal.runtime.SystemFiles;
 import java.nio.file.Path;
+import java.util.ArrayList;
 import java.util.Comparator;
-import java.util.LinkedHashMap;
+import java.util.HashMap;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
+import java.util.stream.Stream;
 
 /** Reads what the rules for ports ask about from this host's devices and from sysfs. */
 public final class HostPorts {
@@ -40,7 +44,7 @@ public final class HostPorts {
                 active && (!attributes.requiresGid() || !addresses.isEmpty()),
                 active ? port.totalGigabitsPerSecond() : attributes.gigabitsPerSecond(),
                 card.vendorId() + ":" + card.partId(),
-                pciAddressOf(functionOf(device)),
+                parentOf(device).isEmpty() ? pciAddressOf(functionOf(device)) : parentOf(device),
                 addresses,
                 active
                         ? port.partitionKeys().stream()
@@ -64,31 +68,39 @@ public final class HostPorts {
     }
 
     /**
-     * Keeps one port for each cable, since a card and its virtual functions share theirs. A usable port is preferred, and then
-     * the card's own. The result has the usable ports first, and the fastest first among those.
+     * Returns the ports in the order of preference: the usable ones first, and the fastest first among those. A card and its virtual
+     * functions share a cable, so only one of them is kept, the card's own if that is usable. Another is added at the end only if it
+     * is in a partition or a subnet that those before it are not in.
      */
-    public static List<PortTraits> onePerCable(List<PortTraits> ports) {
-        Map<String, PortTraits> byCable = new LinkedHashMap<>();
+    public static List<PortTraits> worthUsing(List<PortTraits> ports) {
+        Map<String, Set<Object>> networksByCable = new HashMap<>();
+        Set<PortTraits> firsts = new HashSet<>();
+        List<PortTraits> others = new ArrayList<>();
         ports.stream()
                 .sorted(Comparator.comparing((PortTraits port) -> !port.usable())
-                        .thenComparing(port -> !parentOf(port).isEmpty()))
-                .forEach(port -> byCable.putIfAbsent(cableOf(port), port));
-        return ports.stream()
-                .filter(byCable::containsValue)
+                        .thenComparing(port -> !parentOf(port.device()).isEmpty()))
+                .forEach(port -> {
+                    boolean isFirst = !networksByCable.containsKey(port.cable());
+                    Set<Object> networks = networksByCable.computeIfAbsent(port.cable(), _ -> new HashSet<>());
+                    boolean isNew = networks.addAll(port.partitions());
+                    isNew |= networks.addAll(
+                            port.addresses().stream().map(PortAddress::subnet).toList());
+                    if (isFirst) {
+                        firsts.add(port);
+                    } else if (isNew && port.usable()) {
+                        others.add(port);
+                    }
+                });
+        return Stream.concat(ports.stream().filter(firsts::contains), others.stream())
                 .sorted(Comparator.comparing((PortTraits port) -> !port.usable())
+                        .thenComparing(others::contains)
                         .thenComparingDouble(port -> -port.gbps()))
                 .toList();
     }
 
-    private static String cableOf(PortTraits port) {
-        String parent = parentOf(port);
-        String card = parent.isEmpty() ? port.pciAddress() : parent;
-        return (card.isEmpty() ? port.device() : card) + "/" + port.port();
-    }
-
     /** Returns the PCI address of a virtual function's card, or nothing. */
-    private static String parentOf(PortTraits port) {
-        return pciAddressOf(functionOf(port.device()).resolve("physfn"));
+    private static String parentOf(String device) {
+        return pciAddressOf(functionOf(device).resolve("physfn"));
     }
 
     private static Path functionOf(String device) {

@@ -39,7 +39,8 @@ public enum PcieDistance {
         }
         String node = SystemFiles.text(device.resolve("numa_node"));
         String otherNode = SystemFiles.text(otherDevice.resolve("numa_node"));
-        if (node.isEmpty() || otherNode.isEmpty()) {
+        // The kernel says -1 where it knows no node.
+        if (!node.matches("\\d+") || !otherNode.matches("\\d+")) {
             return UNKNOWN;
         }
         return node.equals(otherNode) ? SAME_SOCKET : ACROSS_SOCKETS;

@@ -95,10 +95,23 @@ class FabricsTest {
     }
 
     @RepeatedTest(SEEDS)
-    void portsThatReachNothingFailTheAttemptSoonerThanTheirNicsGiveUp() {
+    void portsThatReachNothingAreNamedAtTheTimeout() {
         try (Scene scene = scene(planes(0, 1), planes(2, 3))) {
-            assertThatThrownBy(scene::connect).hasMessageContaining("no RDMA port reaches it");
-            assertThat(scene.world.now).isLessThan(2 * SECOND);
+            assertThatThrownBy(scene::connect)
+                    .hasMessageContainingAll("no RDMA port reaches it", "No packet got through");
+            assertThat(scene.world.now).isBetween(30 * SECOND, 31 * SECOND);
+        }
+    }
+
+    @RepeatedTest(SEEDS)
+    void connectingOutlastsAFlap() throws IOException {
+        try (Scene scene = scene(planes(0), planes(0))) {
+            scene.world.after(
+                    10 * SECOND, strike(scene.nicOf(seed % 2 == 0 ? scene.client : scene.server, 0), (int) seed % 3));
+            scene.world.runFor(SECOND);
+            scene.connect().share(false).exchange();
+
+            assertThat(scene.world.now).isBetween(10 * SECOND, 16 * SECOND);
         }
     }
 

@@ -10,8 +10,16 @@ import org.jspecify.annotations.Nullable;
 
 /** Lets the user's own thread poll an engine and run its callbacks. A thread that waits for the transport polls meanwhile. */
 public final class CallerDriver implements Driver {
-    /** Another thread's poll may make a helper's condition true, and does not wake it. */
-    private static final long HELPERS_LONGEST_SLEEP = 1_000_000;
+    /** Only one thread is woken for work, and another's poll may make a helper's condition true. So such threads take naps. */
+    private static final long SHORTEST_NAP = 1_000_000;
+
+    private static final long LONGEST_NAP = 10_000_000;
+
+    /** A helper's nap is this fraction of the time for which it has waited. */
+    private static final int NAPS_PER_WAIT = 16;
+
+    /** The thread that is in the engine may be a virtual one that has lost its carrier, so nobody may spin for it. */
+    private static final long NAP_WHILE_BUSY = 50_000;
 
     private final Engine engine;
     private final long spinNanos;
@@ -19,6 +27,9 @@ public final class CallerDriver implements Driver {
 
     /** One callback runs at a time. One that waits for the transport polls the engine, but runs no others. */
     private final AtomicBoolean calling = new AtomicBoolean();
+
+    /** One thread at a time sleeps until there is work. */
+    private final AtomicBoolean sleeping = new AtomicBoolean();
 
     private @Nullable Thread lastCaller;
     private volatile @Nullable Thread sleeper;
@@ -72,47 +83,74 @@ public final class CallerDriver implements Driver {
                 }
             }
         } finally {
-            calling.setRelease(false);
+            calling.set(false);
+        }
+        if (ready.size() > 0) {
+            wake(); // A thread may have gone to sleep because this one was calling.
         }
         return count;
     }
 
     /** Polls until there has been work, the time is over, or the thread is interrupted. Returns how much work there was. */
     public int poll(long nanos) {
+        return poll(nanos, spinNanos, SHORTEST_NAP, () -> false);
+    }
+
+    private int poll(long nanos, long spin, long nap, BooleanSupplier isOver) {
         for (long start = System.nanoTime(); ; ) {
             int work = poll();
             long waited = System.nanoTime() - start;
-            if (work == 0 && waited < nanos && waited >= spinNanos && !closed) {
-                work = sleep(nanos - waited);
+            if (work == 0 && waited < nanos && waited >= spin && !closed) {
+                work = sleep(nanos - waited, nap);
+                work += runCallbacks();
             }
-            if (work > 0 || waited >= nanos || closed || Thread.currentThread().isInterrupted()) {
+            if (work > 0
+                    || waited >= nanos
+                    || closed
+                    || isOver.getAsBoolean()
+                    || Thread.currentThread().isInterrupted()) {
                 return work;
             }
         }
     }
 
-    private int sleep(long nanos) {
-        sleeper = Thread.currentThread();
-        boolean armed = engine.requestNotifications();
-        int work = poll();
-        if (work == 0 && armed && Thread.currentThread().equals(sleeper)) {
-            LockSupport.parkNanos(this, Math.min(nanos, engine.nanosToTick(System.nanoTime())));
+    private int sleep(long nanos, long nap) {
+        if (!sleeping.compareAndSet(false, true)) {
+            LockSupport.parkNanos(this, Math.min(nanos, nap));
+            return 0;
         }
-        if (Thread.currentThread().equals(sleeper)) {
+        try {
+            sleeper = Thread.currentThread();
+            boolean armed = engine.requestNotifications();
+            int work = engine.poll(System.nanoTime());
+            if (work == 0 && (ready.size() == 0 || calling.get()) && sleeper != null) {
+                LockSupport.parkNanos(
+                        this,
+                        Math.min(
+                                nanos,
+                                armed
+                                        ? Math.max(engine.nanosToTick(System.nanoTime()), NAP_WHILE_BUSY)
+                                        : NAP_WHILE_BUSY));
+            }
+            return work;
+        } finally {
             sleeper = null;
+            sleeping.set(false);
         }
-        return work;
     }
 
     @Override
     public void help(BooleanSupplier condition, long nanos) {
-        for (long start = System.nanoTime(), left = nanos;
+        long start = System.nanoTime();
+        boolean hadWork = true;
+        for (long waited = 0;
                 !condition.getAsBoolean()
-                        && left > 0
+                        && waited < nanos
                         && !closed
                         && !Thread.currentThread().isInterrupted();
-                left = nanos - (System.nanoTime() - start)) {
-            poll(Math.min(left, HELPERS_LONGEST_SLEEP));
+                waited = System.nanoTime() - start) {
+            long nap = Math.clamp(waited / NAPS_PER_WAIT, SHORTEST_NAP, LONGEST_NAP);
+            hadWork = poll(Math.min(nanos - waited, nap), hadWork ? spinNanos : 0, nap, condition) > 0;
         }
     }
 

@@ -74,6 +74,13 @@ final class ClientRole implements Role {
         }
     }
 
+    @Override
+    public @Nullable String obstacle() {
+        return search != null && trials.stream().noneMatch(Trial::hasPassed) && search().hasMetAFault()
+                ? search().whyNoRail()
+                : null;
+    }
+
     private void reviewSoon() {
         reviewAt = 0;
         agent.touch();
@@ -136,6 +143,8 @@ final class ClientRole implements Role {
     }
 
     private void review() throws ConnectException {
+        // In a burst of connections, a trial may wait long for its turn behind the same trial of the others.
+        trials.forEach(trial -> trial.likely = trial.likely && !search().hasFailedForOthers(trial.pair));
         trials.stream().filter(Trial::isOverdue).forEach(trial -> rails.lose(trial.rail, "No packet got through."));
         leaveSlowRail();
         dropLost();
@@ -151,7 +160,7 @@ final class ClientRole implements Role {
             opened = true;
             control.send(new Frame.Open().toItems());
         }
-        if (!opened && trials.stream().noneMatch(Trial::hasPassed) && search().isExhausted()) {
+        if (!opened && trials.isEmpty() && search().isHopeless()) {
             throw new ConnectException(search().whyNoRail());
         }
         reviewAt = Long.MAX_VALUE;
@@ -196,7 +205,7 @@ final class ClientRole implements Role {
                 search().onWorking(trial.pair, trial.way);
                 control.send(new Frame.RailUp(trial.rail.id).toItems());
                 List<Trial> rivals = trials.stream()
-                        .filter(other -> other.sharesAPortWith(trial.pair) && !other.pair.equals(trial.pair))
+                        .filter(other -> search().shareACable(other.pair, trial.pair) && !other.pair.equals(trial.pair))
                         .toList();
                 rivals.forEach(rival -> rails.lose(rival.rail, "Another pair has taken the port."));
                 trials.removeAll(rivals);
@@ -227,7 +236,7 @@ final class ClientRole implements Role {
     private boolean isFree(PortPairing.Pair pair) {
         return trials.stream()
                 .noneMatch(trial -> trial.pair.equals(pair)
-                        || (trial.sharesAPortWith(pair) && (trial.hasPassed() || trial.isHopeful())));
+                        || (search().shareACable(trial.pair, pair) && (trial.hasPassed() || trial.isHopeful())));
     }
 
     /** If there are too many links now, the retirement of one brings the next review. */
@@ -246,6 +255,7 @@ final class ClientRole implements Role {
                 observer,
                 nextRail++,
                 agent.engine.ports.get(pair.client()),
+                pair.server(),
                 way.client(),
                 search().gbpsOf(pair));
         rails.all.add(rail);
@@ -253,7 +263,8 @@ final class ClientRole implements Role {
         // The server knows of no rail that was not offered, so it cannot stop one.
         rail.notePeerHasStopped(true);
         rail.create(() -> {
-            control.send(new Frame.RailOffer(rail.id, pair.server(), way.server(), rail.gbps, rail.end()).toItems());
+            control.send(new Frame.RailOffer(rail.id, pair.client(), pair.server(), way.server(), rail.gbps, rail.end())
+                    .toItems());
             rail.notePeerHasStopped(false);
         });
         return true;

@@ -10,13 +10,13 @@ import java.util.concurrent.Executor;
 
 /**
  * Gives out the threads that connect links. On RoCE, connecting holds a thread for a second if the peer's port does not answer. So
- * one port, and one peer on a port, get only a share of the threads, and a dead path does not hold the others up. Thread-safe.
+ * each pair of ports gets one thread and each port a share of them, and a dead path does not hold the others up. Thread-safe.
  */
 final class ConnectQueue {
     private static final int THREADS_PER_PORT = 16;
-    private static final int THREADS_PER_PATH = 4;
+    private static final int THREADS_PER_PATH = 1;
 
-    private record Path(int port, InetAddress peer) {}
+    private record Path(int port, InetAddress peer, int peerPort) {}
 
     /** One link's turn. It takes one task. */
     final class Turn implements Executor {
@@ -57,8 +57,8 @@ final class ConnectQueue {
         this.threads = threads;
     }
 
-    Turn turnOf(int port, InetAddress peer) {
-        return new Turn(new Path(port, peer));
+    Turn turnOf(int port, InetAddress peer, int peerPort) {
+        return new Turn(new Path(port, peer, peerPort));
     }
 
     private synchronized void enter(Turn turn) {

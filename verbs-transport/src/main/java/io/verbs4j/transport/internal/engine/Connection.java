@@ -238,10 +238,14 @@ public final class Connection extends Agent implements Rail.Observer {
             return Failure.Kind.PROTOCOL_ERROR.because(
                     "The peer at " + peer() + " broke the protocol" + detail, failure);
         }
-        return wasOpened
-                ? Failure.Kind.CONNECTION_LOST.because(
-                        "The peer at " + peer() + " was killed, or its network failed" + detail, failure)
-                : Failure.Kind.UNREACHABLE.because("Cannot connect to " + peer() + detail, failure);
+        if (wasOpened) {
+            return Failure.Kind.CONNECTION_LOST.because(
+                    "The peer at " + peer() + " was killed, or its network failed" + detail, failure);
+        }
+        // A server gives up on a client that finds no rail, and what the client has found says more than that.
+        String obstacle = role().obstacle();
+        return Failure.Kind.UNREACHABLE.because(
+                "Cannot connect to " + peer() + (obstacle == null ? detail : ": " + obstacle + "."), failure);
     }
 
     /** A packet may overtake the frame that confirms its rail, or the one that opens the connection. */
@@ -298,10 +302,18 @@ public final class Connection extends Agent implements Rail.Observer {
         } else if (state == State.STOPPED && wasOpened) {
             Objects.requireNonNull(session).tickAfterStop();
         } else if (!hasEnded() && clock.hasPassed(startedAt, connectTimeout)) {
-            end(Failure.Kind.TIMED_OUT.because("Connecting to " + peer() + " took more than "
-                    + TimeUnit.NANOSECONDS.toMillis(connectTimeout)
-                    + " ms. Check that it is a verbs4j transport, and that no firewall is in the way."));
+            end(explainTimeout());
         }
+    }
+
+    private Failure explainTimeout() {
+        String obstacle = role().obstacle();
+        long millis = TimeUnit.NANOSECONDS.toMillis(connectTimeout);
+        return obstacle != null
+                ? Failure.Kind.UNREACHABLE.because(
+                        "Cannot connect to " + peer() + " within " + millis + " ms: " + obstacle + ".")
+                : Failure.Kind.TIMED_OUT.because("Connecting to " + peer() + " took more than " + millis
+                        + " ms. Check that it is a verbs4j transport, and that no firewall is in the way.");
     }
 
     @Override

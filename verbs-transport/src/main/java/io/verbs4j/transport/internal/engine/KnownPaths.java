@@ -27,6 +27,11 @@ final class KnownPaths {
         return entry == null ? Map.of() : new LinkedHashMap<>(entry.worked);
     }
 
+    synchronized boolean hasFailed(Peer peer, PortPairing.Pair pair) {
+        Entry entry = entries.get(peer);
+        return entry != null && !entry.worked.getOrDefault(pair, true);
+    }
+
     synchronized void remember(Peer peer, PortPairing.Pair pair, boolean worked, long time) {
         expire(time);
         entries.computeIfAbsent(peer, _ -> new Entry(time, new LinkedHashMap<>()))

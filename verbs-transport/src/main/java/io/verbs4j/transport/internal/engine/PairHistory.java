@@ -13,7 +13,7 @@ final class PairHistory {
     /** A rail that is lost sooner than this is flaky. Each loss holds transfers up, so it is kept out for longer. */
     private static final long SHORT_LIFE = 3 * Clock.SECOND;
 
-    /** Pairs that have never worked are many, so their pauses are this many times as long. */
+    /** Pairs that have never worked are many, so beside a working rail their pauses are this many times as long. */
     private static final int SLOWER_IF_UNKNOWN = 16;
 
     /** Whether it has worked for this connection, or for a recent one to the same peer. */
@@ -33,10 +33,6 @@ final class PairHistory {
     /** Returns which of so many ways to address it is tried next. One that has worked gets every second try. */
     int nextWay(int ways) {
         return (reached ? (failures % 2 == 0 ? goodWay : failures / 2) : failures) % ways;
-    }
-
-    boolean hasFailedIn(int ways) {
-        return failures >= ways;
     }
 
     void onWorking(int way) {
@@ -77,8 +73,9 @@ final class PairHistory {
         int rounds = Math.max(0, failures - ways + 1);
         if (!reached) {
             return changedAt
-                    + SLOWER_IF_UNKNOWN
-                            * pause(rounds, hasRail ? PAUSE_FOR_UNKNOWN / SLOWER_IF_UNKNOWN : PAUSE_WITHOUT_RAILS);
+                    + (hasRail
+                            ? SLOWER_IF_UNKNOWN * pause(rounds, PAUSE_FOR_UNKNOWN / SLOWER_IF_UNKNOWN)
+                            : pause(rounds, PAUSE_FOR_LOST));
         }
         return changedAt
                 + Math.max(

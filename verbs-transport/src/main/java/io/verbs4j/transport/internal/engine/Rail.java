@@ -72,6 +72,7 @@ final class Rail implements Link.Listener {
 
     private final Agent agent;
     private final Observer observer;
+    private final int peerPort;
     private final Route route;
     private final List<ConnectQueue.Turn> connecting = new ArrayList<>(0);
     private State state = State.CANDIDATE;
@@ -84,7 +85,8 @@ final class Rail implements Link.Listener {
     private boolean listed;
     private boolean peerHasStopped;
 
-    Rail(Agent agent, Observer observer, int id, EnginePort port, Route route, int gbps) {
+    Rail(Agent agent, Observer observer, int id, EnginePort port, int peerPort, Route route, int gbps) {
+        this.peerPort = peerPort;
         this.route = route;
         this.agent = agent;
         this.observer = observer;
@@ -234,7 +236,7 @@ final class Rail implements Link.Listener {
     /** Connects one of its links. The action runs unless the rail is lost first, which it is if that fails. */
     void connect(Link link, Frame.LinkEnd peer, Runnable then) {
         ConnectQueue.Turn turn =
-                agent.host.connecting.turnOf(port.index, agent.peerAddress().getAddress());
+                agent.host.connecting.turnOf(port.index, agent.peerAddress().getAddress(), peerPort);
         connecting.add(turn);
         offload(
                 turn,

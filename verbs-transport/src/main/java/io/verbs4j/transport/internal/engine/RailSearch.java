@@ -29,12 +29,16 @@ final class RailSearch {
 
     private final Agent agent;
     private final List<PortOffer> server;
+    private final int[] ownCables;
+    private final int[] serverCables;
     private final KnownPaths.Peer peer;
     private final Map<PortPairing.Pair, PairHistory> histories = new LinkedHashMap<>(2);
 
     RailSearch(Agent agent, InetAddress address, List<PortOffer> server) {
         this.agent = agent;
         this.server = new ArrayList<>(server);
+        ownCables = cablesOf(agent.engine.offers());
+        serverCables = cablesOf(server);
         peer = new KnownPaths.Peer(
                 address, server.stream().map(port -> port.traits().name()).toList());
         agent.host.knownPaths.of(peer, agent.clock.time()).forEach((pair, worked) -> {
@@ -122,6 +126,18 @@ final class RailSearch {
         return history == null ? 0 : history.dueAt(waysOf(pair).size(), hasRail);
     }
 
+    /** A cable carries the rails of one pair only. */
+    boolean shareACable(PortPairing.Pair one, PortPairing.Pair other) {
+        return ownCables[one.client()] == ownCables[other.client()]
+                || serverCables[one.server()] == serverCables[other.server()];
+    }
+
+    /** Numbers each port's cable by the first port that has it. */
+    private static int[] cablesOf(List<PortOffer> ports) {
+        List<String> cables = ports.stream().map(port -> port.traits().cable()).toList();
+        return cables.stream().mapToInt(cables::indexOf).toArray();
+    }
+
     int lanesOf(PortPairing.Pair pair) {
         return Math.max(ours(pair).lanes(), server.get(pair.server()).lanes());
     }
@@ -147,6 +163,11 @@ final class RailSearch {
         historyOf(pair).onLost(workedSince, agent.clock.time());
     }
 
+    boolean hasFailedForOthers(PortPairing.Pair pair) {
+        PairHistory own = histories.get(pair);
+        return (own == null || !own.reached) && agent.host.knownPaths.hasFailed(peer, pair);
+    }
+
     /** Stops believing what other connections have found. */
     void dropDoubts() {
         histories.values().forEach(history -> history.doubted = false);
@@ -168,18 +189,34 @@ final class RailSearch {
                 .forEach(pair -> historyOf(pair).forgive());
     }
 
-    /** Returns whether every pair that could work has failed in every way. */
-    boolean isExhausted() {
-        return possible(_ -> true).stream()
-                .allMatch(pair -> historyOf(pair).hasFailedIn(waysOf(pair).size()));
+    /** Returns whether no pair could work, even if a port that is down came up. */
+    boolean isHopeless() {
+        List<PortTraits> theirs = traitsOf(server);
+        return possible(_ -> true).isEmpty()
+                && traitsOf(agent.engine.offers()).stream()
+                        .noneMatch(one -> theirs.stream()
+                                .anyMatch(other -> one.linkLayer().equals(other.linkLayer())
+                                        && !(one.usable() && other.usable())));
+    }
+
+    /** Returns whether it has found anything that would keep a rail from coming. */
+    boolean hasMetAFault() {
+        return possible(_ -> true).isEmpty()
+                || histories.values().stream().anyMatch(history -> !history.failure.isEmpty());
     }
 
     /** Returns the end of a sentence that says why there is no rail. */
     String whyNoRail() {
         List<PortPairing.Pair> tried = possible(_ -> true);
         if (!tried.isEmpty()) {
-            return "no RDMA port reaches it. " + historyOf(tried.getFirst()).failure
-                    + " 'verbs4j verify' tests each pair of ports";
+            return "no RDMA port reaches it. "
+                    + tried.stream()
+                            .map(pair -> historyOf(pair).failure)
+                            .filter(cause -> !cause.isEmpty())
+                            .findFirst()
+                            .map(cause -> cause + " ")
+                            .orElse("")
+                    + "'verbs4j verify' tests each pair of ports";
         }
         List<PortPairing.Pair> alike = pairing().all();
         if (alike.isEmpty()) {

@@ -3,6 +3,7 @@ package io.verbs4j.transport.internal.engine;
 import io.verbs4j.transport.internal.wire.Frame;
 import io.verbs4j.transport.internal.wire.Hello;
 import java.io.IOException;
+import org.jspecify.annotations.Nullable;
 
 /**
  * One side's part in setting rails up over TCP, for as long as the connection lives. After the two {@link Hello}s, the client tries
@@ -27,6 +28,11 @@ interface Role {
 
     /** Does what has become possible, and returns whether the connection has been opened. It is cheap if nothing has changed. */
     boolean advance() throws IOException;
+
+    /** Returns the end of a sentence that says what has kept the connection from opening, or null if nothing is known. */
+    default @Nullable String obstacle() {
+        return null;
+    }
 
     /** Checks its deadlines, and returns the time before which it needs no further tick. */
     long tick();

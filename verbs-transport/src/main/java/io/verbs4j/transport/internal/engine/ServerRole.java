@@ -78,7 +78,14 @@ final class ServerRole implements Role {
         Frames.require(rails.all.size() < Rails.MAX_LINKS
                 && offer.port() < ports.size()
                 && rails.withId(offer.rail()) == null);
-        Rail rail = new Rail(agent, observer, offer.rail(), ports.get(offer.port()), offer.route(), offer.gbps());
+        Rail rail = new Rail(
+                agent,
+                observer,
+                offer.rail(),
+                ports.get(offer.port()),
+                offer.clientPort(),
+                offer.route(),
+                offer.gbps());
         rails.all.add(rail);
         rail.create(() ->
                 rail.connect(offer.end(), () -> control.send(new Frame.RailAnswer(rail.id, rail.end()).toItems())));

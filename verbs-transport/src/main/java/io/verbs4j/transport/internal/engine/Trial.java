@@ -12,7 +12,7 @@ final class Trial {
     final RailSearch.Way way;
 
     /** Whether the two ports belong together, so that no other pair is tried on them while it may still succeed. */
-    final boolean likely;
+    boolean likely;
 
     private final Clock clock;
     private long testedFrom = NOT_YET;
@@ -69,9 +69,5 @@ final class Trial {
     /** Returns whether it has failed by our own clock, which is much sooner than a NIC gives up. */
     boolean isOverdue() {
         return isUnansweredAfter(rail.limits.patienceNanos() + usualAnswer());
-    }
-
-    boolean sharesAPortWith(PortPairing.Pair other) {
-        return pair.client() == other.client() || pair.server() == other.server();
     }
 }

@@ -19,6 +19,8 @@ import java.util.concurrent.ConcurrentHashMap;
 
 /** A port's device context and protection domain, from their opening until the device is reset. Thread-safe. */
 final class PortContext {
+    static final String GONE = "The NIC has been reset or removed.";
+
     /** With 7, Soft-RoCE retries for ever. */
     private static final int RETRIES = 6;
 
@@ -96,7 +98,7 @@ final class PortContext {
         return (card.kernelBypass()
                         ? RequestLimits.HARDWARE
                         : RequestLimits.ofSoftware(port.attributes().activeMtu()))
-                .within(card.maxRegionLength(), hasWindows);
+                .within(RequestLimits.largestRegionOf(card), hasWindows);
     }
 
     /** Call it when the port's tables may have changed. */
@@ -126,7 +128,7 @@ final class PortContext {
     }
 
     boolean hasFailed() {
-        return failed || device.hasFailed();
+        return failed || !device.isOpen() || device.hasFailed();
     }
 
     void markFailed() {
@@ -139,6 +141,11 @@ final class PortContext {
             markFailed();
         }
         return failed;
+    }
+
+    /** Returns what to tell the user of a refusal. After a reset, the library's own advice does not hold for a transport. */
+    RuntimeException explain(RuntimeException refusal) {
+        return isGoneAfter(refusal) ? new IllegalStateException(GONE, refusal) : refusal;
     }
 
     void close() {

@@ -43,7 +43,7 @@ final class PortSurvey {
                 rejections.add(String.valueOf(failure.getMessage()));
             }
         }
-        List<PortTraits> chosen = (named ? found : HostPorts.onePerCable(found))
+        List<PortTraits> chosen = (named ? found : HostPorts.worthUsing(found))
                 .stream().limit(Hello.MAX_PORTS).toList();
         if (chosen.stream().noneMatch(PortTraits::usable)) {
             throw new NoSuchDeviceException("No RDMA port can be used. " + String.join(" ", rejections));
@@ -73,6 +73,8 @@ final class PortSurvey {
         String flaw = "";
         if (port.attributes().state() != PortState.ACTIVE) {
             flaw = "is not active: 'verbs4j doctor' says why";
+        } else if (RequestLimits.largestRegionOf(port.device().attributes()) < RequestLimits.SMALLEST_REGION) {
+            flaw = "registers less than " + RequestLimits.SMALLEST_REGION + " bytes at a time, which is too little";
         } else if (!whole.usable()) {
             flaw = "has no IP address in this network namespace";
         } else if (settings.gidIndex().isPresent() && addresses.isEmpty()) {

@@ -23,7 +23,7 @@ final class Regions {
         this.context = context;
         this.distance = distance;
         long length = backing.length();
-        stride = length <= context.device.attributes().maxRegionLength() ? Long.MAX_VALUE : pieceBytes;
+        stride = length <= RequestLimits.largestRegionOf(context.device.attributes()) ? Long.MAX_VALUE : pieceBytes;
         List<Backing.Part> registered = new ArrayList<>(1);
         try {
             for (long start = 0; start < length; start += stride) {

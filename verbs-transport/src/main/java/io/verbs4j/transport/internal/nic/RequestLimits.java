@@ -1,5 +1,6 @@
 package io.verbs4j.transport.internal.nic;
 
+import io.verbs4j.DeviceAttributes;
 import io.verbs4j.Mtu;
 import java.util.concurrent.TimeUnit;
 
@@ -17,6 +18,9 @@ public record RequestLimits(
         int writeBytes, int readBytes, long pieceBytes, boolean hasWindows, boolean bindsAlone, long patienceNanos) {
     /** No request is longer. A transfer is cut at this size only so that the rails can share it. */
     static final int LONGEST_REQUEST = 256 << 10;
+
+    /** A region holds at least one piece and one request. */
+    static final int SMALLEST_REGION = 2 * LONGEST_REQUEST;
 
     /** The mlx5 provider binds no larger window. */
     private static final long LARGEST_PIECE = 1L << 31;
@@ -37,6 +41,11 @@ public record RequestLimits(
     static RequestLimits ofSoftware(Mtu mtu) {
         // A software device answers only when its CPU gets round to it.
         return new RequestLimits(8 * mtu.bytes(), mtu.bytes(), LARGEST_PIECE, true, true, TimeUnit.SECONDS.toNanos(8));
+    }
+
+    /** A driver that reports nothing is taken to have no limit. */
+    static long largestRegionOf(DeviceAttributes card) {
+        return card.maxRegionLength() == 0 ? Long.MAX_VALUE : card.maxRegionLength();
     }
 
     /** Returns these limits on a device with this largest region. A region holds a piece, and a request that starts at its end. */

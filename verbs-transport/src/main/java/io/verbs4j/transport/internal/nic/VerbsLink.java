@@ -64,10 +64,14 @@ sealed class VerbsLink implements Link permits VerbsDoor {
         QpAddress address = QpAddress.fromBytes(Arrays.copyOfRange(peer, ECE_BYTES, peer.length));
         ByteBuffer fields = ByteBuffer.wrap(peer);
         Ece ece = new Ece(fields.getInt(), fields.getInt());
-        if (ece.vendorId() != 0 && queuePair.ece().isPresent()) {
-            queuePair.acceptEce(ece);
+        try {
+            if (ece.vendorId() != 0 && queuePair.ece().isPresent()) {
+                queuePair.acceptEce(ece);
+            }
+            queuePair.connect(address);
+        } catch (RuntimeException refusal) {
+            throw queue.context.explain(refusal);
         }
-        queuePair.connect(address);
     }
 
     @Override
@@ -169,8 +173,13 @@ sealed class VerbsLink implements Link permits VerbsDoor {
     void fail(Throwable failure) {
         if (!broken) {
             broken = true;
-            queue.reportLater(() -> listener.onFailed(String.valueOf(failure.getMessage()), false));
+            queue.reportLater(() -> listener.onFailed(describe(failure), false));
         }
+    }
+
+    private String describe(Throwable failure) {
+        return String.valueOf(
+                (failure instanceof RuntimeException refusal ? queue.context.explain(refusal) : failure).getMessage());
     }
 
     /** Hands the completion at the cursor to the listener. */
@@ -186,8 +195,7 @@ sealed class VerbsLink implements Link permits VerbsDoor {
             VerbsException cause = failure.status() == CompletionStatus.FLUSHED
                     ? queuePair.failure().orElse(failure)
                     : failure;
-            listener.onFailed(
-                    String.valueOf(cause.getMessage()), failure.status() == CompletionStatus.REMOTE_ACCESS_ERROR);
+            listener.onFailed(describe(cause), failure.status() == CompletionStatus.REMOTE_ACCESS_ERROR);
             return;
         }
         if (done.isReceive()) {

@@ -45,11 +45,11 @@ final class VerbsMemory extends Memory {
         this.onClose = onClose;
     }
 
-    /** It throws if a port refuses host memory, or if all that were asked refuse a GPU's. */
+    /** It throws if a port refuses host memory, or if all refuse a GPU's. One that is being reset may still take it. */
     void registerOnAll(List<VerbsNic> nics) {
         List<GpuException> refusals =
                 nics.stream().map(this::registerOn).flatMap(Optional::stream).toList();
-        if (!refusals.isEmpty() && nics.stream().allMatch(nic -> regions.get(nic.index) == null)) {
+        if (!refusals.isEmpty() && nics.stream().allMatch(nic -> regions.get(nic.index) == null && !nic.isAway())) {
             throw refusals.getFirst();
         }
     }
@@ -98,7 +98,7 @@ final class VerbsMemory extends Memory {
     Regions regionsOn(VerbsNic nic) {
         Regions found = regions.get(nic.index);
         if (found == null) {
-            throw new IllegalStateException("The NIC has been reset or removed.");
+            throw new IllegalStateException(PortContext.GONE);
         }
         return found;
     }

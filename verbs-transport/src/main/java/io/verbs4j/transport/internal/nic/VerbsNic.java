@@ -26,6 +26,7 @@ final class VerbsNic implements Nic {
     private volatile RequestLimits limits = RequestLimits.HARDWARE;
 
     private long retriesSinceEvent;
+    private volatile boolean wasUsable;
 
     /** Whether the context has been usable. A port that never was needs no memory. */
     private volatile boolean takesMemory;
@@ -99,6 +100,7 @@ final class VerbsNic implements Nic {
         if (found.traits().usable()) {
             limits = current.limits();
             takesMemory = true;
+            wasUsable = true;
             registerAll.accept(this);
         }
         offer = found.equals(offer) ? offer : found;
@@ -117,11 +119,17 @@ final class VerbsNic implements Nic {
         return takesMemory ? current : null;
     }
 
+    /** Returns whether it has been usable, and its device has gone since and has not been opened again. */
+    boolean isAway() {
+        PortContext current = contextForMemory();
+        return wasUsable && (current == null || current.hasFailed());
+    }
+
     /** It throws if the device has gone. */
     PortContext context() {
         PortContext current = context;
         if (current == null) {
-            throw new IllegalStateException("The NIC has been reset or removed.");
+            throw new IllegalStateException(PortContext.GONE);
         }
         return current;
     }

@@ -204,7 +204,7 @@ final class VerbsQueue {
         if (known != null) {
             failLinks(known); // A link may have been created meanwhile.
         } else if (context.hasFailed()) {
-            failLinks(new IllegalStateException("The NIC has been reset or removed."));
+            failLinks(new IllegalStateException(PortContext.GONE));
         }
     }
 

@@ -2,6 +2,7 @@ package io.verbs4j.transport.internal.nic;
 
 import io.verbs4j.transport.internal.wire.Route;
 import java.util.Objects;
+import java.util.function.Function;
 import java.util.stream.Stream;
 
 /**
@@ -26,18 +27,25 @@ final class VerbsQueues implements LinkQueue {
 
     @Override
     public Link createLink(Route route, Link.Listener listener) {
-        nic.requireOffered(route);
-        return reserve().createLink(route, listener);
+        return create(route, place -> place.createLink(route, listener));
     }
 
     @Override
     public Door createDoor(Route route, Link.Listener listener) {
-        nic.requireOffered(route);
-        return reserve().createDoor(route, listener, scratch);
+        return create(route, place -> place.createDoor(route, listener, scratch));
     }
 
-    private synchronized VerbsQueue.Place reserve() {
+    private <T> T create(Route route, Function<VerbsQueue.Place, T> creation) {
+        nic.requireOffered(route);
         PortContext context = nic.context();
+        try {
+            return creation.apply(reserve(context));
+        } catch (RuntimeException refusal) {
+            throw context.explain(refusal);
+        }
+    }
+
+    private synchronized VerbsQueue.Place reserve(PortContext context) {
         queues = Stream.of(queues).filter(queue -> !queue.isDead()).toArray(VerbsQueue[]::new);
         int links = 0;
         for (VerbsQueue queue : queues) {

@@ -25,11 +25,12 @@ public sealed interface Frame {
     /**
      * The client wants to try a link.
      *
+     * @param clientPort the index of the client's port
      * @param port the index of the server's port
      * @param route that of the server's end
      * @param gbps the rate of the slower of the two ports
      */
-    record RailOffer(int rail, int port, Route route, int gbps, LinkEnd end) implements Frame {}
+    record RailOffer(int rail, int clientPort, int port, Route route, int gbps, LinkEnd end) implements Frame {}
 
     /** The server's end is connected. */
     record RailAnswer(int rail, LinkEnd end) implements Frame {}
@@ -71,7 +72,8 @@ public sealed interface Frame {
                         bytesOf(offer.route.gidIndex()),
                         bytesOf(offer.gbps),
                         hex.parseHex(offer.end.link),
-                        offer.end.scratch.toBytes());
+                        offer.end.scratch.toBytes(),
+                        bytesOf(offer.clientPort));
             case RailAnswer(int rail, LinkEnd(String link, RemoteRegion scratch)) ->
                 List.of(bytesOf(2), bytesOf(rail), hex.parseHex(link), scratch.toBytes());
             case RailUp(int rail) -> List.of(bytesOf(3), bytesOf(rail));
@@ -98,6 +100,7 @@ public sealed interface Frame {
                 case 1 ->
                     new RailOffer(
                             index(items.get(1)),
+                            index(items.get(8)),
                             index(items.get(2)),
                             new Route((int) numberOf(items.get(3), 1, 0xffff), (int)
                                     numberOf(items.get(4), Route.BY_LID, PortAddress.MAX_INDEX)),

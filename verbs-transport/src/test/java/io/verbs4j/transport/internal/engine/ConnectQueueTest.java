@@ -15,7 +15,7 @@ class ConnectQueueTest {
     private final ConnectQueue queue = new ConnectQueue(onThreads::add);
 
     private ConnectQueue.Turn connect(int port, int peer) {
-        ConnectQueue.Turn turn = queue.turnOf(port, InetAddress.ofLiteral("198.18.0." + peer));
+        ConnectQueue.Turn turn = queue.turnOf(port, InetAddress.ofLiteral("198.18.0." + peer / 2), peer % 2);
         turn.execute(() -> done.add(port + " to " + peer));
         return turn;
     }
@@ -24,11 +24,11 @@ class ConnectQueueTest {
     void deadPeerOrPortHoldsUpNoOtherAndEveryTaskRunsOnce() {
         IntStream.range(0, 100).forEach(_ -> connect(0, 1));
         IntStream.range(0, 100).forEach(peer -> connect(1, peer));
-        assertThat(onThreads).hasSize(4 + 16);
+        assertThat(onThreads).hasSize(1 + 16);
 
-        connect(0, 2);
+        connect(0, 0);
         onThreads.removeLast().run();
-        assertThat(done).containsExactly("0 to 2");
+        assertThat(done).containsExactly("0 to 0");
 
         while (!onThreads.isEmpty()) {
             onThreads.removeFirst().run();
@@ -39,12 +39,12 @@ class ConnectQueueTest {
     @Test
     void cancelledTaskDoesNotWaitForItsTurn() {
         List<ConnectQueue.Turn> turns =
-                Stream.generate(() -> connect(0, 1)).limit(5).toList();
+                Stream.generate(() -> connect(0, 1)).limit(2).toList();
         turns.forEach(turn -> turn.cancel(Runnable::run));
         assertThat(done).hasSize(1);
 
         List.copyOf(onThreads).forEach(Runnable::run);
-        assertThat(done).hasSize(5);
-        assertThat(onThreads).hasSize(4);
+        assertThat(done).hasSize(2);
+        assertThat(onThreads).hasSize(1);
     }
 }
