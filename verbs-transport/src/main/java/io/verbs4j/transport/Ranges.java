@@ -59,7 +59,11 @@ final class Ranges {
             long length) {
         local.requireOf(transport);
         Objects.checkFromIndexSize(remoteOffset, length, remote.length());
-        if (remote.keys.connection() != connection) {
+        if (remote.keys.connection() == connection) {
+            throw new IllegalArgumentException(
+                    "This endpoint has granted the remote buffer itself. Only its peer can use it.");
+        }
+        if (remote.keys.connection() != ~connection) {
             throw new IllegalArgumentException("The remote buffer was granted to another endpoint.");
         }
         if (writes ? !remote.keys.writable() : !remote.keys.readable()) {

@@ -19,7 +19,7 @@ public final class TransportOptions {
     private static final Duration LONGEST_TIME = Duration.ofDays(1);
 
     private List<String> devices = List.of();
-    private Duration peerTimeout = Duration.ofMinutes(2);
+    private Duration peerTimeout = Duration.ofSeconds(150);
     private Duration spin = Duration.ofNanos(100_000);
     private int maxMessageSize = 16 << 20;
     private int maxEndpoints = 10_000;
@@ -51,8 +51,8 @@ public final class TransportOptions {
     }
 
     /**
-     * Sets how long a connection waits for a peer that is frozen, or to which no rail leads; 2 minutes by default. That outlasts a
-     * heap dump, and a link that flaps for a minute. A peer that is killed is noticed at once.
+     * Sets how long a connection waits for a peer that is frozen, or to which no rail leads; 150 s by default. That outlasts a
+     * heap dump, and a link that flaps for a minute, after which TCP may pause for another. A peer that is killed is noticed at once.
      *
      * @param timeout from 1 s to a day
      * @return the changed copy

@@ -460,6 +460,7 @@ abstract class TransportContract {
             assertThatThrownBy(() -> pair.client.send(new byte[(4 << 20) + 1]))
                     .hasMessageContaining("up to 4194304 bytes");
             assertThatThrownBy(() -> pair.client.write(local, view)).hasMessageContaining("not granted REMOTE_WRITE");
+            assertThatThrownBy(() -> pair.server.read(remote, view)).hasMessageContaining("Only its peer");
             assertThatThrownBy(() -> pair.client.read(remote, view)).hasMessageContaining("another transport");
             assertThatThrownBy(() -> pair.client.read(
                             List.of(new Range(local, 0, view, 0, 8), new Range(local, 0, view, 60, 8))))

@@ -222,10 +222,10 @@ class FabricsTest {
             scene.world.runFor(scene.world.spread(100, MILLISECOND));
             scene.world.after(
                     60 * SECOND, strike(scene.nicOf(seed % 2 == 0 ? scene.client : scene.server, 0), (int) seed % 3));
-            // Where TCP shares the link, its pauses double, and it next tries after 102 s.
-            scene.network.stalledUntil = seed > 2 * SEEDS ? scene.world.now + 103 * SECOND : 0;
+            // Where TCP shares the link, its pauses double, and it may next try after twice as long.
+            scene.network.stalledUntil = seed > 2 * SEEDS ? scene.world.now + 121 * SECOND : 0;
 
-            assertThat(exchange.getAsLong()).isLessThan(110 * SECOND);
+            assertThat(exchange.getAsLong()).isLessThan(130 * SECOND);
             scene.exchange();
             assertThat(scene.ends).isEmpty();
         }
@@ -235,7 +235,7 @@ class FabricsTest {
     void railThatStaysAwayEndsTheConnectionAfterThePeerTimeout() throws IOException {
         try (Scene scene = scene(planes(0), planes(0)).connect()) {
             scene.nicOf(scene.client, 0).setDown(true);
-            scene.world.runFor(119 * SECOND);
+            scene.world.runFor(149 * SECOND);
             assertThat(scene.ends).isEmpty();
             scene.world.runFor(2 * SECOND);
 

@@ -11,7 +11,7 @@ import org.jspecify.annotations.Nullable;
  * link at the end of their rails. The client opens the connection when it has the first ones.
  */
 interface Role {
-    /** Returns the number that the connection has. */
+    /** Returns the number that this side's grants carry. The peer's carry its complement. */
     long idOf(Hello peer);
 
     void start();

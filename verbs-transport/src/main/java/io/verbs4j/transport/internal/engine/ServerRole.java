@@ -26,7 +26,7 @@ final class ServerRole implements Role {
 
     @Override
     public long idOf(Hello client) {
-        return client.id();
+        return ~client.id();
     }
 
     /** The client speaks first. */

@@ -22,7 +22,7 @@ public final class Session {
     /** An idle connection finds a dead rail by its heartbeat, and its timeout counts from the last one. */
     private static final long LONGEST_HEARTBEAT = 5 * Clock.SECOND;
 
-    /** The number that both sides know the connection by. */
+    /** The number that this side's grants carry. The peer's carry its complement. */
     public final long id;
 
     public final int peerMaxMessageSize;

@@ -8,7 +8,7 @@ import org.jspecify.annotations.Nullable;
 /**
  * What a peer needs to reach a granted range.
  *
- * @param connection the number of the connection that it is for
+ * @param connection the number of the connection that it is for, or its complement if the server has granted it
  * @param id it counts the owner's grants on that connection from 1, so no two have the same. Those for messages count
  *     from -1 downwards
  * @param rails the keys on the rails that worked when it was granted, and that reach all of it in one piece
