@@ -5,6 +5,7 @@ import io.verbs4j.transport.internal.driver.Pace;
 import io.verbs4j.transport.internal.driver.Waits;
 import io.verbs4j.transport.internal.engine.Connection;
 import io.verbs4j.transport.internal.engine.Failure;
+import io.verbs4j.transport.internal.engine.Inbox;
 import io.verbs4j.transport.internal.engine.Latch;
 import io.verbs4j.transport.internal.engine.Operation;
 import io.verbs4j.transport.internal.engine.Session;
@@ -26,7 +27,7 @@ final class Member implements Connection.Observer {
     /** An aborted connection only waits for the driver to destroy its queue pairs. */
     private static final long STOP_NANOS = TimeUnit.MINUTES.toNanos(1);
 
-    /** A close may have to wait for the peer through a long outage, but gives up on a handler of its own that stands still for this long. */
+    /** A close waits through a long outage only to save messages. Otherwise it gives up on a peer or a handler after this long. */
     static final Duration PATIENCE_OF_CLOSE = Duration.ofSeconds(10);
 
     final Transport transport;
@@ -104,7 +105,7 @@ final class Member implements Connection.Observer {
     }
 
     /**
-     * Shuts the connections down, aborts those that take too long or whose handlers stand still, and waits until they have stopped. Returns their
+     * Shuts the connections down, aborts those that take too long or stand still, and waits until they have stopped. Returns their
      * losses of messages that no close has returned before.
      */
     static List<Failure> closeAll(List<Member> members, Duration timeout, Duration forHandlers) {
@@ -142,12 +143,17 @@ final class Member implements Connection.Observer {
         handledBefore = opened == null ? -1 : opened.session.inbox.handled();
     }
 
+    /** Returns whether waiting on would save none of this side's messages or requests. */
     private boolean standsStill() {
         Endpoint opened = endpoint;
-        return opened != null
-                && !isOnHandlerThread()
-                && opened.session.inbox.handled() == handledBefore
-                && (opened.session.inbox.isPaused() || opened.session.inbox.hasUnhandledMessages());
+        if (opened == null) {
+            return false;
+        }
+        Inbox inbox = opened.session.inbox;
+        return opened.session.waitsOnlyForAbsentPeer()
+                || (!isOnHandlerThread()
+                        && inbox.handled() == handledBefore
+                        && (inbox.isPaused() || inbox.hasUnhandledMessages()));
     }
 
     private boolean isOnHandlerThread() {

@@ -25,6 +25,8 @@ import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.TimeUnit;
+import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.function.Function;
 import java.util.function.LongFunction;
 
 /**
@@ -157,31 +159,59 @@ public final class Transport implements AutoCloseable {
     /**
      * Registers host memory that the caller owns, and may have registered elsewhere too.
      *
-     * @param memory it refuses to close until the buffer has been closed, and the buffer's requests and grants have ended
+     * @param memory it can be closed as soon as the buffer is, if the buffer's requests and grants have ended by then
      * @return a buffer of all of it, which the caller closes
      */
     public Buffer register(HostMemory memory) {
-        requireOpen();
-        MemoryLease lease = memory.lease();
-        return own(provider.register(lease.segment(), lease::close), memory.length());
+        return register(memory, () -> {});
+    }
+
+    /**
+     * Registers host memory whose buffer may be closed before its requests and grants have ended.
+     *
+     * @param memory it refuses to close until the action runs
+     * @param onRelease as for {@link #unsafeRegister}, such as {@code memory::close}
+     * @return a buffer of all of it, which the caller closes
+     */
+    public Buffer register(HostMemory memory, Runnable onRelease) {
+        return register(onRelease, release -> {
+            MemoryLease lease = memory.lease();
+            return own(
+                    provider.register(lease.segment(), () -> {
+                        lease.close();
+                        release.run();
+                    }),
+                    memory.length());
+        });
     }
 
     /**
      * Registers GPU memory that the caller owns, on each NIC that can reach it. For another library's tensor, pass what
      * {@link Gpu#unsafeWrap} returns.
      *
-     * @param memory it refuses to close until the buffer has been closed, and the buffer's requests and grants have ended
+     * @param memory it can be closed as soon as the buffer is, if the buffer's requests and grants have ended by then
      * @return a buffer of all of it, which the caller closes
      * @throws io.verbs4j.GpuException if no NIC can reach it
      */
     public Buffer register(GpuMemory memory) {
-        requireOpen();
-        return own(provider.register(memory), memory.length());
+        return register(memory, () -> {});
     }
 
     /**
-     * Registers any native memory, such as an Arrow or a Netty buffer's. <b>Freeing it before the action has run crashes the JVM or
-     * corrupts memory.</b> Memory of an automatic arena is kept for you.
+     * Registers GPU memory whose buffer may be closed before its requests and grants have ended.
+     *
+     * @param memory it refuses to close until the action runs
+     * @param onRelease as for {@link #unsafeRegister}, such as {@code memory::close}
+     * @return a buffer of all of it, which the caller closes
+     * @throws io.verbs4j.GpuException if no NIC can reach it
+     */
+    public Buffer register(GpuMemory memory, Runnable onRelease) {
+        return register(onRelease, release -> own(provider.register(memory, release), memory.length()));
+    }
+
+    /**
+     * Registers other native memory, such as an Arrow or a Netty buffer's. <b>Freeing it before the action has run crashes the JVM
+     * or corrupts memory.</b> Memory of an automatic arena is kept for you.
      *
      * @param memory a segment that any thread may use; if it is read-only, so is the buffer
      * @param onRelease runs once, on any thread, when the buffer is closed and nothing uses the memory any more. It also runs if this
@@ -189,26 +219,36 @@ public final class Transport implements AutoCloseable {
      * @return a buffer of all of it, which the caller closes
      */
     public Buffer unsafeRegister(MemorySegment memory, Runnable onRelease) {
+        return register(onRelease, release -> {
+            requireLength(memory.byteSize());
+            if (!memory.isNative() || Send.isConfined(memory)) {
+                throw new IllegalArgumentException(
+                        "Only memory outside the heap that any thread may use can be registered. Take it from a shared or an automatic arena.");
+            }
+            return own(provider.register(memory, release), memory.byteSize());
+        });
+    }
+
+    /** The registration gets an action that runs the user's at most once, and that never throws. */
+    private Buffer register(Runnable onRelease, Function<Runnable, Buffer> registration) {
         Objects.requireNonNull(onRelease, "onRelease");
+        AtomicBoolean released = new AtomicBoolean();
         Runnable release = () -> {
             try {
-                onRelease.run();
+                if (!released.getAndSet(true)) {
+                    onRelease.run();
+                }
             } catch (RuntimeException | Error thrown) {
                 Uncaught.report(thrown);
             }
         };
         try {
             requireOpen();
-            requireLength(memory.byteSize());
-            if (!memory.isNative() || Send.isConfined(memory)) {
-                throw new IllegalArgumentException(
-                        "Only memory outside the heap that any thread may use can be registered. Take it from a shared or an automatic arena.");
-            }
-        } catch (RuntimeException mistake) {
+            return registration.apply(release);
+        } catch (RuntimeException | OutOfMemoryError failure) {
             release.run();
-            throw mistake;
+            throw failure;
         }
-        return own(provider.register(memory, release), memory.byteSize());
     }
 
     private static void requireLength(long length) {
@@ -368,7 +408,8 @@ public final class Transport implements AutoCloseable {
     }
 
     /**
-     * {@linkplain #shutdown Shuts down} within the peer timeout. It gives up sooner on a handler that stands still for 10 s.
+     * {@linkplain #shutdown Shuts down} within the peer timeout. After 10 s it gives up on a handler that stands still, and on an
+     * absent peer that has all messages.
      *
      * @throws TransportException if a message may not have reached its peer
      */

@@ -214,6 +214,22 @@ abstract class TransportContract {
     }
 
     @Test
+    void hostMemoryClosesItselfAfterASendThatOutlivesItsBuffer() throws Exception {
+        HostMemory memory = HostMemory.allocate(NEVER_COPIED);
+        MemorySegment segment = memory.segment().copyFrom(MemorySegment.ofArray(bytes(NEVER_COPIED, 1)));
+        pair.server.pause();
+        Buffer buffer = pair.clientSide.register(memory, memory::close);
+        CompletableFuture<Void> send = pair.client.send(buffer, 0, NEVER_COPIED);
+        buffer.close();
+        assertThat(segment.scope().isAlive()).isTrue();
+
+        pair.server.resume();
+        send.join();
+        assertSame(next(pair.atServer.messages), bytes(NEVER_COPIED, 1));
+        await(() -> !segment.scope().isAlive());
+    }
+
+    @Test
     void foreignMemoryIsReleasedOnceAndOnlyAfterItsLastGrant() throws Exception {
         Semaphore released = new Semaphore(0);
         try (Arena arena = Arena.ofShared();

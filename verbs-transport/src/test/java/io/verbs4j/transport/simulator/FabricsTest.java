@@ -246,6 +246,21 @@ class FabricsTest {
     }
 
     @RepeatedTest(SEEDS)
+    void closeWaitsThroughAnOutageOnlyToSaveMessages() throws IOException {
+        for (boolean hasMessage : List.of(false, true)) {
+            try (Scene scene = scene(planes(0), planes(0)).connect()) {
+                scene.world.after(60 * SECOND, strike(scene.nicOf(scene.client, 0), (int) seed % 3));
+                if (hasMessage) {
+                    assertThat(scene.endpoint.send(new byte[8])).isNotCompletedExceptionally();
+                }
+                scene.endpoint.close();
+
+                assertThat(scene.world.now / SECOND).isBetween(hasMessage ? 60L : 10L, hasMessage ? 65L : 11L);
+            }
+        }
+    }
+
+    @RepeatedTest(SEEDS)
     void peerMayPauseForAMinuteAndCostsNoRail() throws IOException {
         try (Scene scene = scene(planes(0, 1), planes(0, 1)).connect().share(false)) {
             scene.server.driver.frozenUntil = scene.world.now + 60 * SECOND;

@@ -86,7 +86,7 @@ final class SimulatedProvider implements Provider {
     }
 
     @Override
-    public Memory register(GpuMemory memory) {
+    public Memory register(GpuMemory memory, Runnable onRelease) {
         throw new UnsupportedOperationException("The simulator's users call allocateForUser.");
     }
 

@@ -14,7 +14,7 @@ final class Deadlines {
     private final Agent agent;
     private final Clock clock;
     private final long peerTimeout;
-    private long lastHeardAt;
+    private volatile long lastHeardAt;
     private long requestTimeout;
     private long requestTimeoutSetAt;
     private long lastReceived;
@@ -32,12 +32,19 @@ final class Deadlines {
     }
 
     void onHeard() {
-        lastHeardAt = clock.time();
+        if (lastHeardAt != clock.time()) { // Most packets then cost no fence.
+            lastHeardAt = clock.time();
+        }
     }
 
     void setRequestTimeout(long nanos) {
         requestTimeout = nanos;
         requestTimeoutSetAt = clock.time();
+    }
+
+    /** Any thread may ask. */
+    boolean isSilentFor(long nanos) {
+        return clock.hasPassed(lastHeardAt, nanos);
     }
 
     long silenceEndsAt() {

@@ -95,6 +95,14 @@ public final class Session {
         }
     }
 
+    /** Returns whether the peer is frozen or cut off, and has all that this side has sent or asked for. Any thread may ask. */
+    public boolean waitsOnlyForAbsentPeer() {
+        return (rails.names().isEmpty() || deadlines.isSilentFor(heartbeatNanos + Clock.SECOND))
+                && !transfers.hasRequests()
+                && !inbox.hasUnhandledMessages()
+                && outbox.ask(Backlog::isFlushed);
+    }
+
     /** Gives up the messages that the handler has not taken in time, which counts as a loss. Any thread may call it. */
     public void dropUnhandled() {
         droppedInHaste = droppedInHaste || !inbox.isDiscarding();

@@ -65,7 +65,10 @@ sealed interface Backing {
         /** Closing a device closes its regions, but not the slices under them. */
         private final Set<GpuMemory> slices = ConcurrentHashMap.newKeySet();
 
-        OnGpu(GpuMemory memory) {
+        private final Runnable onRelease;
+
+        OnGpu(GpuMemory memory, Runnable onRelease) {
+            this.onRelease = onRelease;
             this.memory = memory;
         }
 
@@ -99,6 +102,7 @@ sealed interface Backing {
         public void release() {
             slices.forEach(this::close);
             memory.close();
+            onRelease.run();
         }
     }
 }

@@ -66,7 +66,7 @@ public final class InProcessProvider implements Provider {
     }
 
     @Override
-    public Memory register(GpuMemory memory) {
+    public Memory register(GpuMemory memory, Runnable onRelease) {
         throw noGpu();
     }
 

@@ -28,11 +28,11 @@ public interface Provider extends AutoCloseable {
 
     Memory map(FileChannel file, FileChannel.MapMode mode, long offset, long length) throws IOException;
 
-    /** Registers host memory of the user's. The action runs once no NIC and no lent segment uses it, also if this throws. */
+    /** Registers host memory of the user's. The action runs once no NIC and no lent segment uses it. */
     Memory register(MemorySegment memory, Runnable onRelease);
 
-    /** Registers GPU memory of the user's, which refuses to close until the result is closed. */
-    Memory register(GpuMemory memory);
+    /** Registers GPU memory of the user's, which refuses to close until the action runs. */
+    Memory register(GpuMemory memory, Runnable onRelease);
 
     /** Closes the ports, their links and all memory. */
     @Override

@@ -105,19 +105,20 @@ public final class VerbsProvider implements Provider {
     @Override
     public Memory allocate(Gpu gpu, long length) {
         Memory marker = markerOf(gpu);
-        return register(new Backing.OnGpu(gpu.allocate(length)), marker);
+        return register(new Backing.OnGpu(gpu.allocate(length), () -> {}), marker);
     }
 
     @Override
-    public Memory register(GpuMemory memory) {
+    public Memory register(GpuMemory memory, Runnable onRelease) {
         Memory marker = markerOf(memory.gpu());
-        return register(new Backing.OnGpu(memory.slice(0, memory.length())), marker);
+        return register(new Backing.OnGpu(memory.slice(0, memory.length()), onRelease), marker);
     }
 
     private Memory markerOf(Gpu gpu) {
         return gpuMarkers.computeIfAbsent(
                 gpu.index(),
-                _ -> register(new Backing.OnGpu(gpu.allocate(GrantKeys.FLUSH_BYTES)), null, Access.REMOTE_READ));
+                _ -> register(
+                        new Backing.OnGpu(gpu.allocate(GrantKeys.FLUSH_BYTES), () -> {}), null, Access.REMOTE_READ));
     }
 
     /** It is in the set first, so a port that comes up meanwhile gets it one way or the other. */
