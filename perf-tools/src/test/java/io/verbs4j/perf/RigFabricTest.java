@@ -31,6 +31,7 @@ class RigFabricTest {
     }
 
     @Test
+    @Tag("slow")
     void namesEachSickPortAndNothingElse() throws IOException {
         String planes = "mlx5_0 fabric=1 %s;mlx5_1 fabric=2 %s";
         Output leader = RigCluster.run(

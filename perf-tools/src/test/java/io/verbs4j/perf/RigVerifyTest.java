@@ -118,6 +118,7 @@ class RigVerifyTest {
     }
 
     @Test
+    @Tag("slow")
     void failsWhenOnlyASlowPortWorks() {
         String host = "mlx5_0 speed=50 state=down;mlx5_1 speed=50 state=down;mlx5_bond_0 link=roce";
 
