@@ -15,3 +15,24 @@ junit_command() {
     -Dverbs4j.perftest="${VERBS4J_PERFTEST:-}" -cp "${class_path%:}" org.junit.platform.console.ConsoleLauncher execute
     "${directories[@]/#/--scan-class-path=}" "${@:3}" --disable-banner --disable-ansi-colors --details=testfeed)
 }
+
+failed_tests=
+
+# run_tests TITLE COMMAND...: runs a JUnit command, and keeps what failed for end_if_tests_failed.
+run_tests() {
+  local log
+  log=$(mktemp)
+  say "Testing $1"
+  "${@:2}" 2>&1 | tee "$log" || failed_tests+="Testing $1:"$'\n'$(failures_in "$log")$'\n'
+  rm "$log"
+}
+
+# Prints each failed test with the start of its cause, or the last lines if the JVM has not named one.
+failures_in() {
+  { grep -a -A 24 ':: FAILED' "$1" || tail -n 20 "$1"; } | grep -av ':: STARTED\|:: SUCCESSFUL' | cut -c 1-300 | sed -n 1,60p
+}
+
+# The failures come last, where a shortened log still has them.
+end_if_tests_failed() {
+  [[ -z $failed_tests ]] || die "Some tests failed."$'\n'"$failed_tests"
+}

@@ -68,6 +68,8 @@ void require_registered(struct ibv_sge *element, bool written)
 struct ibv_mr *ibv_reg_mr_iova2(struct ibv_pd *domain, void *address, size_t length, uint64_t iova, unsigned access)
 {
 	FAIL_WITH_NULL_IF_INJECTED("ibv_reg_mr");
+	if (iova != (uintptr_t)address)
+		FAIL_WITH_NULL_IF_INJECTED("iova");
 	for (const char *gate = getenv("STANDIN_PINNING"); gate && length > 1 << 20 && !faccessat(AT_FDCWD, gate, F_OK, 0);)
 		usleep(1000);
 	if (setting("STANDIN_LAST_BYTE", 0))

@@ -239,6 +239,9 @@ final class DeviceEvents {
     }
 
     Optional<DeviceEvent> await(Duration timeout) throws InterruptedException {
+        if (timeout.isZero()) {
+            return take(); // A program may look often, so that allocates nothing.
+        }
         return notifier.await(Deadline.after(timeout), this::take);
     }
 
@@ -248,7 +251,7 @@ final class DeviceEvents {
             if (closed) {
                 throw device.resource.closedError();
             }
-            collect();
+            collectIfAny();
             if (kept.isEmpty()) {
                 requireDeviceWorking();
                 return Optional.empty();

@@ -101,7 +101,8 @@ final class GpuRegistrar {
     private static Registration check(Attempt attempt, String cure) {
         NativeResult result = attempt.result();
         if (result.failed()) {
-            throw new GpuException(result.function(), result.errno(), Failures.describe(result) + cure);
+            throw new GpuException(
+                    result.function(), result.errno(), Failures.describe(result) + cure + attempt.cureForAddress());
         }
         return attempt.registration();
     }

@@ -31,7 +31,8 @@ public final class MemoryWindow implements AutoCloseable {
 
     MemoryWindow(ProtectionDomain domain) {
         this.domain = domain;
-        if (!domain.device.attributes().supportsWindows()) {
+        if (!domain.device.attributes().supportsWindows()
+                || !domain.device.attributes().quirks.bindsWindows()) {
             throw Failures.lacking(domain.device, "ibv_alloc_mw", "type 2 memory windows");
         }
         NativeResult result = ContextOps.allocateWindow(domain.device.context, domain.handle);

@@ -147,7 +147,7 @@ final class RegionFactory {
     /** Memory answers to its own addresses, unless a peer may hold a key for those from an earlier region. */
     private long ioAddressFor(long address, long length, int flags) {
         boolean safe = (flags & Access.REMOTE) == 0 || domain.exposed.claim(address, length);
-        return safe || !domain.device.attributes().quirks.honoursIoAddress((flags & Access.ON_DEMAND.flag) != 0)
+        return safe || !domain.device.attributes().quirks.needsIoAddress((flags & Access.ON_DEMAND.flag) != 0)
                 ? address
                 : FreshAddresses.nextForDevice(address, length);
     }

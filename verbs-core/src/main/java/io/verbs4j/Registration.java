@@ -19,20 +19,24 @@ record Registration(long handle, long ioAddress) {
         NativeResult with(long ioAddress, int flags);
     }
 
-    /** What came of a {@link Call}, and the I/O address that it was given last. */
-    record Attempt(NativeResult result, long ioAddress) {
+    /** What came of a {@link Call}. The I/O address is fresh if it is not the memory's own. */
+    record Attempt(NativeResult result, long ioAddress, boolean isFresh) {
         Registration registration() {
             return new Registration(result.value(), ioAddress);
         }
+
+        /** Returns what to add to the cure of a failure that the I/O address may have caused. */
+        String cureForAddress() {
+            return isFresh && (result.errno() == Errno.EINVAL || result.errno() == Errno.EOPNOTSUPP)
+                    ? " This domain has let peers reach these addresses before, so the region asked for a fresh I/O address."
+                            + " If the device takes none, register the memory in a new protection domain."
+                    : "";
+        }
     }
 
-    /** Makes the call. A device that refuses the I/O address gets the memory's own. */
+    /** Makes the call. It never falls back to the memory's own address, at which a peer's old key could work. */
     static Attempt attempt(Mapping mapping, long ioAddress, int flags, Call call) {
-        NativeResult result = relaxingIfRequired(ioAddress, flags, call);
-        boolean refused = result.errno() == Errno.EINVAL || result.errno() == Errno.EOPNOTSUPP;
-        return refused && ioAddress != mapping.address()
-                ? attempt(mapping, mapping.address(), flags, call)
-                : new Attempt(result, ioAddress);
+        return new Attempt(relaxingIfRequired(ioAddress, flags, call), ioAddress, ioAddress != mapping.address());
     }
 
     /** A card that works only with relaxed ordering says so by nothing but this error. */
@@ -65,7 +69,8 @@ record Registration(long handle, long ioAddress) {
         }
         // Older kernels say EINVAL.
         if ((flags & Access.ON_DEMAND.flag) != 0 && (errno == Errno.EOPNOTSUPP || errno == Errno.EINVAL)) {
-            throw Failures.unsupported(result, domain.device + " has no on-demand paging: use pinned memory.");
+            throw Failures.unsupported(
+                    result, domain.device + " has no on-demand paging: use pinned memory." + attempt.cureForAddress());
         }
         if (errno == Errno.EFAULT
                 && (flags & ibverbs_h.IBV_ACCESS_LOCAL_WRITE()) == 0
@@ -80,7 +85,7 @@ record Registration(long handle, long ioAddress) {
                 errno == Errno.EFAULT
                         ? "The kernel cannot pin these pages. It pins a file for writing only on tmpfs or hugetlbfs:"
                                 + " move the file, map it read-only, or use on-demand paging."
-                        : "The device refused " + length + " bytes: try a smaller region.");
+                        : "The device refused " + length + " bytes: try a smaller region." + attempt.cureForAddress());
         return attempt.registration();
     }
 

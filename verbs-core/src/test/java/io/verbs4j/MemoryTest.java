@@ -81,4 +81,20 @@ class MemoryTest {
             assertThatThrownBy(() -> side.domain.registerDmaBuf(-1, 0, 8)).hasMessageContaining("open dma-buf");
         }
     }
+
+    @Test
+    void deviceThatTakesNoIoAddressNeverOffersAnAddressTwice() {
+        standIn.set("FAIL", "iova:22");
+        try (Device device = Device.openFirst();
+                HostMemory memory = HostMemory.allocate(100)) {
+            ProtectionDomain domain = device.createProtectionDomain();
+            domain.register(memory, Access.REMOTE_WRITE).close();
+
+            assertThatThrownBy(() -> domain.register(memory, Access.REMOTE_WRITE))
+                    .hasMessageContaining("register the memory in a new protection domain");
+            device.createProtectionDomain()
+                    .register(memory, Access.REMOTE_WRITE)
+                    .close();
+        }
+    }
 }

@@ -6,9 +6,9 @@ import com.fasterxml.jackson.databind.JsonNode;
 import io.verbs4j.perf.support.Documents;
 import io.verbs4j.testing.Output;
 import io.verbs4j.testing.Rdma;
+import io.verbs4j.testing.SecondRail;
 import io.verbs4j.testing.SoftRoce;
 import io.verbs4j.testing.TwoDevices;
-import java.io.IOException;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 
@@ -58,25 +58,15 @@ class VerifyTest {
     @Test
     @Tag("slow")
     @Tag(SoftRoce.GUEST)
-    void coversTwoRailsAndBlamesTheOneThatLosesPackets() throws IOException {
-        SoftRoce.inGuest("""
-                modprobe sch_netem
-                ip link add veth2 mtu 9000 type veth peer name veth3 mtu 9000
-                for i in 2 3; do
-                  ip address add 198.18.1.$i/24 dev veth$i
-                  sysctl -q net.ipv4.conf.veth$i.{accept_local=1,rp_filter=0}
-                  ip link set veth$i up
-                done
-                for i in 2 3; do rdma link add rxe$i type rxe netdev veth$i; done
-                """);
-        try {
+    void coversTwoRailsAndBlamesTheOneThatLosesPackets() throws Throwable {
+        SecondRail.with("delay 0s", () -> {
             assertThat(verify("rxe1,rxe3", "rxe0,rxe2" + QUICK)
                             .requireSuccess()
                             .client()
                             .out())
                     .contains("PASS: all 2 rails work.");
 
-            SoftRoce.inGuest("tc qdisc add dev veth2 root netem loss 70%");
+            SoftRoce.inGuest("tc qdisc replace dev veth2 root netem loss 70%");
             Pair pair = verify("rxe1,rxe3 --json", "rxe0,rxe2" + QUICK);
 
             assertThat(pair.client().status()).isOne();
@@ -87,9 +77,7 @@ class VerifyTest {
             assertThat(json.get("rails"))
                     .extracting(rail -> rail.get("passed").booleanValue())
                     .containsExactly(true, false);
-        } finally {
-            SoftRoce.inGuest("rdma link delete rxe2; rdma link delete rxe3; ip link delete veth2");
-        }
+        });
     }
 
     @Test

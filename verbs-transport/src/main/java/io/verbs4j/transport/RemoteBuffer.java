@@ -16,7 +16,7 @@ public final class RemoteBuffer {
         return keys.length();
     }
 
-    /** {@return the bytes to send to the peer: 28, and up to 30 for each rail} They mean nothing once the endpoint has ended. */
+    /** {@return the bytes to send to the peer: 36, and up to 30 for each rail} They mean nothing once the endpoint has ended. */
     public byte[] toBytes() {
         return keys.toBytes();
     }

@@ -1,7 +1,7 @@
 package io.verbs4j.transport;
 
+import io.verbs4j.internal.ports.GidOrder;
 import io.verbs4j.internal.ports.Partitions;
-import io.verbs4j.internal.ports.PortAddress;
 import io.verbs4j.transport.internal.wire.Credits;
 import io.verbs4j.transport.internal.wire.Hello;
 import java.time.Duration;
@@ -172,7 +172,7 @@ public final class TransportOptions {
      * @return the changed copy
      */
     public TransportOptions gidIndex(int index) {
-        requireWithin("The GID index", index, 0, PortAddress.MAX_INDEX);
+        requireWithin("The GID index", index, 0, GidOrder.MAX_INDEX);
         return with(copy -> copy.gidIndex = OptionalInt.of(index));
     }
 

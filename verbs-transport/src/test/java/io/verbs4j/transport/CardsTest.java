@@ -7,12 +7,14 @@ import static io.verbs4j.transport.Peer.contents;
 import static io.verbs4j.transport.Peer.filled;
 import static io.verbs4j.transport.Peer.next;
 import static io.verbs4j.transport.Peer.reasonOf;
+import static java.lang.foreign.ValueLayout.JAVA_BYTE;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.verbs4j.Access;
 import io.verbs4j.Gpu;
 import io.verbs4j.ResourcesMXBean;
 import io.verbs4j.testing.Mlx5Rig;
+import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
 import java.nio.ByteBuffer;
 import java.util.List;
@@ -92,7 +94,7 @@ class CardsTest {
                 Grant grant =
                         pair.server.grant(target, 0, 100, Access.REMOTE_WRITE).join()) {
             ByteBuffer forged = ByteBuffer.wrap(grant.remote().toBytes());
-            int addressAt = 34;
+            int addressAt = 42;
             forged.putLong(addressAt, forged.getLong(addressAt) + 1);
 
             assertThat(reasonOf(pair.client.write(source, RemoteBuffer.fromBytes(forged))))
@@ -109,6 +111,27 @@ class CardsTest {
                 new String[] {FIRST + card, SECOND + card},
                 "--select-class=" + RdmaTest.class.getName(),
                 "--select-class=" + RdmaStreamTest.class.getName());
+    }
+
+    @Tag("slow")
+    @OnHost({FIRST + "card=pensando", SECOND + "card=pensando"})
+    void readOnlyMemoryServesMorePeersThanTheCardHasDomains() throws Exception {
+        MemorySegment readOnly =
+                Arena.ofAuto().allocateFrom(JAVA_BYTE, bytes(100, 3)).asReadOnly();
+        try (Pair pair = new Pair(on("mlx5_0"), on("mlx5_1"));
+                Buffer source = pair.serverSide.unsafeRegister(readOnly, () -> {});
+                Buffer copy = filled(pair.clientSide, new byte[100])) {
+            for (int peer = 0; peer < 1200; peer++) {
+                Endpoint client = pair.connect(pair.atClient);
+                try (Grant grant = next(pair.atServer.connected)
+                        .grant(source, 0, 100, Access.REMOTE_READ)
+                        .join()) {
+                    copy.segment().fill((byte) 0);
+                    client.read(copy, grant.remote()).join();
+                    assertSame(contents(copy), bytes(100, 3));
+                }
+            }
+        }
     }
 
     @Tag("slow")

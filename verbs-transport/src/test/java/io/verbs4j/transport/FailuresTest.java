@@ -18,6 +18,7 @@ import io.verbs4j.testing.Mlx5Rig;
 import io.verbs4j.testing.PacketLoss;
 import io.verbs4j.testing.Program;
 import io.verbs4j.testing.Rdma;
+import io.verbs4j.testing.SecondRail;
 import io.verbs4j.testing.SoftRoce;
 import io.verbs4j.transport.TransportException.Reason;
 import java.lang.foreign.MemorySegment;

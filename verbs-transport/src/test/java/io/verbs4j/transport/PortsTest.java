@@ -27,6 +27,7 @@ import java.util.Map;
 import java.util.concurrent.CompletableFuture;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 
 /** Which ports a transport takes and pairs, on hosts of the mlx5 rig. */
@@ -191,6 +192,30 @@ class PortsTest {
         }
         try (Transport alone = on(DEFAULTS, 2)) {
             assertThatThrownBy(() -> alone.newPool(Gpu.at(0), size, 1)).isInstanceOf(GpuException.class);
+        }
+    }
+
+    @OnHost({"mlx5_0 gpudirect=0", "mlx5_1", "mlx5_2", "mlx5_3 gpudirect=0"})
+    void gpusWhoseNicsAreNotPartnersGetARailOfTheirOwn() throws Exception {
+        int size = 1 << 20;
+        try (Pair pair = new Pair(on(DEFAULTS, 0, 1), on(DEFAULTS, 2, 3)).awaitRails(2);
+                Buffer source = pair.serverSide.newPool(Gpu.at(0), size, 1).take(WAIT);
+                Buffer target = pair.clientSide.newPool(Gpu.at(0), size, 1).take(WAIT);
+                Grant grant =
+                        pair.client.grant(target, 0, size, Access.REMOTE_WRITE).join()) {
+            source.copyFrom(0, MemorySegment.ofArray(bytes(size, 1)));
+            pair.server.write(source, grant.remote()).join();
+
+            assertSame(contents(target), bytes(size, 1));
+        }
+    }
+
+    @Tag("slow")
+    @OnHost({"mlx5_0 hang=reg_mr", "mlx5_1"})
+    void cardThatHangsIsLeftOut() throws Exception {
+        try (Pair pair = new Pair(Transport.rdma(), on(DEFAULTS, 1))) {
+            exchange(pair);
+            assertThat(pair.clientSide).hasToString("transport on mlx5_1 port 1");
         }
     }
 }

@@ -10,6 +10,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import io.verbs4j.testing.Mlx5Rig;
 import io.verbs4j.testing.Program;
 import io.verbs4j.testing.Rdma;
+import io.verbs4j.testing.SecondRail;
 import io.verbs4j.testing.SoftRoce;
 import java.net.InetAddress;
 import java.net.InetSocketAddress;

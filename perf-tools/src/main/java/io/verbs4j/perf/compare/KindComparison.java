@@ -110,8 +110,7 @@ final class KindComparison {
                                 + " If they should, check their cables. If not, leave it out with --exclude.");
             }
             // A card of another model may well have another rate.
-            PortInfo like = standard.filter(
-                            best -> best.traits().hasModelOf(port.traits()) && best.rate() > port.rate())
+            PortInfo like = standard.filter(best -> best.hasModelOf(port) && best.rate() > port.rate())
                     .orElse(port);
             compareRates(host, port, standard.orElse(port));
             standardMtu.ifPresent(best -> compareMtus(host, port, best));
@@ -135,7 +134,7 @@ final class KindComparison {
 
     private static Optional<PortInfo> standardPcie(List<PortInfo> usable, PortInfo port) {
         List<PortInfo> comparable = usable.stream()
-                .filter(other -> other.traits().hasModelOf(port.traits()) && other.pcieGbps() > 0)
+                .filter(other -> other.hasModelOf(port) && other.pcieGbps() > 0)
                 .toList();
         return Role.standard(comparable, comparable.size(), PortInfo::pcieGbps);
     }
@@ -175,7 +174,7 @@ final class KindComparison {
             return;
         }
         String difference = "runs at " + port.describeRate() + ", but " + othersHave + " it at " + like.describeRate();
-        if (port.traits().hasModelOf(like.traits())) {
+        if (port.hasModelOf(like)) {
             fail(host, port, "link rate", difference + ". Reseat or replace its cable, and check the switch port.");
         } else {
             warn(

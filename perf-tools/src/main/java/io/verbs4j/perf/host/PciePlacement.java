@@ -7,7 +7,6 @@ import io.verbs4j.perf.support.Diagnostics;
 import java.nio.file.Path;
 import java.util.Arrays;
 import java.util.Comparator;
-import java.util.EnumSet;
 import java.util.List;
 import java.util.Optional;
 import java.util.stream.Stream;
@@ -36,9 +35,8 @@ public record PciePlacement(Path sys) {
         int nicsPerGpu = Math.ceilDiv(nics.size(), gpus);
         int[] places = Assignment.best(nics.size(), gpus * nicsPerGpu, (nic, place) -> {
             String gpu = gpuAddresses.get(place % gpus);
-            int fartherDistances = EnumSet.range(between(gpu, nics.get(nic)), PcieDistance.UNKNOWN)
-                            .size()
-                    - 1;
+            int fartherDistances =
+                    PcieDistance.UNKNOWN.rank() - between(gpu, nics.get(nic)).rank();
             int nearness = fartherDistances * 16 + sharedBridges(gpu, nics.get(nic));
             // Among equals, a GPU's first place goes before any GPU's second.
             return nearness * (nicsPerGpu + 1) + nicsPerGpu - place / gpus;

@@ -81,6 +81,10 @@ public record PortInfo(
                 List.of());
     }
 
+    public boolean hasModelOf(PortInfo other) {
+        return PortTraits.isSameModel(model, other.model);
+    }
+
     public static List<PortTraits> traitsOf(List<PortInfo> ports) {
         return ports.stream().map(PortInfo::traits).toList();
     }

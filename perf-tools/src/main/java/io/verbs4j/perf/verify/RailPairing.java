@@ -1,5 +1,6 @@
 package io.verbs4j.perf.verify;
 
+import io.verbs4j.internal.ports.GidOrder;
 import io.verbs4j.internal.ports.PortAddress;
 import io.verbs4j.internal.ports.PortPairing;
 import io.verbs4j.perf.host.GidInfo;
@@ -56,7 +57,7 @@ public final class RailPairing {
 
     private static List<PortAddress> gids(PortInfo port, int given) {
         return port.gids().stream()
-                .filter(gid -> given >= 0 ? gid.index() == given : gid.usable() && gid.index() <= PortAddress.MAX_INDEX)
+                .filter(gid -> given >= 0 ? gid.index() == given : gid.usable() && gid.index() <= GidOrder.MAX_INDEX)
                 .map(GidInfo::toAddress)
                 .toList();
     }

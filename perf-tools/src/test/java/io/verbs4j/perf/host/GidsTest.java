@@ -3,26 +3,15 @@ package io.verbs4j.perf.host;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.verbs4j.Device;
-import io.verbs4j.Gid;
 import io.verbs4j.GidEntry;
 import io.verbs4j.Port;
 import io.verbs4j.testing.StandIn;
-import java.net.InetAddress;
-import java.net.UnknownHostException;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.RegisterExtension;
-import org.junit.jupiter.params.ParameterizedTest;
-import org.junit.jupiter.params.provider.CsvSource;
 
 class GidsTest {
     @RegisterExtension
     final StandIn standIn = new StandIn();
-
-    @ParameterizedTest
-    @CsvSource({"fe80::1, true", "169.254.0.1, true", "2001:db8::1, false", "198.18.0.1, false"})
-    void knowsLinkLocalAddressesOfBothFamilies(String address, boolean linkLocal) throws UnknownHostException {
-        assertThat(Gids.isLinkLocal(Gid.of(InetAddress.getByName(address)))).isEqualTo(linkLocal);
-    }
 
     @Test
     void ranksAsTheLibraryDoesAndLeavesOutOtherNamespaces() {

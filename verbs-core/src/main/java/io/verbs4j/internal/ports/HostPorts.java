@@ -29,10 +29,8 @@ public final class HostPorts {
         PortAttributes attributes = port.attributes();
         boolean active = attributes.state() == PortState.ACTIVE;
         List<PortAddress> addresses = active && attributes.requiresGid()
-                ? port.gids().stream()
-                        .filter(entry -> entry.index() <= PortAddress.MAX_INDEX && entry.usable())
+                ? GidOrder.usableBestFirst(port.gids()).stream()
                         .map(PortAddress::of)
-                        .sorted(PortAddress.BEST_FIRST)
                         .toList()
                 : List.of();
         String device = port.device().name();

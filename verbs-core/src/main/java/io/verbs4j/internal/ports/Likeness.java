@@ -39,7 +39,9 @@ public final class Likeness {
         if (!one.usable() || !other.usable()) {
             return identity;
         }
-        return identity + (one.gbps() == other.gbps() ? SAME_RATE : 0) + (one.hasModelOf(other) ? SAME_MODEL : 0);
+        return identity
+                + (one.gbps() == other.gbps() ? SAME_RATE : 0)
+                + (PortTraits.isSameModel(one.model(), other.model()) ? SAME_MODEL : 0);
     }
 
     private static boolean samePlace(PortTraits one, PortTraits other) {

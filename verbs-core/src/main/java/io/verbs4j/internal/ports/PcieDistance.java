@@ -26,6 +26,12 @@ public enum PcieDistance {
         return phrase;
     }
 
+    /** Returns 0 for the best, and one more for each that follows. */
+    @SuppressWarnings("EnumOrdinal") // The order is the meaning.
+    public int rank() {
+        return ordinal();
+    }
+
     /** Returns the distance between the PCI devices that have these directories in sysfs. */
     public static PcieDistance between(Path device, Path otherDevice) {
         List<Path> one = pathFromRootComplex(device);

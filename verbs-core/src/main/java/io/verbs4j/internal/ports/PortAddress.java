@@ -7,7 +7,6 @@ import java.io.IOException;
 import java.net.InetAddress;
 import java.net.NetworkInterface;
 import java.net.UnknownHostException;
-import java.util.Comparator;
 import java.util.stream.Stream;
 
 /**
@@ -16,14 +15,6 @@ import java.util.stream.Stream;
  * @param subnet the IP subnet of a RoCE entry, such as 10.0.1.0/24; empty for one that routers do not forward
  */
 public record PortAddress(int index, boolean roceV2, boolean ipv4, String subnet) {
-    /** An address vector has one byte for the index of its source GID. */
-    public static final int MAX_INDEX = 255;
-
-    /** RoCE v2 comes before v1, a routable address before a link-local one, and IPv4 before IPv6. */
-    public static final Comparator<PortAddress> BEST_FIRST = Comparator.comparing((PortAddress each) -> !each.roceV2)
-            .thenComparing(PortAddress::isLinkLocalIpv6)
-            .thenComparing(each -> !each.ipv4);
-
     public static PortAddress of(GidEntry entry) {
         InetAddress address = inetAddressOf(entry.gid());
         boolean routable = entry.type() != GidType.INFINIBAND && entry.usable() && !address.isLinkLocalAddress();

@@ -31,9 +31,9 @@ public record PortTraits(
         return (pciAddress.isEmpty() ? device : pciAddress) + " port " + port;
     }
 
-    /** Returns whether both have the same kind of chip. If one of them does not say, any will do. */
-    public boolean hasModelOf(PortTraits other) {
-        return model.equals(other.model) || model.isEmpty() || other.model.isEmpty();
+    /** Returns whether two ports have the same kind of chip. If one of them does not say, any will do. */
+    public static boolean isSameModel(String model, String other) {
+        return model.equals(other) || model.isEmpty() || other.isEmpty();
     }
 
     /** Returns the same port while it carries nothing. */

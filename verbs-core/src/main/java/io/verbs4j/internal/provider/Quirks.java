@@ -9,8 +9,11 @@ import java.util.Set;
 /** How one vendor's provider differs from the others, where the verbs do not say. */
 public record Quirks(int vendorId) {
     private static final int MELLANOX = 0x02c9;
+    private static final int MICROSOFT = 0x1414;
     private static final int SOFT_IWARP = 0x626d74;
-    /** Soft-RoCE (0 in older kernels), Soft-iWARP, Omni-Path and the two identifiers of TrueScale. */
+    /** Older kernels report 0. */
+    private static final Set<Integer> SOFT_ROCE = Set.of(0, 0xffffff);
+    /** Soft-RoCE, Soft-iWARP, Omni-Path and the two identifiers of TrueScale. */
     private static final Set<Integer> POSTING_BY_SYSTEM_CALL = Set.of(0, 0xffffff, SOFT_IWARP, 0x1175, 0x66a, 0x1fc1);
     /**
      * These bypass the kernel, but a post or a poll may enter it and wait there: bnxt_re to pace its doorbells, irdma and
@@ -53,11 +56,17 @@ public record Quirks(int vendorId) {
     }
 
     /**
-     * Whether a region can be given an I/O address other than its memory's. Soft-iWARP accepts one and ignores it, and
-     * so does Soft-RoCE with on-demand paging.
+     * Whether a region takes a fresh I/O address to keep an old key from reaching it. Soft-iWARP would ignore one, and so
+     * would Soft-RoCE with on-demand paging. Neither needs it: the first draws each key at random, and the second goes
+     * through all its slots before it uses one again, and adds a random byte.
      */
-    public boolean honoursIoAddress(boolean onDemand) {
-        return onDemand ? vendorId == MELLANOX : vendorId != SOFT_IWARP;
+    public boolean needsIoAddress(boolean onDemand) {
+        return vendorId != SOFT_IWARP && !(onDemand && SOFT_ROCE.contains(vendorId));
+    }
+
+    /** Whether a window can be bound. Azure's MANA creates windows, but has no request that binds one. */
+    public boolean bindsWindows() {
+        return vendorId != MICROSOFT;
     }
 
     /** Whether arming a completion queue raises an event at once if it holds a completion that is not yet polled. */

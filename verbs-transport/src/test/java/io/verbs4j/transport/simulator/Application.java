@@ -223,7 +223,7 @@ final class Application implements Handler {
                         .filter(nic -> theirs.stream().anyMatch(other -> other.card.plane() == nic.card.plane()))
                         .count();
         List<String> rails = endpoint.rails();
-        return rails.size() == possible
+        return rails.size() >= possible // A GPU may have asked for more.
                 && railNews.entrySet().stream().allMatch(last -> last.getValue() == rails.contains(last.getKey()));
     }
 

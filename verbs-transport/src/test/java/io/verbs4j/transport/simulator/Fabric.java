@@ -60,9 +60,7 @@ final class Fabric {
                                         ? List.of(0x7fff, 0x8001 + cards.size() + world.random.nextInt(99), 0x9234)
                                         : List.of(0xffff))
                         .withGpuDistance(
-                                plane > 0 && !isFlat && world.chance(0.2)
-                                        ? RailKeys.OUT_OF_REACH
-                                        : world.random.nextInt(2))
+                                plane > 0 && world.chance(0.2) ? RailKeys.OUT_OF_REACH : world.random.nextInt(2))
                         .withLimits(anyLimits());
                 cards.add(world.chance(0.8) ? cards.size() : 0, card);
             }

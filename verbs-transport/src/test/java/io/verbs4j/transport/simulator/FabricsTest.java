@@ -7,10 +7,12 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.verbs4j.Access;
+import io.verbs4j.internal.ports.PortAddress;
 import io.verbs4j.transport.Grant;
 import io.verbs4j.transport.internal.nic.RequestLimits;
 import io.verbs4j.transport.internal.wire.RailKeys;
 import java.io.IOException;
+import java.lang.foreign.MemorySegment;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.LongSupplier;
@@ -116,6 +118,34 @@ class FabricsTest {
     }
 
     @RepeatedTest(SEEDS)
+    void nextGidIsTriedWhereTheBestReachesNothing() throws IOException {
+        List<Card> cards = List.of(Card.plain(0)
+                .withGids(List.of(
+                        new PortAddress(Card.DEAD_GID, true, true, "10.0.0.0/24"),
+                        new PortAddress(1, true, false, "fd00::/64"))));
+        try (Scene scene = scene(cards, cards).connect()) {
+            scene.share(false).exchange();
+
+            assertThat(scene.world.now).isBetween(Card.PATIENCE, 3 * SECOND);
+        }
+    }
+
+    @RepeatedTest(SEEDS)
+    void cardAndItsVirtualFunctionCarryOneRailAtATime() throws IOException {
+        List<Card> functions =
+                List.of(Card.plain(0).withPciAddress("3b:00.0"), Card.plain(0).withPciAddress("3b:00.0"));
+        try (Scene scene = scene(functions, planes(0, 0)).connect().share(false)) {
+            scene.world.runFor(5 * SECOND);
+            assertThat(scene.endpoint.rails()).containsExactly("nic0 port 1");
+
+            scene.nicOf(scene.client, 0).reset();
+
+            assertThat(scene.exchange()).isLessThan(SECOND);
+            assertThat(scene.endpoint.rails()).containsExactly("nic1 port 1");
+        }
+    }
+
+    @RepeatedTest(SEEDS)
     void bondGetsSeveralLinks() throws IOException {
         try (Scene scene = scene(planes(0), List.of(Card.plain(0).withLanes(4))).connect()) {
             scene.world.runFor(SECOND);
@@ -141,6 +171,10 @@ class FabricsTest {
             scene.exchange();
             assertThat(scene.takeBusyPorts()).containsExactly(0);
             assertThat(scene.endpoint.rails()).containsExactly("nic0 port 1", "nic1 port 1");
+            assertThat(scene.atServer.rails()).containsExactly("nic0 port 1", "nic1 port 1");
+            assertThat(scene.news).containsExactly("lost nic0 port 1", "added nic0 port 1");
+            assertThat(List.of(scene.endpoint, scene.atServer))
+                    .allMatch(end -> end.statistics().railsLost() == 1);
         }
     }
 
@@ -162,6 +196,64 @@ class FabricsTest {
     }
 
     @RepeatedTest(SEEDS)
+    void gpusWhoseNicsAreNotPartnersGetARailOfTheirOwnAndGetItBack() throws IOException {
+        Card without = Card.plain(0).withGpuDistance(RailKeys.OUT_OF_REACH);
+        try (Scene scene = new Scene(seed, true, List.of(without, Card.plain(1)), List.of(Card.plain(0), without))
+                .connect()
+                .share(true)) {
+            assertThat(scene.exchange()).isLessThan(SECOND);
+            scene.world.after(20 * SECOND, strike(scene.nicOf(scene.server, 0), (int) seed % 3));
+            assertThat(scene.exchange()).isBetween(20 * SECOND, 30 * SECOND);
+            scene.world.runFor(10 * SECOND);
+
+            assertThat(List.of(scene.endpoint, scene.atServer))
+                    .allMatch(end -> end.rails().size() == 2);
+            assertThat(scene.ends).isEmpty();
+        }
+    }
+
+    @RepeatedTest(SEEDS)
+    void serverAsksForTheRailToAGpuWhoseNearestNicHasNoPartner() throws IOException {
+        List<Card> ofClient = List.of(Card.plain(0).withGpuDistance(3), Card.plain(1));
+        try (Scene scene = new Scene(seed, true, ofClient, planes(0)).connect().share(false)) {
+            Machine.Lent source = scene.client.newBuffer(50_000, true);
+            Machine.Lent target = scene.server.newBuffer(50_000, false);
+            byte[] bytes = scene.world.bytes(50_000);
+            source.buffer().copyFrom(0, MemorySegment.ofArray(bytes));
+            Grant grant = scene.endpoint
+                    .grant(source.buffer(), 0, 50_000, Access.REMOTE_READ)
+                    .join();
+            assertThat(scene.endpoint.rails()).containsExactly("nic0 port 1");
+
+            scene.atServer.read(target.buffer(), grant.remote()).join();
+            scene.world.runFor(SECOND);
+
+            assertThat(target.memory().fetch(0, 50_000)).isEqualTo(bytes);
+            assertThat(scene.endpoint.rails()).containsExactly("nic0 port 1", "nic1 port 1");
+        }
+    }
+
+    @RepeatedTest(SEEDS)
+    void doorWithoutKeysIsClosedAfterAWhileOrAtOnceForAnotherPeer() throws IOException {
+        List<Card> cards =
+                List.of(Card.plain(0).withLimits(new RequestLimits(4096, 4096, 1 << 30, false, false, Card.PATIENCE)));
+        try (Scene scene = scene(cards, cards)) {
+            scene.nicOf(scene.server, 0).mostDoors = 1;
+            for (int peers = 1; peers <= 3; peers++) {
+                scene.connect().share(false).exchange();
+                scene.revoke();
+            }
+            assertThat(scene.world.now).isLessThan(3 * SECOND);
+            scene.world.runFor(11 * SECOND);
+
+            assertThat(List.of(scene.client, scene.server))
+                    .allMatch(host -> scene.nicOf(host, 0).openLinks.size() == 3);
+            scene.share(false).exchange();
+            assertThat(scene.news).isEmpty();
+        }
+    }
+
+    @RepeatedTest(SEEDS)
     void transferThatNoNicCanDoFailsAlone() throws IOException {
         try (Scene scene = scene(planes(0), List.of(Card.plain(0).withGpuDistance(RailKeys.OUT_OF_REACH)))
                 .connect()
@@ -173,7 +265,7 @@ class FabricsTest {
                     scene.endpoint.read(scene.client.newBuffer(100, false).buffer(), onGpu.remote());
 
             assertThat(scene.exchange()).isLessThan(SECOND);
-            assertThatThrownBy(read::join).hasMessageContaining("cannot register that GPU's memory");
+            assertThatThrownBy(read::join).hasMessageContaining("can register that GPU's memory");
             scene.exchange();
         }
     }

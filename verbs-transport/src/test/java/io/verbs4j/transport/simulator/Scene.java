@@ -57,7 +57,10 @@ final class Scene implements AutoCloseable {
     }
 
     Scene connect() throws IOException {
-        server.transport.listen(SimulatedNetwork.SERVER, new Recorder(true));
+        if (endpoint == null) {
+            server.transport.listen(SimulatedNetwork.SERVER, new Recorder(true));
+        }
+        atServer = null;
         endpoint = client.transport
                 .connect(SimulatedNetwork.SERVER, new Recorder(false), Duration.ofSeconds(30))
                 .join();
@@ -72,6 +75,10 @@ final class Scene implements AutoCloseable {
         grant = atServer.grant(home.buffer(), 0, LENGTH, REMOTE_READ, REMOTE_WRITE)
                 .join();
         return this;
+    }
+
+    void revoke() {
+        grant.close();
     }
 
     /** Starts a write and two messages. The result waits for them, checks their bytes, and returns how long they took. */

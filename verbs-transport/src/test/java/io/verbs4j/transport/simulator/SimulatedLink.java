@@ -44,6 +44,7 @@ final class SimulatedLink implements Door {
     final int life;
 
     private final int partitionKey;
+    private final int gidIndex;
     private final SimulatedNic nic;
     private final World world;
     private final Fabric fabric;
@@ -72,6 +73,7 @@ final class SimulatedLink implements Door {
         life = nic.resets;
         partitionKey =
                 nic.card.partitions().contains(route.partition()) ? route.partition() : route.partition() & 0x7fff;
+        gidIndex = route.gidIndex();
         this.nic = nic;
         this.listener = listener;
         world = nic.provider.world;
@@ -339,6 +341,7 @@ final class SimulatedLink implements Door {
 
     private boolean reachesPeer() {
         return (fabric.isFlat || peer.nic.card.plane() == nic.card.plane())
+                && gidIndex != Card.DEAD_GID
                 && ((partitionKey ^ peer.partitionKey) & 0x7fff) == 0
                 && (partitionKey | peer.partitionKey) > 0x8000;
     }

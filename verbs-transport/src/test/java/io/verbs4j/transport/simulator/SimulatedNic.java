@@ -51,11 +51,13 @@ final class SimulatedNic implements Nic, LinkQueue {
     boolean isReset;
     boolean isDown;
     int resets;
+    int mostDoors = Integer.MAX_VALUE;
 
     /** How many bytes of reads and writes it has asked for. */
     long transferred;
 
     private final World world;
+    private final List<Door> doors = new ArrayList<>();
     private final ArrayDeque<Runnable> completions = new ArrayDeque<>();
     private Runnable onNotification;
     private boolean armed = true;
@@ -80,8 +82,8 @@ final class SimulatedNic implements Nic, LinkQueue {
                         !isDown && !isReset,
                         card.gbps(),
                         "",
-                        "",
-                        List.of(),
+                        card.pciAddress(),
+                        card.gids(),
                         card.partitions()),
                 card.lanes());
     }
@@ -168,14 +170,19 @@ final class SimulatedNic implements Nic, LinkQueue {
 
     @Override
     public Link createLink(Route route, Link.Listener listener) {
-        return createDoor(route, listener);
+        requireDevice();
+        openLinks.add(new SimulatedLink(this, route, listener));
+        return openLinks.getLast();
     }
 
     @Override
     public Door createDoor(Route route, Link.Listener listener) {
-        requireDevice();
-        openLinks.add(new SimulatedLink(this, route, listener));
-        return openLinks.getLast();
+        doors.retainAll(openLinks);
+        if (doors.size() == mostDoors) {
+            throw new IllegalStateException("The simulated NIC has no more protection domains.");
+        }
+        doors.add((Door) createLink(route, listener));
+        return doors.getLast();
     }
 
     @Override

@@ -4,6 +4,7 @@ import io.verbs4j.Access;
 import io.verbs4j.transport.internal.memory.Block;
 import io.verbs4j.transport.internal.nic.Memory;
 import io.verbs4j.transport.internal.wire.GrantKeys;
+import io.verbs4j.transport.internal.wire.PortSets;
 import io.verbs4j.transport.internal.wire.RailKeys;
 import java.util.ArrayList;
 import java.util.List;
@@ -109,7 +110,7 @@ public final class Binding extends Operation {
     }
 
     /** Makes the keys. The peer asks for those that are missing when it needs them. */
-    void confirm(long connection, long id) {
+    void confirm(long connection, long id, PortSets ports) {
         List<Access> rights = List.of(access);
         keys = new GrantKeys(
                 connection,
@@ -117,6 +118,7 @@ public final class Binding extends Operation {
                 length,
                 rights.contains(Access.REMOTE_READ),
                 rights.contains(Access.REMOTE_WRITE),
+                ports,
                 exposures.stream()
                         .filter(Exposure::isUsable)
                         .map(Exposure::keys)

@@ -12,6 +12,7 @@ import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.List;
 import java.util.Objects;
+import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -19,6 +20,9 @@ import org.jspecify.annotations.Nullable;
  * tries the pairs that belong together. Ports whose partner does not answer at once are then tried with all others, in parallel.
  */
 final class ClientRole implements Role {
+    /** The rails that GPUs want must leave room for the others. */
+    private static final int MOST_WANTED = GrantKeys.MAX_RAILS / 2;
+
     private final Agent agent;
     private final ControlChannel control;
     private final Rails rails;
@@ -114,6 +118,7 @@ final class ClientRole implements Role {
                 search().onServerPortChanged(change);
                 reviewSoon();
             }
+            case Frame.RailWanted(int clientPorts, int serverPorts) -> rails.want(clientPorts, serverPorts);
             default -> Frames.require(false);
         }
     }
@@ -143,9 +148,7 @@ final class ClientRole implements Role {
     }
 
     private void review() throws ConnectException {
-        // In a burst of connections, a trial may wait long for its turn behind the same trial of the others.
-        trials.forEach(trial -> trial.likely = trial.likely && !search().hasFailedForOthers(trial.pair));
-        trials.stream().filter(Trial::isOverdue).forEach(trial -> rails.lose(trial.rail, "No packet got through."));
+        giveUpOnTrials();
         leaveSlowRail();
         dropLost();
         // The first rail carries the messages, so the preferred ports get a moment to pass before the order is fixed.
@@ -154,31 +157,61 @@ final class ClientRole implements Role {
                 || trials.stream().anyMatch(Trial::isTiredOfWaiting)) {
             listPassed();
         }
-        if (!opened
-                && rails.forMessages() != null
-                && trials.stream().allMatch(trial -> trial.rail.works() || !trial.rail.isListed())) {
-            opened = true;
-            control.send(new Frame.Open().toItems());
+        if (!opened) {
+            openIfReady();
         }
-        if (!opened && trials.isEmpty() && search().isHopeless()) {
-            throw new ConnectException(search().whyNoRail());
-        }
+
         reviewAt = Long.MAX_VALUE;
         startTrials();
+        startWanted();
+        addLanes();
         if (trials.stream().anyMatch(trial -> !trial.rail.works())) {
             reviewAt = agent.clock.time() + 1;
         }
     }
 
-    /** Messages take the oldest rail. If that is a slow one and a fast port is preferred to it, it goes to the end of the line. */
-    private void leaveSlowRail() {
-        Rail first = rails.forMessages();
-        if (first != null
-                && first.isSlow
-                && rails.all.stream()
-                        .anyMatch(rail -> rail.works() && !rail.isSlow && rail.port.index < first.port.index)) {
-            rails.lose(first, "Messages move to a faster rail.");
+    private void giveUpOnTrials() {
+        for (Trial trial : trials) {
+            // In a burst of connections, a trial may wait long for its turn behind the same trial of the others.
+            if (trial.reason == Trial.Reason.LIKELY && search().hasFailedForOthers(trial.pair)) {
+                trial.reason = Trial.Reason.POSSIBLE;
+            }
+            if (trial.isOverdue()) {
+                rails.lose(trial.rail, "No packet got through.");
+            }
         }
+    }
+
+    private void openIfReady() throws ConnectException {
+        if (rails.forMessages() != null
+                && trials.stream().allMatch(trial -> trial.rail.works() || !trial.rail.isListed())) {
+            opened = true;
+            control.send(new Frame.Open().toItems());
+        } else if (trials.isEmpty() && search().isHopeless()) {
+            throw new ConnectException(search().whyNoRail());
+        }
+    }
+
+    /** Messages take the oldest rail. Returns whether this is it, and is slow, while a fast port is preferred to it. */
+    private boolean holdsMessagesBack(Rail first) {
+        return first.isSlow
+                && first.equals(rails.forMessages())
+                && rails.all.stream()
+                        .anyMatch(rail -> rail.works() && !rail.isSlow && rail.port.index < first.port.index);
+    }
+
+    /** Such a rail gets one more link, which is the youngest. Its oldest then goes, so the two ports never lack one. */
+    private void leaveSlowRail() {
+        for (Trial trial : trials) {
+            if (holdsMessagesBack(trial.rail)
+                    && (rails.countWorkingBeside(trial.rail) >= search().lanesOf(trial.pair) || isFull())) {
+                rails.lose(trial.rail, "Messages move to a faster rail.");
+            }
+        }
+    }
+
+    private boolean isFull() {
+        return rails.countWorking() == GrantKeys.MAX_RAILS;
     }
 
     private void dropLost() {
@@ -197,57 +230,85 @@ final class ClientRole implements Role {
         List<Trial> passed = trials.stream()
                 .filter(trial -> trial.hasPassed() && !trial.rail.isListed())
                 .sorted(Comparator.comparingInt((Trial trial) -> trial.pair.client())
-                        .thenComparing(trial -> !trial.likely))
+                        .thenComparing(trial -> trial.reason))
                 .toList();
         for (Trial trial : passed) {
             if (!trial.rail.isLost() && rails.canList()) {
                 rails.list(trial.rail);
-                search().onWorking(trial.pair, trial.way);
+                search().onWorking(trial.pair, trial.routes);
                 control.send(new Frame.RailUp(trial.rail.id).toItems());
-                List<Trial> rivals = trials.stream()
-                        .filter(other -> search().shareACable(other.pair, trial.pair) && !other.pair.equals(trial.pair))
-                        .toList();
-                rivals.forEach(rival -> rails.lose(rival.rail, "Another pair has taken the port."));
+                List<Trial> rivals = rivalsOf(trial);
+                rivals.forEach(rival -> rails.lose(rival.rail, "Another pair has been taken."));
                 trials.removeAll(rivals);
             }
         }
     }
 
+    private List<Trial> rivalsOf(Trial taken) {
+        Predicate<PortPairing.Pair> isMissed = rails.wanted.missedBy(rails.all);
+        return trials.stream()
+                .filter(other -> !other.pair.equals(taken.pair))
+                .filter(other -> other.reason == Trial.Reason.WANTED
+                        ? !other.rail.isListed() && !isMissed.test(other.pair)
+                        : taken.reason != Trial.Reason.WANTED && search().shareACable(other.pair, taken.pair))
+                .toList();
+    }
+
     private void startTrials() {
-        search().likely().stream().filter(this::isFree).forEach(pair -> startIfDue(pair, true));
+        search().likely().stream().filter(this::isFree).forEach(pair -> startIfDue(pair, Trial.Reason.LIKELY));
         if (trials.stream().noneMatch(trial -> trial.hasPassed() || trial.isHopeful())) {
             search().dropDoubts();
         }
-        search().possible(this::isFree).forEach(pair -> startIfDue(pair, false));
-        // A bond needs several links, and gets the others when its first one has passed.
-        for (Trial trial : List.copyOf(trials)) {
-            while (trial.rail.isListed()
+        search().possible(this::isFree).forEach(pair -> startIfDue(pair, Trial.Reason.POSSIBLE));
+    }
+
+    private void startWanted() {
+        for (PortPairing.Pair pair : search().possible(rails.wanted.missedBy(rails.all))) {
+            if (countOf(pair) == 0
                     && trials.stream()
-                                    .filter(other -> other.pair.equals(trial.pair))
+                                    .filter(trial -> trial.reason == Trial.Reason.WANTED)
                                     .count()
-                            < search().lanesOf(trial.pair)
+                            < MOST_WANTED) {
+                startIfDue(pair, Trial.Reason.WANTED);
+            }
+        }
+    }
+
+    /** A bond needs several links, and gets the others when its first one has passed. */
+    private void addLanes() {
+        for (Trial trial : List.copyOf(trials)) {
+            int lanes = search().lanesOf(trial.pair) + (holdsMessagesBack(trial.rail) ? 1 : 0);
+            while (trial.rail.isListed()
+                    && countOf(trial.pair) < lanes
                     && trials.size() < GrantKeys.MAX_RAILS
-                    && startIfDue(trial.pair, false)) {
+                    && startIfDue(
+                            trial.pair, trial.reason == Trial.Reason.WANTED ? trial.reason : Trial.Reason.POSSIBLE)) {
                 // Each turn adds a lane.
             }
         }
     }
 
+    private long countOf(PortPairing.Pair pair) {
+        return trials.stream().filter(trial -> trial.pair.equals(pair)).count();
+    }
+
     private boolean isFree(PortPairing.Pair pair) {
         return trials.stream()
                 .noneMatch(trial -> trial.pair.equals(pair)
-                        || (search().shareACable(trial.pair, pair) && (trial.hasPassed() || trial.isHopeful())));
+                        || (trial.reason != Trial.Reason.WANTED
+                                && search().shareACable(trial.pair, pair)
+                                && (trial.hasPassed() || trial.isHopeful())));
     }
 
     /** If there are too many links now, the retirement of one brings the next review. */
-    private boolean startIfDue(PortPairing.Pair pair, boolean likely) {
+    private boolean startIfDue(PortPairing.Pair pair, Trial.Reason reason) {
         long dueAt = search().dueAt(pair, rails.forMessages() != null);
         if (dueAt > agent.clock.time()) {
             reviewAt = Math.min(reviewAt, dueAt);
             return false;
         }
-        RailSearch.Way way = search().nextWay(pair);
-        if (way == null || rails.all.size() >= Rails.MAX_LINKS || !rails.canList()) {
+        RailSearch.Routes routes = search().nextRoutes(pair);
+        if (routes == null || rails.all.size() >= Rails.MAX_LINKS || !rails.canList()) {
             return false;
         }
         Rail rail = new Rail(
@@ -256,15 +317,16 @@ final class ClientRole implements Role {
                 nextRail++,
                 agent.engine.ports.get(pair.client()),
                 pair.server(),
-                way.client(),
+                routes.client(),
                 search().gbpsOf(pair));
         rails.all.add(rail);
-        trials.add(new Trial(agent.clock, rail, pair, way, likely));
+        trials.add(new Trial(agent.clock, rail, pair, routes, reason));
         // The server knows of no rail that was not offered, so it cannot stop one.
         rail.notePeerHasStopped(true);
         rail.create(() -> {
-            control.send(new Frame.RailOffer(rail.id, pair.client(), pair.server(), way.server(), rail.gbps, rail.end())
-                    .toItems());
+            control.send(
+                    new Frame.RailOffer(rail.id, pair.client(), pair.server(), routes.server(), rail.gbps, rail.end())
+                            .toItems());
             rail.notePeerHasStopped(false);
         });
         return true;

@@ -28,6 +28,22 @@ record Doors(Agent agent, Rails rails, Notices notices) {
         railOf(id).ifPresent(rail -> present(rail.peerDoor).onOpen());
     }
 
+    void onClosing(long id) {
+        railOf(id).ifPresent(rail -> {
+            PeerDoor door = present(rail.peerDoor);
+            if (door.sends.size() > 0) {
+                rails.lose(rail, "The peer has closed a door that a transfer uses.");
+            } else {
+                door.leave();
+                rail.peerDoor = null;
+            }
+        });
+    }
+
+    void onLeft(long id) {
+        railOf(id).ifPresent(rail -> present(rail.exposures).door.onLeft());
+    }
+
     private <T> T present(@Nullable T part) {
         if (part == null) {
             throw agent.breach("it spoke of a door that does not exist");

@@ -41,7 +41,12 @@ final class Exposures {
         Exposure exposure = new Exposure(binding, this, start, length);
         live.add(exposure);
         binding.exposures.add(exposure);
-        (exposure.usesWindow() ? toBind : toRegister).add(exposure);
+        if (exposure.usesWindow()) {
+            toBind.add(exposure);
+        } else {
+            toRegister.add(exposure);
+            door.addUser();
+        }
         agent.touch();
         return exposure;
     }
@@ -52,7 +57,9 @@ final class Exposures {
     }
 
     void forget(Exposure exposure) {
-        live.remove(exposure);
+        if (live.remove(exposure) && !exposure.usesWindow()) {
+            door.removeUser();
+        }
     }
 
     /** The rail works. Returns whether a window waits for it to run empty, so that nothing else may be posted. */
@@ -156,6 +163,7 @@ final class Exposures {
             refused.clear();
             agent.touch();
         }
+        door.tick();
         Throwable ofDoor = door.takeRefusal();
         if (ofDoor != null) {
             giveUpOverdue(toRegister, ofDoor);
@@ -172,7 +180,11 @@ final class Exposures {
     }
 
     boolean isQuiet() {
-        return toBind.isEmpty() && toInvalidate.isEmpty() && toRegister.isEmpty() && refused.isEmpty();
+        return toBind.isEmpty()
+                && toInvalidate.isEmpty()
+                && toRegister.isEmpty()
+                && refused.isEmpty()
+                && !door.isIdle();
     }
 
     /** Returns the windows that have to be closed with the link, or else the aliases that have to be closed with the door. */

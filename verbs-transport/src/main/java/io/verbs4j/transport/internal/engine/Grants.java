@@ -4,7 +4,8 @@ import io.verbs4j.Access;
 import io.verbs4j.transport.internal.concurrent.SpinLock;
 import io.verbs4j.transport.internal.memory.Block;
 import io.verbs4j.transport.internal.wire.ControlPacket;
-import io.verbs4j.transport.internal.wire.KeyNotice;
+import io.verbs4j.transport.internal.wire.KeyAnswer;
+import io.verbs4j.transport.internal.wire.KeyQuestion;
 import io.verbs4j.transport.internal.wire.RailKeys;
 import java.util.ArrayDeque;
 import java.util.HashMap;
@@ -136,7 +137,7 @@ public final class Grants implements Binding.Owner {
     }
 
     /** A question about a rail that is lost needs no answer, since the peer loses that rail too. */
-    void onQuestion(KeyNotice.Question question) {
+    void onQuestion(KeyQuestion question) {
         Rail rail = rails.withId(question.rail());
         Binding binding = bound.get(question.grant());
         if (rail == null || rail.isLost()) {
@@ -161,7 +162,7 @@ public final class Grants implements Binding.Owner {
     }
 
     private void answer(long grant, RailKeys keys) {
-        notices.add(ControlPacket.ANSWER, new KeyNotice.Answer(grant, keys).toBytes());
+        notices.add(ControlPacket.ANSWER, new KeyAnswer(grant, keys).toBytes());
     }
 
     @Override
@@ -209,7 +210,7 @@ public final class Grants implements Binding.Owner {
                 long id = binding.isForMessage ? --lastMessageId : ++lastId;
                 unconfirmed.remove(binding);
                 bound.put(id, binding);
-                binding.confirm(connection, id);
+                binding.confirm(connection, id, agent.host.portsFor(binding.memory()));
             }
         }
     }

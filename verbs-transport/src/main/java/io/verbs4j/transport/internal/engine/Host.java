@@ -2,11 +2,17 @@ package io.verbs4j.transport.internal.engine;
 
 import io.verbs4j.transport.internal.memory.Overflow;
 import io.verbs4j.transport.internal.memory.SlabPool;
+import io.verbs4j.transport.internal.nic.Memory;
+import io.verbs4j.transport.internal.nic.Nic;
 import io.verbs4j.transport.internal.nic.Provider;
 import io.verbs4j.transport.internal.wire.Credits;
+import io.verbs4j.transport.internal.wire.PortSets;
+import io.verbs4j.transport.internal.wire.RailKeys;
 import java.time.Duration;
+import java.util.List;
 import java.util.concurrent.Executor;
 import java.util.concurrent.Semaphore;
+import java.util.concurrent.atomic.AtomicLong;
 import java.util.function.Consumer;
 
 /** What all engines of a transport share. Thread-safe. */
@@ -36,6 +42,11 @@ public final class Host {
     final Semaphore snapshotBytes = new Semaphore(MAX_SNAPSHOT_BYTES);
     final KnownPaths knownPaths = new KnownPaths();
 
+    /** It grows whenever a device refuses a door, which has the idle ones closed. */
+    final AtomicLong refusedDoors = new AtomicLong();
+
+    private final List<Nic> nics;
+
     /**
      * Each pool gets half of the budget, and a message must fit into its pool.
      *
@@ -55,6 +66,7 @@ public final class Host {
             long overflowLimit) {
         long half = budget / 2 / PAGE * PAGE;
         this.provider = provider;
+        nics = provider.nics();
         this.slowWork = slowWork;
         this.connecting = new ConnectQueue(connecting);
         this.onDefect = onDefect;
@@ -64,5 +76,28 @@ public final class Host {
         overflow = new Overflow(slowWork, overflowLimit);
         buffers = new SlabPool(provider, slowWork, half, this.window);
         messages = new SlabPool(provider, slowWork, half, Math.max(1, this.maxMessageSize));
+    }
+
+    PortSets portsFor(Memory memory) {
+        return memory.isHostMemory()
+                ? PortSets.ALL
+                : new PortSets(portsWithin(memory, RailKeys.OUT_OF_REACH - 1), nearestPorts(memory));
+    }
+
+    /** Returns the set of ports that are nearest to the memory, as {@link PortSets} has it. */
+    int nearestPorts(Memory memory) {
+        int least = RailKeys.OUT_OF_REACH - 1;
+        for (int index = 0; index < nics.size(); index++) {
+            least = Math.min(least, memory.distanceTo(nics.get(index)));
+        }
+        return portsWithin(memory, least);
+    }
+
+    private int portsWithin(Memory memory, int distance) {
+        int set = 0;
+        for (int index = 0; index < nics.size(); index++) {
+            set |= memory.distanceTo(nics.get(index)) <= distance ? 1 << index : 0;
+        }
+        return set;
     }
 }

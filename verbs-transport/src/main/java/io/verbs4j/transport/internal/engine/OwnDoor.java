@@ -10,15 +10,36 @@ import java.util.List;
 import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 
-/** This side's {@link Door} on one rail. It is created for the first alias, and offered to the peer, who connects a link to it. */
+/**
+ * This side's {@link Door} on one rail. It is created for the first alias, and offered to the peer, who connects a link to it. A
+ * Pensando card has only 1024 protection domains, so a door that has no alias is closed after a while, or at once if another is refused.
+ */
 final class OwnDoor implements Link.Listener {
+    private static final long LONGEST_IDLE = 10 * Clock.SECOND;
+
+    private enum State {
+        ABSENT,
+        CREATING,
+        OFFERED,
+        CONNECTING,
+        OPEN,
+        /** The peer has been asked to leave. No key is made meanwhile, so none can go out over the old link. */
+        AWAITING_PEER,
+        CLOSING
+    }
+
     private final Agent agent;
     private final Rail rail;
     private final Notices notices;
+    private State state = State.ABSENT;
     private @Nullable Door door;
     private @Nullable Throwable refusal;
-    private boolean creating;
-    private boolean answered;
+
+    /** How many aliases it has, or is wanted for. */
+    private int users;
+
+    private long idleSince;
+    private long refusedDoorsThen;
 
     OwnDoor(Agent agent, Rail rail, Notices notices) {
         this.agent = agent;
@@ -26,26 +47,40 @@ final class OwnDoor implements Link.Listener {
         this.notices = notices;
     }
 
-    /** Returns it, or null while it is being created or is refused. */
+    void addUser() {
+        users++;
+    }
+
+    void removeUser() {
+        users--;
+        idleSince = agent.clock.time();
+        refusedDoorsThen = agent.host.refusedDoors.get();
+    }
+
+    /** Returns it, or null while it is being closed or created, or is refused. */
     @Nullable
     Door get() {
-        if (door == null && !creating && refusal == null) {
-            creating = true;
-            rail.offload(() -> rail.port.queue.createDoor(rail.route(), this), this::onCreated, refused -> {
-                creating = false;
-                refusal = refused;
-            });
+        if (state == State.ABSENT && refusal == null) {
+            state = State.CREATING;
+            rail.offload(() -> rail.port.queue.createDoor(rail.route(), this), this::onCreated, this::onRefused);
         }
-        return door;
+        return state == State.AWAITING_PEER ? null : door;
     }
 
     private void onCreated(Door created) {
+        state = State.OFFERED;
         door = created;
         if (!rail.isLost()) {
             notices.add(
                     ControlPacket.DOOR_OFFER,
                     new DoorNotice(rail.id, Rail.endOf(created, created.scratch())).toBytes());
         }
+    }
+
+    private void onRefused(Throwable cause) {
+        state = State.ABSENT;
+        refusal = cause;
+        agent.host.refusedDoors.incrementAndGet();
     }
 
     /** Returns why the device has refused it since the last call, if it has. It is then tried again. */
@@ -57,9 +92,34 @@ final class OwnDoor implements Link.Listener {
     }
 
     void onAnswer(Frame.LinkEnd peer) {
-        agent.require(door != null && !answered, "it answered a door that was not offered");
-        answered = true;
-        rail.connect(Objects.requireNonNull(door), peer, () -> notices.add(ControlPacket.DOOR_OPEN, rail.id));
+        agent.require(state == State.OFFERED, "it answered a door that was not offered");
+        state = State.CONNECTING;
+        rail.connect(Objects.requireNonNull(door), peer, () -> {
+            state = State.OPEN;
+            notices.add(ControlPacket.DOOR_OPEN, rail.id);
+        });
+    }
+
+    boolean isIdle() {
+        return state == State.OPEN && users == 0;
+    }
+
+    /** The rail works. */
+    void tick() {
+        if (isIdle()
+                && (agent.clock.hasPassed(idleSince, LONGEST_IDLE)
+                        || agent.host.refusedDoors.get() != refusedDoorsThen)) {
+            state = State.AWAITING_PEER;
+            notices.add(ControlPacket.DOOR_CLOSING, rail.id);
+        }
+    }
+
+    void onLeft() {
+        agent.require(state == State.AWAITING_PEER, "it left a door that is not closing");
+        Door old = Objects.requireNonNull(door);
+        state = State.CLOSING;
+        door = null;
+        rail.closeEarly(() -> old.close(List.of()), () -> state = State.ABSENT);
     }
 
     /** It runs on a thread for slow work, when the rail has no other job. */

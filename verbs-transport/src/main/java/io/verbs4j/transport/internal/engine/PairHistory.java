@@ -27,19 +27,19 @@ final class PairHistory {
 
     private int failures;
     private int relapses;
-    private int goodWay;
+    private int goodRoutes;
     private long changedAt;
 
-    /** Returns which of so many ways to address it is tried next. One that has worked gets every second try. */
-    int nextWay(int ways) {
-        return (reached ? (failures % 2 == 0 ? goodWay : failures / 2) : failures) % ways;
+    /** Returns which of so many routes is tried next. One that has worked gets every second try. */
+    int nextRoutes(int routes) {
+        return (reached ? (failures % 2 == 0 ? goodRoutes : failures / 2) : failures) % routes;
     }
 
-    void onWorking(int way) {
+    void onWorking(int routes) {
         reached = true;
         doubted = false;
         failures = 0;
-        goodWay = way;
+        goodRoutes = routes;
     }
 
     void onFailed(String cause, long time) {
@@ -66,11 +66,11 @@ final class PairHistory {
     }
 
     /** Returns the time of the next try. A connection that has no rail tries more often. */
-    long dueAt(int ways, boolean hasRail) {
+    long dueAt(int routes, boolean hasRail) {
         if (doubted) {
             return changedAt + KnownPaths.LIFETIME_NANOS;
         }
-        int rounds = Math.max(0, failures - ways + 1);
+        int rounds = Math.max(0, failures - routes + 1);
         if (!reached) {
             return changedAt
                     + (hasRail

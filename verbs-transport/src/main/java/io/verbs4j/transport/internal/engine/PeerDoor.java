@@ -60,7 +60,13 @@ final class PeerDoor implements Link.Listener {
         return chunks;
     }
 
-    /** It runs on a thread for slow work, when the rail has no other job. */
+    /** Closes the link, on which nothing is outstanding, and then tells the peer. */
+    void leave() {
+        agent.require(chunks != null, "it closed a door that was not open");
+        rail.closeEarly(this::close, () -> notices.add(ControlPacket.DOOR_LEFT, rail.id));
+    }
+
+    /** It runs on a thread for slow work. */
     void close() {
         if (link != null) {
             link.close(List.of());

@@ -2,7 +2,8 @@ package io.verbs4j.transport.internal.engine;
 
 import io.verbs4j.transport.internal.wire.ControlPacket;
 import io.verbs4j.transport.internal.wire.GrantKeys;
-import io.verbs4j.transport.internal.wire.KeyNotice;
+import io.verbs4j.transport.internal.wire.KeyAnswer;
+import io.verbs4j.transport.internal.wire.KeyQuestion;
 import io.verbs4j.transport.internal.wire.RailKeys;
 import java.util.ArrayList;
 import java.util.HashMap;
@@ -61,7 +62,7 @@ final class PeerKeys {
         }
         if (known.asked == NOTHING) {
             known.asked = offset;
-            notices.add(ControlPacket.QUESTION, new KeyNotice.Question(grant.id(), rail.id, offset).toBytes());
+            notices.add(ControlPacket.QUESTION, new KeyQuestion(grant.id(), rail.id, offset).toBytes());
         }
         return null;
     }
@@ -84,7 +85,7 @@ final class PeerKeys {
     }
 
     /** An answer may come after its grant or its rail has gone. */
-    void onAnswer(KeyNotice.Answer answer) {
+    void onAnswer(KeyAnswer answer) {
         RailKeys keys = answer.keys();
         for (OnRail known : byGrant.getOrDefault(answer.grant(), List.of())) {
             if (known.rail.id == keys.rail()) {

@@ -49,6 +49,7 @@ final class Rail implements Link.Listener {
 
     final int id;
     final EnginePort port;
+    final int peerPort;
     final RequestLimits limits;
     final Credits credits = new Credits();
     final SendQueue sends = new SendQueue();
@@ -72,7 +73,6 @@ final class Rail implements Link.Listener {
 
     private final Agent agent;
     private final Observer observer;
-    private final int peerPort;
     private final Route route;
     private final List<ConnectQueue.Turn> connecting = new ArrayList<>(0);
     private State state = State.CANDIDATE;
@@ -157,6 +157,10 @@ final class Rail implements Link.Listener {
         }
     }
 
+    boolean joinsTheSamePortsAs(Rail other) {
+        return port.equals(other.port) && peerPort == other.peerPort;
+    }
+
     Route route() {
         return route;
     }
@@ -181,6 +185,21 @@ final class Rail implements Link.Listener {
                 result -> afterJob(() -> then.accept(result)),
                 thrown -> afterJob(() -> otherwise.accept(thrown)));
         jobs++;
+    }
+
+    /** Closes a link of a door while the rail goes on. The action runs unless the rail is lost first. */
+    void closeEarly(Runnable closing, Runnable then) {
+        offload(
+                () -> {
+                    closing.run();
+                    return this;
+                },
+                _ -> {
+                    if (!isLost()) {
+                        then.run();
+                    }
+                },
+                agent::fail);
     }
 
     private void afterJob(Runnable action) {
@@ -289,22 +308,29 @@ final class Rail implements Link.Listener {
         List<Nic.Key> aliases = exposures == null ? List.of() : exposures.keys(false);
         agent.offload(
                 () -> {
-                    if (toPeer != null) {
-                        toPeer.close();
+                    // Each link has to stop, also if closing another throws.
+                    try (Closer _ = () -> close(created, windows);
+                            Closer _ = own == null ? () -> {} : () -> own.close(aliases);
+                            Closer _ = toPeer == null ? () -> {} : toPeer::close) {
+                        return windows;
                     }
-                    if (own != null) {
-                        own.close(aliases);
-                    }
-                    if (created != null) {
-                        created.link.close(windows);
-                    }
-                    return windows;
                 },
                 _ -> onClosed(),
                 thrown -> {
                     onClosed();
                     agent.fail(thrown);
                 });
+    }
+
+    private interface Closer extends AutoCloseable {
+        @Override
+        void close();
+    }
+
+    private static void close(@Nullable Parts created, List<Nic.Key> windows) {
+        if (created != null) {
+            created.link.close(windows);
+        }
     }
 
     private void onClosed() {

@@ -6,6 +6,7 @@ import io.verbs4j.transport.internal.wire.RailKeys;
 /**
  * Chooses the rail for a transfer's next chunk. It takes the rails whose NICs are nearest to the two memories, and slow ones only if
  * no fast one reaches both. Among those it takes the one with the fewest bytes outstanding, so that a faster rail gets more chunks.
+ * If nearer NICs have no rail between them, it asks for one.
  */
 final class RailChoice {
     enum Outcome {
@@ -18,17 +19,28 @@ final class RailChoice {
         OUT_OF_REACH
     }
 
+    private final Host host;
     private final Rails rails;
     private final PeerKeys peerKeys;
 
-    RailChoice(Rails rails, PeerKeys peerKeys) {
+    RailChoice(Host host, Rails rails, PeerKeys peerKeys) {
+        this.host = host;
         this.rails = rails;
         this.peerKeys = peerKeys;
     }
 
     Outcome postNext(Transfer transfer) {
         Outcome outcome = postNext(transfer, false);
-        return outcome == Outcome.OUT_OF_REACH ? postNext(transfer, true) : outcome;
+        if (outcome != Outcome.OUT_OF_REACH) {
+            return outcome;
+        }
+        Transfer.Part part = transfer.nextPart();
+        outcome = postNext(transfer, true);
+        if (outcome == Outcome.OUT_OF_REACH) {
+            rails.want(
+                    host.portsFor(part.memory()).reaching(), part.keys().ports().reaching());
+        }
+        return outcome;
     }
 
     private Outcome postNext(Transfer transfer, boolean slow) {
@@ -68,6 +80,9 @@ final class RailChoice {
             }
         }
         if (emptiest != null && limits != null && chosen != null) {
+            if (least > 0) {
+                rails.want(host.nearestPorts(part.memory()), part.keys().ports().nearest());
+            }
             transfer.postNext(emptiest, limits, chosen);
             return Outcome.POSTED;
         }

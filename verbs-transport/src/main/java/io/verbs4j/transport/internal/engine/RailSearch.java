@@ -22,10 +22,10 @@ import org.jspecify.annotations.Nullable;
 
 /** What a client knows of the paths between its ports and the server's: which pairs could work, how, and which are due. */
 final class RailSearch {
-    private static final int MAX_WAYS = 4;
+    private static final int MAX_ROUTES = 4;
 
     /** How the two ends of a link send. */
-    record Way(int index, Route client, Route server) {}
+    record Routes(int index, Route client, Route server) {}
 
     private final Agent agent;
     private final List<PortOffer> server;
@@ -70,19 +70,19 @@ final class RailSearch {
         Set<PortPairing.Pair> reached = histories.keySet().stream()
                 .filter(pair -> historyOf(pair).reached)
                 .collect(Collectors.toSet());
-        return pairing().best(reached).stream().filter(this::hasWay).toList();
+        return pairing().best(reached).stream().filter(this::hasRoutes).toList();
     }
 
     /** Returns all pairs that could work, the likeliest first. */
     List<PortPairing.Pair> possible(Predicate<PortPairing.Pair> wanted) {
-        return pairing().all().stream().filter(wanted).filter(this::hasWay).toList();
+        return pairing().all().stream().filter(wanted).filter(this::hasRoutes).toList();
     }
 
-    private boolean hasWay(PortPairing.Pair pair) {
-        return !waysOf(pair).isEmpty();
+    private boolean hasRoutes(PortPairing.Pair pair) {
+        return !routesOf(pair).isEmpty();
     }
 
-    private List<Way> waysOf(PortPairing.Pair pair) {
+    private List<Routes> routesOf(PortPairing.Pair pair) {
         PortTraits one = ours(pair).traits();
         PortTraits other = server.get(pair.server()).traits();
         OptionalInt common = Partitions.common(one.partitions(), other.partitions());
@@ -95,16 +95,16 @@ final class RailSearch {
             // one.
             boolean byLid = one.addresses().isEmpty() && other.addresses().isEmpty();
             return List.of(
-                    new Way(0, new Route(partition, gidOf(one, byLid)), new Route(partition, gidOf(other, byLid))));
+                    new Routes(0, new Route(partition, gidOf(one, byLid)), new Route(partition, gidOf(other, byLid))));
         }
-        List<Way> ways = new ArrayList<>();
+        List<Routes> found = new ArrayList<>();
         PortPairing.addresses(one.addresses(), other.addresses()).stream()
-                .limit(MAX_WAYS)
-                .forEach(both -> ways.add(new Way(
-                        ways.size(),
+                .limit(MAX_ROUTES)
+                .forEach(both -> found.add(new Routes(
+                        found.size(),
                         new Route(partition, both.client().index()),
                         new Route(partition, both.server().index()))));
-        return ways;
+        return found;
     }
 
     private static int gidOf(PortTraits port, boolean byLid) {
@@ -116,14 +116,14 @@ final class RailSearch {
 
     /** Returns null if the ports have changed so that there is none. */
     @Nullable
-    Way nextWay(PortPairing.Pair pair) {
-        List<Way> ways = waysOf(pair);
-        return ways.isEmpty() ? null : ways.get(historyOf(pair).nextWay(ways.size()));
+    Routes nextRoutes(PortPairing.Pair pair) {
+        List<Routes> found = routesOf(pair);
+        return found.isEmpty() ? null : found.get(historyOf(pair).nextRoutes(found.size()));
     }
 
     long dueAt(PortPairing.Pair pair, boolean hasRail) {
         PairHistory history = histories.get(pair);
-        return history == null ? 0 : history.dueAt(waysOf(pair).size(), hasRail);
+        return history == null ? 0 : history.dueAt(routesOf(pair).size(), hasRail);
     }
 
     /** A cable carries the rails of one pair only. */
@@ -147,8 +147,8 @@ final class RailSearch {
                 ours(pair).traits().gbps(), server.get(pair.server()).traits().gbps());
     }
 
-    void onWorking(PortPairing.Pair pair, Way way) {
-        historyOf(pair).onWorking(way.index);
+    void onWorking(PortPairing.Pair pair, Routes routes) {
+        historyOf(pair).onWorking(routes.index);
         agent.host.knownPaths.remember(peer, pair, true, agent.clock.time());
     }
 

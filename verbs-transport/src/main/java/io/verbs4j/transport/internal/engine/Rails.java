@@ -26,6 +26,7 @@ final class Rails {
 
     final List<Rail> all = new ArrayList<>(1);
     final Counts counts = new Counts();
+    final WantedRails wanted = new WantedRails();
 
     private final Agent agent;
     private volatile List<String> names = List.of();
@@ -42,7 +43,7 @@ final class Rails {
         news = listener;
     }
 
-    /** Returns a number that grows whenever a rail begins to work, is lost or is retired. */
+    /** Returns a number that grows whenever a rail is wanted, begins to work, is lost or is retired. */
     long changes() {
         return changes;
     }
@@ -93,6 +94,21 @@ final class Rails {
         return count;
     }
 
+    /** Returns how many other links work between the same two ports. */
+    long countWorkingBeside(Rail rail) {
+        return all.stream()
+                .filter(other -> other.works() && !other.equals(rail) && other.joinsTheSamePortsAs(rail))
+                .count();
+    }
+
+    /** Has the client look for a rail between these sets of ports, whenever there is none. */
+    void want(int ownPorts, int peerPorts) {
+        if (wanted.add(ownPorts, peerPorts)) {
+            changes++;
+            agent.touch();
+        }
+    }
+
     boolean canList() {
         return all.stream().filter(Rail::isListed).count() < GrantKeys.MAX_RAILS;
     }
@@ -113,8 +129,8 @@ final class Rails {
     void lose(Rail rail, String why) {
         if (!rail.isLost()) {
             boolean worked = rail.works();
-            counts.railsLost += worked && !ending ? 1 : 0;
             rail.stop(why);
+            counts.railsLost += worked && !ending && countWorkingBeside(rail) == 0 ? 1 : 0;
             lastFailure = worked || lastFailure.isEmpty() ? rail.failure() : lastFailure;
             onChange(rail, why);
         }

@@ -7,7 +7,7 @@ import io.verbs4j.transport.internal.wire.Hello;
 import java.io.IOException;
 import java.util.List;
 
-/** The server follows the client's offers, and tells it of changes to its own ports. */
+/** The server follows the client's offers, and tells it of changes to its own ports and of the rails that it wants. */
 final class ServerRole implements Role {
     private final Agent agent;
     private final ControlChannel control;
@@ -16,6 +16,7 @@ final class ServerRole implements Role {
     private boolean greeted;
     private boolean hadRail;
     private boolean opened;
+    private int wishesSent;
 
     ServerRole(Agent agent, ControlChannel control, Rails rails, Rail.Observer observer) {
         this.agent = agent;
@@ -93,6 +94,10 @@ final class ServerRole implements Role {
 
     @Override
     public boolean advance() {
+        while (wishesSent < rails.wanted.all.size()) {
+            WantedRails.Wish wish = rails.wanted.all.get(wishesSent++);
+            control.send(new Frame.RailWanted(wish.peerPorts(), wish.ownPorts()).toItems());
+        }
         return opened;
     }
 

@@ -8,7 +8,8 @@ import io.verbs4j.transport.internal.wire.Credits;
 import io.verbs4j.transport.internal.wire.DoorNotice;
 import io.verbs4j.transport.internal.wire.Frame;
 import io.verbs4j.transport.internal.wire.Hello;
-import io.verbs4j.transport.internal.wire.KeyNotice;
+import io.verbs4j.transport.internal.wire.KeyAnswer;
+import io.verbs4j.transport.internal.wire.KeyQuestion;
 import io.verbs4j.transport.internal.wire.PacketHeader;
 import io.verbs4j.transport.internal.wire.RecordHeader;
 import java.lang.foreign.MemorySegment;
@@ -207,14 +208,16 @@ public final class Session {
             case ControlPacket.RELEASED -> grants.onReleased(value);
             case ControlPacket.STUCK -> stalemate.onPeerStuck();
             case ControlPacket.BODY -> notices.addToBody(value);
-            case ControlPacket.QUESTION -> grants.onQuestion(notices.takeBody(KeyNotice.Question::read));
-            case ControlPacket.ANSWER -> transfers.onAnswer(notices.takeBody(KeyNotice.Answer::read));
+            case ControlPacket.QUESTION -> grants.onQuestion(notices.takeBody(KeyQuestion::read));
+            case ControlPacket.ANSWER -> transfers.onAnswer(notices.takeBody(KeyAnswer::read));
             case ControlPacket.DOOR_OFFER -> doors.onOffer(notices.takeBody(DoorNotice::read));
             case ControlPacket.DOOR_ANSWER -> doors.onAnswer(notices.takeBody(DoorNotice::read));
             case ControlPacket.DOOR_OPEN -> {
                 doors.onOpen(value);
                 transfers.unpark();
             }
+            case ControlPacket.DOOR_CLOSING -> doors.onClosing(value);
+            case ControlPacket.DOOR_LEFT -> doors.onLeft(value);
             default -> agent.require(false, "it sent a notice that does not exist");
         }
     }

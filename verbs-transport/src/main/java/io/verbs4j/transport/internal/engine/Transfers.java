@@ -3,7 +3,7 @@ package io.verbs4j.transport.internal.engine;
 import io.verbs4j.transport.internal.concurrent.SpinLock;
 import io.verbs4j.transport.internal.wire.ControlPacket;
 import io.verbs4j.transport.internal.wire.GrantKeys;
-import io.verbs4j.transport.internal.wire.KeyNotice;
+import io.verbs4j.transport.internal.wire.KeyAnswer;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.List;
@@ -51,7 +51,7 @@ public final class Transfers implements Transfer.Owner {
         this.rails = rails;
         this.notices = notices;
         peerKeys = new PeerKeys(agent, notices);
-        choice = new RailChoice(rails, peerKeys);
+        choice = new RailChoice(agent.host, rails, peerKeys);
     }
 
     /** Starts a request. Any thread may call it. */
@@ -174,7 +174,7 @@ public final class Transfers implements Transfer.Owner {
         }
     }
 
-    void onAnswer(KeyNotice.Answer answer) {
+    void onAnswer(KeyAnswer answer) {
         peerKeys.onAnswer(answer);
         unpark();
     }
@@ -233,8 +233,8 @@ public final class Transfers implements Transfer.Owner {
             return;
         }
         Failure cause = Failure.Kind.UNREACHABLE.because("No rail to " + agent.peer()
-                + " reaches the memory at both ends. Either its NICs cannot register that GPU's memory, which 'verbs4j doctor'"
-                + " shows, or the peer has made no such grant.");
+                + " reaches the memory at both ends. Either no two NICs that reach each other can register that GPU's memory,"
+                + " which 'verbs4j doctor' shows, or the peer has made no such grant.");
         if (!transfer.isRequest) {
             throw new FatalException(cause);
         }

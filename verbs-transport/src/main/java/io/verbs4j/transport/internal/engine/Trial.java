@@ -7,23 +7,32 @@ import io.verbs4j.transport.internal.wire.Frame;
 final class Trial {
     private static final long NOT_YET = -1;
 
+    /** Why a pair is tried. */
+    enum Reason {
+        /** The two ports belong together, so no other pair is tried on them while this may still succeed. */
+        LIKELY,
+        /** They might reach each other, or need one more link. */
+        POSSIBLE,
+        /** A GPU wants them. Such a rail shares its cables with the others. */
+        WANTED
+    }
+
     final Rail rail;
     final PortPairing.Pair pair;
-    final RailSearch.Way way;
+    final RailSearch.Routes routes;
 
-    /** Whether the two ports belong together, so that no other pair is tried on them while it may still succeed. */
-    boolean likely;
+    Reason reason;
 
     private final Clock clock;
     private long testedFrom = NOT_YET;
     private long passedAt = NOT_YET;
 
-    Trial(Clock clock, Rail rail, PortPairing.Pair pair, RailSearch.Way way, boolean likely) {
+    Trial(Clock clock, Rail rail, PortPairing.Pair pair, RailSearch.Routes routes, Reason reason) {
         this.clock = clock;
         this.rail = rail;
         this.pair = pair;
-        this.way = way;
-        this.likely = likely;
+        this.routes = routes;
+        this.reason = reason;
     }
 
     /** Connects the link, and reads through it. The action runs if that works. */
@@ -58,7 +67,7 @@ final class Trial {
 
     /** Returns whether it is expected to pass at any moment. */
     boolean isHopeful() {
-        return likely && !hasPassed() && !isUnansweredAfter(usualAnswer());
+        return reason == Reason.LIKELY && !hasPassed() && !isUnansweredAfter(usualAnswer());
     }
 
     /** Returns whether it has waited long enough for other trials to pass too. */

@@ -29,9 +29,6 @@ final class PortContext {
 
     private static final int EINVAL = 22;
 
-    /** Azure's MANA creates windows, but has no request that binds one. */
-    private static final int MICROSOFT = 0x1414;
-
     /** No verb tells how much a device takes inline. Intel's take 101 bytes. */
     private static final int INLINE_STEP = 32;
 
@@ -86,7 +83,7 @@ final class PortContext {
     private boolean probeWindows() {
         try {
             domain.createWindow().close();
-            return device.attributes().vendorId() != MICROSOFT;
+            return true;
         } catch (VerbsException refused) {
             return false;
         }

@@ -38,8 +38,8 @@ final class PortWatcher {
         try {
             for (long round = 1; !stopped; round++) {
                 Thread.sleep(PAUSE);
-                for (VerbsNic nic : nics) {
-                    watch(nic, round);
+                for (int index = 0; index < nics.size(); index++) {
+                    watch(nics.get(index), round);
                 }
             }
         } catch (InterruptedException stopping) {

@@ -6,11 +6,9 @@ import io.verbs4j.GpuMemory;
 import io.verbs4j.ProtectionDomain;
 import io.verbs4j.RemoteRegion;
 import io.verbs4j.internal.ports.HostPorts;
-import io.verbs4j.internal.ports.PcieDistance;
 import io.verbs4j.transport.internal.wire.GrantKeys;
 import io.verbs4j.transport.internal.wire.RailKeys;
 import java.lang.foreign.MemorySegment;
-import java.util.EnumSet;
 import java.util.List;
 import java.util.Objects;
 import java.util.Optional;
@@ -66,7 +64,10 @@ final class VerbsMemory extends Memory {
             old.close();
         }
         try {
-            int distance = onGpu == null ? 0 : rank(HostPorts.distanceBetween(onGpu.gpu(), context.device.name()));
+            int distance = onGpu == null
+                    ? 0
+                    : HostPorts.distanceBetween(onGpu.gpu(), context.device.name())
+                            .rank();
             regions.set(
                     nic.index, new Regions(context, nic.limits().pieceBytes(), distance, backing, accessOn(context)));
         } catch (RuntimeException refusal) {
@@ -79,10 +80,6 @@ final class VerbsMemory extends Memory {
             throw refusal;
         }
         return Optional.empty();
-    }
-
-    private static int rank(PcieDistance distance) {
-        return EnumSet.range(PcieDistance.SAME_SWITCH, distance).size() - 1;
     }
 
     /** The kernel pins memory that takes windows for writing. */

@@ -41,10 +41,10 @@ public final class ControlPacket {
     /** A notice that has the next seven bytes of the body of a later notice. */
     public static final int BODY = 5;
 
-    /** A notice that ends the body of a {@link KeyNotice.Question}. */
+    /** A notice that ends the body of a {@link KeyQuestion}. */
     public static final int QUESTION = 6;
 
-    /** A notice that ends the body of a {@link KeyNotice.Answer}. */
+    /** A notice that ends the body of a {@link KeyAnswer}. */
     public static final int ANSWER = 7;
 
     /** A notice that ends the body of a {@link DoorNotice}: the sender has created a door on that rail. */
@@ -55,6 +55,12 @@ public final class ControlPacket {
 
     /** A notice that the sender's door on the rail with this number is connected. */
     public static final int DOOR_OPEN = 10;
+
+    /** A notice that the sender's door on the rail with this number has no keys, and gets none until the peer has left it. */
+    public static final int DOOR_CLOSING = 11;
+
+    /** A notice that the sender has closed its link to the door on the rail with this number. */
+    public static final int DOOR_LEFT = 12;
 
     /** The size of the longest body of a notice. */
     public static final int MAX_BODY_BYTES = 140;

@@ -6,7 +6,7 @@ import static io.verbs4j.transport.internal.wire.Frames.require;
 import static io.verbs4j.transport.internal.wire.Frames.textOf;
 
 import io.verbs4j.RemoteRegion;
-import io.verbs4j.internal.ports.PortAddress;
+import io.verbs4j.internal.ports.GidOrder;
 import java.net.ProtocolException;
 import java.util.HexFormat;
 import java.util.List;
@@ -47,6 +47,9 @@ public sealed interface Frame {
     /** The server's port with this index has gone down, has come up, or has other addresses. */
     record PortChanged(int port, PortOffer offer) implements Frame {}
 
+    /** The server's transfers want a rail between any two ports of these sets, which are as {@link PortSets} has them. */
+    record RailWanted(int clientPorts, int serverPorts) implements Frame {}
+
     /** It only keeps firewalls and proxies from dropping an idle connection. */
     record Ping() implements Frame {}
 
@@ -83,6 +86,8 @@ public sealed interface Frame {
             case PortChanged(int port, PortOffer offer) ->
                 Stream.concat(Stream.of(bytesOf(8), bytesOf(port)), offer.toItems().stream())
                         .toList();
+            case RailWanted(int clientPorts, int serverPorts) ->
+                List.of(bytesOf(9), bytesOf(clientPorts), bytesOf(serverPorts));
             case Goodbye last ->
                 List.of(
                         bytesOf(7),
@@ -96,14 +101,14 @@ public sealed interface Frame {
 
     static Frame of(List<byte[]> items) throws ProtocolException {
         try {
-            return switch ((int) numberOf(items.get(0), 1, 8)) {
+            return switch ((int) numberOf(items.get(0), 1, 9)) {
                 case 1 ->
                     new RailOffer(
                             index(items.get(1)),
                             index(items.get(8)),
                             index(items.get(2)),
                             new Route((int) numberOf(items.get(3), 1, 0xffff), (int)
-                                    numberOf(items.get(4), Route.BY_LID, PortAddress.MAX_INDEX)),
+                                    numberOf(items.get(4), Route.BY_LID, GidOrder.MAX_INDEX)),
                             index(items.get(5)),
                             end(items.get(6), items.get(7)));
                 case 2 -> new RailAnswer(index(items.get(1)), end(items.get(2), items.get(3)));
@@ -112,6 +117,7 @@ public sealed interface Frame {
                 case 5 -> new Open();
                 case 6 -> new Ping();
                 case 8 -> new PortChanged(index(items.get(1)), PortOffer.of(items.subList(2, items.size())));
+                case 9 -> new RailWanted(ports(items.get(1)), ports(items.get(2)));
                 default ->
                     new Goodbye(
                             numberOf(items.get(1), 0, 1) == 1,
@@ -127,6 +133,10 @@ public sealed interface Frame {
 
     private static int index(byte[] item) throws ProtocolException {
         return (int) numberOf(item, 0, Integer.MAX_VALUE);
+    }
+
+    private static int ports(byte[] item) throws ProtocolException {
+        return (int) numberOf(item, Integer.MIN_VALUE, Integer.MAX_VALUE);
     }
 
     private static LinkEnd end(byte[] link, byte[] scratch) throws ProtocolException {

@@ -11,10 +11,17 @@ import org.jspecify.annotations.Nullable;
  * @param connection the number of the connection that it is for, or its complement if the server has granted it
  * @param id it counts the owner's grants on that connection from 1, so no two have the same. Those for messages count
  *     from -1 downwards
+ * @param ports which of the owner's ports suit its memory
  * @param rails the keys on the rails that worked when it was granted, and that reach all of it in one piece
  */
 public record GrantKeys(
-        long connection, long id, long length, boolean readable, boolean writable, List<RailKeys> rails) {
+        long connection,
+        long id,
+        long length,
+        boolean readable,
+        boolean writable,
+        PortSets ports,
+        List<RailKeys> rails) {
     /** The size of the requests that test and flush a rail. */
     public static final int FLUSH_BYTES = 8;
 
@@ -22,7 +29,7 @@ public record GrantKeys(
     public static final int MAX_RAILS = 32;
 
     private static final byte TAG = 'B';
-    private static final int FIXED_BYTES = 28;
+    private static final int FIXED_BYTES = 36;
 
     /** The most bytes that {@link #toBytes} gives. */
     public static final int MAX_BYTES = FIXED_BYTES + MAX_RAILS * RailKeys.BYTES;
@@ -45,6 +52,8 @@ public record GrantKeys(
                 .putLong(id)
                 .putLong(length)
                 .put((byte) ((readable ? 1 : 0) | (writable ? 2 : 0)))
+                .putInt(ports.reaching())
+                .putInt(ports.nearest())
                 .put((byte) rails.size());
         rails.forEach(keys -> keys.writeTo(bytes));
         return bytes.array();
@@ -58,6 +67,7 @@ public record GrantKeys(
         long id = fields.getLong();
         long length = fields.getLong();
         int rights = fields.get();
+        PortSets ports = new PortSets(fields.getInt(), fields.getInt());
         int count = fields.get();
         require(length > 0 && count >= 0 && count <= MAX_RAILS && fields.remaining() >= count * RailKeys.BYTES);
         List<RailKeys> rails = new ArrayList<>(count);
@@ -65,7 +75,7 @@ public record GrantKeys(
             rails.add(RailKeys.read(fields, 0, length));
         }
         bytes.position(bytes.position() + fields.position());
-        return new GrantKeys(connection, id, length, (rights & 1) != 0, (rights & 2) != 0, rails);
+        return new GrantKeys(connection, id, length, (rights & 1) != 0, (rights & 2) != 0, ports, rails);
     }
 
     private static void require(boolean wellFormed) {

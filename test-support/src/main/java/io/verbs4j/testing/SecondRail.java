@@ -1,14 +1,13 @@
-package io.verbs4j.transport;
+package io.verbs4j.testing;
 
-import io.verbs4j.testing.SoftRoce;
 import org.junit.jupiter.api.function.Executable;
 
 /** Gives the Soft-RoCE guest a second rail, from rxe2 on veth2 to rxe3 on veth3. */
-final class SecondRail {
+public final class SecondRail {
     private SecondRail() {}
 
     /** Runs the test with that rail, whose way out has this queueing discipline. */
-    static void with(String discipline, Executable test) throws Throwable {
+    public static void with(String discipline, Executable test) throws Throwable {
         SoftRoce.inGuest("""
                 ip link add veth2 mtu 9000 type veth peer name veth3 mtu 9000
                 modprobe sch_netem
