@@ -218,4 +218,35 @@ class PortsTest {
             assertThat(pair.clientSide).hasToString("transport on mlx5_1 port 1");
         }
     }
+
+    @OnHost({"mlx5_0 gpudirect=0", "mlx5_1 cut=$TREE/gpu-port-cut", "mlx5_2"})
+    void gpuPoolWaitsOnAPortThatIsNotUpYet() throws Exception {
+        Path cut = Files.createFile(Path.of(System.getenv("MLX5RIG_TREE"), "gpu-port-cut"));
+        try (Pair pair = new Pair(on(DEFAULTS, 0, 1), on(DEFAULTS, 2));
+                Buffer onGpu = pair.clientSide.newPool(Gpu.at(0), 20_000, 1).take(WAIT)) {
+            onGpu.copyFrom(0, MemorySegment.ofArray(bytes(20_000, 1)));
+            Files.delete(cut);
+            pair.client.send(onGpu, 0, 20_000).join();
+
+            assertSame(next(pair.atServer.messages), bytes(20_000, 1));
+        }
+    }
+
+    @Test
+    void burstOfConnectionsFitsASmallBudgetAsWellAsASeries() throws Exception {
+        TransportOptions small = DEFAULTS.memoryBudget(2 << 20).maxMessageSize(1 << 20);
+        try (Transport client = Transport.rdma(small);
+                Transport server = Transport.rdma(small)) {
+            InetSocketAddress address = server.listen(Peer.ANY_PORT, new Peer()).address();
+            List<CompletableFuture<Endpoint>> attempts = Stream.generate(
+                            () -> client.connect(address, new Peer(), WAIT))
+                    .limit(48)
+                    .toList();
+
+            for (CompletableFuture<Endpoint> attempt : attempts) {
+                Endpoint endpoint = attempt.join();
+                await(() -> endpoint.rails().size() == 2);
+            }
+        }
+    }
 }

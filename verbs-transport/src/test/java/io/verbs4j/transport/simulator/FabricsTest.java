@@ -179,6 +179,18 @@ class FabricsTest {
     }
 
     @RepeatedTest(SEEDS)
+    void messagesLeaveASlowPortThatComesFirst() throws IOException {
+        try (Scene scene = scene(planes(0, 1), List.of(Card.plain(0).withGbps(100), Card.plain(1)))
+                .connect()) {
+            scene.world.runFor(SECOND);
+            scene.share(false).exchange();
+
+            assertThat(scene.endpoint.rails()).containsExactly("nic1 port 1", "nic0 port 1");
+            assertThat(scene.news).isEmpty();
+        }
+    }
+
+    @RepeatedTest(SEEDS)
     void gpuUsesItsNearestNicAndThenTheNextThatReachesIt() throws IOException {
         List<Card> cards = List.of(
                 Card.plain(0).withGpuDistance(RailKeys.OUT_OF_REACH),
@@ -250,6 +262,12 @@ class FabricsTest {
                     .allMatch(host -> scene.nicOf(host, 0).openLinks.size() == 3);
             scene.share(false).exchange();
             assertThat(scene.news).isEmpty();
+
+            // A grant that is held gets its door back before anything uses it.
+            scene.world.after(SECOND, strike(scene.nicOf(scene.server, 0), 1));
+            scene.world.runFor(5 * SECOND);
+            assertThat(scene.nicOf(scene.server, 0).openLinks).hasSize(3 + 1);
+            scene.exchange();
         }
     }
 
@@ -265,7 +283,9 @@ class FabricsTest {
                     scene.endpoint.read(scene.client.newBuffer(100, false).buffer(), onGpu.remote());
 
             assertThat(scene.exchange()).isLessThan(SECOND);
+            scene.world.after(SECOND, strike(scene.nicOf(scene.client, 0), 0));
             assertThatThrownBy(read::join).hasMessageContaining("can register that GPU's memory");
+            assertThat(scene.world.now).isLessThan(10 * SECOND);
             scene.exchange();
         }
     }

@@ -87,6 +87,11 @@ public final class Binding extends Operation {
         return state == State.ENDED;
     }
 
+    /** The kernel pins memory that takes windows for writing, so read-only memory takes none. */
+    boolean usesWindowOn(Rail rail) {
+        return rail.limits.hasWindows() && !block.memory.isReadOnly();
+    }
+
     boolean isReachedBy(Rail rail) {
         return block.memory.distanceTo(rail.port.nic) != RailKeys.OUT_OF_REACH;
     }

@@ -192,12 +192,11 @@ final class ClientRole implements Role {
         }
     }
 
-    /** Messages take the oldest rail. Returns whether this is it, and is slow, while a fast port is preferred to it. */
+    /** Messages take the oldest rail. Returns whether this is it, and is slow, while a fast one works. */
     private boolean holdsMessagesBack(Rail first) {
         return first.isSlow
                 && first.equals(rails.forMessages())
-                && rails.all.stream()
-                        .anyMatch(rail -> rail.works() && !rail.isSlow && rail.port.index < first.port.index);
+                && rails.all.stream().anyMatch(rail -> rail.works() && !rail.isSlow);
     }
 
     /** Such a rail gets one more link, which is the youngest. Its oldest then goes, so the two ports never lack one. */

@@ -43,9 +43,8 @@ final class Exposure implements SendQueue.Work {
         this.length = length;
     }
 
-    /** The kernel pins memory that takes windows for writing, so read-only memory takes none. */
     boolean usesWindow() {
-        return line.rail.limits.hasWindows() && !binding.memory().isReadOnly();
+        return binding.usesWindowOn(line.rail);
     }
 
     boolean isUsable() {

@@ -45,6 +45,7 @@ public final class Grants implements Binding.Owner {
     private final SequencedMap<Long, Binding> announced = new LinkedHashMap<>(0);
     private long lastId;
     private long lastMessageId;
+    private long seenChanges;
 
     // Users' threads share these with the engine.
     private final SpinLock lock = new SpinLock();
@@ -122,11 +123,18 @@ public final class Grants implements Binding.Owner {
         open.add(binding);
         unconfirmed.add(binding);
         for (Rail rail : rails.all) {
-            if (isFirstChoice(rail) && binding.isReachedBy(rail) && binding.pieceLength(rail, 0) == binding.length) {
-                exposuresOf(rail).open(binding, 0, binding.length);
+            if (isFirstChoice(rail)) {
+                openWhole(binding, rail);
             }
         }
         onChange(binding);
+    }
+
+    /** It does nothing if the range takes several pieces there, or is out of reach. */
+    private void openWhole(Binding binding, Rail rail) {
+        if (binding.isReachedBy(rail) && binding.pieceLength(rail, 0) == binding.length) {
+            exposuresOf(rail).open(binding, 0, binding.length);
+        }
     }
 
     private Exposures exposuresOf(Rail rail) {
@@ -238,12 +246,27 @@ public final class Grants implements Binding.Owner {
 
     /** Posts what it can. Returns whether a window waits for a rail to run empty, so that nothing else may be posted. */
     boolean post() {
+        if (seenChanges != rails.changes()) {
+            seenChanges = rails.changes();
+            rails.all.stream()
+                    .filter(rail -> isFirstChoice(rail) && rail.exposures == null)
+                    .forEach(this::openAliasesOn);
+        }
         boolean blocked = false;
         for (int index = 0; index < rails.all.size(); index++) {
             Exposures exposures = rails.all.get(index).exposures;
             blocked |= exposures != null && exposures.rail.works() && exposures.post();
         }
         return blocked;
+    }
+
+    /** A rail that has come back gets its aliases at once, before later grants take all of the card's domains. */
+    private void openAliasesOn(Rail rail) {
+        for (Binding binding : open) {
+            if (binding.state == Binding.State.BOUND && !binding.usesWindowOn(rail)) {
+                openWhole(binding, rail);
+            }
+        }
     }
 
     /** Returns the binding that has waited longest for its keys. */

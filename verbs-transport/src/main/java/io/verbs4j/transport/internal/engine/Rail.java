@@ -44,6 +44,9 @@ final class Rail implements Link.Listener {
         void onStopped(Rail rail);
     }
 
+    /** The indices of the two ports that it joins. */
+    record Ports(int own, int peer) {}
+
     /** What a rail has once its link exists. The end of the page holds its control packets while they are sent. */
     record Parts(Link link, Slot page) {}
 
@@ -157,8 +160,8 @@ final class Rail implements Link.Listener {
         }
     }
 
-    boolean joinsTheSamePortsAs(Rail other) {
-        return port.equals(other.port) && peerPort == other.peerPort;
+    Ports ports() {
+        return new Ports(port.index, peerPort);
     }
 
     Route route() {

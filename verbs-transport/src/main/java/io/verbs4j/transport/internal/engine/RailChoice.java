@@ -43,6 +43,16 @@ final class RailChoice {
         return outcome;
     }
 
+    /** Returns whether NICs at both ends reach the memories of its next chunk, and no rail joins two of them. */
+    boolean lacksOnlyARail(Transfer transfer) {
+        Transfer.Part part = transfer.nextPart();
+        WantedRails.Wish wish = new WantedRails.Wish(
+                host.portsFor(part.memory()).reaching(), part.keys().ports().reaching());
+        return wish.ownPorts() != 0
+                && wish.peerPorts() != 0
+                && rails.all.stream().noneMatch(rail -> rail.works() && wish.isMetBy(rail));
+    }
+
     private Outcome postNext(Transfer transfer, boolean slow) {
         Transfer.Part part = transfer.nextPart();
         long offset = part.remoteOffset + transfer.nextOffset();

@@ -31,6 +31,10 @@ final class Rails {
     private final Agent agent;
     private volatile List<String> names = List.of();
     private News news = (_, _) -> {};
+
+    /** The pairs of ports that have worked, and do not now. */
+    private final Set<Rail.Ports> away = new HashSet<>(0);
+
     private String lastFailure = "";
     private long changes;
     private boolean ending;
@@ -46,6 +50,11 @@ final class Rails {
     /** Returns a number that grows whenever a rail is wanted, begins to work, is lost or is retired. */
     long changes() {
         return changes;
+    }
+
+    /** Returns whether a rail has been lost, and has not come back. */
+    boolean isAnyAway() {
+        return !away.isEmpty();
     }
 
     boolean isEnding() {
@@ -97,7 +106,8 @@ final class Rails {
     /** Returns how many other links work between the same two ports. */
     long countWorkingBeside(Rail rail) {
         return all.stream()
-                .filter(other -> other.works() && !other.equals(rail) && other.joinsTheSamePortsAs(rail))
+                .filter(other ->
+                        other.works() && !other.equals(rail) && other.ports().equals(rail.ports()))
                 .count();
     }
 
@@ -123,6 +133,7 @@ final class Rails {
     /** Lets a listed rail be used. The peer has listed it too. */
     void confirm(Rail rail) {
         rail.confirm();
+        away.remove(rail.ports());
         onChange(rail, null);
     }
 
@@ -130,7 +141,10 @@ final class Rails {
         if (!rail.isLost()) {
             boolean worked = rail.works();
             rail.stop(why);
-            counts.railsLost += worked && !ending && countWorkingBeside(rail) == 0 ? 1 : 0;
+            if (worked && !ending && countWorkingBeside(rail) == 0) {
+                counts.railsLost++;
+                away.add(rail.ports());
+            }
             lastFailure = worked || lastFailure.isEmpty() ? rail.failure() : lastFailure;
             onChange(rail, why);
         }

@@ -224,10 +224,12 @@ public final class Transfers implements Transfer.Owner {
         return outcome != RailChoice.Outcome.FULL;
     }
 
-    /** If a rail has been lost, it may be the one that reaches the memory, and it has a peer timeout to come back. */
+    /** A rail that could reach the memory has a peer timeout to come, as after any flap. */
     private void awaitRail(Transfer transfer) {
         transfer.outOfReachSince = transfer.outOfReachSince < 0 ? agent.clock.time() : transfer.outOfReachSince;
-        long patience = rails.counts.railsLost == 0 ? PATIENCE_FOR_RAIL : agent.host.peerTimeout.toNanos();
+        long patience = rails.isAnyAway() || choice.lacksOnlyARail(transfer)
+                ? agent.host.peerTimeout.toNanos()
+                : PATIENCE_FOR_RAIL;
         if (!agent.clock.hasPassed(transfer.outOfReachSince, patience)) {
             parked.add(transfer);
             return;

@@ -32,6 +32,7 @@ public final class SlabPool {
     private final long limit;
     private final int largestSlot;
     private final SpinLock lock = new SpinLock();
+    private final Object registering = new Object();
     private final FreeSlabs free = new FreeSlabs();
     private final Orders orders = new Orders();
     private final Orders.Supplier supplier = this::supply;
@@ -150,13 +151,19 @@ public final class SlabPool {
         if (slot != null) {
             return slot;
         }
-        if (!reserve(size)) {
-            close(lock.get(() -> free.removeEmpty(_ -> true)));
-            if (!reserve(size)) {
-                return null;
-            }
+        // Otherwise each thread of a burst would register a slab, and one size would use the limit up.
+        synchronized (registering) {
+            slot = lock.get(() -> take(size));
+            return slot != null || !makeRoom(size) ? slot : takeFromNewSlab(size, this::take);
         }
-        return takeFromNewSlab(size, this::take);
+    }
+
+    private boolean makeRoom(int size) {
+        if (reserve(size)) {
+            return true;
+        }
+        close(lock.get(() -> free.removeEmpty(_ -> true)));
+        return reserve(size);
     }
 
     private boolean reserve(int size) {

@@ -19,11 +19,12 @@ final class Regions {
     private final long stride;
 
     /** It throws if the device refuses, and then leaves nothing registered. */
-    Regions(PortContext context, long pieceBytes, int distance, Backing backing, Access... access) {
+    Regions(PortContext context, int distance, Backing backing, Access... access) {
         this.context = context;
         this.distance = distance;
         long length = backing.length();
-        stride = length <= RequestLimits.largestRegionOf(context.device.attributes()) ? Long.MAX_VALUE : pieceBytes;
+        long largest = RequestLimits.largestRegionOf(context.device.attributes());
+        stride = length <= largest ? Long.MAX_VALUE : RequestLimits.pieceWithin(largest);
         List<Backing.Part> registered = new ArrayList<>(1);
         try {
             for (long start = 0; start < length; start += stride) {

@@ -48,9 +48,14 @@ public record RequestLimits(
         return card.maxRegionLength() == 0 ? Long.MAX_VALUE : card.maxRegionLength();
     }
 
-    /** Returns these limits on a device with this largest region. A region holds a piece, and a request that starts at its end. */
+    /** A region holds a piece, and a request that starts at its end. */
+    static long pieceWithin(long largestRegion) {
+        return Math.clamp(Long.highestOneBit(largestRegion - LONGEST_REQUEST), LONGEST_REQUEST, LARGEST_PIECE);
+    }
+
+    /** Returns these limits on a device with this largest region. */
     RequestLimits within(long largestRegion, boolean windows) {
-        long piece = Math.clamp(Long.highestOneBit(largestRegion - LONGEST_REQUEST), LONGEST_REQUEST, pieceBytes);
-        return new RequestLimits(writeBytes, readBytes, piece, windows, bindsAlone && windows, patienceNanos);
+        return new RequestLimits(
+                writeBytes, readBytes, pieceWithin(largestRegion), windows, bindsAlone && windows, patienceNanos);
     }
 }

@@ -43,18 +43,34 @@ final class VerbsMemory extends Memory {
         this.onClose = onClose;
     }
 
-    /** It throws if a port refuses host memory, or if all refuse a GPU's. One that is being reset may still take it. */
+    /**
+     * It throws if a port refuses host memory, or if all refuse a GPU's. One that is being reset may still take that, and those that
+     * have never been up are asked last.
+     */
     void registerOnAll(List<VerbsNic> nics) {
         List<GpuException> refusals =
                 nics.stream().map(this::registerOn).flatMap(Optional::stream).toList();
-        if (!refusals.isEmpty() && nics.stream().allMatch(nic -> regions.get(nic.index) == null && !nic.isAway())) {
+        if (refusals.isEmpty() || isOnAny(nics) || nics.stream().anyMatch(VerbsNic::isAway)) {
+            return;
+        }
+        nics.stream()
+                .filter(nic -> nic.contextForMemory() == null)
+                .forEach(nic -> registerOn(nic, nic.contextIfOpen()));
+        if (!isOnAny(nics)) {
             throw refusals.getFirst();
         }
     }
 
+    private boolean isOnAny(List<VerbsNic> nics) {
+        return nics.stream().anyMatch(nic -> regions.get(nic.index) != null);
+    }
+
     /** Registers it unless that is done, or the port has no device now. Returns why the port cannot reach this GPU, if so. */
     synchronized Optional<GpuException> registerOn(VerbsNic nic) {
-        PortContext context = nic.contextForMemory();
+        return registerOn(nic, nic.contextForMemory());
+    }
+
+    private synchronized Optional<GpuException> registerOn(VerbsNic nic, @Nullable PortContext context) {
         Regions old = regions.get(nic.index);
         if (deregistered || context == null || (old != null && old.context.equals(context))) {
             return Optional.empty();
@@ -68,8 +84,7 @@ final class VerbsMemory extends Memory {
                     ? 0
                     : HostPorts.distanceBetween(onGpu.gpu(), context.device.name())
                             .rank();
-            regions.set(
-                    nic.index, new Regions(context, nic.limits().pieceBytes(), distance, backing, accessOn(context)));
+            regions.set(nic.index, new Regions(context, distance, backing, accessOn(context)));
         } catch (RuntimeException refusal) {
             if (context.isGoneAfter(refusal)) {
                 return Optional.empty();

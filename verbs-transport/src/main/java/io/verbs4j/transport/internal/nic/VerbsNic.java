@@ -119,6 +119,11 @@ final class VerbsNic implements Nic {
         return takesMemory ? current : null;
     }
 
+    @Nullable
+    PortContext contextIfOpen() {
+        return context;
+    }
+
     /** Returns whether it has been usable, and its device has gone since and has not been opened again. */
     boolean isAway() {
         PortContext current = contextForMemory();
