@@ -7,7 +7,6 @@ import io.verbs4j.internal.ffi.NativeFunction;
 import io.verbs4j.internal.ffi.NativeResult;
 import io.verbs4j.internal.ibverbs.ibv_gid_entry;
 import io.verbs4j.internal.ibverbs.ibverbs_h;
-import io.verbs4j.internal.ports.GidOrder;
 import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
 import java.net.InetAddress;
@@ -21,6 +20,8 @@ import org.jspecify.annotations.Nullable;
 
 /** Reads GID tables and chooses among their entries. */
 final class GidTable {
+    /** A path has one byte for its source GID's index, however long the table. */
+    static final int MAX_SOURCE_INDEX = 255;
 
     private static final int INTERFACE_NAME_BYTES = 16;
 
@@ -63,7 +64,7 @@ final class GidTable {
     static Optional<GidEntry> prefer(List<GidEntry> entries, @Nullable Gid wanted) {
         GidEntry best = null;
         for (GidEntry entry : entries) {
-            if (entry.index() <= GidOrder.MAX_INDEX && (best == null || merit(entry, wanted) > merit(best, wanted))) {
+            if (entry.index() <= MAX_SOURCE_INDEX && (best == null || merit(entry, wanted) > merit(best, wanted))) {
                 best = entry;
             }
         }
@@ -71,7 +72,12 @@ final class GidTable {
     }
 
     private static int merit(GidEntry entry, @Nullable Gid wanted) {
-        return GidOrder.merit(entry, wanted != null && entry.gid().sameAs(wanted));
+        Gid gid = entry.gid();
+        return (entry.usable() ? 16 : 0)
+                + (entry.type() == GidType.ROCE_V2 ? 8 : 0)
+                + (wanted != null && gid.sameAs(wanted) ? 4 : 0)
+                + (gid.isIpv4() ? 2 : 0)
+                + (gid.isLinkLocal() ? 0 : 1);
     }
 
     private static GidType typeOf(int code) {

@@ -1,7 +1,5 @@
 package io.verbs4j;
 
-import io.verbs4j.internal.ports.GidOrder;
-import io.verbs4j.internal.ports.Partitions;
 import io.verbs4j.internal.runtime.Arguments;
 import java.util.Arrays;
 import java.util.List;
@@ -20,6 +18,7 @@ import org.jspecify.annotations.Nullable;
 public final class QpOptions {
     static final int MAX_HOPS = 255;
     static final int UNSET = -1;
+    private static final int FULL_MEMBER = 0x8000;
 
     final Port port;
 
@@ -140,7 +139,7 @@ public final class QpOptions {
      */
     public QpOptions gidIndex(int index) {
         QpOptions copy = copy();
-        copy.gidIndex = Arguments.inRange("The GID index", index, 0, GidOrder.MAX_INDEX);
+        copy.gidIndex = Arguments.inRange("The GID index", index, 0, GidTable.MAX_SOURCE_INDEX);
         return copy;
     }
 
@@ -363,14 +362,13 @@ public final class QpOptions {
      * @throws IllegalArgumentException if the port is not in that partition now
      */
     public QpOptions partitionKey(int key) {
-        int partition = Arguments.inRange("The partition key", key, 1, 0xffff) & ~Partitions.FULL_MEMBER;
+        int partition = Arguments.inRange("The partition key", key, 1, 0xffff) & ~FULL_MEMBER;
         List<Integer> keys = port.partitionKeys();
-        int index = keys.indexOf(
-                keys.contains(partition | Partitions.FULL_MEMBER) ? partition | Partitions.FULL_MEMBER : partition);
+        int index = keys.indexOf(keys.contains(partition | FULL_MEMBER) ? partition | FULL_MEMBER : partition);
         if (index < 0 || partition == 0) {
             throw new IllegalArgumentException(port + " is not in partition 0x" + Integer.toHexString(key) + ". It has "
                     + keys.stream()
-                            .filter(each -> (each & ~Partitions.FULL_MEMBER) != 0)
+                            .filter(each -> (each & ~FULL_MEMBER) != 0)
                             .map(each -> "0x" + Integer.toHexString(each))
                             .toList()
                     + ": choose one of those, or add the port in the subnet manager.");
