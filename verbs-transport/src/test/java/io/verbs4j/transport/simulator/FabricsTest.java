@@ -1,5 +1,7 @@
 package io.verbs4j.transport.simulator;
 
+import io.verbs4j.transport.Buffer;
+import io.verbs4j.transport.Endpoint;
 import static io.verbs4j.transport.simulator.Scene.planes;
 import static io.verbs4j.transport.simulator.World.MILLISECOND;
 import static io.verbs4j.transport.simulator.World.SECOND;
@@ -221,6 +223,23 @@ class FabricsTest {
             assertThat(List.of(scene.endpoint, scene.atServer))
                     .allMatch(end -> end.rails().size() == 2);
             assertThat(scene.ends).isEmpty();
+        }
+    }
+
+    @RepeatedTest(SEEDS)
+    void railThatATransferWaitsForIsTriedOftenThoughItHasNeverWorked() throws IOException {
+        List<Card> cards = List.of(Card.plain(0).withGpuDistance(RailKeys.OUT_OF_REACH), Card.plain(1));
+        try (Scene scene = scene(cards, cards)) {
+            scene.world.after(80 * SECOND, strike(scene.nicOf(scene.server, 1), 2));
+            scene.connect();
+            Endpoint reader = seed % 2 == 0 ? scene.endpoint : scene.atServer;
+            Endpoint owner = seed % 2 == 0 ? scene.atServer : scene.endpoint;
+            Buffer source = (seed % 2 == 0 ? scene.server : scene.client).newBuffer(100, true).buffer();
+            Buffer target = (seed % 2 == 0 ? scene.client : scene.server).newBuffer(100, true).buffer();
+
+            reader.read(target, owner.grant(source, 0, 100, Access.REMOTE_READ).join().remote()).join();
+
+            assertThat(scene.world.now).isBetween(80 * SECOND, 86 * SECOND);
         }
     }
 

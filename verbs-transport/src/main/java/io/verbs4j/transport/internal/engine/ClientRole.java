@@ -119,6 +119,7 @@ final class ClientRole implements Role {
                 reviewSoon();
             }
             case Frame.RailWanted(int clientPorts, int serverPorts) -> rails.want(clientPorts, serverPorts);
+            case Frame.Waiting _ -> rails.noteWaiting();
             default -> Frames.require(false);
         }
     }
@@ -255,7 +256,8 @@ final class ClientRole implements Role {
 
     private void startTrials() {
         search().likely().stream().filter(this::isFree).forEach(pair -> startIfDue(pair, Trial.Reason.LIKELY));
-        if (trials.stream().noneMatch(trial -> trial.hasPassed() || trial.isHopeful())) {
+        if ((rails.forMessages() != null && rails.areTooFew())
+                || trials.stream().noneMatch(trial -> trial.hasPassed() || trial.isHopeful())) {
             search().dropDoubts();
         }
         search().possible(this::isFree).forEach(pair -> startIfDue(pair, Trial.Reason.POSSIBLE));
@@ -301,7 +303,7 @@ final class ClientRole implements Role {
 
     /** If there are too many links now, the retirement of one brings the next review. */
     private boolean startIfDue(PortPairing.Pair pair, Trial.Reason reason) {
-        long dueAt = search().dueAt(pair, rails.forMessages() != null);
+        long dueAt = search().dueAt(pair, !rails.areTooFew());
         if (dueAt > agent.clock.time()) {
             reviewAt = Math.min(reviewAt, dueAt);
             return false;

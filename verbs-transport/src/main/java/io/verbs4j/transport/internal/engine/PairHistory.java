@@ -65,7 +65,7 @@ final class PairHistory {
         relapses = 0;
     }
 
-    /** Returns the time of the next try. A connection that has no rail tries more often. */
+    /** Returns the time of the next try. A connection that lacks a rail tries more often. */
     long dueAt(int routes, boolean hasRail) {
         if (doubted) {
             return changedAt + KnownPaths.LIFETIME_NANOS;

@@ -39,6 +39,7 @@ final class RailChoice {
         if (outcome == Outcome.OUT_OF_REACH) {
             rails.want(
                     host.portsFor(part.memory()).reaching(), part.keys().ports().reaching());
+            rails.noteWaiting();
         }
         return outcome;
     }

@@ -37,6 +37,7 @@ final class Rails {
 
     private String lastFailure = "";
     private long changes;
+    private long waitingNotedAt = -1;
     private boolean ending;
 
     Rails(Agent agent) {
@@ -117,6 +118,26 @@ final class Rails {
             changes++;
             agent.touch();
         }
+    }
+
+    /** A transfer waits, since no rail that works reaches its memory. Call it again and again while that lasts. */
+    void noteWaiting() {
+        if (waitingNotedAt < 0 || agent.clock.hasPassed(waitingNotedAt, Clock.SECOND)) {
+            waitingNotedAt = agent.clock.time();
+            changes++;
+            agent.touch();
+        }
+    }
+
+    /** Returns when a transfer was last noted to wait for a rail, or -1. */
+    long waitingNotedAt() {
+        return waitingNotedAt;
+    }
+
+    /** Returns whether no rail works, or a transfer waits for one more. The client then tries more often. */
+    boolean areTooFew() {
+        return forMessages() == null
+                || (waitingNotedAt >= 0 && !agent.clock.hasPassed(waitingNotedAt, 3 * Clock.SECOND));
     }
 
     boolean canList() {

@@ -17,6 +17,7 @@ final class ServerRole implements Role {
     private boolean hadRail;
     private boolean opened;
     private int wishesSent;
+    private long waitingSentFor = -1;
 
     ServerRole(Agent agent, ControlChannel control, Rails rails, Rail.Observer observer) {
         this.agent = agent;
@@ -97,6 +98,10 @@ final class ServerRole implements Role {
         while (wishesSent < rails.wanted.all.size()) {
             WantedRails.Wish wish = rails.wanted.all.get(wishesSent++);
             control.send(new Frame.RailWanted(wish.peerPorts(), wish.ownPorts()).toItems());
+        }
+        if (waitingSentFor != rails.waitingNotedAt()) {
+            waitingSentFor = rails.waitingNotedAt();
+            control.send(new Frame.Waiting().toItems());
         }
         return opened;
     }

@@ -50,6 +50,9 @@ public sealed interface Frame {
     /** The server's transfers want a rail between any two ports of these sets, which are as {@link PortSets} has them. */
     record RailWanted(int clientPorts, int serverPorts) implements Frame {}
 
+    /** One of the server's transfers waits for a rail. It is repeated each second. */
+    record Waiting() implements Frame {}
+
     /** It only keeps firewalls and proxies from dropping an idle connection. */
     record Ping() implements Frame {}
 
@@ -88,6 +91,7 @@ public sealed interface Frame {
                         .toList();
             case RailWanted(int clientPorts, int serverPorts) ->
                 List.of(bytesOf(9), bytesOf(clientPorts), bytesOf(serverPorts));
+            case Waiting _ -> List.of(bytesOf(10));
             case Goodbye last ->
                 List.of(
                         bytesOf(7),
@@ -101,7 +105,7 @@ public sealed interface Frame {
 
     static Frame of(List<byte[]> items) throws ProtocolException {
         try {
-            return switch ((int) numberOf(items.get(0), 1, 9)) {
+            return switch ((int) numberOf(items.get(0), 1, 10)) {
                 case 1 ->
                     new RailOffer(
                             index(items.get(1)),
@@ -118,6 +122,7 @@ public sealed interface Frame {
                 case 6 -> new Ping();
                 case 8 -> new PortChanged(index(items.get(1)), PortOffer.of(items.subList(2, items.size())));
                 case 9 -> new RailWanted(ports(items.get(1)), ports(items.get(2)));
+                case 10 -> new Waiting();
                 default ->
                     new Goodbye(
                             numberOf(items.get(1), 0, 1) == 1,
