@@ -4,11 +4,9 @@
 root=$(cd "$(dirname "${BASH_SOURCE[0]}")/../.." && pwd)
 cache=${VERBS4J_CACHE:-${XDG_CACHE_HOME:-$HOME/.cache}/verbs4j}
 pinned_rdma_core=65
-# The commit of the release whose jar ReleasedJarTest runs against today's.
-released=dc8ce8c
 # The commits of all releases, whose APIs today's code must keep.
 # shellcheck disable=SC2034 # scripts/test reads it
-releases=("$released" 1fe7d2a)
+releases=(dc8ce8c 1fe7d2a)
 export root cache PATH=$PATH:/usr/sbin:/sbin
 
 say() { printf '==> %s\n' "$*" >&2; }

@@ -4,11 +4,13 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import io.verbs4j.testing.Mlx5Rig;
 import io.verbs4j.testing.Project;
+import io.verbs4j.testing.Rdma;
 import java.io.IOException;
 import java.nio.file.Files;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 
-/** Compares the JSON of {@code devices} and {@code doctor} with what the first release printed on the same rig host. */
+/** Compares the JSON of {@code devices}, {@code doctor} and {@code verify} with what the first release printed on the same rig host. */
 @Mlx5Rig.Required
 class InspectionFormatTest {
     private static final String DEVICES = "mlx5_0 link=roce;mlx5_1 lid=7;mlx5_2 state=down";
@@ -26,6 +28,26 @@ class InspectionFormatTest {
                 RigHost.jar("mlx5_0 link=roce").run("verbs4j doctor --json").out();
 
         assertThat(JsonKeys.of(actual)).containsSubsequence(JsonKeys.of(sample("doctor")));
+    }
+
+    @Test
+    @Tag("slow")
+    void verifyKeepsEveryKey() throws IOException {
+        String command = "verify --json --seconds 1 --min-gbps 0.001 -d ";
+        Pair pair = Pair.run(
+                Runner.inProcess(),
+                command + Rdma.peerDevice(),
+                Runner.inProcess(),
+                command + Rdma.device() + " " + Pair.LOOPBACK);
+
+        assertThat(JsonKeys.of(pair.requireSuccess().client().out())).containsAll(JsonKeys.of(sample("verify")));
+    }
+
+    @Test
+    void verifyThatCannotStartKeepsEveryKeyWithItsValue() throws IOException {
+        assertThat(JsonKeys.withValues(
+                        Runner.inProcess().run("verify --json -d absent").out()))
+                .containsSubsequence(JsonKeys.withValues(sample("verify-not-started")));
     }
 
     private static String run(String command) {

@@ -105,15 +105,6 @@ interface Runner {
         };
     }
 
-    /** Another build's {@code verbs4j.jar}. */
-    static Runner ofJar(Path jar) {
-        return command -> {
-            List<String> arguments = words(command);
-            arguments.addAll(0, List.of(Project.java(), "-jar", jar.toString()));
-            return process(arguments, Map.of());
-        };
-    }
-
     /** C perftest. */
     static Runner perftest(Map<String, String> environment) {
         return command -> {

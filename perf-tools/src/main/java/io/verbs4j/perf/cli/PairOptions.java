@@ -27,9 +27,6 @@ final class PairOptions {
     @Mixin
     RailOptions rails = new RailOptions();
 
-    @Option(names = "--ignore-subnets", description = "Has no effect, since rails are found by trying them")
-    boolean ignoreSubnets;
-
     @Option(
             names = "--min-rate-percent",
             paramLabel = "N",

@@ -13,7 +13,7 @@ import java.util.List;
 
 /** Any rank but 0. It joins rank 0, tests the pairs that rank 0 assigns to it, and exits with rank 0's verdict. */
 public record Follower(Node node, Duration joinTimeout) {
-    // The first field of rank 0's answer to a greeting. Released versions depend on these values.
+    // The first field of rank 0's answer to a greeting.
     static final String WELCOME = "welcome";
     static final String REFUSED = Token.REFUSED;
 
@@ -82,11 +82,6 @@ public record Follower(Node node, Duration joinTimeout) {
         }
         if (!answer.getFirst().equals(WELCOME)) {
             throw new ToolException("Rank 0 refused us: " + answer.getLast());
-        }
-        if (!answer.equals(List.of(WELCOME, Node.PROTOCOL))) {
-            String difference = Node.releasesDiffer(node.rank);
-            channel.sendFailure(difference);
-            throw new ToolException(difference);
         }
     }
 }

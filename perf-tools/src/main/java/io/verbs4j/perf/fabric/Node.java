@@ -31,13 +31,14 @@ import org.jspecify.annotations.Nullable;
  * that join the run.
  */
 public final class Node implements AutoCloseable {
-    /** The greeting is that of the first release, so that its rank 0 listens long enough to hear that the releases differ. */
-    static final String JOIN = "fabric 1 join";
+    /** A greeting starts with its purpose, whose number is the version of all that follows. */
+    static final String JOIN = "fabric 3 join";
 
-    /** The version of all that follows a greeting. It is the greeting's last field, which the first release did not have. */
-    static final String PROTOCOL = "2";
+    private static final String PAIR = "fabric 3 pair";
 
-    private static final String PAIR = "fabric 2 pair";
+    /** Rank 0 reads the rank of any version's joiner, so that it does not blame that host for being absent. */
+    private static final String ANY_JOIN = "fabric [0-9]+ join";
+
     private static final int MAX_REFUSALS_REPORTED = 20;
     private static final Duration ADDRESS_TIMEOUT = Duration.ofSeconds(5);
     private static final Duration CONNECT_TIMEOUT = Duration.ofSeconds(30);
@@ -102,10 +103,6 @@ public final class Node implements AutoCloseable {
         }
     }
 
-    static String releasesDiffer(int rank) {
-        return "Rank " + rank + " runs another release of verbs4j than rank 0. Use the same release on every host.";
-    }
-
     private void readGreeting(ControlChannel channel) {
         try {
             Version.requireVerbs4j(channel, "fabric", token);
@@ -113,15 +110,12 @@ public final class Node implements AutoCloseable {
             Token.requireNoneIn(fields, channel);
             MessageReader greeting = new MessageReader(fields);
             String purpose = greeting.text();
-            if (!purpose.equals(PAIR) && !(purpose.equals(JOIN) && rank == 0)) {
+            if (!purpose.equals(PAIR) && !(purpose.matches(ANY_JOIN) && rank == 0)) {
                 throw new PeerException("This is rank " + rank
                         + " of 'verbs4j fabric'. Give every rank the same release and the same --peers.");
             }
             Incoming incoming = new Incoming(
-                    channel,
-                    (int) greeting.number(Integer.MAX_VALUE),
-                    greeting.text(),
-                    fields.size() == 4 && fields.getLast().equals(PROTOCOL));
+                    channel, (int) greeting.number(Integer.MAX_VALUE), greeting.text(), purpose.equals(JOIN));
             if (!(purpose.equals(PAIR) ? partners : joiners).offer(incoming)) {
                 throw new PeerException("Rank " + rank + " has too many callers.");
             }
@@ -163,7 +157,7 @@ public final class Node implements AutoCloseable {
         }
         try {
             Version.requireVerbs4j(channel, "fabric", token);
-            channel.sendStrings(List.of(purpose, Integer.toString(rank), detail, PROTOCOL));
+            channel.sendStrings(List.of(purpose, Integer.toString(rank), detail));
             return channel;
         } catch (RuntimeException failure) {
             channel.close();

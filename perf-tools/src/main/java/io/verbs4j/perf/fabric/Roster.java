@@ -35,6 +35,9 @@ final class Roster implements AutoCloseable {
     /** The JVM's own files, and those of rank 0's probes. */
     private static final int OTHER_DESCRIPTORS = 200;
 
+    private static final String OF_OTHER_RELEASE =
+            "runs another release of verbs4j than rank 0. Use the same release on every host.";
+
     private final Node node;
     private final Diagnostics diagnostics;
     private final Map<Integer, ControlChannel> followers = new TreeMap<>();
@@ -112,10 +115,10 @@ final class Roster implements AutoCloseable {
                 && (!Objects.requireNonNull(enrolments.get(rank)).isDone() || !earlier.peerHasLeft())) {
             refuse(joiner, "Rank " + rank + " has joined already. Give each process its own rank.");
         } else if (!joiner.speaksOurProtocol()) {
-            refuse(joiner, Node.releasesDiffer(rank));
+            refuse(joiner, "Rank " + rank + " " + OF_OTHER_RELEASE);
             if (earlier == null) {
                 ofOtherRelease.add(rank);
-                absent.put(rank, "runs another release of verbs4j than rank 0. Use the same release on every host.");
+                absent.put(rank, OF_OTHER_RELEASE);
             }
         } else {
             if (earlier != null) {
@@ -130,7 +133,7 @@ final class Roster implements AutoCloseable {
     }
 
     private static Enrolment enrol(ControlChannel channel) {
-        channel.sendStrings(List.of(Follower.WELCOME, Node.PROTOCOL));
+        channel.sendStrings(List.of(Follower.WELCOME));
         Enrolment enrolment = new DocumentChannel(channel).receive(Enrolment.class, channel.stepTimeout());
         Offer offer = enrolment.offer();
         if ((offer == null) == (enrolment.problem() == null)) {

@@ -30,6 +30,12 @@ public final class PeerException extends ToolException {
         return peerIsGone;
     }
 
+    /** The peer may print this too, so it reads the same from both sides. */
+    public static PeerException ofAnotherRelease(String peer) {
+        return new PeerException("One side of the connection with " + peer
+                + " runs another release of verbs4j. Use the same release on both sides.");
+    }
+
     public static PeerException garbled() {
         return new PeerException(
                 "The peer sent a message that makes no sense. Check that both sides have the same release of verbs4j.");

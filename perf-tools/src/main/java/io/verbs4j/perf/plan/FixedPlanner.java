@@ -6,7 +6,7 @@ import java.util.List;
 
 /** The planner of a test that both sides have planned in code. It accepts only a proposal that equals its own. */
 public record FixedPlanner(Plan plan) implements Planner {
-    /** It states those of {@link Plan#terms()} that a plan made in code may set. Released versions send this spelling and this order. */
+    /** It states those of {@link Plan#terms()} that a plan made in code may set. */
     @Override
     public List<String> proposal() {
         Mode mode = plan.mode();

@@ -10,8 +10,8 @@ import org.jspecify.annotations.Nullable;
 /**
  * What a verbs4j tool tells its peer about itself, once it has chosen its GID.
  *
- * @param host its host's name; empty for a peer that does not say
- * @param roceVersion that of its GID, 1 or 2; 0 if it has none or does not say
+ * @param host its host's name; empty for C perftest
+ * @param roceVersion that of its GID, 1 or 2; 0 if it has none, and for C perftest
  */
 public record Introduction(String host, int roceVersion) {
     private static final int MAX_NAME_LENGTH = 253;
@@ -31,7 +31,7 @@ public record Introduction(String host, int roceVersion) {
 
     /** Sends this introduction, and returns the peer's. */
     public Introduction exchange(ControlChannel channel, Version peer) {
-        if (!peer.introducesItself()) {
+        if (!peer.verbs4j()) {
             return new Introduction("", 0);
         }
         List<String> theirs = channel.exchangeStrings(

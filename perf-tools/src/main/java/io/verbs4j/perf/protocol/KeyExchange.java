@@ -73,8 +73,7 @@ public final class KeyExchange {
      * @param connect connects this side's queue pairs with the peer's options, if there are any
      */
     public <T> T negotiateEce(Supplier<Optional<Ece>> own, Function<Optional<Ece>, T> connect) {
-        Optional<Ece> theirOffer =
-                peer.negotiatesEce() ? decode(channel.exchange(encode(own.get()))) : Optional.empty();
+        Optional<Ece> theirOffer = peer.verbs4j() ? decode(channel.exchange(encode(own.get()))) : Optional.empty();
         if (theirOffer.isEmpty() || own.get().isEmpty()) {
             return connect.apply(Optional.empty());
         }

@@ -26,11 +26,9 @@ public record Version(double number, int revision) {
     private static final String AS_CLIENT = "6.27";
 
     private static final String VERBS4J_MARKER = "\0verbs4j";
-    /** Two verbs4j tools use the lower of their revisions. */
+    /** It grows whenever a release changes what two verbs4j tools send each other in a test. */
     private static final char REVISION = 2;
 
-    private static final int FIRST_WITH_ECE = 2;
-    private static final int FIRST_WITH_INTRODUCTION = 2;
     private static final double FIRST_OUT_OF_ORDER = 6.23;
 
     private static final double OLDEST = 5.70;
@@ -82,17 +80,16 @@ public record Version(double number, int revision) {
         return revision > 0;
     }
 
-    boolean negotiatesEce() {
-        return revision >= FIRST_WITH_ECE;
+    /** Fails if the peer is a verbs4j tool whose tests send other messages than ours. */
+    public void requireOurRevision(ControlChannel channel) {
+        if (verbs4j() && revision != REVISION) {
+            throw PeerException.ofAnotherRelease(channel.peer());
+        }
     }
 
     /** Returns whether this peer exchanges a {@link ParameterBlock}. 6.28 does so whatever version we announced. */
     boolean exchangesParameterBlock(boolean weAreClient) {
         return !verbs4j() && (weAreClient ? number == FIRST_WITH_BLOCK : number >= FIRST_WITH_BLOCK);
-    }
-
-    boolean introducesItself() {
-        return revision >= FIRST_WITH_INTRODUCTION;
     }
 
     /**

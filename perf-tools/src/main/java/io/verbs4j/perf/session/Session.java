@@ -70,6 +70,7 @@ final class Session {
                 channel.endAfter(timeLimit);
             }
             Version peer = Version.trade(channel);
+            peer.requireOurRevision(channel);
             Plan agreed = OptionNegotiation.reach(channel, planner, requested);
             new ResourceLimits(agreed, Linux.SYSFS).requireTimeForRun();
             return measure(agreed, peer);

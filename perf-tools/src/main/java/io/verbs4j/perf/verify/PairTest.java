@@ -40,10 +40,10 @@ public final class PairTest {
             throw new PeerException("The peer at " + channel.peer() + " refused us: " + greeting.getLast());
         }
         if (!greeting.equals(List.of(GREETING))) {
-            throw new PeerException("The peer at " + channel.peer()
-                    + (greeting.getFirst().startsWith("verify ")
-                            ? " runs another release of verbs4j. Use the same release on both sides."
-                            : " is not running 'verbs4j verify'. Run that on both sides."));
+            throw greeting.getFirst().startsWith("verify ")
+                    ? PeerException.ofAnotherRelease(channel.peer())
+                    : new PeerException("The peer at " + channel.peer()
+                            + " is not running 'verbs4j verify'. Run that on both sides.");
         }
         Side side = channel.isClient() ? Side.CLIENT : Side.SERVER;
         steps = new PairSteps(new DocumentChannel(channel), host, side);

@@ -44,7 +44,7 @@ class ParsersTest {
             messages.add(ByteBuffer.allocate(8).putLong(field).array());
         }
         ByteArrayOutputStream all = new ByteArrayOutputStream();
-        all.writeBytes(Arrays.copyOf((verbs4j ? "6.27\0verbs4j\1" : "6.06").getBytes(US_ASCII), 16));
+        all.writeBytes(Arrays.copyOf((verbs4j ? "6.27\0verbs4j\2" : "6.06").getBytes(US_ASCII), 16));
         if (verbs4j) {
             messages.addFirst(ByteBuffer.allocate(2 + options.length)
                     .putShort((short) options.length)
@@ -154,7 +154,7 @@ class ParsersTest {
     }
 
     @Test
-    void revisionOneOpensAsItAlwaysWill() {
+    void opensWithTheDocumentedBytes() {
         ScriptedClient script = new ScriptedClient(conversation(true), new Random(1));
         serve(script);
         assertThat(new String(script.received(), US_ASCII))
