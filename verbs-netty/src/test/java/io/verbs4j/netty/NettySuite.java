@@ -48,7 +48,7 @@ import org.junit.jupiter.api.Timeout;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.MethodSource;
 
-/** Netty's own tests of a socket transport. docs/netty.md lists those that are left out. */
+/** Netty's own tests of a socket transport. docs/testing.md lists those that are left out. */
 abstract class NettySuite {
     abstract Network network();
 
