@@ -1,7 +1,5 @@
 package io.verbs4j.transport.simulator;
 
-import io.verbs4j.transport.Buffer;
-import io.verbs4j.transport.Endpoint;
 import static io.verbs4j.transport.simulator.Scene.planes;
 import static io.verbs4j.transport.simulator.World.MILLISECOND;
 import static io.verbs4j.transport.simulator.World.SECOND;
@@ -10,6 +8,8 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.verbs4j.Access;
 import io.verbs4j.internal.ports.PortAddress;
+import io.verbs4j.transport.Buffer;
+import io.verbs4j.transport.Endpoint;
 import io.verbs4j.transport.Grant;
 import io.verbs4j.transport.internal.nic.RequestLimits;
 import io.verbs4j.transport.internal.wire.RailKeys;
@@ -234,10 +234,19 @@ class FabricsTest {
             scene.connect();
             Endpoint reader = seed % 2 == 0 ? scene.endpoint : scene.atServer;
             Endpoint owner = seed % 2 == 0 ? scene.atServer : scene.endpoint;
-            Buffer source = (seed % 2 == 0 ? scene.server : scene.client).newBuffer(100, true).buffer();
-            Buffer target = (seed % 2 == 0 ? scene.client : scene.server).newBuffer(100, true).buffer();
+            Buffer source = (seed % 2 == 0 ? scene.server : scene.client)
+                    .newBuffer(100, true)
+                    .buffer();
+            Buffer target = (seed % 2 == 0 ? scene.client : scene.server)
+                    .newBuffer(100, true)
+                    .buffer();
 
-            reader.read(target, owner.grant(source, 0, 100, Access.REMOTE_READ).join().remote()).join();
+            reader.read(
+                            target,
+                            owner.grant(source, 0, 100, Access.REMOTE_READ)
+                                    .join()
+                                    .remote())
+                    .join();
 
             assertThat(scene.world.now).isBetween(80 * SECOND, 86 * SECOND);
         }
