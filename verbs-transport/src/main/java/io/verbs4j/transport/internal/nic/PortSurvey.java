@@ -11,23 +11,15 @@ import io.verbs4j.internal.ports.PortAddress;
 import io.verbs4j.internal.ports.PortTraits;
 import io.verbs4j.transport.internal.wire.Hello;
 import io.verbs4j.transport.internal.wire.PortOffer;
-import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
-import java.util.Objects;
-import java.util.concurrent.ExecutionException;
-import java.util.concurrent.FutureTask;
-import java.util.concurrent.TimeUnit;
-import java.util.concurrent.TimeoutException;
 import java.util.function.Consumer;
+import java.util.function.Supplier;
 
 /** Finds the ports that a transport uses, and describes them within its settings. */
 final class PortSurvey {
     /** A bond gives its members out in turn or by a hash, so a few spare links make it likelier that all get one. */
     private static final int LANES_PER_MEMBER = 2;
-
-    /** A healthy card answers within milliseconds, and mlx5 itself gives up on a command only after a minute. */
-    private static final Duration LONGEST_LOOK = Duration.ofSeconds(15);
 
     /** A device's ports, and a sentence for each one that is not usable. */
     private record Findings(List<PortTraits> ports, List<String> flaws) {}
@@ -43,12 +35,13 @@ final class PortSurvey {
         }
         List<PortTraits> found = new ArrayList<>();
         List<String> rejections = new ArrayList<>();
-        List<FutureTask<Findings>> looks =
-                names.stream().map(name -> startLookAt(name, settings)).toList();
-        long deadline = System.nanoTime() + LONGEST_LOOK.toNanos();
-        for (int index = 0; index < names.size(); index++) {
+        DeviceCalls calls = new DeviceCalls();
+        List<Supplier<Findings>> looks = names.stream()
+                .map(name -> calls.start(name, () -> lookAt(name, settings)))
+                .toList();
+        for (Supplier<Findings> look : looks) {
             try {
-                Findings findings = await(looks.get(index), deadline, names.get(index));
+                Findings findings = look.get();
                 found.addAll(findings.ports);
                 rejections.addAll(findings.flaws);
             } catch (VerbsException failure) {
@@ -67,13 +60,6 @@ final class PortSurvey {
         return chosen;
     }
 
-    /** Nothing ends a call into a driver that hangs, so each device gets a thread that can be left behind. */
-    private static FutureTask<Findings> startLookAt(String name, VerbsSettings settings) {
-        FutureTask<Findings> look = new FutureTask<>(() -> lookAt(name, settings));
-        Thread.ofPlatform().name("verbs4j-survey-" + name).daemon().start(look);
-        return look;
-    }
-
     private static Findings lookAt(String name, VerbsSettings settings) {
         Findings findings = new Findings(new ArrayList<>(), new ArrayList<>());
         try (Device device = Device.open(name)) {
@@ -87,33 +73,6 @@ final class PortSurvey {
             }
         }
         return findings;
-    }
-
-    private static Findings await(FutureTask<Findings> look, long deadline, String name) {
-        boolean interrupted = Thread.interrupted();
-        try {
-            while (true) {
-                try {
-                    return look.get(deadline - System.nanoTime(), TimeUnit.NANOSECONDS);
-                } catch (InterruptedException meanwhile) {
-                    interrupted = true;
-                }
-            }
-        } catch (ExecutionException failed) {
-            if (failed.getCause() instanceof Error error) {
-                throw error;
-            }
-            throw (RuntimeException) Objects.requireNonNull(failed.getCause());
-        } catch (TimeoutException hung) {
-            String why = name + " did not answer within " + LONGEST_LOOK.toSeconds()
-                    + " s. Its firmware or its driver hangs: see the kernel log, and reset the card.";
-            System.getLogger("io.verbs4j.transport.Transport").log(System.Logger.Level.WARNING, why);
-            throw new NoSuchDeviceException(why);
-        } finally {
-            if (interrupted) {
-                Thread.currentThread().interrupt();
-            }
-        }
     }
 
     static PortOffer offerOf(Port port, VerbsSettings settings) {
