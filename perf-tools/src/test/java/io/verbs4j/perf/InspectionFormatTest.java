@@ -33,14 +33,14 @@ class InspectionFormatTest {
     @Test
     @Tag("slow")
     void verifyKeepsEveryKey() throws IOException {
-        String command = "verify --json --seconds 1 --min-gbps 0.001 -d ";
+        String command = "verify --json --seconds 1 --min-gbps 100000 -d ";
         Pair pair = Pair.run(
                 Runner.inProcess(),
                 command + Rdma.peerDevice(),
                 Runner.inProcess(),
                 command + Rdma.device() + " " + Pair.LOOPBACK);
 
-        assertThat(JsonKeys.of(pair.requireSuccess().client().out())).containsAll(JsonKeys.of(sample("verify")));
+        assertThat(JsonKeys.of(pair.client().out())).containsAll(JsonKeys.of(sample("verify")));
     }
 
     @Test

@@ -30,11 +30,11 @@ class OtherReleaseTest {
     }
 
     @ParameterizedTest
-    @ValueSource(chars = {1, 3})
-    void tool(char revision) {
+    @ValueSource(ints = {1, 3})
+    void tool(int revision) {
         try (Runner.Running server = Pair.serve(Runner.inProcess(), "ib-write-bw", port);
                 ControlChannel peer = dial()) {
-            peer.exchange(Arrays.copyOf(("6.27\0verbs4j" + revision).getBytes(US_ASCII), VersionField.BYTES));
+            peer.exchange(Arrays.copyOf(("6.27\0verbs4j" + (char) revision).getBytes(US_ASCII), VersionField.BYTES));
             peer.startFraming();
 
             assertThatThrownBy(() -> peer.receiveStrings(WAIT)).hasMessageContaining("another release");
@@ -56,7 +56,7 @@ class OtherReleaseTest {
 
     @Test
     void fabricDoesNotWaitForTheRank() {
-        List<String> peers = List.of(Pair.LOOPBACK + ":" + port, Pair.LOOPBACK + ":1");
+        List<String> peers = List.of(Pair.LOOPBACK + ":" + port, Pair.LOOPBACK + ":1000");
         try (Runner.Running leader = Runner.inProcess()
                         .start("fabric --wait 600 --rank 0 -d " + Rdma.device() + " --peers "
                                 + String.join(",", peers));
