@@ -29,7 +29,6 @@ final class ExportOptions {
     @Nullable
     Path reasons;
 
-    /** Fails at once if a file cannot be written. */
     Exports open(Subcommand command, RunInfo run, Diagnostics diagnostics) {
         Exports exports = new Exports(command.command(), run, diagnostics);
         exports.add(prometheus, PrometheusText::of);

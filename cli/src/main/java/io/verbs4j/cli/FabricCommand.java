@@ -13,7 +13,6 @@ import io.verbs4j.check.topology.Topology;
 import io.verbs4j.results.export.Exports;
 import io.verbs4j.tools.support.Diagnostics;
 import io.verbs4j.tools.support.ExitStatus;
-import io.verbs4j.tools.support.OutputFile;
 import io.verbs4j.tools.support.RunInfo;
 import io.verbs4j.tools.support.ToolException;
 import java.io.PrintStream;
@@ -26,7 +25,6 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Objects;
 import java.util.stream.Collectors;
-import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Option;
@@ -154,9 +152,8 @@ final class FabricCommand implements Subcommand.Action {
         if (!leads) {
             return new Exports("fabric", run, diagnostics);
         }
-        // The list goes first, so that it is emptied even if another file cannot be written.
-        Stream.of(badNodes, json).filter(Objects::nonNull).map(OutputFile::new).forEach(OutputFile::clear);
         Exports files = exports.open(Subcommand.FABRIC, run, diagnostics);
+        files.clear(json);
         files.add(
                 badNodes,
                 result -> result.hostsToDrain().stream()

@@ -31,15 +31,6 @@ record NamedFiles(List<@Nullable Path> inputs, List<@Nullable Path> outputs, boo
         });
     }
 
-    /** The command refuses an output that it cannot write, and may do so before it has replaced the others. */
-    void discardEarlierResultsIfOneIsUnwritable() {
-        try {
-            outputs.stream().flatMap(Stream::ofNullable).forEach(OutputFile::new);
-        } catch (ToolException unwritable) {
-            discardEarlierResults();
-        }
-    }
-
     /** Empties the outputs of a command that is refused, or yesterday's hosts would be drained for it. */
     void discardEarlierResults() {
         for (Path path : isWriter ? ordinary(outputs).toList() : List.<Path>of()) {

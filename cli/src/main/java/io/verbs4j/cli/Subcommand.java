@@ -102,7 +102,6 @@ public enum Subcommand {
                     mistake.getMessage() + ". 'verbs4j " + command + " --help' lists the options.", mistake);
         }
         action.files().requireDistinct();
-        action.files().discardEarlierResultsIfOneIsUnwritable();
         return action.run(RunInfo.startingNow(arguments), out, diagnostics);
     }
 }

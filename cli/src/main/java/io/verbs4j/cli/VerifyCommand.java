@@ -65,12 +65,8 @@ final class VerifyCommand implements Subcommand.Action {
 
     @Override
     public int run(RunInfo run, PrintStream out, Diagnostics diagnostics) {
-
         Exports files = exports.open(Subcommand.VERIFY, run, diagnostics);
-        OutputFile stored = jsonFile == null ? null : new OutputFile(jsonFile);
-        if (stored != null) {
-            stored.clear();
-        }
+        OutputFile stored = files.clear(jsonFile);
         return files.guard(() -> test(run, diagnostics, result -> {
             if (!json) {
                 new VerifyText(out).print(result);

@@ -82,12 +82,11 @@ public final class KindComparison {
         }
         List<Finding> worse = merelyWorse.getOrDefault(host, List.of());
         long ports = worse.stream().map(Finding::subject).distinct().count();
-        if (ports > 1
-                && 2 * ports
-                        >= hosts.get(host).usable().size()
-                                + worse.stream()
-                                        .filter(each -> each.check().equals(PORT))
-                                        .count()) {
+        long neverLinked =
+                worse.stream().filter(each -> each.check().equals(PORT)).count();
+        // Nobody builds a host with just one slow port, but many leave the second port of a card without a cable.
+        if ((ports > 1 || neverLinked > 0)
+                && 2 * ports >= hosts.get(host).usable().size() + neverLinked) {
             found.addAll(worse);
         }
         doubtful.put(host, found);

@@ -56,6 +56,7 @@ final class FabricRun {
     private final ClusterJudge judge;
     private final Consumer<String> progress;
     private final List<PairOutcome> retests = new ArrayList<>();
+    private boolean isConclusive = true;
 
     FabricRun(Cluster cluster, ClusterJudge judge, Consumer<String> progress) {
         this.cluster = cluster;
@@ -134,7 +135,7 @@ final class FabricRun {
                                         "alone, to see whether pairs share links")
                                 .getFirst());
         if (judge.shares) {
-            new SharedFabric(judge, this::retest)
+            isConclusive = new SharedFabric(judge, this::retest)
                     .examine(() -> cluster.wasStopped() ? new BitSet() : judge.fitAmong(cluster.present()));
         }
         return retests.size() > before;
@@ -157,16 +158,16 @@ final class FabricRun {
                 }
             });
         }
-        if (doubtful.isEmpty() || !slowAlone.isEmpty()) {
-            return diagnosis;
+        boolean isUnjoined = !doubtful.isEmpty() && slowAlone.isEmpty();
+        if (isUnjoined || !isConclusive) {
+            others.add(Finding.warn(
+                            Section.NOT_JUDGED.check(),
+                            "Some ports were often slow while other pairs ran, and there were too many to test alone.",
+                            "Give --topology, list the hosts in the order of their switches, or test fewer at a time.")
+                    .about(Subject.CLUSTER)
+                    .needing(Finding.Action.RERUN));
         }
-        others.add(Finding.warn(
-                        Section.NOT_JUDGED.check(),
-                        "Some ports were slow whenever other pairs ran, and there were too many to test alone.",
-                        "Give --topology, or list the hosts in the order of their switches.")
-                .about(Subject.CLUSTER)
-                .needing(Finding.Action.RERUN));
-        return judge.diagnose(true);
+        return isUnjoined ? judge.diagnose(true) : diagnosis;
     }
 
     private void retestWithOtherPartners(int limit) {

@@ -33,7 +33,8 @@ record SharedFabric(ClusterJudge judge, Runner runner) {
         List<PairOutcome> test(List<RankPair> pairs, ClusterJudge.Purpose purpose, String how);
     }
 
-    void examine(Supplier<BitSet> present) {
+    /** Returns false if the rounds did not suffice to tell a fault from the sharing. */
+    boolean examine(Supplier<BitSet> present) {
         Random random = new Random(0);
         runNear(random);
         boolean nearHostsShareASwitch = slowNearPairs().isPresent();
@@ -56,7 +57,7 @@ record SharedFabric(ClusterJudge judge, Runner runner) {
         search.runThinRounds(present);
         joinByPasses(present);
         search.runDoubtfulAlone(present);
-        search.reportUncovered();
+        return !search.isInconclusive(present.get());
     }
 
     private void runNear(Random random) {

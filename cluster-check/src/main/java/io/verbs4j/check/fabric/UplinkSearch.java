@@ -1,6 +1,5 @@
 package io.verbs4j.check.fabric;
 
-import io.verbs4j.check.model.Finding;
 import io.verbs4j.check.model.Outcome;
 import io.verbs4j.check.model.PairOutcome;
 import io.verbs4j.check.model.RankPair;
@@ -22,13 +21,19 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * On a fabric that shares links, looks for a fault that slows only some tests, such as one slow uplink. It runs far pairs in rounds that are
- * thin enough for most to pass, and always takes the hosts that are most in doubt. The ports that stay in doubt then run alone.
+ * thin enough for most to pass, among the hosts that are still in doubt. The ports that stay in doubt then run alone.
  */
 final class UplinkSearch {
-    /** There are twice as many if nothing is known of which hosts are near each other. */
-    private static final int MAX_THIN_ROUNDS = 40;
+    /** The search ends once no port is in doubt. Only a large cluster of which nothing is known comes near this bound. */
+    private static final int MAX_THIN_ROUNDS = 800;
 
-    private static final int MAX_ROUNDS_ALONE = 16;
+    private static final int MAX_ROUNDS_ALONE = 128;
+
+    /** For so many rounds, even a port that has been cleared runs alone if it was ever slow. */
+    private static final int THOROUGH_ROUNDS = 16;
+
+    /** Hosts under one leaf slow each other again and again in a crowd, so a crowd's evidence counts for no more than this. */
+    private static final double MOST_FROM_CROWDS = 2;
 
     /** A port's doubt is the logarithm of the odds that a fault slows half of its tests. Six passes in a row take it below this. */
     private static final double CLEARED = -4;
@@ -45,7 +50,7 @@ final class UplinkSearch {
     private static final double PASS_CHANCE_ALONE = 0.99;
 
     /** While fewer tests than this share pass, the rounds get thinner. */
-    private static final double ENOUGH_PASSES = 0.72;
+    private static final double ENOUGH_PASSES = 0.8;
 
     /** A round takes one host of so many neighbours. Once that is a whole leaf, no two pairs share an uplink. */
     private static final int SHORTEST_RUN = 4;
@@ -62,7 +67,6 @@ final class UplinkSearch {
 
     private final ClusterJudge judge;
     private final SharedFabric.Runner runner;
-    private final boolean portsAreCleared;
     private final double cleared;
     private final Random random = new Random(0);
 
@@ -70,7 +74,6 @@ final class UplinkSearch {
     private final List<Map<String, Doubt>> doubts;
 
     UplinkSearch(ClusterJudge judge, SharedFabric.Runner runner, boolean portsAreCleared) {
-        this.portsAreCleared = portsAreCleared;
         cleared = portsAreCleared ? UPLINK_CLEARED : CLEARED;
         this.judge = judge;
         this.runner = runner;
@@ -83,7 +86,7 @@ final class UplinkSearch {
         int hosts = judge.layout.hosts();
         int length = Math.min(SHORTEST_RUN, hosts / 2);
         int slowRounds = 0;
-        for (int round = 0; round < (portsAreCleared ? MAX_THIN_ROUNDS : 2 * MAX_THIN_ROUNDS); round++) {
+        for (int round = 0; round < MAX_THIN_ROUNDS; round++) {
             List<RankPair> pairs = plan(present.get(), length);
             if (pairs.isEmpty()) {
                 return;
@@ -98,7 +101,6 @@ final class UplinkSearch {
 
     /** Returns how far the host's worst port is from being cleared. */
     private double doubtOf(int host) {
-
         return doubts.get(host).isEmpty()
                 ? -cleared
                 : doubts.get(host).values().stream()
@@ -111,11 +113,12 @@ final class UplinkSearch {
     /** A pass with a slower host would not prove a port's rate, so the hosts of each rate are paired among themselves. */
     private List<RankPair> plan(BitSet present, int length) {
         Map<Double, List<Integer>> chosenByRate = judge.layout.runsOf(length).stream()
-                .flatMap(run ->
-                        shuffled(run).stream()
-                                .filter(present::get)
-                                .max(Comparator.comparingDouble(this::doubtOf))
-                                .stream())
+                .flatMap(run -> shuffled(run).stream()
+                        .filter(present::get)
+                        // Always taking the most doubtful would let two that share a leaf slow each other in every
+                        // round.
+                        .max(Comparator.comparing(host -> doubtOf(host) > 0))
+                        .stream())
                 .collect(Collectors.groupingBy(this::rateOf, TreeMap::new, Collectors.toList()));
         List<RankPair> pairs = new ArrayList<>();
         List<Integer> left = new ArrayList<>();
@@ -131,7 +134,19 @@ final class UplinkSearch {
             pairs.add(RankPair.of(left.getFirst(), left.getLast()));
         }
         pairs.removeIf(pair -> doubtOf(pair.low()) <= 0 && doubtOf(pair.high()) <= 0);
+        if (pairs.isEmpty()) {
+            left.stream()
+                    .filter(host -> doubtOf(host) > 0)
+                    .findFirst()
+                    .ifPresent(host -> farPartnerOf(host, present).ifPresent(far -> pairs.add(RankPair.of(host, far))));
+        }
         return pairs;
+    }
+
+    private Optional<Integer> farPartnerOf(int host, BitSet present) {
+        return shuffled(present.stream().filter(other -> other != host).boxed().toList()).stream()
+                .max(Comparator.<Integer>comparingDouble(other -> Math.min(rateOf(other), rateOf(host)))
+                        .thenComparing(other -> !judge.layout.areNear(host, other)));
     }
 
     private List<Integer> shuffled(List<Integer> hosts) {
@@ -179,6 +194,10 @@ final class UplinkSearch {
         return Math.log((1 - passChance / 2) / (1 - passChance));
     }
 
+    private Stream<Doubt> ports() {
+        return doubts.stream().flatMap(ports -> ports.values().stream());
+    }
+
     private Doubt portOf(int host, String device) {
         return doubts.get(host).computeIfAbsent(device, _ -> new Doubt());
     }
@@ -186,6 +205,8 @@ final class UplinkSearch {
     /** Repeats the slow pair of the port that is most in doubt, until some pair has twice been slow with its links to itself. */
     void runDoubtfulAlone(Supplier<BitSet> present) {
         TestGraph graph = judge.graph;
+        // The small share that is added keeps the ports in their order.
+        ports().forEach(port -> port.odds = Math.min(port.odds, MOST_FROM_CROWDS + port.odds / 100));
         for (int port = 0; port < graph.size(); port++) {
             for (int partner : graph.slowPartnersWithoutACrowd(port)) {
                 Doubt doubt = portOf(graph.hostOf(port), graph.deviceOf(port));
@@ -195,9 +216,8 @@ final class UplinkSearch {
         }
         for (int round = 0; round < MAX_ROUNDS_ALONE && !hasFoundFault(); round++) {
             BitSet hosts = present.get();
-            Optional<RankPair> next = doubts.stream()
-                    .flatMap(ports -> ports.values().stream())
-                    .filter(port -> port.odds > CLEARED / 2)
+            double enough = (round < THOROUGH_ROUNDS ? CLEARED : cleared) / 2;
+            Optional<RankPair> next = ports().filter(port -> port.odds > enough)
                     .sorted(Comparator.<Doubt>comparingDouble(port -> port.odds).reversed())
                     .flatMap(port -> Stream.ofNullable(port.lastSlow))
                     .filter(pair -> hosts.get(pair.low()) && hosts.get(pair.high()))
@@ -209,21 +229,13 @@ final class UplinkSearch {
         }
     }
 
-    /** Says which ports the rounds did not suffice for. */
-    void reportUncovered() {
-        for (int host = 0; host < doubts.size(); host++) {
-            if (doubts.get(host).values().stream().anyMatch(port -> port.odds > cleared / 2 && port.odds < SUSPECTED)) {
-                judge.warnings.add(
-                        host,
-                        Finding.unchecked(
-                                "uplinks",
-                                "The rounds did not suffice to tell a port or an uplink that is slow in only some tests from the sharing of links.",
-                                "Read the switches' own counters."
-                                        + (portsAreCleared
-                                                ? ""
-                                                : " Give --topology, or list the hosts in the order of their switches.")));
-            }
-        }
+    /** Returns whether the rounds have run out before they found a fault or cleared every port. */
+    boolean isInconclusive(BitSet present) {
+        return !hasFoundFault()
+                && present.stream()
+                        .mapToObj(doubts::get)
+                        .anyMatch(ports ->
+                                ports.isEmpty() || ports.values().stream().anyMatch(port -> port.odds > cleared / 2));
     }
 
     private boolean hasFoundFault() {

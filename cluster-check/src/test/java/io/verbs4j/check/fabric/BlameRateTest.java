@@ -18,9 +18,9 @@ import org.junit.jupiter.api.Test;
 /** How often the verdict is right, on seeded random clusters. docs/verdicts.md has the figures that the soak prints. */
 class BlameRateTest {
     /** Tune the rules on other seeds, such as with -DfirstSeed=0, so that the soak's stay a fair measure. */
-    private static final long FIRST_SEED = Long.getLong("firstSeed", 5_000_000);
+    private static final long FIRST_SEED = Long.getLong("firstSeed", 7_000_000);
 
-    /** What became of some clusters.  */
+    /** What became of some clusters. */
     private static final class Tally {
         final Map<String, Integer> counts = new TreeMap<>();
 
@@ -42,6 +42,15 @@ class BlameRateTest {
         assertThat(tally.of("healthy and passed")).isGreaterThanOrEqualTo(tally.of("healthy") * 9 / 10);
     }
 
+    @Test
+    void aSlowUplinkAmongHundredsOfHostsInAnUnknownOrderIsFound() {
+        Tally tally = run(5_001_437, 1, 10);
+
+        assertThat(tally.of("healthy")).isZero();
+        assertThat(tally.of("sick and passed")).isZero();
+        assertThat(tally.of("sick and not judged")).isZero();
+    }
+
     /** It needs no device, but the rig's tier is where slow tests run. */
     @Test
     @Tag(Mlx5Rig.ONLY)
@@ -51,9 +60,7 @@ class BlameRateTest {
         Tally tally = run(FIRST_SEED, clusters, 10);
 
         assertThat(tally.of("drained a healthy host")).isLessThanOrEqualTo(clusters / 1000);
-        // That is the one cluster which docs/verdicts.md describes.
-        assertThat(tally.of("sick and passed")).isLessThanOrEqualTo(clusters / 2000);
-
+        assertThat(tally.of("sick and passed")).isZero();
         assertThat(tally.of("healthy and passed")).isGreaterThanOrEqualTo(tally.of("healthy") * 98 / 100);
     }
 

@@ -228,6 +228,21 @@ class FieldCasesTest {
     }
 
     @Test
+    void aSecondPortThatNeverHadALinkMayBeTheHostsDesign() {
+        assertVerdict(
+                run(hosts(2, HEALTHY, HEALTHY, HEALTHY, last(card -> card.state = PortInfo.DOWN))),
+                ExitStatus.FAILED,
+                "",
+                "mlx5_1 port 1 is down",
+                "--expect");
+        assertVerdict(
+                run(hosts(2, HEALTHY, HEALTHY, HEALTHY, last(card -> card.lanes = 2))),
+                ExitStatus.FAILED,
+                "n3",
+                "2x NDR");
+    }
+
+    @Test
     void aNarrowLinkOnMostHostsFails() {
         Consumer<List<Card>> narrow = cards -> cards.forEach(card -> card.lanes = 2);
         assertVerdict(run(hosts(1, narrow, narrow, narrow, HEALTHY)), ExitStatus.FAILED, "", "2x NDR", "--expect");

@@ -13,6 +13,7 @@ import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.function.Consumer;
 import java.util.function.Function;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
@@ -23,6 +24,7 @@ public final class Exports {
     private final String kind;
     private final RunInfo run;
     private final Diagnostics diagnostics;
+    private @Nullable ToolException unwritable;
 
     public Exports(String kind, RunInfo run, Diagnostics diagnostics) {
         this.kind = kind;
@@ -30,15 +32,32 @@ public final class Exports {
         this.diagnostics = diagnostics;
     }
 
-    /** Adds a file if the user named one, and fails if it cannot be written. */
+    /** Adds a file if the user named one. If it cannot be written, {@link #guard} fails once it has replaced the others. */
     public void add(@Nullable Path file, Function<CheckRun, byte[]> format) {
-        if (file != null) {
-            add(new OutputFile(file), format);
-        }
+        open(file, opened -> files.put(opened, format));
     }
 
     public void add(OutputFile file, Function<CheckRun, byte[]> format) {
         files.put(file, format);
+    }
+
+    /** Empties a file whose format cannot say that nothing was checked, and returns it if it can be written. */
+    public @Nullable OutputFile clear(@Nullable Path file) {
+        return open(file, OutputFile::clear);
+    }
+
+    private @Nullable OutputFile open(@Nullable Path file, Consumer<OutputFile> use) {
+        if (file == null) {
+            return null;
+        }
+        try {
+            OutputFile opened = new OutputFile(file);
+            use.accept(opened);
+            return opened;
+        } catch (ToolException failure) {
+            unwritable = unwritable == null ? failure : unwritable;
+            return null;
+        }
     }
 
     /**
@@ -53,6 +72,9 @@ public final class Exports {
             }
         });
         try {
+            if (unwritable != null) {
+                throw unwritable;
+            }
             return checks.get().code;
         } catch (ToolException | VerbsException failure) {
             write(CheckRun.notChecked(kind, run, String.valueOf(failure.getMessage())));
