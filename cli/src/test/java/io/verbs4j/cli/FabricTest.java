@@ -15,6 +15,8 @@ import java.util.Map;
 import java.util.stream.Collectors;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
 
 /** Ranks that are missing or die. No pair can reach the pass mark. */
 @Mlx5Rig.Required
@@ -98,6 +100,25 @@ class FabricTest {
             FailureTest.assertNotChecked(output, "Cannot write", "Name a file");
             assertThat(reasons).isEmptyFile();
         }
+    }
+
+    @ParameterizedTest
+    @CsvSource({
+        "ACTIVE, infiniband, gbps, state of mlx5_0 port 1",
+        "active, InfiniBand, gbps, link_layer of mlx5_0 port 1",
+        "active, infiniband, Gbps, has no gbps",
+        "active, ethernet, gbps, has no gids"
+    })
+    void aSlipInAnExpectedHostIsRefused(String state, String linkLayer, String rateKey, String words)
+            throws IOException {
+        Path file = Files.writeString(directory.resolve("host.json"), """
+                {"kind": "devices", "format_version": 1, "ports": [
+                 {"device": "mlx5_0", "port": 1, "state": "%s", "link_layer": "%s", "%s": 400},
+                 {"device": "mlx5_1", "port": 1, "state": "active", "link_layer": "infiniband", "gbps": 400}]}
+                """.formatted(state, linkLayer, rateKey));
+
+        FailureTest.assertNotChecked(
+                Runner.inProcess().run(fabric + " --rank 0 --expect " + file), words, "devices --json");
     }
 
     @Test

@@ -7,6 +7,8 @@ import io.verbs4j.tools.host.FrontEnd;
 import io.verbs4j.tools.host.Inventory;
 import io.verbs4j.tools.host.PortInfo;
 import io.verbs4j.tools.host.Selection;
+import io.verbs4j.tools.net.PeerException;
+import io.verbs4j.tools.support.Phrases;
 import io.verbs4j.tools.support.ToolException;
 import java.util.ArrayList;
 import java.util.Comparator;
@@ -43,6 +45,7 @@ public record Design(List<Kind> kinds, double bisectionPercent, boolean connecte
     public static final String FAST_PORTS = "fast ports";
 
     private static final int MAX_KINDS = 64;
+    private static final List<String> STATES = List.of(PortInfo.ACTIVE, "armed", "initializing", PortInfo.DOWN);
     private static final String NEEDED =
             "--expect needs the output of 'verbs4j devices --json' from a good host, or the JSON of a run that passed.";
 
@@ -82,6 +85,9 @@ public record Design(List<Kind> kinds, double bisectionPercent, boolean connecte
         List<Inventory> hosts = run.hosts().stream()
                 .flatMap(host -> Stream.ofNullable(host.inventory()))
                 .toList();
+        for (Inventory host : hosts) {
+            host.ports().forEach(port -> requireSense(file, port));
+        }
         if (hosts.isEmpty() || hosts.stream().anyMatch(host -> host.usable().isEmpty())) {
             throw refusal(file, "it has a host without a usable port, or no inventory");
         }
@@ -89,6 +95,26 @@ public record Design(List<Kind> kinds, double bisectionPercent, boolean connecte
             throw refusal(file, "that run did not pass, so its damage would be taken for design");
         }
         return hosts;
+    }
+
+    /** A slip in a file that was typed or edited must not take a port, or its rate, out of the comparison. */
+    private static void requireSense(String file, PortInfo port) {
+        String name = PeerException.harmless(port.name());
+        if (!STATES.contains(port.state())) {
+            throw refusal(file, "the state of " + name + " is not one of " + Phrases.list(STATES));
+        }
+        if (!port.isEthernet() && !port.linkLayer().equals(PortInfo.INFINIBAND)) {
+            throw refusal(file, "the link_layer of " + name + " is neither infiniband nor ethernet");
+        }
+        if (port.isActive() && port.rate() == 0) {
+            throw refusal(file, name + " is active, but has no gbps");
+        }
+        if (port.isActive()
+                && port.isEthernet()
+                && port.gids().isEmpty()
+                && port.guid().isEmpty()) {
+            throw refusal(file, name + " is active, but has no gids");
+        }
     }
 
     public static ToolException refusal(String file, String cause) {

@@ -34,7 +34,7 @@ final class FirmwareComparison {
             Map<List<String>, Set<String>> devicesByVersions = new LinkedHashMap<>();
             for (PortInfo port : hosts.get(host).usable()) {
                 String usual = usualVersion(port, versionsByProduct);
-                if (!usual.equals(port.firmware())) {
+                if (!usual.isEmpty() && !usual.equals(port.firmware())) {
                     devicesByVersions
                             .computeIfAbsent(List.of(port.firmware(), usual), _ -> new LinkedHashSet<>())
                             .add(port.device());

@@ -6,7 +6,9 @@ import io.verbs4j.check.model.Finding;
 import io.verbs4j.check.model.Outcome;
 import io.verbs4j.check.model.PairOutcome;
 import io.verbs4j.check.model.Section;
+import io.verbs4j.check.model.Subject;
 import io.verbs4j.check.verify.Offer;
+import io.verbs4j.tools.host.PortInfo;
 import io.verbs4j.tools.support.Phrases;
 import java.util.ArrayList;
 import java.util.BitSet;
@@ -14,6 +16,7 @@ import java.util.Collections;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
+import java.util.Optional;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 
@@ -42,6 +45,17 @@ record Conclusion(
         }
 
         List<Finding> findings = new ArrayList<>(messages.aboutCabling(judge.baseline, diagnosis.cabling(), judged));
+        portsWithoutALink().ifPresent(findings::add);
+        boolean hasWrongTopology =
+                !judged.isEmpty() && judge.layout.unplacedAmong(judged).size() == judged.cardinality();
+        if (hasWrongTopology) {
+            findings.add(Finding.warn(
+                            Section.NOT_JUDGED.check(),
+                            "--topology has none of these hosts, so no host is listed for draining.",
+                            "Give this cluster's topology, with the names that the hosts have.")
+                    .about(Subject.CLUSTER)
+                    .needing(Finding.Action.RERUN));
+        }
         judge.bisection
                 .conclude(judge.shares, judge.policy.design())
                 .filter(finding -> complete || !finding.isFault())
@@ -63,7 +77,10 @@ record Conclusion(
                 judge.direct, joined, located.faults, alone, fault -> actionFor(fault, rule, usesOfOptions));
         for (FaultMessages.Accused each : accused) {
             int rank = each.suspect().rank();
-            boolean mayDrain = complete && rank != FabricVerdict.Suspect.NO_HOST && judge.hostNames.isCertain(rank);
+            boolean mayDrain = complete
+                    && !hasWrongTopology
+                    && rank != FabricVerdict.Suspect.NO_HOST
+                    && judge.hostNames.isCertain(rank);
             each.findings().forEach(fault -> findings.add(mayDrain ? fault : fault.withoutDraining()));
         }
         located.isolated.forEach(failure -> findings.add(messages.isolated(failure)));
@@ -88,6 +105,25 @@ record Conclusion(
                 accused.stream().map(FaultMessages.Accused::suspect).toList(),
                 located.isolatedCount,
                 retests);
+    }
+
+    /** A port that is down on only some hosts is a fault, which is told elsewhere. */
+    private Optional<Finding> portsWithoutALink() {
+        List<String> names = judge.ranks.stream()
+                .flatMap(rank -> Stream.ofNullable(rank.offer()))
+                .map(offer -> offer.inventory().ports().stream()
+                        .filter(PortInfo::isDown)
+                        .map(PortInfo::name)
+                        .toList())
+                .reduce((some, others) -> some.stream().filter(others::contains).toList())
+                .orElse(List.of());
+        return names.isEmpty()
+                ? Optional.empty()
+                : Optional.of(Finding.unchecked(
+                                "",
+                                "No host has a link on " + Phrases.list(names) + ", so nothing was tested there.",
+                                "")
+                        .about(Subject.CLUSTER.withPart("ports")));
     }
 
     private void addErrors() {

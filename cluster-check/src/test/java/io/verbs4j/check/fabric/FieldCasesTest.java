@@ -243,6 +243,13 @@ class FieldCasesTest {
     }
 
     @Test
+    void aPortWithoutALinkOnAnyHostIsNamedAsNotChecked() {
+        Consumer<List<Card>> down = last(card -> card.state = PortInfo.DOWN);
+
+        assertVerdict(run(hosts(2, down, down, down)), ExitStatus.PASSED, "", "No host has a link on mlx5_1 port 1");
+    }
+
+    @Test
     void aNarrowLinkOnMostHostsFails() {
         Consumer<List<Card>> narrow = cards -> cards.forEach(card -> card.lanes = 2);
         assertVerdict(run(hosts(1, narrow, narrow, narrow, HEALTHY)), ExitStatus.FAILED, "", "2x NDR", "--expect");

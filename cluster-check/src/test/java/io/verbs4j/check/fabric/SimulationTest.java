@@ -9,7 +9,9 @@ import io.verbs4j.check.json.FabricVerdict;
 import io.verbs4j.check.model.RankPair;
 import io.verbs4j.check.topology.Topology;
 import io.verbs4j.tools.support.ExitStatus;
+import java.io.IOException;
 import java.lang.management.ManagementFactory;
+import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.BitSet;
 import java.util.List;
@@ -183,6 +185,20 @@ class SimulationTest {
                 .singleElement()
                 .asString()
                 .contains(words);
+    }
+
+    @Test
+    void theTopologyOfAnotherClusterPassesNothingAndDrainsNobody(@TempDir Path directory) throws IOException {
+        Topology other =
+                Topology.read(Files.writeString(directory.resolve("topology.conf"), "SwitchName=s Nodes=gpu[0-15]\n"));
+        SimulatedCluster healthy = cluster(16, 2);
+        SimulatedCluster sick = cluster(16, 2, new Planted(Kind.PORT_SLOW, 5, 0));
+        healthy.policy = sick.policy = new Policy(Design.NONE, other, null);
+
+        assertThat(healthy.run(8).exitStatus()).isEqualTo(ExitStatus.NOT_CHECKED);
+        FabricVerdict verdict = sick.run(8);
+        assertThat(SimulatedCluster.drainedBy(verdict)).isEmpty();
+        assertThat(SimulatedCluster.linesOf(verdict)).anyMatch(line -> line.contains("has none of these hosts"));
     }
 
     @ParameterizedTest

@@ -42,7 +42,7 @@ final class ResultReader {
                     : InputFile.whyUnreadable(path, failure);
             throw new ToolException(
                     "Cannot read " + name + ": " + PeerException.harmless(cause)
-                            + ". Give a file that --json, --out_json or --hdr wrote.",
+                            + ". Give a result as verbs4j or perftest wrote it.",
                     failure);
         }
     }
