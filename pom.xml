@@ -33,6 +33,7 @@
     <module>verbs-core</module>
     <module>verbs-cm</module>
     <module>verbs-transport</module>
+    <module>verbs-nio</module>
     <module>verbs-netty</module>
     <module>examples</module>
     <module>tools-common</module>
@@ -75,6 +76,11 @@
       <dependency>
         <groupId>io.verbs4j</groupId>
         <artifactId>verbs-transport</artifactId>
+        <version>${project.version}</version>
+      </dependency>
+      <dependency>
+        <groupId>io.verbs4j</groupId>
+        <artifactId>verbs-nio</artifactId>
         <version>${project.version}</version>
       </dependency>
       <dependency>
@@ -226,12 +232,13 @@
             </oldVersion>
             <parameter>
               <includeModules>
-                <includeModule>verbs-(core|cm|transport|netty)</includeModule>
+                <includeModule>verbs-(core|cm|transport|nio|netty)</includeModule>
               </includeModules>
               <excludes>
                 <exclude>io.verbs4j.internal</exclude>
                 <exclude>io.verbs4j.cm.rdmacm</exclude>
                 <exclude>io.verbs4j.transport.internal</exclude>
+                <exclude>io.verbs4j.nio.internal</exclude>
               </excludes>
               <!-- A class of the earlier release may extend an internal class that has since moved. -->
               <ignoreMissingClassesByRegularExpressions>
@@ -265,7 +272,7 @@
             <failOnWarnings>true</failOnWarnings>
             <quiet>true</quiet>
             <detectOfflineLinks>false</detectOfflineLinks>
-            <excludePackageNames>io.verbs4j.internal:io.verbs4j.internal.*:io.verbs4j.cm.rdmacm:io.verbs4j.transport.internal.*</excludePackageNames>
+            <excludePackageNames>io.verbs4j.internal:io.verbs4j.internal.*:io.verbs4j.cm.rdmacm:io.verbs4j.transport.internal.*:io.verbs4j.nio.internal</excludePackageNames>
           </configuration>
           <executions>
             <execution>
@@ -345,6 +352,13 @@
   </build>
 
   <profiles>
+    <profile>
+      <!-- They are large, so only scripts/test-systems fetches them. -->
+      <id>systems</id>
+      <modules>
+        <module>systems</module>
+      </modules>
+    </profile>
     <profile>
       <id>lint</id>
       <properties>

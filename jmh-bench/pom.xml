@@ -20,7 +20,16 @@
   <dependencies>
     <dependency>
       <groupId>io.verbs4j</groupId>
-      <artifactId>verbs-transport</artifactId>
+      <artifactId>verbs-netty</artifactId>
+    </dependency>
+    <dependency>
+      <groupId>io.netty</groupId>
+      <artifactId>netty-transport-classes-epoll</artifactId>
+    </dependency>
+    <dependency>
+      <groupId>io.netty</groupId>
+      <artifactId>netty-transport-native-epoll</artifactId>
+      <classifier>linux-x86_64</classifier>
     </dependency>
     <dependency>
       <!-- It holds a native library, so it is copied beside the jar and not into it. -->
@@ -115,6 +124,14 @@
             </goals>
             <configuration>
               <outputFile>${project.build.directory}/benchmarks.jar</outputFile>
+              <filters>
+                <filter>
+                  <artifact>*:*</artifact>
+                  <excludes>
+                    <exclude>**/module-info.class</exclude>
+                  </excludes>
+                </filter>
+              </filters>
               <transformers>
                 <transformer implementation="org.apache.maven.plugins.shade.resource.ServicesResourceTransformer"/>
                 <transformer implementation="org.apache.maven.plugins.shade.resource.ManifestResourceTransformer">

@@ -16,7 +16,7 @@
   <dependencies>
     <dependency>
       <groupId>io.verbs4j</groupId>
-      <artifactId>verbs-transport</artifactId>
+      <artifactId>verbs-nio</artifactId>
     </dependency>
     <dependency>
       <groupId>io.verbs4j</groupId>
@@ -68,23 +68,6 @@
       </plugin>
       <plugin>
         <artifactId>maven-javadoc-plugin</artifactId>
-      </plugin>
-      <plugin>
-        <artifactId>maven-surefire-plugin</artifactId>
-        <configuration>
-          <!-- The slow ones run on devices, in scripts/test's full run. -->
-          <excludedGroups>rdma,slow</excludedGroups>
-        </configuration>
-      </plugin>
-      <plugin>
-        <artifactId>maven-jar-plugin</artifactId>
-        <configuration>
-          <archive>
-            <manifestEntries>
-              <Automatic-Module-Name>io.verbs4j.netty</Automatic-Module-Name>
-            </manifestEntries>
-          </archive>
-        </configuration>
       </plugin>
       <plugin>
         <!-- What the tests on the rig and on Soft-RoCE need beyond test-support's class path. -->

@@ -58,10 +58,16 @@ build() {
     --projects "$1" --also-make || die "The build failed."
 }
 
+# Fetches one of the programs in systems/, and checks and builds what we have written for it.
+build_system() {
+  say "Fetching $1"
+  quietly maven --quiet --activate-profiles systems,lint clean package --projects "systems/$1" || die "The build failed."
+}
+
 # Prints the libraries that a checkout has, one a line.
 libraries_in() {
   local module
-  for module in verbs-core verbs-cm verbs-transport verbs-netty; do [[ ! -d $1/$module ]] || echo $module; done
+  for module in verbs-core verbs-cm verbs-transport verbs-nio verbs-netty; do [[ ! -d $1/$module ]] || echo $module; done
 }
 
 # Prints a directory that holds an earlier commit with the jars of its tools and libraries, building it on first use.

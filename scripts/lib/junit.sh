@@ -12,7 +12,7 @@ junit_command() {
   [[ -d ${directories[0]} ]] || die "Nothing is built yet. Run scripts/test without options first."
   read -ra options <<<"$2"
   class_path=$(printf '%s:' "${directories[@]}" "$root"/{perf-tools/target/verbs4j.jar,examples/target/examples.jar} \
-    "$root"/{test-support,verbs-netty}/target/{classes,dependency/*.jar})
+    "$root/verbs-nio/target/classes" "$root"/{test-support,verbs-netty}/target/{classes,dependency/*.jar})
   [[ " $1 " != *" jmh-bench "* ]] || class_path+=$root/jmh-bench/target/benchmarks.jar:
   # shellcheck disable=SC2034 # the caller runs it
   junit=("$JAVA_HOME/bin/java" "${options[@]}" --enable-native-access=ALL-UNNAMED -Dverbs4j.root="$root"

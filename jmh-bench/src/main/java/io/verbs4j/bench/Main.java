@@ -4,13 +4,14 @@ import io.verbs4j.VerbsException;
 import io.verbs4j.bench.compare.CompareCommand;
 import io.verbs4j.bench.micro.JmhCommand;
 import io.verbs4j.bench.support.BenchException;
+import io.verbs4j.bench.versus.StreamsCommand;
 import io.verbs4j.bench.versus.TransportCommand;
 import io.verbs4j.bench.versus.VersusCommand;
 import java.util.Arrays;
 import java.util.concurrent.Callable;
 import picocli.CommandLine;
 
-/** {@code compare}, {@code versus} and {@code transport} are ours; any other command line is JMH's. Exit 2 means that nothing was judged. */
+/** {@code compare}, {@code versus}, {@code transport} and {@code streams} are ours; any other command line is JMH's. Exit 2 means that nothing was judged. */
 public final class Main {
     private static final int TROUBLE = 2;
 
@@ -22,6 +23,7 @@ public final class Main {
             case "compare" -> new CompareCommand();
             case "versus" -> new VersusCommand();
             case "transport" -> new TransportCommand();
+            case "streams" -> new StreamsCommand();
             default -> null;
         };
         if (own == null) {

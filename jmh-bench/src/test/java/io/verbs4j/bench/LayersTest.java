@@ -8,7 +8,7 @@ class LayersTest {
     void eachPackageUsesOnlyThoseBelowIt() {
         Layers.assertOrder(
                 "jmh-bench",
-                ". transport bench.support",
+                ". transport netty bench.support",
                 "bench.compare bench.micro bench.transport",
                 "bench.versus bench.micro.jmh_generated",
                 "bench");

@@ -55,7 +55,7 @@ import org.junit.jupiter.api.extension.RegisterExtension;
 @SuppressWarnings("FutureReturnValueIgnored")
 class ChannelsTest {
     @RegisterExtension
-    static final Network NETWORK = new Network(true);
+    static final Network NETWORK = new Network();
 
     private static final InetSocketAddress ANY_PORT = new InetSocketAddress(InetAddress.getLoopbackAddress(), 0);
 
@@ -116,7 +116,7 @@ class ChannelsTest {
 
     @Test
     void writerWaitsForAReaderAndEachDirectionEndsOnItsOwn() throws Exception {
-        byte[] request = bytes(1 << 20);
+        byte[] request = bytes(16 << 20);
         Collector atServer = new Collector();
         Collector atClient = new Collector();
         CompletableFuture<Channel> accepted = new CompletableFuture<>();
@@ -140,7 +140,7 @@ class ChannelsTest {
         assertThat(client.eventLoop().submit(client::isWritable).get()).isTrue();
         assertThat(NETWORK.clientTransport().statistics().requests() - requestsBefore)
                 .as("Messages of 256 KiB, which are not copied")
-                .isEqualTo(4);
+                .isEqualTo(64);
 
         client.shutdownOutput().sync();
         assertThat(Arrays.mismatch(atServer.all.get(), request)).isEqualTo(-1);
@@ -150,11 +150,13 @@ class ChannelsTest {
 
     @Test
     void connectTimesOutOrIsCancelled() throws IOException {
-        try (ServerSocket silent = new ServerSocket(0, 2, InetAddress.getLoopbackAddress())) {
+        // It listens on the RDMA port of port 9092.
+        InetSocketAddress server = new InetSocketAddress(InetAddress.getLoopbackAddress(), 9092);
+        try (ServerSocket _ = new ServerSocket(61_020, 2, server.getAddress())) {
             Bootstrap client = NETWORK.newClientInstance().handler(with(_ -> {}));
-            ChannelFuture cancelled = client.clone().connect(silent.getLocalSocketAddress());
+            ChannelFuture cancelled = client.clone().connect(server);
             ChannelFuture late =
-                    client.option(ChannelOption.CONNECT_TIMEOUT_MILLIS, 200).connect(silent.getLocalSocketAddress());
+                    client.option(ChannelOption.CONNECT_TIMEOUT_MILLIS, 200).connect(server);
 
             assertThat(late.awaitUninterruptibly().cause()).isInstanceOf(ConnectTimeoutException.class);
             assertThat(cancelled.cancel(false)).isTrue();

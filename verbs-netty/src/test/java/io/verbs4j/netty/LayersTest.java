@@ -5,7 +5,7 @@ import org.junit.jupiter.api.Test;
 
 class LayersTest {
     @Test
-    void usesOnlyThePublicApiOfTheTransport() {
-        Layers.assertOrder("verbs-netty", ". transport", "netty");
+    void usesOnlyTheTransportAndTheProvider() {
+        Layers.assertOrder("verbs-netty", ". transport nio nio.internal", "netty");
     }
 }

@@ -9,10 +9,12 @@ import io.netty.handler.ssl.SslContextBuilder;
 import io.netty.testsuite.transport.TestsuitePermutation.BootstrapComboFactory;
 import io.netty.testsuite.transport.TestsuitePermutation.BootstrapFactory;
 import io.netty.testsuite.transport.socket.CompositeBufferGatheringWriteTest;
+import io.netty.testsuite.transport.socket.ServerSocketSuspendTest;
 import io.netty.testsuite.transport.socket.SocketAddressesTest;
 import io.netty.testsuite.transport.socket.SocketAutoReadTest;
 import io.netty.testsuite.transport.socket.SocketBufReleaseTest;
 import io.netty.testsuite.transport.socket.SocketCancelWriteTest;
+import io.netty.testsuite.transport.socket.SocketChannelEOFTest;
 import io.netty.testsuite.transport.socket.SocketChannelNotYetConnectedTest;
 import io.netty.testsuite.transport.socket.SocketCloseForciblyTest;
 import io.netty.testsuite.transport.socket.SocketConditionalWritabilityTest;
@@ -29,6 +31,8 @@ import io.netty.testsuite.transport.socket.SocketMultipleConnectTest;
 import io.netty.testsuite.transport.socket.SocketObjectEchoTest;
 import io.netty.testsuite.transport.socket.SocketReadPendingTest;
 import io.netty.testsuite.transport.socket.SocketRstTest;
+import io.netty.testsuite.transport.socket.SocketShutdownOutputByPeerTest;
+import io.netty.testsuite.transport.socket.SocketShutdownOutputBySelfTest;
 import io.netty.testsuite.transport.socket.SocketSpdyEchoTest;
 import io.netty.testsuite.transport.socket.SocketSslEchoTest;
 import io.netty.testsuite.transport.socket.SocketSslGreetingTest;
@@ -421,10 +425,6 @@ abstract class NettySuite {
 
     @Nested
     class ChannelNotYetConnected extends SocketChannelNotYetConnectedTest {
-        /** Its server is a TCP socket. Without its annotation it does not run. */
-        @Override
-        public void readMustBePendingUntilChannelIsActive(TestInfo info) {}
-
         @Override
         protected List<BootstrapFactory<Bootstrap>> newFactories() {
             return List.of(network()::newClientInstance);
@@ -459,6 +459,58 @@ abstract class NettySuite {
 
     @Nested
     class WriteBeforeRegistered extends WriteBeforeRegisteredTest {
+        @Override
+        protected List<BootstrapFactory<Bootstrap>> newFactories() {
+            return List.of(network()::newClientInstance);
+        }
+
+        @Override
+        protected List<ByteBufAllocator> newAllocators() {
+            return network().allocators();
+        }
+    }
+
+    @Nested
+    class ShutdownOutputBySelf extends SocketShutdownOutputBySelfTest {
+        @Override
+        protected List<BootstrapFactory<Bootstrap>> newFactories() {
+            return List.of(network()::newClientInstance);
+        }
+
+        @Override
+        protected List<ByteBufAllocator> newAllocators() {
+            return network().allocators();
+        }
+    }
+
+    @Nested
+    class ShutdownOutputByPeer extends SocketShutdownOutputByPeerTest {
+        @Override
+        protected List<BootstrapFactory<ServerBootstrap>> newFactories() {
+            return List.of(network()::newServerInstance);
+        }
+
+        @Override
+        protected List<ByteBufAllocator> newAllocators() {
+            return network().allocators();
+        }
+    }
+
+    @Nested
+    class ServerSocketSuspend extends ServerSocketSuspendTest {
+        @Override
+        protected List<BootstrapFactory<ServerBootstrap>> newFactories() {
+            return List.of(network()::newServerInstance);
+        }
+
+        @Override
+        protected List<ByteBufAllocator> newAllocators() {
+            return network().allocators();
+        }
+    }
+
+    @Nested
+    class ChannelEof extends SocketChannelEOFTest {
         @Override
         protected List<BootstrapFactory<Bootstrap>> newFactories() {
             return List.of(network()::newClientInstance);

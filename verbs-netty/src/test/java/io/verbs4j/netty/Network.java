@@ -24,16 +24,11 @@ import org.junit.jupiter.api.extension.ExtensionContext;
 /** A server's and a client's transport, each with an event loop group. Register it as a static extension. */
 final class Network implements BootstrapComboFactory<ServerBootstrap, Bootstrap>, BeforeAllCallback, AfterAllCallback {
 
-    private final boolean onDevices;
     private final List<Transport> transports = new ArrayList<>();
     private final List<EventLoopGroup> groups = new ArrayList<>();
     private RdmaByteBufAllocator registered;
     private Leaks leaks;
     private int users;
-
-    Network(boolean onDevices) {
-        this.onDevices = onDevices;
-    }
 
     @Override
     public void beforeAll(ExtensionContext context) {
@@ -43,17 +38,19 @@ final class Network implements BootstrapComboFactory<ServerBootstrap, Bootstrap>
         Logger.getLogger("").setLevel(Level.WARNING); // Netty's tests log each of their steps.
         leaks = new Leaks();
         for (Supplier<String> device : List.<Supplier<String>>of(Rdma::device, Rdma::peerDevice)) {
-            TransportOptions options = TransportOptions.defaults().peerTimeout(Duration.ofMinutes(1));
-            transports.add(
-                    onDevices ? Transport.rdma(options.devices(List.of(device.get()))) : Transport.inProcess(options));
+            // The server's event loops drive their transport, and the client's transport polls itself.
+            TransportOptions options = TransportOptions.defaults()
+                    .peerTimeout(Duration.ofMinutes(1))
+                    .engines(transports.size());
+            transports.add(Transport.rdma(options.devices(List.of(device.get()))));
             groups.add(new MultiThreadIoEventLoopGroup(2, RdmaIoHandler.newFactory(transports.getLast())));
         }
         registered = new RdmaByteBufAllocator(transports.getLast(), 64 << 20);
     }
 
-    /** On devices it is registered with the client's transport. Otherwise it is Netty's own. */
+    /** It is registered with the client's transport. */
     List<ByteBufAllocator> allocators() {
-        return List.of(onDevices ? registered : ByteBufAllocator.DEFAULT);
+        return List.of(registered);
     }
 
     Transport clientTransport() {

@@ -8,7 +8,7 @@ import org.junit.jupiter.api.extension.RegisterExtension;
 @Tag("slow")
 class RdmaSuiteTest extends NettySuite {
     @RegisterExtension
-    static final Network NETWORK = new Network(true);
+    static final Network NETWORK = new Network();
 
     @Override
     Network network() {

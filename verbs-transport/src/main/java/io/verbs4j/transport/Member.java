@@ -64,6 +64,9 @@ final class Member implements Connection.Observer {
     public Runnable onOpened(Session session) {
         Endpoint opened = new Endpoint(this, session);
         endpoint = opened;
+        if (handler instanceof TransportStreams.Taker taker) {
+            return taker.open(this, session);
+        }
         Delivery delivery = new Delivery(this, opened, handler);
         return () -> driver.dispatch(delivery);
     }
@@ -89,19 +92,24 @@ final class Member implements Connection.Observer {
             }
             return null;
         };
-        userHasShutDown = true;
-        transport.members.forgetLoss(this);
+        forgetLoss();
         session.shutdown();
         return new Promise<>(driver, stopping, verdict, _ -> {})
                 .beforeBlocking(session::beforeAwaitingEnd)
                 .start(pace, () -> connection.stopped.add(stopping));
     }
 
+    /** The user learns in another way whether messages were lost. */
+    void forgetLoss() {
+        userHasShutDown = true;
+        transport.members.forgetLoss(this);
+    }
+
     /** Returns why messages were lost that were not simply refused, if the user has not asked how the connection ended. */
     @Nullable
     Failure unaskedLoss() {
         Endpoint opened = endpoint;
-        return opened == null || userHasShutDown || lossThrown.get() ? null : opened.session.loss(false);
+        return opened == null || userHasShutDown || lossThrown.get() ? null : lossOf(opened.session, false);
     }
 
     /**
@@ -195,9 +203,16 @@ final class Member implements Connection.Observer {
                 "The endpoint to " + connection.peer() + " was closed before all its requests had ended."));
     }
 
+    private @Nullable Failure lossOf(Session session, boolean countsRefused) {
+        if (handler instanceof TransportStreams.Taker) {
+            return userHasShutDown ? null : session.lossOfBytes();
+        }
+        return session.loss(countsRefused);
+    }
+
     private @Nullable Failure takeUnreportedLoss() {
         Endpoint opened = endpoint;
-        Failure loss = opened == null ? null : opened.session.loss(true);
+        Failure loss = opened == null ? null : lossOf(opened.session, true);
         boolean isNew = loss != null && !lossThrown.getAndSet(true);
         transport.members.forgetLoss(this);
         return isNew ? loss : null;

@@ -62,8 +62,11 @@ final class Members {
 
     CompletableFuture<Endpoint> connect(
             InetSocketAddress address, InetSocketAddress source, Handler handler, Duration timeout) {
+        return connect(platform.network().connect(address, source), handler, timeout);
+    }
+
+    CompletableFuture<Endpoint> connect(ControlChannel control, Handler handler, Duration timeout) {
         Driver driver = nextDriver();
-        ControlChannel control = platform.network().connect(address, source);
         Connection connection = new Connection(driver.engine(), control, TimeUnit.NANOSECONDS.convert(timeout));
         Member member = new Member(transport, driver, connection, handler, false);
         long id = platform.random().getAsLong();

@@ -11,6 +11,7 @@ import io.verbs4j.transport.internal.driver.Driver;
 import io.verbs4j.transport.internal.driver.ThreadDriver;
 import io.verbs4j.transport.internal.engine.Host;
 import io.verbs4j.transport.internal.nic.Provider;
+import io.verbs4j.transport.internal.stream.JdkSockets;
 import java.lang.management.ManagementFactory;
 import java.time.Duration;
 import java.util.ArrayDeque;
@@ -65,7 +66,7 @@ record Platform(
                     options.window(),
                     budgetOf(options, provider, usual),
                     usual);
-            TcpNetwork network = new TcpNetwork();
+            TcpNetwork network = new TcpNetwork(JdkSockets.provider());
             started.push(network::close);
             List<Driver> drivers = startDrivers(options, host, provider.favoursSpinning(), started);
             return new Platform(

@@ -5,6 +5,7 @@ import io.verbs4j.GpuMemory;
 import io.verbs4j.HostMemory;
 import io.verbs4j.MemoryLease;
 import io.verbs4j.transport.internal.concurrent.Uncaught;
+import io.verbs4j.transport.internal.control.ControlChannel;
 import io.verbs4j.transport.internal.driver.CallerDriver;
 import io.verbs4j.transport.internal.engine.Host;
 import io.verbs4j.transport.internal.engine.Send;
@@ -15,6 +16,7 @@ import io.verbs4j.transport.internal.nic.Nic;
 import io.verbs4j.transport.internal.nic.Provider;
 import io.verbs4j.transport.internal.nic.VerbsProvider;
 import io.verbs4j.transport.internal.nic.VerbsSettings;
+import io.verbs4j.transport.internal.stream.Streams;
 import java.io.IOException;
 import java.lang.foreign.MemorySegment;
 import java.net.InetSocketAddress;
@@ -25,8 +27,10 @@ import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.TimeUnit;
+import java.util.function.Consumer;
 import java.util.function.LongFunction;
 import java.util.function.Supplier;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Connects this process to peers by IP address, and owns the devices, queues, memory and threads that this takes. A connection
@@ -56,6 +60,11 @@ public final class Transport implements AutoCloseable {
     private final Set<BufferPool> pools = ConcurrentHashMap.newKeySet();
     private boolean closing;
     private volatile boolean closed;
+    private @Nullable Streams streams;
+
+    static {
+        Streams.setFinder(transport -> ((Transport) transport).streams());
+    }
 
     Transport(TransportOptions options, Platform platform) {
         this.options = options;
@@ -283,11 +292,14 @@ public final class Transport implements AutoCloseable {
      * @return the listener, which closes with the transport
      * @throws IOException if the address cannot be bound
      */
-    public synchronized Listener listen(InetSocketAddress address, Handler handler) throws IOException {
-        requireOpen();
+    public Listener listen(InetSocketAddress address, Handler handler) throws IOException {
         Objects.requireNonNull(handler, "handler");
-        Listener listener =
-                new Listener(this, platform.network().listen(address, client -> members.onClient(client, handler)));
+        return serve(address, client -> members.onClient(client, handler));
+    }
+
+    synchronized Listener serve(InetSocketAddress address, Consumer<ControlChannel> onClient) throws IOException {
+        requireOpen();
+        Listener listener = new Listener(this, platform.network().listen(address, onClient));
         listeners.add(listener);
         return listener;
     }
@@ -346,6 +358,13 @@ public final class Transport implements AutoCloseable {
         return callerDriver().poll(TimeUnit.NANOSECONDS.convert(timeout));
     }
 
+    private synchronized Streams streams() {
+        if (streams == null) {
+            streams = new TransportStreams(this);
+        }
+        return streams;
+    }
+
     private CallerDriver callerDriver() {
         if (platform.drivers().getFirst() instanceof CallerDriver driver) {
             return driver;
@@ -373,7 +392,7 @@ public final class Transport implements AutoCloseable {
         pools.remove(pool);
     }
 
-    private synchronized void requireOpen() {
+    synchronized void requireOpen() {
         if (closing) {
             throw new IllegalStateException("The transport is closed.");
         }

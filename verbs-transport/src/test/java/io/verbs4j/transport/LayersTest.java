@@ -14,6 +14,7 @@ class LayersTest {
                 "transport.internal.memory",
                 "transport.internal.engine",
                 "transport.internal.driver",
+                "transport.internal.stream",
                 "transport");
     }
 }

@@ -2,6 +2,7 @@ package io.verbs4j.bench.support;
 
 import java.net.URISyntaxException;
 import java.nio.file.Path;
+import java.util.Map;
 
 /** Finds what was built beside benchmarks.jar. */
 public final class Built {
@@ -38,6 +39,11 @@ public final class Built {
     /** The mlx5 rig itself, which a process on it has loaded already. */
     public static Path rigLibrary() {
         return rigShim().resolveSibling("libmlx5rig.so");
+    }
+
+    /** The variables with which each contender steps the rig's NIC itself. The NIC's thread would compete for the cores. */
+    public static Map<String, String> steppedRig() {
+        return Map.of("MLX5RIG_THREAD", "0", "MLX5RIG_MODE", "move", "LD_PRELOAD", rigLibrary() + ":" + rigShim());
     }
 
     /** The script that runs a command on the mlx5 rig, and first makes the files of its host. */

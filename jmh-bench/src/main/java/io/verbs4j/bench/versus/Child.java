@@ -7,6 +7,7 @@ import java.nio.file.Path;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.TimeUnit;
+import java.util.stream.Stream;
 
 /** A contender's process. Its output goes to a file, so that no thread of ours wakes while it runs. */
 final class Child implements AutoCloseable {
@@ -63,6 +64,19 @@ final class Child implements AutoCloseable {
                     String.join(" ", command) + " failed or hung. It printed:\n" + Files.readString(output));
         }
         return Files.readString(output);
+    }
+
+    /** Waits for a successful end, and returns the numbers on its lines that start with "result". */
+    double[] figures() throws IOException, InterruptedException {
+        return finish().lines()
+                .filter(line -> line.startsWith("result "))
+                .flatMap(line -> Stream.of(line.split(" ")).skip(1))
+                .mapToDouble(Double::parseDouble)
+                .toArray();
+    }
+
+    long pid() {
+        return process.pid();
     }
 
     @Override

@@ -5,13 +5,11 @@ import io.verbs4j.bench.transport.Workload;
 import java.io.File;
 import java.io.IOException;
 import java.nio.file.Path;
-import java.util.Comparator;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
 import java.util.concurrent.Callable;
-import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Option;
@@ -20,8 +18,6 @@ import picocli.CommandLine.Parameters;
 /** Compares the transport with raw verbs, with C perftest and with JUCX. */
 @Command(name = "transport", description = "Measures verbs-transport beside its rivals. Run it through scripts/bench.")
 public final class TransportCommand implements Callable<Integer> {
-    private static final String RESULT = "result ";
-
     @Option(names = "--device", paramLabel = "NAME", description = "The RDMA device (default: ${DEFAULT-VALUE})")
     String device = "mlx5_0";
 
@@ -49,12 +45,7 @@ public final class TransportCommand implements Callable<Integer> {
 
     @Override
     public Integer call() throws IOException, InterruptedException {
-        // These variables concern only the rig. Its NIC's thread would compete for the cores, so each contender steps
-        // it.
-        Map<String, String> stepped = Map.of(
-                "MLX5RIG_THREAD", "0",
-                "MLX5RIG_MODE", "move",
-                "LD_PRELOAD", Built.rigLibrary() + ":" + Built.rigShim());
+        Map<String, String> stepped = Built.steppedRig();
         compareMessages(stepped);
         compareStreams(stepped);
         if (isChosen("Bytes allocated")) {
@@ -151,27 +142,9 @@ public final class TransportCommand implements Callable<Integer> {
 
     private void compare(String subject, Trials.Trial<Double> ours, Trials.Trial<Double> theirs)
             throws IOException, InterruptedException {
-        if (!isChosen(subject)) {
-            return;
+        if (isChosen(subject)) {
+            Trials.print(subject, new Trials(pairs).alternate(ours, theirs));
         }
-        List<Trials.Pair<Double>> results = new Trials(pairs)
-                .alternate(ours, theirs).stream()
-                        .sorted(Comparator.comparingDouble(TransportCommand::ratio))
-                        .toList();
-        Trials.Pair<Double> median = results.get(results.size() / 2);
-        System.out.printf(
-                Locale.ROOT,
-                "%s: %.2f (%.2f to %.2f); in the median pair %.0f and %.0f%n",
-                subject,
-                ratio(median),
-                ratio(results.getFirst()),
-                ratio(results.getLast()),
-                median.ours(),
-                median.theirs());
-    }
-
-    private static double ratio(Trials.Pair<Double> pair) {
-        return pair.ours() / pair.theirs();
     }
 
     private double[] run(String workload, Map<String, String> environment) throws IOException, InterruptedException {
@@ -188,12 +161,7 @@ public final class TransportCommand implements Callable<Integer> {
                 workload,
                 device);
         try (Child child = new Child(command, environment)) {
-            return child.finish()
-                    .lines()
-                    .filter(line -> line.startsWith(RESULT))
-                    .flatMap(line -> Stream.of(line.substring(RESULT.length()).split(" ")))
-                    .mapToDouble(Double::parseDouble)
-                    .toArray();
+            return child.figures();
         }
     }
 }

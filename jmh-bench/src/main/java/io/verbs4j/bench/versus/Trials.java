@@ -3,7 +3,9 @@ package io.verbs4j.bench.versus;
 import io.verbs4j.bench.support.BenchException;
 import java.io.IOException;
 import java.util.ArrayList;
+import java.util.Comparator;
 import java.util.List;
+import java.util.Locale;
 
 /** Runs two things in turn. A shared machine changes speed from second to second, so only neighbours are compared. */
 record Trials(int pairs) {
@@ -20,6 +22,26 @@ record Trials(int pairs) {
 
     /** The results of neighbouring runs. */
     record Pair<T>(T ours, T theirs) {}
+
+    /** Prints the median ratio, with the lowest and the highest. */
+    static void print(String subject, List<Pair<Double>> pairs) {
+        List<Pair<Double>> sorted =
+                pairs.stream().sorted(Comparator.comparingDouble(Trials::ratio)).toList();
+        Pair<Double> median = sorted.get(sorted.size() / 2);
+        System.out.printf(
+                Locale.ROOT,
+                "%s: %.2f (%.2f to %.2f); in the median pair %.0f and %.0f%n",
+                subject,
+                ratio(median),
+                ratio(sorted.getFirst()),
+                ratio(sorted.getLast()),
+                median.ours(),
+                median.theirs());
+    }
+
+    private static double ratio(Pair<Double> pair) {
+        return pair.ours() / pair.theirs();
+    }
 
     /** Who goes first alternates too. */
     <T> List<Pair<T>> alternate(Trial<T> ours, Trial<T> theirs) throws IOException, InterruptedException {

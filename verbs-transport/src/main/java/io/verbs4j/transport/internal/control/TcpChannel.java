@@ -46,7 +46,7 @@ final class TcpChannel implements ControlChannel {
             if (peerAddress.isUnresolved()) {
                 throw new UnknownHostException("its name is unknown");
             }
-            SocketChannel opened = SocketChannel.open();
+            SocketChannel opened = network.selector.provider().openSocketChannel();
             socket = opened;
             opened.bind(source).configureBlocking(false);
             opened.connect(peerAddress);

@@ -12,6 +12,7 @@ import java.nio.channels.SelectionKey;
 import java.nio.channels.Selector;
 import java.nio.channels.ServerSocketChannel;
 import java.nio.channels.SocketChannel;
+import java.nio.channels.spi.SelectorProvider;
 import java.time.Duration;
 import java.util.ArrayDeque;
 import java.util.concurrent.CountDownLatch;
@@ -38,9 +39,9 @@ public final class TcpNetwork implements ControlNetwork {
     private final Thread thread;
     private boolean closed;
 
-    public TcpNetwork() {
+    public TcpNetwork(SelectorProvider sockets) {
         try {
-            selector = Selector.open();
+            selector = sockets.openSelector();
         } catch (IOException failure) {
             throw new UncheckedIOException(failure);
         }
@@ -55,7 +56,7 @@ public final class TcpNetwork implements ControlNetwork {
 
     @Override
     public Port listen(InetSocketAddress address, Consumer<ControlChannel> onClient) throws IOException {
-        ServerSocketChannel socket = ServerSocketChannel.open();
+        ServerSocketChannel socket = selector.provider().openServerSocketChannel();
         try {
             InetSocketAddress bound =
                     (InetSocketAddress) socket.bind(address, BACKLOG).getLocalAddress();

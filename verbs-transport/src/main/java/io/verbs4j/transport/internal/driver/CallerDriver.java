@@ -34,10 +34,16 @@ public final class CallerDriver implements Driver {
     private @Nullable Thread lastCaller;
     private volatile @Nullable Thread sleeper;
     private volatile boolean closed;
+    private volatile Pollers others = _ -> {};
+
+    /** Threads that poll, and that sleep in a way of their own. */
+    public interface Pollers {
+        void onWork(boolean byCompletion);
+    }
 
     public CallerDriver(Host host, long spinNanos) {
         this.spinNanos = spinNanos;
-        engine = new Engine(host, System.nanoTime(), this::wake, true);
+        engine = new Engine(host, System.nanoTime(), this::wake, () -> wake(true), true);
     }
 
     @Override
@@ -47,6 +53,11 @@ public final class CallerDriver implements Driver {
 
     /** Ends a sleep in {@link #poll(long)}. */
     private void wake() {
+        wake(false);
+    }
+
+    private void wake(boolean byCompletion) {
+        others.onWork(byCompletion);
         Thread thread = sleeper;
         if (thread != null) {
             sleeper = null;
@@ -67,6 +78,24 @@ public final class CallerDriver implements Driver {
             engine.setDriver(lastCaller);
         }
         return engine.poll(System.nanoTime()) + runCallbacks();
+    }
+
+    /** Is like {@link #poll()}, but returns -1 if another thread is in the engine. */
+    public int tryPoll() {
+        int work = engine.tryPoll(System.nanoTime());
+        return work < 0 ? work : work + runCallbacks();
+    }
+
+    public void alsoWake(Pollers pollers) {
+        others = pollers;
+    }
+
+    public long spinNanos() {
+        return spinNanos;
+    }
+
+    public boolean isClosed() {
+        return closed;
     }
 
     private int runCallbacks() {

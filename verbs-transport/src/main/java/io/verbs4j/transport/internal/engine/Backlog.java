@@ -284,6 +284,11 @@ final class Backlog {
         return pending == 0 && acknowledged >= writer.endOfMessages();
     }
 
+    /** Returns whether the peer has every record, the one that ends the output too. */
+    boolean isDelivered() {
+        return pending == 0 && waiting.isEmpty() && !lostAccepted && acknowledged >= writer.chunks.tail();
+    }
+
     /** Returns whether the peer has every message that was taken, and no message has left a hole. */
     boolean isWhole(long taken, long pulledByPeer) {
         return broken == null

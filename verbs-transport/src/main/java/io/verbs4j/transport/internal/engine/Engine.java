@@ -39,13 +39,21 @@ public final class Engine {
      * @param trimsPools whether this is the one engine of its host that frees unused memory
      */
     public Engine(Host host, long now, Runnable wake, boolean trimsPools) {
+        this(host, now, wake, wake, trimsPools);
+    }
+
+    /** @param onNotification runs in place of the other action when a completion queue has work */
+    public Engine(Host host, long now, Runnable wake, Runnable onNotification, boolean trimsPools) {
         this.host = host;
         this.wake = wake;
         this.trimsPools = trimsPools;
         clock = new Clock(now);
         for (Nic nic : host.provider.nics()) {
             ports.add(new EnginePort(
-                    ports.size(), nic, nic.openQueue(wake), new WindowPool(nic, host.slowWork, this::execute)));
+                    ports.size(),
+                    nic,
+                    nic.openQueue(onNotification),
+                    new WindowPool(nic, host.slowWork, this::execute)));
         }
     }
 
@@ -60,8 +68,13 @@ public final class Engine {
      * @param now nanoseconds on the clock that it was created with
      */
     public int poll(long now) {
+        return Math.max(0, tryPoll(now));
+    }
+
+    /** Is like {@link #poll}, but returns -1 if another thread is in it. */
+    public int tryPoll(long now) {
         if (!entered.compareAndSet(false, true)) {
-            return 0;
+            return -1;
         }
         try {
             polls++;

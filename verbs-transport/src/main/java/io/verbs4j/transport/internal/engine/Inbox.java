@@ -31,6 +31,11 @@ public final class Inbox {
 
         void onEndOfInput();
 
+        /** Returns whether it takes no further entry in this delivery. */
+        default boolean isFull() {
+            return false;
+        }
+
         /** The loss is null for a port that has begun to lead to the peer. */
         void onRailChanged(String port, @Nullable String loss);
     }
@@ -169,7 +174,7 @@ public final class Inbox {
         lock.unlock();
         int count = 0;
         try {
-            for (; position < limit && count < most && (position == 0 || !isHalted()); count++) {
+            for (; position < limit && count < most && !reader.isFull() && (position == 0 || !isHalted()); count++) {
                 // A handler hears of its endpoint even if the transport has freed the memory meanwhile.
                 long header =
                         position == 0 ? RecordHeader.of(OPENED, 0, 0) : chunk.segment.get(LAYOUT, base + position);
@@ -276,7 +281,7 @@ public final class Inbox {
         return paused;
     }
 
-    boolean isDiscarding() {
+    public boolean isDiscarding() {
         return discarding;
     }
 

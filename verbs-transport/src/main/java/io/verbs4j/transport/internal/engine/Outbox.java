@@ -21,6 +21,11 @@ public final class Outbox {
 
     private boolean wasBlocked;
 
+    // What a stream of bytes waits for, and how it hears of that.
+    private volatile boolean wantsRoom;
+    private boolean wantsDelivery;
+    private @Nullable Runnable watcher;
+
     Outbox(Agent agent, Admission admission, ChunkQueue chunks, Grants grants) {
         this.agent = agent;
         writer = new RecordWriter(chunks);
@@ -40,6 +45,63 @@ public final class Outbox {
         }
         agent.advanceOrSchedule();
         return true;
+    }
+
+    /** Sends as many of the bytes as there is room for, as short messages, and returns how many. */
+    public int sendBytes(MemorySegment source) {
+        int sent = 0;
+        lock.lock();
+        try {
+            for (int length = 1; length > 0 && sent < source.byteSize(); sent += length) {
+                length = backlog.isClearFor(0) ? writer.writeSome(source, sent) : 0;
+                if (length > 0) {
+                    backlog.countSent(length);
+                } else {
+                    wantsRoom = true;
+                }
+            }
+        } finally {
+            lock.unlock();
+        }
+        agent.schedule();
+        return sent;
+    }
+
+    /** Returns false from when {@link #sendBytes} has run out of room until there is some again. */
+    public boolean takesBytes() {
+        return !wantsRoom;
+    }
+
+    /** Returns whether the peer has all that was sent. If not, the peer is asked to say when it has. */
+    public boolean confirmDelivery() {
+        boolean delivered = lock.get(() -> {
+            wantsDelivery = !backlog.isDelivered();
+            return !wantsDelivery;
+        });
+        if (!delivered) {
+            agent.schedule();
+        }
+        return delivered;
+    }
+
+    /** The action runs in the engine when the room or the delivery has come, and when the connection has stopped. */
+    public void watch(Runnable action) {
+        watcher = action;
+    }
+
+    void tellWatcher() {
+        if (watcher != null) {
+            watcher.run();
+        }
+    }
+
+    boolean carriesBytes() {
+        return watcher != null;
+    }
+
+    /** Returns why no further message is taken, or null. */
+    public @Nullable Failure refusal() {
+        return backlog.refusal();
     }
 
     /** Lets the action fill a short message where it will be sent from, if there is room. The action runs under no lock. */
@@ -157,16 +219,28 @@ public final class Outbox {
 
     /** Releases what the peer has taken, copies what waited for that room, and returns the end of the stream. */
     long advance(long acknowledged, long pulled, boolean releases) {
+        boolean hasNews = false;
         lock.lock();
         try {
             if (releases) {
                 writer.chunks.release(acknowledged);
             }
             backlog.advance(acknowledged, pulled);
-            wasBlocked = backlog.pending() > 0 || backlog.isEnding();
+            if (wantsRoom && backlog.isClearFor(0) && writer.hasRoomForBytes()) {
+                wantsRoom = false;
+                hasNews = true;
+            }
+            if (wantsDelivery && backlog.isDelivered()) {
+                wantsDelivery = false;
+                hasNews = true;
+            }
+            wasBlocked = backlog.pending() > 0 || backlog.isEnding() || wantsRoom || wantsDelivery;
             return writer.chunks.tail();
         } finally {
             lock.unlock();
+            if (hasNews) {
+                tellWatcher();
+            }
         }
     }
 

@@ -72,6 +72,21 @@ final class RecordWriter {
         return true;
     }
 
+    /** Returns whether {@link #writeSome} would get anywhere. */
+    boolean hasRoomForBytes() {
+        return chunks.makeRoom(2 * BYTES);
+    }
+
+    /** Writes as many of the bytes as one short message and the last chunk hold, and returns how many. */
+    int writeSome(MemorySegment source, long offset) {
+        if (!hasRoomForBytes()) {
+            return 0;
+        }
+        int length =
+                (int) Math.min(source.byteSize() - offset, Math.min(RecordHeader.MAX_SHORT, chunks.room() - BYTES));
+        return write(RecordHeader.MESSAGE, source, offset, length) ? length : 0;
+    }
+
     /** Returns whether {@link #append} would get anywhere. */
     boolean hasRoomFor(Send send) {
         return chunks.makeRoom(goesInParts(send) ? BYTES : BYTES + padded(send.length));

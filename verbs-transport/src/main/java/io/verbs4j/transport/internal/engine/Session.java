@@ -138,6 +138,16 @@ public final class Session {
         return cause.kind().because(what + cause.message(), cause.cause());
     }
 
+    /** Is like {@link #loss}, for a stream of bytes. As on TCP, what a reader leaves unread when it closes is no loss. */
+    public @Nullable Failure lossOfBytes() {
+        Failure cause = ending;
+        return cause == null
+                        || cause.kind() == Failure.Kind.PEER_CLOSED
+                        || !outbox.ask(backlog -> backlog.hasLost(false))
+                ? null
+                : loss(false);
+    }
+
     /** Any thread may ask. */
     Counts counts() {
         return new Counts()
@@ -335,5 +345,11 @@ public final class Session {
         outbox.locked(backlog -> backlog.stop(cause, sender.acknowledged(), sender.pulled()));
         peerHasDropped = peerHasDropped || receiver.peerHasDropped();
         ending = cause;
+        outbox.tellWatcher();
+    }
+
+    /** Any thread may ask. */
+    public boolean hasStopped() {
+        return ending != null;
     }
 }

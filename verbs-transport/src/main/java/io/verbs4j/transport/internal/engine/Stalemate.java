@@ -33,6 +33,7 @@ final class Stalemate {
         lastHandled = handled;
         lastReceived = receiver.received();
         stuck = still && !empty && receiver.isStalled() && outbox.wasBlocked() && !inbox.isHalted();
+        stuck &= !outbox.carriesBytes(); // A stream's writers just wait, as on TCP.
         if (stuck && !notices.hasUnsent()) {
             notices.add(ControlPacket.STUCK, 0);
         }

@@ -1,0 +1,98 @@
+package io.verbs4j.nio;
+
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
+import io.verbs4j.testing.Mlx5Rig;
+import io.verbs4j.testing.Program;
+import io.verbs4j.testing.Project;
+import io.verbs4j.testing.Rdma;
+import java.io.ByteArrayOutputStream;
+import java.io.IOException;
+import java.io.InputStream;
+import java.nio.channels.ServerSocketChannel;
+import java.time.Duration;
+import java.util.Arrays;
+import org.junit.jupiter.api.AfterEach;
+import org.junit.jupiter.api.Tag;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
+
+/** What a reader gets of a process that ends while its bytes wait. */
+@Rdma.Required
+class ExitTest {
+    private final Hosts hosts = Hosts.onDevices();
+
+    @AfterEach
+    void close() throws Exception {
+        hosts.closeOpened();
+        hosts.close();
+    }
+
+    private Program start(ServerSocketChannel listener, String ending) throws IOException {
+        return hosts.keep(FullWriter.start(
+                Project.everyJava().getLast(),
+                listener.getLocalAddress(),
+                ending,
+                "--add-exports=java.base/sun.nio.ch=ALL-UNNAMED",
+                "-Dverbs4j.nio.rdma=required",
+                "-Dverbs4j.nio.timeout=200"));
+    }
+
+    private static byte[] awaitWritten(Program writer) throws InterruptedException {
+        while (!writer.outSoFar().endsWith("\n")) {
+            assertThat(writer.isAlive()).as(writer.errSoFar()).isTrue();
+            Thread.sleep(20);
+        }
+        return Arrays.copyOf(
+                FullWriter.BYTES, Integer.parseInt(writer.outSoFar().strip()));
+    }
+
+    private void assertAllArrives(String ending, Duration stall) throws Exception {
+        ServerSocketChannel listener = hosts.listen();
+        Program writer = start(listener, ending);
+        byte[] written = awaitWritten(writer);
+        Thread.sleep(stall);
+
+        assertThat(Arrays.mismatch(Hosts.readToEnd(hosts.keep(listener.accept())), written))
+                .isEqualTo(-1);
+        assertThat(writer.finish().requireSuccess().err()).contains("over RDMA").doesNotContain("Exception");
+        assertThat(hosts.bytesOverRdma()).isGreaterThanOrEqualTo(written.length);
+    }
+
+    @Test
+    void aProcessThatClosesAndEndsLosesNothing() throws Exception {
+        assertAllArrives("close", Duration.ofSeconds(1));
+    }
+
+    @ParameterizedTest
+    @ValueSource(strings = {"exit", "hook"})
+    @Tag(Mlx5Rig.ONLY)
+    void aProcessThatExitsWithAnOpenChannelGivesACleanEnd(String ending) throws Exception {
+        assertAllArrives(ending, Duration.ofSeconds(1));
+    }
+
+    @Test
+    @Tag("slow")
+    void aReaderMayStallForOverAMinute() throws Exception {
+        assertAllArrives("close", Duration.ofSeconds(70));
+    }
+
+    @Test
+    @Tag(Mlx5Rig.ONLY)
+    void aProcessThatIsKilledGivesARightPrefixAndThenAReset() throws Exception {
+        ServerSocketChannel listener = hosts.listen();
+        Program writer = start(listener, "wait");
+        byte[] written = awaitWritten(writer);
+        writer.signal("KILL");
+        writer.finish();
+        InputStream stream = hosts.keep(listener.accept()).socket().getInputStream();
+        ByteArrayOutputStream received = new ByteArrayOutputStream();
+
+        assertThatThrownBy(() -> stream.transferTo(received)).hasMessage("Connection reset");
+        assertThat(Arrays.mismatch(received.toByteArray(), written))
+                .isEqualTo(received.size())
+                .isPositive();
+    }
+}
