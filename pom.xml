@@ -239,6 +239,10 @@
                 <exclude>io.verbs4j.cm.rdmacm</exclude>
                 <exclude>io.verbs4j.transport.internal</exclude>
                 <exclude>io.verbs4j.nio.internal</exclude>
+                <!-- Against 1fe7d2a, these differ in a superclass that was not public, and in methods that only Netty called. -->
+                <exclude>io.verbs4j.netty.RdmaIoHandler</exclude>
+                <exclude>io.verbs4j.netty.RdmaServerSocketChannel</exclude>
+                <exclude>io.verbs4j.netty.RdmaSocketChannel</exclude>
               </excludes>
               <!-- A class of the earlier release may extend an internal class that has since moved. -->
               <ignoreMissingClassesByRegularExpressions>
