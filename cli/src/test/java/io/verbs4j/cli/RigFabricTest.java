@@ -60,10 +60,11 @@ class RigFabricTest {
                 .extracting(suspect -> suspect.get("device").asText() + " " + suspect.get("port") + " "
                         + suspect.get("cause").asText())
                 .containsExactly("mlx5_0 1 port", "mlx5_0 1 counters", "mlx5_1 1 unreachable");
+        // Rank 1 may have been built with only one of its two ports in use.
         assertThat(Files.readAllLines(directory.resolve("bad")))
                 .isEqualTo(json.get("hosts")
                         .valueStream()
-                        .skip(1)
+                        .skip(2)
                         .map(JsonNode::asText)
                         .toList());
         assertThat(directory.resolve("metrics"))

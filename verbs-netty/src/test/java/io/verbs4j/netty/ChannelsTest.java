@@ -116,7 +116,7 @@ class ChannelsTest {
 
     @Test
     void writerWaitsForAReaderAndEachDirectionEndsOnItsOwn() throws Exception {
-        byte[] request = bytes(16 << 20);
+        byte[] request = bytes(6 << 20);
         Collector atServer = new Collector();
         Collector atClient = new Collector();
         CompletableFuture<Channel> accepted = new CompletableFuture<>();
@@ -140,7 +140,7 @@ class ChannelsTest {
         assertThat(client.eventLoop().submit(client::isWritable).get()).isTrue();
         assertThat(NETWORK.clientTransport().statistics().requests() - requestsBefore)
                 .as("Messages of 256 KiB, which are not copied")
-                .isEqualTo(64);
+                .isEqualTo(24);
 
         client.shutdownOutput().sync();
         assertThat(Arrays.mismatch(atServer.all.get(), request)).isEqualTo(-1);

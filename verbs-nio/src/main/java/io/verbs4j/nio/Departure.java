@@ -1,10 +1,11 @@
 package io.verbs4j.nio;
 
 import java.io.IOException;
+import java.net.InetSocketAddress;
 import java.net.SocketException;
 import java.nio.ByteBuffer;
 import java.util.List;
-import java.util.Set;
+import java.util.Map;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.locks.LockSupport;
@@ -24,7 +25,9 @@ final class Departure {
     private static final long EXITS_PAUSE_NANOS = 50_000;
     private static final int BYTES_DROPPED_AT_ONCE = 8 << 10;
 
-    private static final Set<Stream> OPEN = ConcurrentHashMap.newKeySet();
+    /** By their own and their peers' addresses. */
+    private static final Map<List<InetSocketAddress>, Stream> OPEN = new ConcurrentHashMap<>();
+
     private static volatile boolean exiting;
 
     static {
@@ -37,17 +40,24 @@ final class Departure {
 
     private Departure() {}
 
-    /** From now on a program may write to it. */
     static void follow(Stream stream) {
-        OPEN.add(stream);
+        OPEN.put(addressesOf(stream), stream);
         if (exiting) {
             stream.bytes.announceExit();
         }
     }
 
+    static void forget(Stream stream) {
+        OPEN.remove(addressesOf(stream), stream);
+    }
+
+    private static List<InetSocketAddress> addressesOf(Stream stream) {
+        return List.of(stream.bytes.localAddress(), stream.bytes.peerAddress());
+    }
+
     private static void onExit() {
         exiting = true;
-        List<Stream> open = List.copyOf(OPEN);
+        List<Stream> open = List.copyOf(OPEN.values());
         open.forEach(stream -> stream.bytes.announceExit());
         long start = System.nanoTime();
         open.forEach(stream -> awaitDelivery(stream, start));
@@ -61,6 +71,9 @@ final class Departure {
 
     /** The stream's waiters may be in use, so it looks again and again. */
     private static boolean awaitDelivery(Stream stream, long start) {
+        if (OPEN.containsKey(addressesOf(stream).reversed())) {
+            return true; // Its reader is in this JVM, and cannot outlive the exit.
+        }
         boolean interrupted = Thread.interrupted();
         for (long pause = EXITS_PAUSE_NANOS; !isSettled(stream); pause = Math.min(2 * pause, 100 * EXITS_PAUSE_NANOS)) {
             if (System.nanoTime() - start > PATIENCE_NANOS) {
@@ -103,7 +116,7 @@ final class Departure {
                     giveUp(stream);
                 }
             } finally {
-                OPEN.remove(stream);
+                forget(stream);
             }
         });
         if (exiting) {

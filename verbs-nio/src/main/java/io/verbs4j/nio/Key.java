@@ -18,6 +18,9 @@ final class Key extends AbstractSelectionKey {
     /** Whether it waits for its selector to look at it. */
     final AtomicBoolean queued = new AtomicBoolean();
 
+    @Nullable
+    Key nextSignalled;
+
     // Only the selecting thread uses these.
     int foundOps;
     volatile int readyOps;

@@ -96,6 +96,14 @@ final class Network {
         return setback != null ? setback.reason : whyNoDevice();
     }
 
+    /** Sends the server's clients straight to TCP, until an attempt has ended quickly or well. */
+    void avoid(InetSocketAddress server, String reason) {
+        if (unreachable.size() >= MOST_SERVERS_REMEMBERED) {
+            unreachable.clear();
+        }
+        unreachable.put(server, new Setback(reason));
+    }
+
     private void tryAgain(InetSocketAddress server) {
         try {
             dial(server, new InetSocketAddress(0)).reset("It was only a trial.");
@@ -120,10 +128,7 @@ final class Network {
             unreachable.remove(server);
             throw plainServer;
         } catch (IOException slowFailure) {
-            if (unreachable.size() >= MOST_SERVERS_REMEMBERED) {
-                unreachable.clear();
-            }
-            unreachable.put(server, new Setback(String.valueOf(slowFailure.getMessage())));
+            avoid(server, String.valueOf(slowFailure.getMessage()));
             throw slowFailure;
         } catch (IllegalStateException transportClosed) {
             throw new IOException(transportClosed.getMessage(), transportClosed);

@@ -24,7 +24,6 @@ final class RdmaSocket {
     RdmaSocket(SocketChannel channel, Stream stream) {
         this.channel = channel;
         this.stream = stream;
-        Departure.follow(stream);
     }
 
     boolean isReadable() {

@@ -130,6 +130,9 @@ final class ServerChannel extends ServerSocketChannel implements Selectable {
     private @Nullable IOException listen(InetSocketAddress address) {
         InetSocketAddress rdmaPort = Handshake.rdmaPortOf(address);
         try {
+            if (tcp.getOption(StandardSocketOptions.SO_REUSEPORT)) {
+                return new IOException("With SO_REUSEPORT, only the kernel knows which listener a client is for.");
+            }
             Streams streams = network.streams();
             stopListening = streams.listen(
                     rdmaPort,
@@ -233,7 +236,11 @@ final class ServerChannel extends ServerSocketChannel implements Selectable {
         if (waiting.isEmpty() || !isOpen()) {
             return null;
         }
+        int receiveBuffer = tcp.getOption(StandardSocketOptions.SO_RCVBUF);
+        boolean reusesAddress = tcp.getOption(StandardSocketOptions.SO_REUSEADDR);
         StreamChannel channel = new StreamChannel(provider, provider.jdk.openSocketChannel());
+        channel.setOption(StandardSocketOptions.SO_RCVBUF, receiveBuffer)
+                .setOption(StandardSocketOptions.SO_REUSEADDR, reusesAddress);
         Client client;
         stateLock.lock();
         try {

@@ -82,6 +82,10 @@ final class SocketAdaptor extends Socket {
         // The first to complete it decides whether the time was over.
         CompletableFuture<Boolean> timedOut = new CompletableFuture<>();
         if (timeout > 0) {
+            // Half of the time is kept for TCP.
+            CompletableFuture<?> _ = timedOut.copy()
+                    .completeOnTimeout(true, timeout / 2, TimeUnit.MILLISECONDS)
+                    .thenRun(channel::stopDialling);
             CompletableFuture<?> _ = timedOut.completeOnTimeout(true, timeout, TimeUnit.MILLISECONDS)
                     .thenAccept(this::closeIf);
         }

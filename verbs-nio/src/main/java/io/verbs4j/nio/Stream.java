@@ -74,6 +74,7 @@ final class Stream {
         this.bytes = bytes;
         this.pump = pump;
         bytes.watch(this::signal);
+        Departure.follow(this);
     }
 
     void watch(Runnable action) {
@@ -157,5 +158,6 @@ final class Stream {
 
     void reset(String reason) {
         bytes.reset(reason, false);
+        Departure.forget(this);
     }
 }

@@ -6,7 +6,7 @@ import io.verbs4j.transport.Transport;
 import io.verbs4j.transport.internal.stream.Pump;
 import java.io.IOException;
 import java.net.ConnectException;
-import java.net.InetAddress;
+import java.net.Inet6Address;
 import java.net.InetSocketAddress;
 import java.net.Socket;
 import java.net.SocketAddress;
@@ -35,6 +35,9 @@ import org.jspecify.annotations.Nullable;
 
 /** A socket channel that tries RDMA when it connects. It always has a socket of the JDK's, which holds its options and is its fallback. */
 final class StreamChannel extends SocketChannel implements Selectable, OverRdma {
+    private static final String TOO_SLOW = "RDMA took longer to set up than the program waits for a connection.";
+    private static final long SLOW_NANOS = 50_000_000;
+
     private enum State {
         IDLE,
         /** A thread of its own tries RDMA. */
@@ -57,6 +60,11 @@ final class StreamChannel extends SocketChannel implements Selectable, OverRdma 
     private final Socket adaptor;
     private Network network;
     private boolean blocks = true;
+
+    /** Whether it is trying RDMA, and the server's program cannot have heard of that yet. */
+    private boolean dials;
+
+    private long dialledAt;
     private volatile State state = State.IDLE;
     private volatile @Nullable RdmaSocket rdma;
     private volatile @Nullable InetSocketAddress local;
@@ -123,7 +131,8 @@ final class StreamChannel extends SocketChannel implements Selectable, OverRdma 
             throw new UnresolvedAddressException();
         }
         InetSocketAddress server = given.getAddress().isAnyLocalAddress()
-                ? new InetSocketAddress(InetAddress.getLocalHost(), given.getPort())
+                ? new InetSocketAddress(
+                        given.getAddress() instanceof Inet6Address ? "::1" : "127.0.0.1", given.getPort())
                 : given;
         boolean triesRdma;
         synchronized (stateLock) {
@@ -135,6 +144,8 @@ final class StreamChannel extends SocketChannel implements Selectable, OverRdma 
             if (triesRdma) {
                 InetSocketAddress bound = (InetSocketAddress) tcp.getLocalAddress();
                 Network chosen = network;
+                dials = true;
+                dialledAt = System.nanoTime();
                 SetUp.CLIENTS.execute(() -> tryRdma(chosen, server, bound));
             }
         }
@@ -166,7 +177,12 @@ final class StreamChannel extends SocketChannel implements Selectable, OverRdma 
         try {
             requireOpen();
             stream = chosen.dial(server, new InetSocketAddress(bound == null ? null : bound.getAddress(), 0));
-            requireOpen();
+            synchronized (stateLock) {
+                if (!dials) {
+                    throw new IOException(TOO_SLOW);
+                }
+                dials = false;
+            }
             Handshake.ask(stream, bound == null ? 0 : bound.getPort(), chosen.settings.timeout());
             InetSocketAddress dialled = stream.bytes.localAddress();
             synchronized (stateLock) {
@@ -185,8 +201,32 @@ final class StreamChannel extends SocketChannel implements Selectable, OverRdma 
         }
     }
 
+    /** Takes TCP now, if that is allowed and RDMA has not got through yet. */
+    void stopDialling() {
+        synchronized (stateLock) {
+            if (!dials || network.settings.requiresRdma()) {
+                return;
+            }
+            avoidServerIfSlow();
+            fallBack(network, Objects.requireNonNull(remote), TOO_SLOW);
+        }
+        tried.countDown();
+    }
+
+    /** A program with a short timeout would otherwise fail again and again, until the first attempt has ended. */
+    private void avoidServerIfSlow() {
+        if (dials && System.nanoTime() - dialledAt > SLOW_NANOS) {
+            network.avoid(Objects.requireNonNull(remote), TOO_SLOW);
+        }
+        dials = false;
+    }
+
     private void fallBack(Network chosen, InetSocketAddress server, String reason) {
         synchronized (stateLock) {
+            if (state != State.TRYING) {
+                return;
+            }
+            dials = false;
             whyTcp = reason;
             boolean isPending = false;
             try {
@@ -431,6 +471,7 @@ final class StreamChannel extends SocketChannel implements Selectable, OverRdma 
     protected void implCloseSelectableChannel() throws IOException {
         RdmaSocket socket;
         synchronized (stateLock) {
+            avoidServerIfSlow();
             socket = rdma;
             if (path != null) {
                 Connections.remove(path);

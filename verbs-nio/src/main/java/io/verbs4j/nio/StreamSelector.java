@@ -18,6 +18,7 @@ import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.concurrent.atomic.AtomicReference;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
@@ -32,12 +33,11 @@ final class StreamSelector extends AbstractSelector {
     private final Set<SelectionKey> publicKeys = Collections.unmodifiableSet(keys);
     private final SelectedKeys selected = new SelectedKeys();
 
-    /** The keys that may have become ready. Their lock guards them. */
-    private final List<Key> signalled = new ArrayList<>();
+    /** The first of a chain of keys that may have become ready. The engine adds to it, and must wait for no lock. */
+    private final AtomicReference<@Nullable Key> signalled = new AtomicReference<>();
 
     private final AtomicBoolean wokenUp = new AtomicBoolean();
     private final Runnable endSleep;
-    private volatile boolean hasSignals;
     private volatile boolean sleeps;
     private volatile @Nullable Selector anchors;
 
@@ -93,10 +93,9 @@ final class StreamSelector extends AbstractSelector {
     /** Any thread may call it. */
     void lookAt(Key key) {
         if (!key.queued.get() && key.queued.compareAndSet(false, true)) {
-            synchronized (signalled) {
-                signalled.add(key);
-                hasSignals = true;
-            }
+            do {
+                key.nextSignalled = signalled.get();
+            } while (!signalled.compareAndSet(key.nextSignalled, key));
             if (sleeps) {
                 jdk.wakeup();
             }
@@ -198,7 +197,7 @@ final class StreamSelector extends AbstractSelector {
                     entered.enter();
                 } else if (!spin.pause(now)) {
                     sleep(nanos - (now - start));
-                    if (!found.isEmpty() && !hasSignals) {
+                    if (!found.isEmpty() && signalled.get() == null) {
                         return;
                     }
                 }
@@ -210,14 +209,10 @@ final class StreamSelector extends AbstractSelector {
     }
 
     private void examineCandidates() {
-        if (hasSignals) {
-            synchronized (signalled) {
-                for (int index = 0; index < signalled.size(); index++) {
-                    candidates.add(signalled.get(index));
-                }
-                signalled.clear();
-                hasSignals = false;
-            }
+        for (Key key = signalled.get() == null ? null : signalled.getAndSet(null); key != null; ) {
+            candidates.add(key);
+            key = key.nextSignalled;
+            candidates.getLast().nextSignalled = null;
         }
         for (int index = 0; index < candidates.size(); index++) {
             Key key = candidates.get(index);
@@ -257,7 +252,7 @@ final class StreamSelector extends AbstractSelector {
         sleeps = true;
         pump.beginSleep(endSleep);
         try {
-            if (!hasSignals && !wokenUp.get()) {
+            if (signalled.get() == null && !wokenUp.get()) {
                 jdk.select(onSocketReady, nanos == Long.MAX_VALUE ? 0 : Math.ceilDiv(nanos, 1_000_000));
                 socketsSeenAt = System.nanoTime();
             }

@@ -158,6 +158,22 @@ abstract class ChannelContract {
     }
 
     @Test
+    void closedChannelsWhosePeersStallLeaveTheCarriersToOthers() throws Exception {
+        List<Hosts.Pair> pairs = new ArrayList<>();
+        List<Integer> accepted = new ArrayList<>();
+        for (int index = 0; index < Math.min(4, Runtime.getRuntime().availableProcessors()); index++) {
+            pairs.add(hosts.connect());
+            accepted.add(fill(pairs.getLast().client(), ByteBuffer.allocate(32 << 20)));
+            pairs.getLast().client().close();
+        }
+        for (Hosts.Pair pair : pairs) {
+            FutureTask<byte[]> read = new FutureTask<>(() -> Hosts.readToEnd(pair.server()));
+            Thread.startVirtualThread(read);
+            assertThat(read.get()).hasSize(accepted.removeFirst());
+        }
+    }
+
+    @Test
     void aFullChannelIsSelectedForWritingOnceItsPeerReads() throws Exception {
         Hosts.Pair pair = hosts.connect();
         int accepted = fill(pair.client(), ByteBuffer.allocate(32 << 20));

@@ -16,6 +16,7 @@ import java.util.Arrays;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.Timeout;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 
@@ -71,6 +72,14 @@ class ExitTest {
     @Tag(Mlx5Rig.ONLY)
     void aProcessThatExitsWithAnOpenChannelGivesACleanEnd(String ending) throws Exception {
         assertAllArrives(ending, Duration.ofSeconds(1));
+    }
+
+    @Test
+    @Tag(Mlx5Rig.ONLY)
+    @Timeout(100)
+    void anExitDoesNotWaitForAReaderInTheSameProcess() throws Exception {
+        assertThat(start(hosts.listen(), "self").finish().requireSuccess().err())
+                .contains("over RDMA");
     }
 
     @Test

@@ -12,6 +12,7 @@ import java.net.ConnectException;
 import java.net.InetAddress;
 import java.net.InetSocketAddress;
 import java.net.SocketAddress;
+import java.net.StandardSocketOptions;
 import java.nio.channels.ServerSocketChannel;
 import java.nio.channels.SocketChannel;
 import java.nio.channels.spi.SelectorProvider;
@@ -98,6 +99,32 @@ class FallbackTest {
         assertThat(lineOf(connect(hosts.client, second))).contains("over TCP", "belongs to another server");
         assertThat(lineOf(hosts.keep(second.accept()))).contains("over TCP", "cannot be bound");
         assertThat(lineOf(connect(hosts.client, first))).contains("over RDMA");
+    }
+
+    @Test
+    void aShortTimeoutStillReachesAServerWhoseRdmaPortIsSilent() throws Exception {
+        ServerSocketChannel server = plainListener(Hosts.ANY_PORT);
+        plainListener(rdmaPortOf(server));
+        System.setProperty("verbs4j.nio.timeout", "600");
+        try (Hosts patient = Hosts.withPlainServer()) {
+            SocketChannel client = hosts.keep(patient.client.openSocketChannel());
+            client.socket().connect(server.getLocalAddress(), 3000);
+
+            assertThat(lineOf(client)).contains("over TCP", "longer to set up");
+            assertThat(lineOf(connect(patient.client, server))).contains("over TCP", "longer to set up");
+        } finally {
+            System.clearProperty("verbs4j.nio.timeout");
+        }
+    }
+
+    @Test
+    void aListenerThatSharesItsPortLeavesTheChoiceToTheKernel() throws Exception {
+        ServerSocketChannel server = hosts.keep(hosts.server.openServerSocketChannel());
+        connect(
+                hosts.client,
+                server.setOption(StandardSocketOptions.SO_REUSEPORT, true).bind(Hosts.ANY_PORT));
+
+        assertThat(lineOf(hosts.keep(server.accept()))).contains("over TCP", "SO_REUSEPORT");
     }
 
     @Test

@@ -6,6 +6,7 @@ import java.net.InetAddress;
 import java.net.InetSocketAddress;
 import java.net.SocketAddress;
 import java.nio.ByteBuffer;
+import java.nio.channels.ServerSocketChannel;
 import java.nio.channels.SocketChannel;
 import java.util.ArrayList;
 import java.util.List;
@@ -34,6 +35,10 @@ final class FullWriter {
     }
 
     public static void main(String[] arguments) throws Exception {
+        if (arguments[1].equals("self")) {
+            arguments[0] = Integer.toString(
+                    ServerSocketChannel.open().bind(Hosts.ANY_PORT).socket().getLocalPort());
+        }
         SocketChannel channel = SocketChannel.open(
                 new InetSocketAddress(InetAddress.getLoopbackAddress(), Integer.parseInt(arguments[0])));
         channel.configureBlocking(false);

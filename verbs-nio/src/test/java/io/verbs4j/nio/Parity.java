@@ -19,7 +19,7 @@ import java.util.concurrent.TimeUnit;
 final class Parity {
     private static final int STEPS = 120;
 
-    /** Any TCP connection takes so many bytes at once. */
+    /** Any connection takes so many bytes while its peer does not read. */
     private static final int MOST_UNREAD = 30_000;
 
     private record End(SocketChannel channel, Selector selector) {}
@@ -70,8 +70,8 @@ final class Parity {
             case 0, 1, 2, 3 -> {
                 // How soon a write learns that its peer has closed depends on timing.
                 if (peer.isOpen() && !peer.socket().isInputShutdown() && unread[1 - side] + size <= MOST_UNREAD) {
-                    Object count =
-                            both(side, "write " + size, end -> end.channel.write(split(Hosts.bytes(size), cut, flag)));
+                    Object count = both(
+                            side, "write " + size, end -> writeAll(end.channel, split(Hosts.bytes(size), cut, flag)));
                     unread[1 - side] += count instanceof Long written ? written.intValue() : 0;
                 }
             }
@@ -129,6 +129,15 @@ final class Parity {
                     .as("Side %d after %s", observed, history)
                     .isEqualTo(outcome(Parity::observe, expected.get(observed)));
         }
+    }
+
+    /** How much a write takes at once depends on memory that may still be on its way. */
+    private static long writeAll(SocketChannel channel, ByteBuffer[] sources) throws IOException {
+        long total = channel.write(sources);
+        while (sources[0].hasRemaining() || sources[1].hasRemaining()) {
+            total += channel.write(sources);
+        }
+        return total;
     }
 
     private void end(int side, SocketChannel own, int choice) {

@@ -74,12 +74,18 @@ public final class Outbox {
 
     /** Returns whether the peer has all that was sent. If not, the peer is asked to say when it has. */
     public boolean confirmDelivery() {
-        boolean delivered = lock.get(() -> {
-            wantsDelivery = !backlog.isDelivered();
-            return !wantsDelivery;
-        });
-        if (!delivered) {
-            agent.schedule();
+        boolean asks;
+        boolean delivered;
+        lock.lock();
+        try {
+            delivered = backlog.isDelivered();
+            asks = !delivered && !wantsDelivery;
+            wantsDelivery |= asks;
+        } finally {
+            lock.unlock();
+        }
+        if (asks) {
+            agent.schedule(); // Doing so each time would wake the very thread that waits.
         }
         return delivered;
     }

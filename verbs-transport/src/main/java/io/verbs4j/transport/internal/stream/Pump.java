@@ -12,6 +12,8 @@ import org.jspecify.annotations.Nullable;
 /**
  * Has the threads that use streams poll the engine themselves. The last one to leave does what is left, or wakes a thread for it. A
  * thread of its own, the <i>keeper</i>, polls when no other has for a while. If the transport polls itself, all of this does nothing.
+ *
+ * <p>A virtual thread never polls, since it could lose its carrier in the engine and hold all others up. It has another thread do so.
  */
 public final class Pump {
     public static final Pump NONE = new Pump();
@@ -25,6 +27,7 @@ public final class Pump {
     private final @Nullable Thread keeper;
     private final long spinNanos;
     private final AtomicInteger inside = new AtomicInteger();
+    private final AtomicInteger virtualSleepers = new AtomicInteger();
     private final SpinLock lock = new SpinLock();
     private final List<Runnable> sleepers = new ArrayList<>();
     private volatile @Nullable Runnable lastSleeper;
@@ -60,7 +63,7 @@ public final class Pump {
 
     /** Until it leaves, the thread must neither block nor run a user's code. */
     public void enter() {
-        if (driver != null) {
+        if (driver != null && !isVirtual()) {
             inside.incrementAndGet();
             if (!usedOfLate) {
                 usedOfLate = true;
@@ -71,6 +74,10 @@ public final class Pump {
     /** Returns how much work there was, or a negative number if another thread is in the engine. */
     public int poll() {
         if (driver == null) {
+            return 0;
+        }
+        if (isVirtual()) {
+            askForAPoll();
             return 0;
         }
         boolean wasWanted = wanted;
@@ -84,8 +91,18 @@ public final class Pump {
         return work;
     }
 
+    private static boolean isVirtual() {
+        return Thread.currentThread().isVirtual();
+    }
+
+    private void askForAPoll() {
+        if (!armed) {
+            onWanted(false);
+        }
+    }
+
     public void leave() {
-        if (driver == null) {
+        if (driver == null || isVirtual()) {
             return;
         }
         for (int polls = 0; polls < POLLS_ON_LEAVING; polls++) {
@@ -104,7 +121,11 @@ public final class Pump {
     }
 
     private boolean mustArm() {
-        return !armed && (lastSleeper != null || keeperSleeps);
+        return !armed && hasSleepers();
+    }
+
+    private boolean hasSleepers() {
+        return lastSleeper != null || keeperSleeps || virtualSleepers.get() > 0;
     }
 
     private void settle(CallerDriver polled) {
@@ -117,14 +138,17 @@ public final class Pump {
         }
         int work = poll();
         // A poll takes only so many completions, and the rest would wake nobody.
-        if (work > 0 && (lastSleeper != null || keeperSleeps)) {
+        if (work > 0 && hasSleepers()) {
             wanted = true;
         }
     }
 
     /** Leaves in order to block. The action must end the blocking, even if it runs before that has begun. */
     public void beginSleep(Runnable wake) {
-        if (driver != null) {
+        if (driver != null && isVirtual()) {
+            virtualSleepers.incrementAndGet();
+            askForAPoll();
+        } else if (driver != null) {
             lock.lock();
             try {
                 sleepers.add(wake);
@@ -138,7 +162,9 @@ public final class Pump {
 
     /** Enters again. */
     public void endSleep(Runnable wake) {
-        if (driver != null) {
+        if (driver != null && isVirtual()) {
+            virtualSleepers.decrementAndGet();
+        } else if (driver != null) {
             enter();
             lock.lock();
             try {

@@ -86,7 +86,8 @@ final class StreamInput implements Inbox.Reader {
     }
 
     private void dropRest() {
-        restStart = restEnd;
+        restStart = 0;
+        restEnd = 0;
         if (restOfLong != null) {
             restOfLong.release();
             restOfLong = null;
