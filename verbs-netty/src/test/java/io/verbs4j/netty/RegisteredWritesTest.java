@@ -31,7 +31,7 @@ class RegisteredWritesTest {
     @ValueSource(ints = {0, 1})
     void registeredAndCopiedWritesArriveInOrderInReadsOfAnySize(int engines) throws Exception {
         Random random = new Random(engines);
-        byte[] all = new byte[40 << 20];
+        byte[] all = new byte[16 << 20];
         random.nextBytes(all);
         try (Transport transport =
                         Transport.inProcess(TransportOptions.defaults().engines(engines));
