@@ -8,7 +8,8 @@ write_client_settings() {
   "$JAVA_HOME/bin/keytool" -J-XX:TieredStopAtLevel=1 -genkeypair -keyalg EC -dname CN=localhost -ext san=dns:localhost \
     -keystore "$work/keys.p12" -storepass example 2>"$work/keytool.log"
   printf '%s\n' ssl.{key,trust}store.{location="$work/keys.p12",password=example,type=PKCS12} >"$work/keys"
-  { cat "$work/keys" && echo security.protocol=SSL; } >"$work/tls"
+  cp "$work/keys" "$work/tls"
+  printf '%s\n' security.protocol=SSL {request.timeout.ms,socket.connection.setup.timeout{,.max}.ms}="${patience}000" >>"$work/tls"
 }
 
 # write_broker_settings ID LISTENER: the brokers talk to each other on that listener.
