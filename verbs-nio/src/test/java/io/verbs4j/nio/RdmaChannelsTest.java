@@ -1,7 +1,7 @@
 package io.verbs4j.nio;
 
-import org.junit.jupiter.api.Tag;
 import io.verbs4j.testing.Rdma;
+import org.junit.jupiter.api.Tag;
 
 @Rdma.Required
 @Tag("slow")

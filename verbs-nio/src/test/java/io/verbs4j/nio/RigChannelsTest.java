@@ -1,8 +1,8 @@
 package io.verbs4j.nio;
 
 import io.verbs4j.testing.Mlx5Rig;
-import org.junit.jupiter.api.Tag;
 import io.verbs4j.testing.Rdma;
+import org.junit.jupiter.api.Tag;
 
 /** The rig is quick enough to run the contract in CI. */
 @Rdma.Required
