@@ -32,7 +32,7 @@ final class JudgingOptions {
     Design design() {
         Map<String, CheckRun> files = new LinkedHashMap<>();
         for (Path file : expected) {
-            if (!(StoredResult.read(file) instanceof CheckResult result)) {
+            if (!(StoredResult.readExpected(file) instanceof CheckResult result)) {
                 throw Design.refusal(file.toString(), "it is the result of a benchmark");
             }
             files.put(result.file(), result.checks());

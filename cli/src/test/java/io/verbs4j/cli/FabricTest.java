@@ -106,7 +106,7 @@ class FabricTest {
     @CsvSource({
         "ACTIVE, infiniband, gbps, state of mlx5_0 port 1",
         "active, InfiniBand, gbps, link_layer of mlx5_0 port 1",
-        "active, infiniband, Gbps, has no gbps",
+        "active, infiniband, lid, has no gbps",
         "active, ethernet, gbps, has no gids"
     })
     void aSlipInAnExpectedHostIsRefused(String state, String linkLayer, String rateKey, String words)
@@ -119,6 +119,27 @@ class FabricTest {
 
         FailureTest.assertNotChecked(
                 Runner.inProcess().run(fabric + " --rank 0 --expect " + file), words, "devices --json");
+    }
+
+    @ParameterizedTest
+    @CsvSource({
+        "devices, lanes",
+        "devices, model",
+        "devices, host",
+        "devices, left_out",
+        "doctor, lanes",
+        "verify, speed",
+        "fabric, lanes"
+    })
+    void aMisspeltKeyInAnExpectedFileIsRefused(String kind, String key) throws IOException {
+        String stored = Files.readString(Project.file("results/src/test/resources/1fe7d2a/" + kind + ".json"));
+        Path file =
+                Files.writeString(directory.resolve("host.json"), stored.replace('"' + key + '"', "\"x" + key + '"'));
+
+        FailureTest.assertNotChecked(
+                Runner.inProcess().run(fabric + " --rank 0 --expect " + file),
+                "'x" + key + "' is misspelt",
+                "Give a result");
     }
 
     @Test

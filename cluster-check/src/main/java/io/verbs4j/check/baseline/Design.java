@@ -1,5 +1,6 @@
 package io.verbs4j.check.baseline;
 
+import io.verbs4j.PortState;
 import io.verbs4j.check.model.CheckRun;
 import io.verbs4j.check.model.Finding;
 import io.verbs4j.check.model.Subject;
@@ -14,6 +15,7 @@ import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.LinkedHashMap;
 import java.util.List;
+import java.util.Locale;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
@@ -45,7 +47,9 @@ public record Design(List<Kind> kinds, double bisectionPercent, boolean connecte
     public static final String FAST_PORTS = "fast ports";
 
     private static final int MAX_KINDS = 64;
-    private static final List<String> STATES = List.of(PortInfo.ACTIVE, "armed", "initializing", PortInfo.DOWN);
+    private static final List<String> STATES = Stream.of(PortState.values())
+            .map(state -> state.name().toLowerCase(Locale.ROOT))
+            .toList();
     private static final String NEEDED =
             "--expect needs the output of 'verbs4j devices --json' from a good host, or the JSON of a run that passed.";
 

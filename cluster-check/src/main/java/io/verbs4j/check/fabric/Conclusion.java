@@ -46,16 +46,6 @@ record Conclusion(
 
         List<Finding> findings = new ArrayList<>(messages.aboutCabling(judge.baseline, diagnosis.cabling(), judged));
         portsWithoutALink().ifPresent(findings::add);
-        boolean hasWrongTopology =
-                !judged.isEmpty() && judge.layout.unplacedAmong(judged).size() == judged.cardinality();
-        if (hasWrongTopology) {
-            findings.add(Finding.warn(
-                            Section.NOT_JUDGED.check(),
-                            "--topology has none of these hosts, so no host is listed for draining.",
-                            "Give this cluster's topology, with the names that the hosts have.")
-                    .about(Subject.CLUSTER)
-                    .needing(Finding.Action.RERUN));
-        }
         judge.bisection
                 .conclude(judge.shares, judge.policy.design())
                 .filter(finding -> complete || !finding.isFault())
@@ -77,10 +67,7 @@ record Conclusion(
                 judge.direct, joined, located.faults, alone, fault -> actionFor(fault, rule, usesOfOptions));
         for (FaultMessages.Accused each : accused) {
             int rank = each.suspect().rank();
-            boolean mayDrain = complete
-                    && !hasWrongTopology
-                    && rank != FabricVerdict.Suspect.NO_HOST
-                    && judge.hostNames.isCertain(rank);
+            boolean mayDrain = complete && rank != FabricVerdict.Suspect.NO_HOST && judge.hostNames.isCertain(rank);
             each.findings().forEach(fault -> findings.add(mayDrain ? fault : fault.withoutDraining()));
         }
         located.isolated.forEach(failure -> findings.add(messages.isolated(failure)));

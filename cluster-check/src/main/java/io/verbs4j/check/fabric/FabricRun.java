@@ -9,6 +9,7 @@ import io.verbs4j.check.model.Section;
 import io.verbs4j.check.model.Subject;
 import io.verbs4j.check.verify.LastLook;
 import io.verbs4j.check.verify.PairMeasurement;
+import io.verbs4j.tools.support.ExitStatus;
 import io.verbs4j.tools.support.Phrases;
 import java.util.ArrayList;
 import java.util.BitSet;
@@ -66,6 +67,9 @@ final class FabricRun {
 
     /** Passes each planned round's number and outcomes to the consumer. */
     FabricVerdict run(Rounds rounds, BiConsumer<Integer, List<PairOutcome>> afterRound) {
+        if (judge.layout.placesNoneOf(judge.fitAmong(cluster.present()))) {
+            return refuseTopology();
+        }
         PairCounts counts = new PairCounts(rounds);
         for (int round = 0; round < rounds.count() && !cluster.wasStopped(); round++) {
             List<PairOutcome> outcomes = test(rounds.round(round), ClusterJudge.Purpose.PLANNED);
@@ -98,6 +102,24 @@ final class FabricRun {
         cluster.lastLooks().forEach(judge::add);
         return new Conclusion(judge, diagnosis, alone, others)
                 .verdict(counts, cluster.absent(), !cluster.wasStopped(), retests);
+    }
+
+    private FabricVerdict refuseTopology() {
+        Finding finding = Finding.warn(
+                        Section.NOT_JUDGED.check(),
+                        "--topology has none of these hosts.",
+                        "Give this cluster's topology, with the names that the hosts have.")
+                .about(Subject.CLUSTER)
+                .needing(Finding.Action.RERUN);
+        return FabricVerdict.of(
+                judge.names,
+                true,
+                ExitStatus.NOT_CHECKED,
+                "FAIL: No pair was tested. No host is to be drained.",
+                List.of(finding),
+                List.of(),
+                0,
+                List.of());
     }
 
     private List<PairOutcome> test(List<RankPair> pairs, ClusterJudge.Purpose purpose) {

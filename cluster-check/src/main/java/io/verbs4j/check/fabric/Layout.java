@@ -106,6 +106,11 @@ final class Layout {
                 .toList();
     }
 
+    /** Returns whether a topology was given, but is that of other hosts. */
+    boolean placesNoneOf(BitSet fit) {
+        return !fit.isEmpty() && unplacedAmong(fit).size() == fit.cardinality();
+    }
+
     private String switchAt(int host, int level) {
         return level < switches.get(host).size() ? switches.get(host).get(level) : "";
     }

@@ -161,12 +161,12 @@ record RailMessages(RailMeasurement measured, Both<PortInfo> ports, Both<String>
                     + Phrases.count(bandwidth.queuePairs(), "queue pair")
                     + ". Check the bond's hash policy on the hosts and on the switches.";
         }
-        if (counters().isEmpty() && ports.stream().anyMatch(PortInfo::countersHidden)) {
-            return "A port's counters are hidden here, so a job that uses it or a bad cable would not show. Test again on the host.";
-        }
         return counters()
-                .orElse("No counter of loss or congestion moved, so check the PCIe links with 'verbs4j doctor', and"
-                        + " the switches' uplinks.");
+                .orElse(
+                        ports.stream().anyMatch(PortInfo::countersHidden)
+                                ? "A port's counters are hidden here, so a job that uses it or a bad cable would not show. Test again on the host."
+                                : "No counter of loss or congestion moved, so check the PCIe links with 'verbs4j doctor', and"
+                                        + " the switches' uplinks.");
     }
 
     /** Says which counters moved, and what they mean. */

@@ -198,7 +198,12 @@ class SimulationTest {
         assertThat(healthy.run(8).exitStatus()).isEqualTo(ExitStatus.NOT_CHECKED);
         FabricVerdict verdict = sick.run(8);
         assertThat(SimulatedCluster.drainedBy(verdict)).isEmpty();
-        assertThat(SimulatedCluster.linesOf(verdict)).anyMatch(line -> line.contains("has none of these hosts"));
+        assertThat(SimulatedCluster.linesOf(verdict))
+                .filteredOn(line -> line.contains("--topology"))
+                .singleElement()
+                .asString()
+                .contains("has none of these hosts");
+        assertThat(verdict.verdict()).contains("No pair was tested");
     }
 
     @ParameterizedTest

@@ -2,6 +2,9 @@ package io.verbs4j.results.stored;
 
 import com.fasterxml.jackson.core.JsonParser;
 import com.fasterxml.jackson.core.JsonProcessingException;
+import com.fasterxml.jackson.databind.DeserializationFeature;
+import com.fasterxml.jackson.databind.JsonNode;
+import com.fasterxml.jackson.databind.exc.UnrecognizedPropertyException;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import io.verbs4j.check.json.DevicesDocument;
 import io.verbs4j.check.json.DoctorDocument;
@@ -27,15 +30,18 @@ import org.jspecify.annotations.Nullable;
 
 /** Tells the kinds of file apart by their contents. Their keys may come in any order. */
 final class ResultReader {
+    private final boolean refusesUnknownKeys;
     private @Nullable FabricReader fabric;
 
-    private ResultReader() {}
+    ResultReader(boolean refusesUnknownKeys) {
+        this.refusesUnknownKeys = refusesUnknownKeys;
+    }
 
-    static StoredResult read(Path path, String label) {
+    StoredResult read(Path path, String label) {
         boolean standardInput = path.toString().equals("-");
         String name = standardInput ? "standard input" : PeerException.harmless(path.toString());
         try (Source source = new Source(standardInput ? Path.of("/dev/stdin") : path)) {
-            return new ResultReader().read(standardInput ? name : PeerException.harmless(label), source);
+            return read(standardInput ? name : PeerException.harmless(label), source);
         } catch (IOException failure) {
             String cause = failure instanceof JsonProcessingException malformed
                     ? InputJson.reason(malformed)
@@ -90,6 +96,9 @@ final class ResultReader {
                         "this release of verbs4j does not know its kind, '" + MessageReader.cut(kind, 40) + "'");
         };
         requirePossible(run);
+        if (refusesUnknownKeys) {
+            requireKnownKeys(file.as(InputJson.MAPPER, ObjectNode.class));
+        }
         return new CheckResult(name, run);
     }
 
@@ -118,6 +127,25 @@ final class ResultReader {
         }
         if (run.passed() && run.allFindings().stream().anyMatch(Finding::keepsFromPassing)) {
             throw new IOException("it says that the run passed, but has a failure");
+        }
+    }
+
+    private static void requireKnownKeys(ObjectNode keys) throws IOException {
+        keys.remove("run");
+        for (JsonNode host : keys.findParents("ports")) {
+            try {
+                if (host == keys || host.path("kind").asText().equals(Inventory.KIND)) {
+                    InputJson.STRICT
+                            .readerFor(Inventory.class)
+                            .with(DeserializationFeature.FAIL_ON_UNKNOWN_PROPERTIES)
+                            .readValue(host);
+                }
+            } catch (UnrecognizedPropertyException unknown) {
+                throw new IOException(
+                        "its key '" + MessageReader.cut(unknown.getPropertyName(), 40)
+                                + "' is misspelt, or comes from a later release",
+                        unknown);
+            }
         }
     }
 

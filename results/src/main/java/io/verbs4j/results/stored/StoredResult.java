@@ -23,6 +23,11 @@ public sealed interface StoredResult permits ToolResult, CheckResult {
 
     /** Is like the other method, but the result goes by another name than its path. */
     static StoredResult read(Path path, String label) {
-        return ResultReader.read(path, label);
+        return new ResultReader(false).read(path, label);
+    }
+
+    /** Reads a file that hosts are to be compared with. It refuses a key of an inventory that it does not know, and so could not compare. */
+    static StoredResult readExpected(Path path) {
+        return new ResultReader(true).read(path, path.toString());
     }
 }

@@ -15,6 +15,7 @@ import io.verbs4j.tools.support.ExitStatus;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.List;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
@@ -121,5 +122,13 @@ class EarlierReleasesTest {
                         .changes())
                 .anyMatch(change -> change.direction() == Change.Direction.WORSE
                         && change.text().contains(after));
+    }
+
+    @ParameterizedTest
+    @ValueSource(strings = {"devices.json", "doctor.json", "verify.json", "fabric.json"})
+    void everyKeyOfAnEarlierReleaseIsKnownToExpect(String name) {
+        for (String release : List.of("dc8ce8c/", "1fe7d2a/")) {
+            assertThat(StoredResult.readExpected(sample(release + name))).isInstanceOf(CheckResult.class);
+        }
     }
 }
