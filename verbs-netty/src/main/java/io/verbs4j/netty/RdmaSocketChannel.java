@@ -22,9 +22,11 @@ public final class RdmaSocketChannel extends NioSocketChannel {
     @Override
     protected void doWrite(ChannelOutboundBuffer outbound) throws Exception {
         // The messages before a registered buffer go one by one, since Netty would gather that buffer with them.
-        while (!registered.isBusy() && registered.findsAnyIn(outbound)) {
-            if (!registered.start(outbound) && doWrite0(outbound) > 1) {
-                setOpWrite();
+        int spins = config().getWriteSpinCount();
+        while (!registered.isBusy() && !registered.start(outbound) && registered.findsAnyIn(outbound)) {
+            spins -= doWrite0(outbound);
+            if (spins <= 0) {
+                incompleteWrite(spins < 0);
                 return;
             }
         }

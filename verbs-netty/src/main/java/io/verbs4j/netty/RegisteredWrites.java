@@ -37,7 +37,7 @@ final class RegisteredWrites {
         return busy;
     }
 
-    private @Nullable Source sourceOf(Object message) {
+    private @Nullable Source sourceOf(@Nullable Object message) {
         if (message instanceof ByteBuf buffer
                 && buffer.readableBytes() >= RdmaByteBufAllocator.SMALLEST_REGISTERED
                 && buffer.alloc() instanceof RdmaByteBufAllocator allocator) {
@@ -64,6 +64,9 @@ final class RegisteredWrites {
 
     /** Sends the registered buffers at the front, and returns whether there were any. */
     boolean start(ChannelOutboundBuffer outbound) throws Exception {
+        if (sourceOf(outbound.current()) == null) {
+            return false;
+        }
         List<CompletableFuture<Void>> sends = new ArrayList<>();
         long[] bytes = {0};
         outbound.forEachFlushedMessage(message -> {
@@ -71,12 +74,10 @@ final class RegisteredWrites {
             bytes[0] += source == null ? 0 : send(source, sends);
             return source != null && sends.size() < MESSAGES_AT_ONCE;
         });
-        busy = !sends.isEmpty();
-        if (busy) {
-            var _ = CompletableFuture.allOf(sends.toArray(CompletableFuture<?>[]::new))
-                    .whenCompleteAsync((_, thrown) -> finish(bytes[0], thrown), channel.eventLoop());
-        }
-        return busy;
+        busy = true;
+        var _ = CompletableFuture.allOf(sends.toArray(CompletableFuture<?>[]::new))
+                .whenCompleteAsync((_, thrown) -> finish(bytes[0], thrown), channel.eventLoop());
+        return true;
     }
 
     /** Each send holds the buffer, which Netty releases if the channel closes meanwhile. */

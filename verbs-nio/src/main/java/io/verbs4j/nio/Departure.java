@@ -4,20 +4,28 @@ import java.io.IOException;
 import java.net.InetSocketAddress;
 import java.net.SocketException;
 import java.nio.ByteBuffer;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.locks.LockSupport;
-import java.util.function.BooleanSupplier;
+import java.util.function.Predicate;
+import java.util.stream.Collectors;
 
 /**
  * Does what the kernel does for TCP: it delivers the bytes of a channel that has been closed, and of a process that exits. Other
  * shutdown hooks may go on writing after ours has ended, so from the start of the exit each write waits for its own delivery.
  */
 final class Departure {
-    /** Linux gives a closed socket whose peer does not read about as long. */
-    private static final long PATIENCE_NANOS = TimeUnit.MINUTES.toNanos(2);
+    /** Two processes that exit without reading each other would wait for each other. TCP resets them at once. */
+    private static final long WHILE_BOTH_ARE_FULL_NANOS = TimeUnit.SECONDS.toNanos(5);
+
+    /** A peer that writes more than TCP's buffers could hold, and takes nothing meanwhile, has to learn that nobody reads. */
+    private static final int MOST_BYTES_DROPPED = 16 << 20;
+
+    /** A closed stream's progress is looked at so often. */
+    private static final long LINGERS_PAUSE_NANOS = TimeUnit.SECONDS.toNanos(1);
 
     /** TCP's reset follows the bytes that were on the wire, so ours waits a moment for them. */
     private static final long BEFORE_A_RESET_NANOS = TimeUnit.SECONDS.toNanos(1);
@@ -59,45 +67,46 @@ final class Departure {
         exiting = true;
         List<Stream> open = List.copyOf(OPEN.values());
         open.forEach(stream -> stream.bytes.announceExit());
-        long start = System.nanoTime();
-        open.forEach(stream -> awaitDelivery(stream, start));
+        awaitDelivery(
+                open,
+                delivery -> delivery.stream.bytes.holdsPeerUp() && delivery.hasStalledFor(WHILE_BOTH_ARE_FULL_NANOS));
     }
 
     static void afterWrite(Stream stream) throws IOException {
-        if (exiting && !awaitDelivery(stream, System.nanoTime())) {
-            throw new SocketException("Broken pipe");
+        if (exiting && !isReadHere(stream)) {
+            awaitDelivery(List.of(stream), _ -> false);
+            if (!stream.bytes.isDelivered()) {
+                throw new SocketException("Broken pipe");
+            }
         }
     }
 
-    /** The stream's waiters may be in use, so it looks again and again. */
-    private static boolean awaitDelivery(Stream stream, long start) {
-        if (OPEN.containsKey(addressesOf(stream).reversed())) {
-            return true; // Its reader is in this JVM, and cannot outlive the exit.
-        }
+    /** Such a reader cannot outlive the exit. */
+    private static boolean isReadHere(Stream stream) {
+        return OPEN.containsKey(addressesOf(stream).reversed());
+    }
+
+    /** The streams' waiters may be in use, so it looks again and again. */
+    private static void awaitDelivery(List<Stream> streams, Predicate<Delivery> isFutile) {
+        List<Delivery> awaited = streams.stream()
+                .filter(stream -> !isReadHere(stream))
+                .map(Delivery::new)
+                .collect(Collectors.toCollection(ArrayList::new));
         boolean interrupted = Thread.interrupted();
-        for (long pause = EXITS_PAUSE_NANOS; !isSettled(stream); pause = Math.min(2 * pause, 100 * EXITS_PAUSE_NANOS)) {
-            if (System.nanoTime() - start > PATIENCE_NANOS) {
-                giveUp(stream);
-                break;
-            }
+        for (long pause = 0;
+                !awaited.isEmpty();
+                pause = Math.clamp(2 * pause, EXITS_PAUSE_NANOS, 100 * EXITS_PAUSE_NANOS)) {
             LockSupport.parkNanos(pause);
+            awaited.removeIf(delivery -> {
+                delivery.stream.poll();
+                return delivery.isOver()
+                        || delivery.stream.bytes.owesAnAbsentPeerOnlyTheEnd()
+                        || (!delivery.hasAdvanced() && (isFutile.test(delivery) || delivery.givesUp()));
+            });
         }
         if (interrupted) {
             Thread.currentThread().interrupt();
         }
-        return stream.bytes.isDelivered();
-    }
-
-    private static boolean isSettled(Stream stream) {
-        stream.poll();
-        return stream.bytes.hasStopped() || stream.bytes.isDelivered();
-    }
-
-    private static void giveUp(Stream stream) {
-        String reason =
-                "The peer at " + stream.bytes.peerAddress() + " did not read the last bytes within two minutes.";
-        Connections.LOG.log(System.Logger.Level.WARNING, reason + " It gets a reset.");
-        stream.bytes.reset(reason, true);
     }
 
     /** Ends the stream in the background, and returns the thread that does so. */
@@ -107,38 +116,45 @@ final class Departure {
         }
         Thread closer = Thread.startVirtualThread(() -> {
             try {
-                boolean settled = linger(stream, resets ? BEFORE_A_RESET_NANOS : PATIENCE_NANOS);
                 if (resets) {
+                    Delivery delivery = new Delivery(stream);
+                    stream.closer.await(delivery::isOver, BEFORE_A_RESET_NANOS);
                     stream.reset("Its program closed the channel with SO_LINGER at 0.");
-                } else if (settled) {
-                    stream.bytes.close();
                 } else {
-                    giveUp(stream);
+                    linger(stream);
                 }
             } finally {
                 forget(stream);
             }
         });
         if (exiting) {
-            awaitDelivery(stream, System.nanoTime());
+            awaitDelivery(List.of(stream), _ -> false);
         }
         return closer;
     }
 
     /** It drops what arrives, since the peer may not read before its own writes have ended. */
-    private static boolean linger(Stream stream, long nanos) {
-        ByteBuffer dropped = ByteBuffer.allocate(BYTES_DROPPED_AT_ONCE);
-        BooleanSupplier isSettled = () -> stream.bytes.hasStopped() || stream.bytes.isDelivered();
-        long start = System.nanoTime();
-        for (long left = nanos; left > 0 && !isSettled.getAsBoolean(); left = nanos - (System.nanoTime() - start)) {
-            try {
-                if (stream.read(dropped.clear()) <= 0) {
-                    stream.closer.await(() -> isSettled.getAsBoolean() || stream.bytes.available() > 0, left);
+    private static void linger(Stream stream) {
+        Delivery delivery = new Delivery(stream);
+        ByteBuffer sink = ByteBuffer.allocate(BYTES_DROPPED_AT_ONCE);
+        try {
+            for (long dropped = 0; !delivery.isOver(); dropped = delivery.hasAdvanced() ? 0 : dropped) {
+                int count = stream.read(sink.clear());
+                dropped += Math.max(0, count);
+                if (dropped > MOST_BYTES_DROPPED) {
+                    stream.reset("Its program has closed the channel.");
+                    return;
                 }
-            } catch (IOException peerIsGone) {
-                return true;
+                if (delivery.givesUp()) {
+                    return;
+                }
+                if (count <= 0) {
+                    stream.closer.await(() -> delivery.isOver() || stream.bytes.available() > 0, LINGERS_PAUSE_NANOS);
+                }
             }
+        } catch (IOException peerIsGone) {
+            // Closing frees what is left.
         }
-        return isSettled.getAsBoolean();
+        stream.bytes.close();
     }
 }

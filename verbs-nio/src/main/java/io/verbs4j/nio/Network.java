@@ -33,14 +33,18 @@ final class Network {
     }
 
     final Settings settings = Settings.read();
+    private final boolean isShared;
     private final ReentrantLock opening = new ReentrantLock();
     private final Map<InetSocketAddress, Setback> unreachable = new ConcurrentHashMap<>();
     private volatile @Nullable Streams streams;
     private volatile @Nullable Setback noDevice;
 
-    private Network() {}
+    private Network() {
+        isShared = true;
+    }
 
     Network(Transport transport) {
+        isShared = false;
         streams = Streams.of(transport);
     }
 
@@ -104,6 +108,14 @@ final class Network {
         unreachable.put(server, new Setback(reason));
     }
 
+    /** The peer timeout of a user's own transport stays as that user has set it. */
+    Stream adopt(ByteStream bytes, Streams opener) {
+        if (isShared) {
+            bytes.waitAsTcp();
+        }
+        return new Stream(bytes, opener.pump());
+    }
+
     private void tryAgain(InetSocketAddress server) {
         try {
             dial(server, new InetSocketAddress(0)).reset("It was only a trial.");
@@ -123,7 +135,7 @@ final class Network {
                     settings.forGreeting(),
                     settings.timeout());
             unreachable.remove(server);
-            return new Stream(bytes, opened.pump());
+            return adopt(bytes, opened);
         } catch (Streams.NoListenerException plainServer) {
             unreachable.remove(server);
             throw plainServer;

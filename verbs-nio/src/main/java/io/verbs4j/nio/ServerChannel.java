@@ -137,7 +137,7 @@ final class ServerChannel extends ServerSocketChannel implements Selectable {
             stopListening = streams.listen(
                     rdmaPort,
                     Handshake.greetingOf(address),
-                    bytes -> SetUp.SERVERS.execute(() -> admit(new Stream(bytes, streams.pump()))));
+                    bytes -> SetUp.SERVERS.execute(() -> admit(network.adopt(bytes, streams))));
             return null;
         } catch (BindException taken) {
             return new BindException(

@@ -29,15 +29,11 @@ import java.util.List;
 import java.util.Locale;
 import java.util.Objects;
 import java.util.Set;
-import java.util.concurrent.CountDownLatch;
 import java.util.concurrent.TimeUnit;
 import org.jspecify.annotations.Nullable;
 
 /** A socket channel that tries RDMA when it connects. It always has a socket of the JDK's, which holds its options and is its fallback. */
-final class StreamChannel extends SocketChannel implements Selectable, OverRdma {
-    private static final String TOO_SLOW = "RDMA took longer to set up than the program waits for a connection.";
-    private static final long SLOW_NANOS = 50_000_000;
-
+final class StreamChannel extends SocketChannel implements Selectable, OverRdma, Dial.Caller {
     private enum State {
         IDLE,
         /** A thread of its own tries RDMA. */
@@ -56,15 +52,10 @@ final class StreamChannel extends SocketChannel implements Selectable, OverRdma 
     private final SocketChannel tcp;
     private final Keys keys = new Keys();
     private final Object stateLock = new Object();
-    private final CountDownLatch tried = new CountDownLatch(1);
     private final Socket adaptor;
     private Network network;
     private boolean blocks = true;
-
-    /** Whether it is trying RDMA, and the server's program cannot have heard of that yet. */
-    private boolean dials;
-
-    private long dialledAt;
+    private volatile @Nullable Dial dial;
     private volatile State state = State.IDLE;
     private volatile @Nullable RdmaSocket rdma;
     private volatile @Nullable InetSocketAddress local;
@@ -140,13 +131,13 @@ final class StreamChannel extends SocketChannel implements Selectable, OverRdma 
             remote = server;
             whyTcp = network.whyNotToTry(server);
             triesRdma = whyTcp == null;
-            state = triesRdma ? State.TRYING : State.TCP;
             if (triesRdma) {
-                InetSocketAddress bound = (InetSocketAddress) tcp.getLocalAddress();
-                Network chosen = network;
-                dials = true;
-                dialledAt = System.nanoTime();
-                SetUp.CLIENTS.execute(() -> tryRdma(chosen, server, bound));
+                Dial attempt = new Dial(network, server, (InetSocketAddress) tcp.getLocalAddress());
+                dial = attempt;
+                state = State.TRYING;
+                attempt.start(this);
+            } else {
+                state = State.TCP;
             }
         }
         if (triesRdma) {
@@ -172,70 +163,40 @@ final class StreamChannel extends SocketChannel implements Selectable, OverRdma 
         }
     }
 
-    private void tryRdma(Network chosen, InetSocketAddress server, @Nullable InetSocketAddress bound) {
-        Stream stream = null;
-        try {
+    @Override
+    public void onConnected(Stream stream, InetSocketAddress ownAddress) throws ClosedChannelException {
+        synchronized (stateLock) {
             requireOpen();
-            stream = chosen.dial(server, new InetSocketAddress(bound == null ? null : bound.getAddress(), 0));
-            synchronized (stateLock) {
-                if (!dials) {
-                    throw new IOException(TOO_SLOW);
-                }
-                dials = false;
-            }
-            Handshake.ask(stream, bound == null ? 0 : bound.getPort(), chosen.settings.timeout());
-            InetSocketAddress dialled = stream.bytes.localAddress();
-            synchronized (stateLock) {
-                requireOpen();
-                take(stream, bound == null ? dialled : new InetSocketAddress(dialled.getAddress(), bound.getPort()));
-                state = State.DECIDED;
-            }
-        } catch (IOException | InterruptedException | RuntimeException | OutOfMemoryError noRdma) {
-            if (stream != null) {
-                stream.reset("The client has given up.");
-            }
-            fallBack(chosen, server, Objects.requireNonNullElse(noRdma.getMessage(), noRdma.toString()));
-        } finally {
-            tried.countDown();
-            keys.signal();
+            take(stream, ownAddress);
+            state = State.DECIDED;
         }
+        keys.signal();
     }
 
     /** Takes TCP now, if that is allowed and RDMA has not got through yet. */
     void stopDialling() {
-        synchronized (stateLock) {
-            if (!dials || network.settings.requiresRdma()) {
-                return;
-            }
-            avoidServerIfSlow();
-            fallBack(network, Objects.requireNonNull(remote), TOO_SLOW);
+        Dial attempt = dial;
+        if (attempt != null && !attempt.network.settings.requiresRdma() && attempt.abandon()) {
+            onFailed(attempt, Dial.TOO_SLOW);
+            attempt.release();
         }
-        tried.countDown();
     }
 
-    /** A program with a short timeout would otherwise fail again and again, until the first attempt has ended. */
-    private void avoidServerIfSlow() {
-        if (dials && System.nanoTime() - dialledAt > SLOW_NANOS) {
-            network.avoid(Objects.requireNonNull(remote), TOO_SLOW);
-        }
-        dials = false;
-    }
-
-    private void fallBack(Network chosen, InetSocketAddress server, String reason) {
+    @Override
+    public void onFailed(Dial attempt, String reason) {
         synchronized (stateLock) {
             if (state != State.TRYING) {
                 return;
             }
-            dials = false;
             whyTcp = reason;
             boolean isPending = false;
             try {
-                if (chosen.settings.requiresRdma()) {
-                    throw new ConnectException("Cannot connect to " + Connections.text(server) + " over RDMA, which "
-                            + Settings.MODE + " requires. " + reason);
+                if (attempt.network.settings.requiresRdma()) {
+                    throw new ConnectException("Cannot connect to " + Connections.text(attempt.server)
+                            + " over RDMA, which " + Settings.MODE + " requires. " + reason);
                 }
                 tcp.configureBlocking(false);
-                isPending = !tcp.connect(server);
+                isPending = !tcp.connect(attempt.server);
                 tcp.configureBlocking(blocks);
             } catch (IOException failed) {
                 failure = failed;
@@ -244,6 +205,7 @@ final class StreamChannel extends SocketChannel implements Selectable, OverRdma 
             }
             state = isPending && failure == null ? State.TCP : State.DECIDED;
         }
+        keys.signal();
     }
 
     @Override
@@ -256,11 +218,7 @@ final class StreamChannel extends SocketChannel implements Selectable, OverRdma 
             if (!isBlocking()) {
                 return false;
             }
-            try {
-                tried.await();
-            } catch (InterruptedException interrupted) {
-                Thread.currentThread().interrupt();
-            }
+            Objects.requireNonNull(dial).await();
             Interrupts.afterBlocking(this);
         }
         IOException failed = failure;
@@ -471,13 +429,16 @@ final class StreamChannel extends SocketChannel implements Selectable, OverRdma 
     protected void implCloseSelectableChannel() throws IOException {
         RdmaSocket socket;
         synchronized (stateLock) {
-            avoidServerIfSlow();
+            Dial attempt = dial;
+            if (attempt != null) {
+                attempt.abandon();
+                attempt.release();
+            }
             socket = rdma;
             if (path != null) {
                 Connections.remove(path);
             }
         }
-        tried.countDown();
         try (SocketChannel _ = tcp) {
             if (socket != null) {
                 socket.close(tcp.getOption(StandardSocketOptions.SO_LINGER));

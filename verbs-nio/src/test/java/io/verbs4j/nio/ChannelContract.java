@@ -211,6 +211,20 @@ abstract class ChannelContract {
     }
 
     @Test
+    void writingToAPeerThatClosedWhileItWasFullFailsToo() throws Exception {
+        Hosts.Pair pair = hosts.connect();
+        fill(pair.server(), ByteBuffer.allocate(32 << 20));
+        pair.server().close();
+
+        assertThatThrownBy(() -> {
+                    for (int mebibytes = 0; mebibytes < 64; mebibytes++) {
+                        pair.client().write(ByteBuffer.allocate(1 << 20));
+                    }
+                })
+                .isInstanceOf(IOException.class);
+    }
+
+    @Test
     void aRefusedConnectClosesTheChannel() throws Exception {
         SocketAddress nobody;
         try (ServerSocketChannel listener = hosts.listen()) {

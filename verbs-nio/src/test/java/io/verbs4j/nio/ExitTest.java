@@ -7,10 +7,15 @@ import io.verbs4j.testing.Mlx5Rig;
 import io.verbs4j.testing.Program;
 import io.verbs4j.testing.Project;
 import io.verbs4j.testing.Rdma;
+import io.verbs4j.transport.Transport;
+import io.verbs4j.transport.TransportOptions;
+import io.verbs4j.transport.internal.stream.ByteStream;
 import java.io.ByteArrayOutputStream;
 import java.io.IOException;
 import java.io.InputStream;
+import java.nio.ByteBuffer;
 import java.nio.channels.ServerSocketChannel;
+import java.nio.channels.SocketChannel;
 import java.time.Duration;
 import java.util.Arrays;
 import org.junit.jupiter.api.AfterEach;
@@ -83,9 +88,67 @@ class ExitTest {
     }
 
     @Test
+    @Tag(Mlx5Rig.ONLY)
+    @Timeout(100)
+    void anExitDoesNotWaitForAPeerThatWaitsForIt() throws Exception {
+        ServerSocketChannel listener = hosts.listen();
+        Program writer = start(listener, "exit");
+        SocketChannel accepted = hosts.keep(listener.accept());
+
+        assertThatThrownBy(() -> accepted.write(ByteBuffer.allocate(32 << 20))).isInstanceOf(IOException.class);
+        writer.finish().requireSuccess();
+    }
+
+    @Test
+    @Tag(Mlx5Rig.ONLY)
+    @Timeout(100)
+    void aFrozenPeerOutlastsThePeerTimeoutButDoesNotHoldAnExitUp() throws Exception {
+        Transport transport =
+                hosts.keep(Transport.rdma(TransportOptions.defaults().engines(0).peerTimeout(Duration.ofSeconds(2))));
+        ServerSocketChannel listener = hosts.keep(new RdmaSelectorProvider(transport).openServerSocketChannel())
+                .bind(Hosts.ANY_PORT);
+        Program writer = start(listener, "close");
+        StreamChannel accepted = (StreamChannel) hosts.keep(listener.accept());
+        ByteStream bytes = accepted.connected().stream.bytes;
+        bytes.waitAsTcp();
+        byte[] written = awaitWritten(writer);
+        writer.signal("STOP");
+        Thread.sleep(4000);
+        bytes.announceExit();
+        assertThat(bytes.owesAnAbsentPeerOnlyTheEnd()).isTrue();
+        accepted.write(ByteBuffer.allocate(1));
+        assertThat(bytes.owesAnAbsentPeerOnlyTheEnd()).isFalse();
+        writer.signal("CONT");
+
+        assertThat(Arrays.mismatch(Hosts.readToEnd(accepted), written)).isEqualTo(-1);
+        writer.finish().requireSuccess();
+    }
+
+    @Test
     @Tag("slow")
     void aReaderMayStallForOverAMinute() throws Exception {
         assertAllArrives("close", Duration.ofSeconds(70));
+    }
+
+    @Test
+    @Tag("slow")
+    @Tag(Mlx5Rig.ONLY)
+    @Timeout(600)
+    void aSlowReaderIsWaitedForAsLongAsItReads() throws Exception {
+        ServerSocketChannel listener = hosts.listen();
+        Program writer = start(listener, "close");
+        byte[] written = awaitWritten(writer);
+        InputStream stream = hosts.keep(listener.accept()).socket().getInputStream();
+        ByteArrayOutputStream received = new ByteArrayOutputStream();
+        for (int pauses = 0; pauses < 2; pauses++) {
+            Thread.sleep(Duration.ofSeconds(190));
+            assertThat(writer.isAlive()).isTrue();
+            received.write(stream.readNBytes(written.length / 8));
+        }
+        stream.transferTo(received);
+
+        assertThat(Arrays.mismatch(received.toByteArray(), written)).isEqualTo(-1);
+        writer.finish().requireSuccess();
     }
 
     @Test

@@ -124,6 +124,6 @@ final class TransportStreams extends Streams {
             }
         }
         throw new SocketTimeoutException("Port " + port + " did not answer within " + timeout.toMillis()
-                + " ms. A firewall may drop its packets.");
+                + " ms. A firewall may drop its packets, or either host may be short of CPU time.");
     }
 }

@@ -3,7 +3,8 @@ package io.verbs4j.bench.transport;
 import io.netty.bootstrap.Bootstrap;
 import io.netty.bootstrap.ServerBootstrap;
 import io.netty.buffer.ByteBuf;
-import io.netty.buffer.Unpooled;
+import io.netty.buffer.ByteBufAllocator;
+import io.netty.buffer.UnpooledByteBufAllocator;
 import io.netty.channel.ChannelHandler;
 import io.netty.channel.ChannelHandlerContext;
 import io.netty.channel.ChannelInboundHandlerAdapter;
@@ -12,9 +13,12 @@ import io.netty.channel.MultiThreadIoEventLoopGroup;
 import io.netty.channel.epoll.EpollIoHandler;
 import io.netty.channel.epoll.EpollServerSocketChannel;
 import io.netty.channel.epoll.EpollSocketChannel;
+import io.verbs4j.netty.RdmaByteBufAllocator;
 import io.verbs4j.netty.RdmaIoHandler;
 import io.verbs4j.netty.RdmaServerSocketChannel;
 import io.verbs4j.netty.RdmaSocketChannel;
+import io.verbs4j.transport.Transport;
+import io.verbs4j.transport.TransportOptions;
 import java.net.InetAddress;
 import java.net.InetSocketAddress;
 import java.util.concurrent.atomic.AtomicLong;
@@ -27,24 +31,34 @@ public final class NettyPeer {
 
     private final boolean usesRdma;
     private final EventLoopGroup group;
+    private final ByteBufAllocator sources;
     private final InetSocketAddress address;
     private final AtomicLong received = new AtomicLong();
 
-    private NettyPeer(boolean usesRdma, int port) {
+    private NettyPeer(boolean usesRdma, boolean registers, int port) {
         this.usesRdma = usesRdma;
-        group = new MultiThreadIoEventLoopGroup(1, usesRdma ? RdmaIoHandler.newFactory() : EpollIoHandler.newFactory());
+        if (usesRdma && registers) {
+            Transport transport = Transport.rdma(TransportOptions.defaults().engines(0));
+            group = new MultiThreadIoEventLoopGroup(1, RdmaIoHandler.newFactory(transport));
+            sources = new RdmaByteBufAllocator(transport, 64 << 20);
+        } else {
+            group = new MultiThreadIoEventLoopGroup(
+                    1, usesRdma ? RdmaIoHandler.newFactory() : EpollIoHandler.newFactory());
+            sources = UnpooledByteBufAllocator.DEFAULT;
+        }
         address = new InetSocketAddress(InetAddress.getLoopbackAddress(), port);
     }
 
-    /** The arguments are rdma or epoll, the port, and echo or bulk. A client's go on with its channels and the server's process id. */
+    /** The arguments are rdma or epoll, the port, and echo, bulk or registered. A client's go on with its channels and the server's process id. */
     public static void main(String[] arguments) throws Exception {
-        NettyPeer peer = new NettyPeer(arguments[0].equals("rdma"), Integer.parseInt(arguments[1]));
+        NettyPeer peer = new NettyPeer(
+                arguments[0].equals("rdma"), arguments[2].equals("registered"), Integer.parseInt(arguments[1]));
         boolean echoes = arguments[2].equals("echo");
         if (arguments.length == 3) {
             new ServerBootstrap()
                     .group(peer.group)
                     .channel(peer.usesRdma ? RdmaServerSocketChannel.class : EpollServerSocketChannel.class)
-                    .childHandler(echoes ? peer.new Echo(false) : new Source())
+                    .childHandler(echoes ? peer.new Echo(false) : new Source(peer.sources))
                     .bind(peer.address)
                     .sync();
         } else {
@@ -122,7 +136,11 @@ public final class NettyPeer {
     private static final class Source extends ChannelInboundHandlerAdapter {
         private static final int WRITES_WAITING = 8;
 
-        private final ByteBuf block = Unpooled.directBuffer(WRITE_BYTES).writeZero(WRITE_BYTES);
+        private final ByteBuf block;
+
+        Source(ByteBufAllocator allocator) {
+            block = allocator.directBuffer(WRITE_BYTES).writeZero(WRITE_BYTES);
+        }
 
         @Override
         public void channelActive(ChannelHandlerContext context) {

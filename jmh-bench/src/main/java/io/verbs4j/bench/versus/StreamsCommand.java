@@ -13,8 +13,7 @@ import java.util.TreeMap;
 import java.util.concurrent.Callable;
 import java.util.function.ToDoubleFunction;
 import picocli.CommandLine.Command;
-import picocli.CommandLine.Option;
-import picocli.CommandLine.Parameters;
+import picocli.CommandLine.Mixin;
 
 /** Compares Netty over verbs-nio with Netty's epoll over loopback TCP, each in two JVMs. */
 @Command(name = "streams", description = "Measures Netty over verbs-nio beside epoll. Run it through scripts/bench.")
@@ -23,20 +22,8 @@ public final class StreamsCommand implements Callable<Integer> {
     private static final int HEAP = 1;
     private static final int CPU = 2;
 
-    @Option(
-            names = "--pairs",
-            paramLabel = "N",
-            description = "Pairs of runs for each ratio (default: ${DEFAULT-VALUE})")
-    int pairs = 5;
-
-    @Option(
-            names = {"-h", "--help"},
-            usageHelp = true,
-            description = "Print this help")
-    boolean help;
-
-    @Parameters(paramLabel = "TEXT", description = "Runs only the rows whose names contain one of these")
-    List<String> chosen = List.of();
+    @Mixin
+    RowOptions rows = new RowOptions();
 
     private record Load(String kind, int channels, List<String> launcher) {}
 
@@ -49,6 +36,7 @@ public final class StreamsCommand implements Callable<Integer> {
         compare(
                 new Load("bulk", 1, List.of()),
                 Map.of(RATE, "MiB a second of a bulk stream", HEAP, "Bytes of heap for each MiB received"));
+        compare(new Load("registered", 1, List.of()), Map.of(RATE, "MiB a second from RdmaByteBufAllocator"));
         compare(
                 new Load("echo", 1, List.of("taskset", "--cpu-list", firstCore())),
                 Map.of(RATE, "Round trips a second on one core"));
@@ -65,19 +53,15 @@ public final class StreamsCommand implements Callable<Integer> {
 
     private void compareWithC(String subject, String command, ToDoubleFunction<Contender.Run> figure, String kind)
             throws IOException, InterruptedException {
-        if (isChosen(subject)) {
+        if (rows.includes(subject)) {
             Contender perftest = new Contender(false, new Target("mlx5_0", -1, false, false), Built.steppedRig());
             Trials.print(
                     subject,
-                    new Trials(pairs)
+                    new Trials(rows.pairs)
                             .alternate(
                                     () -> figure.applyAsDouble(perftest.run(command)),
                                     () -> run("epoll", new Load(kind, 1, List.of()))[RATE]));
         }
-    }
-
-    private boolean isChosen(String subject) {
-        return chosen.isEmpty() || chosen.stream().anyMatch(subject::contains);
     }
 
     private static String firstCore() throws IOException {
@@ -86,11 +70,11 @@ public final class StreamsCommand implements Callable<Integer> {
     }
 
     private void compare(Load load, Map<Integer, String> subjects) throws IOException, InterruptedException {
-        if (!isChosen(subjects.values().toString())) {
+        if (!rows.includes(subjects.values().toString())) {
             return;
         }
         List<Trials.Pair<double[]>> results =
-                new Trials(pairs).alternate(() -> run("rdma", load), () -> run("epoll", load));
+                new Trials(rows.pairs).alternate(() -> run("rdma", load), () -> run("epoll", load));
         new TreeMap<>(subjects)
                 .forEach((figure, subject) -> Trials.print(
                         subject,

@@ -12,8 +12,8 @@ import java.util.Map;
 import java.util.concurrent.Callable;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
+import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Option;
-import picocli.CommandLine.Parameters;
 
 /** Compares the transport with raw verbs, with C perftest and with JUCX. */
 @Command(name = "transport", description = "Measures verbs-transport beside its rivals. Run it through scripts/bench.")
@@ -22,33 +22,21 @@ public final class TransportCommand implements Callable<Integer> {
     String device = "mlx5_0";
 
     @Option(
-            names = "--pairs",
-            paramLabel = "N",
-            description = "Pairs of runs for each ratio (default: ${DEFAULT-VALUE})")
-    int pairs = 5;
-
-    @Option(
             names = "--ucx",
             paramLabel = "DIRECTORY",
             description = "Where UCX 1.18's libraries are; without it JUCX is left out")
     @Nullable
     Path ucx;
 
-    @Option(
-            names = {"-h", "--help"},
-            usageHelp = true,
-            description = "Print this help")
-    boolean help;
-
-    @Parameters(paramLabel = "TEXT", description = "Runs only the rows whose names contain one of these")
-    List<String> chosen = List.of();
+    @Mixin
+    RowOptions rows = new RowOptions();
 
     @Override
     public Integer call() throws IOException, InterruptedException {
         Map<String, String> stepped = Built.steppedRig();
         compareMessages(stepped);
         compareStreams(stepped);
-        if (isChosen("Bytes allocated")) {
+        if (rows.includes("Bytes allocated")) {
             System.out.printf(
                     Locale.ROOT,
                     "Bytes allocated: %.3f for each message, and %.3f for each round trip%n",
@@ -56,7 +44,7 @@ public final class TransportCommand implements Callable<Integer> {
                     run("round-trips", stepped)[1]);
         }
         for (int count : new int[] {1000, 5000}) {
-            if (isChosen("idle endpoints")) {
+            if (rows.includes("idle endpoints")) {
                 double[] idle = run("idle-" + count, Map.of());
                 System.out.printf(
                         Locale.ROOT,
@@ -136,14 +124,10 @@ public final class TransportCommand implements Callable<Integer> {
         return changed;
     }
 
-    private boolean isChosen(String subject) {
-        return chosen.isEmpty() || chosen.stream().anyMatch(subject::contains);
-    }
-
     private void compare(String subject, Trials.Trial<Double> ours, Trials.Trial<Double> theirs)
             throws IOException, InterruptedException {
-        if (isChosen(subject)) {
-            Trials.print(subject, new Trials(pairs).alternate(ours, theirs));
+        if (rows.includes(subject)) {
+            Trials.print(subject, new Trials(rows.pairs).alternate(ours, theirs));
         }
     }
 

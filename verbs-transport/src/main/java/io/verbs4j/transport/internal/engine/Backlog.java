@@ -284,6 +284,10 @@ final class Backlog {
         return pending == 0 && acknowledged >= writer.endOfMessages();
     }
 
+    long progress() {
+        return acknowledged + pulls.count();
+    }
+
     /** Returns whether the peer has every record, the one that ends the output too. */
     boolean isDelivered() {
         return pending == 0 && waiting.isEmpty() && !lostAccepted && acknowledged >= writer.chunks.tail();

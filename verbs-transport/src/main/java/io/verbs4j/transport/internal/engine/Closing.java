@@ -103,7 +103,7 @@ final class Closing {
         boolean hasAll = receiver.heardLast() && !receiver.hasIncomplete();
         boolean inputIsOver =
                 waitsForHandler ? hasAll && inbox.handled() == inbox.chunks.tail() : hasAll || receiver.isStalled();
-        return state == State.SEALED && inputIsOver && isFlushed();
+        return state == State.SEALED && inputIsOver && outbox.isFlushed();
     }
 
     private boolean standsStill() {
@@ -122,9 +122,5 @@ final class Closing {
         outbox.locked(
                 backlog -> backlog.seal(receiver.hasDropped() ? RecordHeader.LAST_AFTER_DROPPING : RecordHeader.LAST));
         agent.touch();
-    }
-
-    private boolean isFlushed() {
-        return outbox.ask(Backlog::isFlushed);
     }
 }

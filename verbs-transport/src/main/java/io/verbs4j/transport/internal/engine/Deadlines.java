@@ -11,10 +11,14 @@ final class Deadlines {
     /** Beyond that, it must arrive at 100 kB/s. */
     private static final long NANOS_PER_BYTE = 10_000;
 
+    /** Linux repeats a TCP segment for a little over 15 minutes. */
+    private static final long TCPS_OUTAGE = TimeUnit.MINUTES.toNanos(16);
+
     private final Agent agent;
     private final Clock clock;
     private final long peerTimeout;
     private volatile long lastHeardAt;
+    private boolean waitsAsTcp;
     private long requestTimeout;
     private long requestTimeoutSetAt;
     private long lastReceived;
@@ -42,19 +46,28 @@ final class Deadlines {
         requestTimeoutSetAt = clock.time();
     }
 
+    /** A frozen peer is then waited for as long as its host answers on a rail and on the control connection. */
+    void setWaitsAsTcp(boolean waits) {
+        waitsAsTcp = waits;
+    }
+
     /** Any thread may ask. */
     boolean isSilentFor(long nanos) {
         return clock.hasPassed(lastHeardAt, nanos);
     }
 
     long silenceEndsAt() {
-        return lastHeardAt + peerTimeout;
+        return lastHeardAt + longestSilence();
+    }
+
+    private long longestSilence() {
+        return waitsAsTcp ? TCPS_OUTAGE : peerTimeout;
     }
 
     void checkSilence(Rails rails) {
-        if (clock.hasPassed(lastHeardAt, peerTimeout)) {
+        if (isSilentFor(longestSilence()) && !(waitsAsTcp && rails.forMessages() != null)) {
             String silence = "The peer at " + agent.peer() + " is frozen or cut off: it was silent for "
-                    + agent.host.peerTimeout.toMillis() + " ms.";
+                    + TimeUnit.NANOSECONDS.toMillis(longestSilence()) + " ms.";
             throw new FatalException(Failure.Kind.CONNECTION_LOST.because(
                     rails.forMessages() == null ? silence + " No rail leads to it. " + rails.lastFailure() : silence));
         }
@@ -87,6 +100,7 @@ final class Deadlines {
         }
         long pause = TIMEOUTS_IN_MESSAGE * peerTimeout;
         if (length > 0
+                && !waitsAsTcp
                 && (clock.hasPassed(lastReceivedAt, pause)
                         || clock.hasPassed(receiver.bodyBeganAt(), pause + length * NANOS_PER_BYTE))) {
             throw new FatalException(Failure.Kind.TIMED_OUT.because("The peer at " + agent.peer()

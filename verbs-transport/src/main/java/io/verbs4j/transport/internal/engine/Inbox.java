@@ -277,6 +277,11 @@ public final class Inbox {
         }
     }
 
+    /** Returns whether the peer's messages, or the connection's end, wait for the reader. */
+    public boolean isAwaited() {
+        return watched;
+    }
+
     public boolean isPaused() {
         return paused;
     }

@@ -90,6 +90,21 @@ public final class Outbox {
         return delivered;
     }
 
+    /** Returns whether the peer has every message that has not failed. */
+    public boolean isFlushed() {
+        return ask(Backlog::isFlushed);
+    }
+
+    /** Returns a number that grows as the peer takes what was sent. */
+    public long progress() {
+        lock.lock();
+        try {
+            return backlog.progress();
+        } finally {
+            lock.unlock();
+        }
+    }
+
     /** The action runs in the engine when the room or the delivery has come, and when the connection has stopped. */
     public void watch(Runnable action) {
         watcher = action;

@@ -98,10 +98,17 @@ public final class Session {
 
     /** Returns whether the peer is frozen or cut off, and has all that this side has sent or asked for. Any thread may ask. */
     public boolean waitsOnlyForAbsentPeer() {
-        return (rails.names().isEmpty() || deadlines.isSilentFor(heartbeatNanos + Clock.SECOND))
-                && !transfers.hasRequests()
-                && !inbox.hasUnhandledMessages()
-                && outbox.ask(Backlog::isFlushed);
+        return isPeerAbsent() && !transfers.hasRequests() && !inbox.hasUnhandledMessages() && outbox.isFlushed();
+    }
+
+    /** Returns whether the peer is frozen or cut off. Any thread may ask. */
+    public boolean isPeerAbsent() {
+        return rails.names().isEmpty() || deadlines.isSilentFor(heartbeatNanos + Clock.SECOND);
+    }
+
+    /** Has the connection outlast what one over TCP does, whatever the peer timeout. Any thread may call it. */
+    public void setWaitsAsTcp(boolean waits) {
+        agent.execute(() -> deadlines.setWaitsAsTcp(waits));
     }
 
     /** Gives up the messages that the handler has not taken in time, which counts as a loss. Any thread may call it. */
@@ -245,7 +252,7 @@ public final class Session {
             transfers.post();
         }
         Failure broken = outbox.broken();
-        if (broken != null && outbox.ask(Backlog::isFlushed)) {
+        if (broken != null && outbox.isFlushed()) {
             return broken;
         }
         return closing.advance() ? closing.orderlyEnd() : null;
@@ -262,7 +269,7 @@ public final class Session {
         }
         if (isEndOverdue(closing.hasBegun() || outbox.ask(Backlog::isEnding), closing.progress())) {
             throw new FatalException(
-                    closing.hasBegun() && outbox.ask(Backlog::isFlushed)
+                    closing.hasBegun() && outbox.isFlushed()
                             ? closing.orderlyEnd()
                             : Failure.Kind.TIMED_OUT.because("The peer at " + agent.peer()
                                     + " did not take the last messages within the request timeout."));

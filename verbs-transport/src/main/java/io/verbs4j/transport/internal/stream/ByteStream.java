@@ -26,6 +26,9 @@ public final class ByteStream {
     private final Runnable forgetLoss;
     private volatile Runnable onChange = () -> {};
 
+    /** Whether the peer had every byte when the exit was announced, and none has been written since. */
+    private volatile boolean peerHadAllAtExit;
+
     /**
      * @param forgetLoss keeps the transport from reporting this connection's lost bytes when it closes
      * @param onGone runs when the connection has no memory any more
@@ -87,6 +90,9 @@ public final class ByteStream {
 
     /** Returns how many bytes there was room for. */
     public int write(MemorySegment source) throws IOException {
+        if (peerHadAllAtExit) {
+            peerHadAllAtExit = false;
+        }
         int count = session.outbox.sendBytes(source);
         Failure refusal = count == 0 ? session.outbox.refusal() : null;
         if (refusal != null) {
@@ -111,6 +117,7 @@ public final class ByteStream {
 
     public void announceExit() {
         if (session.outbox.refusal() == null) {
+            peerHadAllAtExit = session.outbox.isFlushed();
             session.outbox.send(new Send().of(MemorySegment.ofArray(new byte[0]), 0, 0), false);
         }
     }
@@ -118,6 +125,26 @@ public final class ByteStream {
     /** Returns whether the peer's transport has all that was written. If not, it asks the peer. */
     public boolean isDelivered() {
         return session.outbox.confirmDelivery();
+    }
+
+    /** Returns a number that grows as the peer takes bytes. */
+    public long progress() {
+        return session.outbox.progress();
+    }
+
+    /** Returns whether the peer is frozen or cut off, and lacks nothing but the news of the end. */
+    public boolean owesAnAbsentPeerOnlyTheEnd() {
+        return session.isPeerAbsent() && (peerHadAllAtExit || session.outbox.isFlushed());
+    }
+
+    /** Returns whether the peer's bytes wait for this side to read. */
+    public boolean holdsPeerUp() {
+        return session.inbox.isAwaited();
+    }
+
+    /** Has it outlast the freezes and outages that TCP does, whatever the transport's peer timeout. */
+    public void waitAsTcp() {
+        session.setWaitsAsTcp(true);
     }
 
     /** Returns whether no further byte can reach the peer. */
@@ -129,6 +156,7 @@ public final class ByteStream {
     public void close() {
         forgetLoss.run();
         input.abandon();
+        session.setWaitsAsTcp(false); // A frozen peer must not keep the memory of a closed stream.
         session.shutdown();
     }
 
