@@ -134,7 +134,7 @@ final class ResultReader {
         keys.remove("run");
         for (JsonNode host : keys.findParents("ports")) {
             try {
-                if (host == keys || host.path("kind").asText().equals(Inventory.KIND)) {
+                if (host.equals(keys) || host.path("kind").asText().equals(Inventory.KIND)) {
                     InputJson.STRICT
                             .readerFor(Inventory.class)
                             .with(DeserializationFeature.FAIL_ON_UNKNOWN_PROPERTIES)
