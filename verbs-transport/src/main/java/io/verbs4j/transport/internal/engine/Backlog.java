@@ -23,6 +23,7 @@ final class Backlog {
     private final Admission admission;
     private final RecordWriter writer;
     private final Pulls pulls;
+    private final Spill spill;
 
     /** The records that are not all in the stream yet. */
     private final ArrayDeque<Send> waiting = new ArrayDeque<>(1);
@@ -53,6 +54,7 @@ final class Backlog {
         this.agent = agent;
         this.admission = admission;
         this.writer = writer;
+        spill = new Spill(writer, agent.host.spillBytes);
         pulls = new Pulls(agent, grants, send -> finish(send, null));
     }
 
@@ -138,6 +140,28 @@ final class Backlog {
         }
     }
 
+    /** Takes some of a stream's bytes from the offset on, and returns how many. */
+    int takeBytes(MemorySegment source, long offset) {
+        int count = isClearFor(0) ? writer.writeSome(source, offset) : 0;
+        if (count > 0) {
+            countSent(count);
+            return count;
+        }
+        if (refusal() != null) {
+            return 0;
+        }
+        count = Spill.append(waiting.peekLast(), source, offset);
+        Send block = count > 0 ? null : spill.newBlock(source.byteSize() - offset);
+        if (block != null) {
+            block.begin();
+            block.startedAt = agent.clock.time();
+            countPending(1);
+            waiting.add(block);
+            count = Spill.append(block, source, offset);
+        }
+        return count;
+    }
+
     /** Copies what fits of a message that is first in line. */
     void feed(Send send) {
         send.setTurn(false);
@@ -187,6 +211,13 @@ final class Backlog {
     }
 
     private boolean advanceFirst(Send send) {
+        if (send.spilled != null) {
+            boolean drained = spill.drain(send, send.spilled);
+            if (drained) {
+                finish(waiting.remove(), null);
+            }
+            return drained;
+        }
         if (send.confined) {
             send.setTurn(writer.hasRoomFor(send));
             return false;
@@ -232,6 +263,7 @@ final class Backlog {
         }
         countPending(-1);
         pulls.forget(send);
+        spill.forget(send);
         if (send.snapshotBytes > 0) {
             agent.host.snapshotBytes.release(send.snapshotBytes);
         }

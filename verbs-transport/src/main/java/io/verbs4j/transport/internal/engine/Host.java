@@ -41,6 +41,11 @@ public final class Host {
     final int window;
     final Consumer<Throwable> onDefect;
     final Semaphore snapshotBytes = new Semaphore(MAX_SNAPSHOT_BYTES);
+
+    /** How much of the heap all streams' {@link Spill}s may take. */
+    final Semaphore spillBytes =
+            new Semaphore((int) Math.min(Runtime.getRuntime().maxMemory() / 16, 256 << 20));
+
     final KnownPaths knownPaths = new KnownPaths();
 
     /** It grows whenever a device refuses a door, which has the idle ones closed. */

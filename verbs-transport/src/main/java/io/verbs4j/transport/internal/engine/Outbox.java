@@ -53,10 +53,8 @@ public final class Outbox {
         lock.lock();
         try {
             for (int length = 1; length > 0 && sent < source.byteSize(); sent += length) {
-                length = backlog.isClearFor(0) ? writer.writeSome(source, sent) : 0;
-                if (length > 0) {
-                    backlog.countSent(length);
-                } else {
+                length = backlog.takeBytes(source, sent);
+                if (length == 0) {
                     wantsRoom = true;
                 }
             }

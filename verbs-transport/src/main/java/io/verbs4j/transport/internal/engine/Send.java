@@ -35,6 +35,10 @@ public final class Send extends Operation {
     @Nullable
     Binding binding;
 
+    /** The heap that holds its bytes, if it is a block of a {@link Spill}. */
+    @Nullable
+    MemorySegment spilled;
+
     private MemorySegment[] pieces = {MemorySegment.NULL};
     private int piece;
     private long offset;

@@ -62,6 +62,10 @@ public final class ChunkQueue {
         window = bytes;
     }
 
+    public int window() {
+        return window;
+    }
+
     public boolean hasBorrowed() {
         return borrowed > 0;
     }
