@@ -35,6 +35,7 @@ public final class CallerDriver implements Driver {
     private volatile @Nullable Thread sleeper;
     private volatile boolean closed;
     private volatile Pollers others = _ -> {};
+    private volatile Runnable onCallbacks = () -> {};
 
     /** Threads that poll, and that sleep in a way of their own. */
     public interface Pollers {
@@ -68,6 +69,11 @@ public final class CallerDriver implements Driver {
     @Override
     public void dispatch(Callback callback) {
         ready.add(callback);
+        announceCallbacks();
+    }
+
+    private void announceCallbacks() {
+        onCallbacks.run();
         wake();
     }
 
@@ -80,13 +86,9 @@ public final class CallerDriver implements Driver {
         return engine.poll(System.nanoTime()) + runCallbacks();
     }
 
-    /** Is like {@link #poll()}, but returns -1 if another thread is in the engine. */
-    public int tryPoll() {
-        int work = engine.tryPoll(System.nanoTime());
-        return work < 0 ? work : work + runCallbacks();
-    }
-
-    public void alsoWake(Pollers pollers) {
+    /** The action runs when there is something for {@link #runCallbacks}. */
+    public void alsoWake(Pollers pollers, Runnable action) {
+        onCallbacks = action;
         others = pollers;
     }
 
@@ -98,7 +100,8 @@ public final class CallerDriver implements Driver {
         return closed;
     }
 
-    private int runCallbacks() {
+    /** Runs the callbacks that are ready, unless another thread is doing so, and returns how many. */
+    public int runCallbacks() {
         int count = ready.size();
         if (count == 0 || !calling.compareAndSet(false, true)) {
             return 0;
@@ -115,7 +118,7 @@ public final class CallerDriver implements Driver {
             calling.set(false);
         }
         if (ready.size() > 0) {
-            wake(); // A thread may have gone to sleep because this one was calling.
+            announceCallbacks(); // A thread may have gone to sleep because this one was calling.
         }
         return count;
     }

@@ -13,6 +13,8 @@ import org.jspecify.annotations.Nullable;
  * Has the threads that use streams poll the engine themselves. The last one to leave does what is left, or wakes a thread for it. A
  * thread of its own, the <i>keeper</i>, polls when no other has for a while. If the transport polls itself, all of this does nothing.
  *
+ * <p>Only the keeper runs callbacks. One that ran inside a selection could give its own event loop a task, and the loop would sleep on.
+ *
  * <p>A virtual thread never polls, since it could lose its carrier in the engine and hold all others up. It has another thread do so.
  */
 public final class Pump {
@@ -52,7 +54,8 @@ public final class Pump {
         this.driver = driver;
         spinNanos = driver.spinNanos();
         keeper = WorkerPool.daemons("verbs4j-streams").newThread(() -> keep(driver));
-        driver.alsoWake(this::onWanted);
+        Thread own = keeper;
+        driver.alsoWake(this::onWanted, () -> LockSupport.unpark(own));
         keeper.start();
     }
 
@@ -84,7 +87,7 @@ public final class Pump {
         if (wasWanted) {
             wanted = false;
         }
-        int work = driver.tryPoll();
+        int work = driver.engine().tryPoll(System.nanoTime());
         if (work < 0 && wasWanted) {
             wanted = true;
         }
@@ -198,6 +201,7 @@ public final class Pump {
 
     private void keep(CallerDriver polled) {
         while (!polled.isClosed()) {
+            polled.runCallbacks();
             keeperSleeps = !usedOfLate;
             usedOfLate = false;
             if (keeperSleeps || wanted) {
