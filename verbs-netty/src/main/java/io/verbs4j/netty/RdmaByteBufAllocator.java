@@ -67,6 +67,21 @@ public final class RdmaByteBufAllocator extends AbstractByteBufAllocator
         return new Memory(chunks, piece, piece.memory().asSlice(0, capacity).asByteBuffer());
     }
 
+    /** Returns whether the buffer's memory is this allocator's kind, and goes back to it at the next release. */
+    static boolean hasOneHolder(ByteBuf buffer) {
+        ByteBuf root = buffer;
+        while (root.unwrap() != null) {
+            root = root.unwrap();
+        }
+        if (!(root instanceof RegisteredByteBuf) || root.refCnt() != 1) {
+            return false;
+        }
+        // An unreleasable wrapper counts nothing, and its maker goes on using the memory.
+        boolean counts = buffer.retain().refCnt() > 1;
+        buffer.release();
+        return counts;
+    }
+
     /** Returns where the buffer's readable bytes lie, or null if not in one piece of registered memory. */
     RegisteredChunks.@Nullable Location locate(ByteBuf buffer) {
         return buffer.isDirect() && buffer.nioBufferCount() == 1

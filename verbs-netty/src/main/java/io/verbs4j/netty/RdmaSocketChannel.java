@@ -21,20 +21,22 @@ public final class RdmaSocketChannel extends NioSocketChannel {
 
     @Override
     protected void doWrite(ChannelOutboundBuffer outbound) throws Exception {
-        // The messages before a registered buffer go one by one, since Netty would gather that buffer with them.
-        int spins = config().getWriteSpinCount();
-        while (!registered.isBusy() && !registered.start(outbound) && registered.findsAnyIn(outbound)) {
+        for (int spins = config().getWriteSpinCount(); !registered.isFull(); ) {
+            if (registered.sendSome(outbound)) {
+                continue; // Its own limits end this.
+            }
+            if (!registered.findsAnyIn(outbound)) {
+                super.doWrite(outbound);
+                return;
+            }
+            // The messages before a registered buffer go one by one, since Netty would gather that buffer with them.
             spins -= doWrite0(outbound);
             if (spins <= 0) {
                 incompleteWrite(spins < 0);
                 return;
             }
         }
-        if (registered.isBusy()) {
-            clearOpWrite();
-        } else {
-            super.doWrite(outbound);
-        }
+        clearOpWrite();
     }
 
     /** Goes on with what has been flushed, and flushes nothing more. */

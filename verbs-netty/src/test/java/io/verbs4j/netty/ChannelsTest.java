@@ -116,7 +116,7 @@ class ChannelsTest {
 
     @Test
     void writerWaitsForAReaderAndEachDirectionEndsOnItsOwn() throws Exception {
-        byte[] request = bytes(6 << 20);
+        byte[] request = bytes(12 << 20);
         Collector atServer = new Collector();
         Collector atClient = new Collector();
         CompletableFuture<Channel> accepted = new CompletableFuture<>();
@@ -138,12 +138,12 @@ class ChannelsTest {
         write.sync();
         // Netty completes a write before it counts the bytes as gone, so only its own thread sees both at once.
         assertThat(client.eventLoop().submit(client::isWritable).get()).isTrue();
-        assertThat(NETWORK.clientTransport().statistics().requests() - requestsBefore)
-                .as("Messages of 256 KiB, which are not copied")
-                .isEqualTo(24);
 
         client.shutdownOutput().sync();
         assertThat(Arrays.mismatch(atServer.all.get(), request)).isEqualTo(-1);
+        assertThat(NETWORK.clientTransport().statistics().requests() - requestsBefore)
+                .as("Messages of 256 KiB, which are not copied")
+                .isEqualTo(48);
         accepted.get().writeAndFlush(Unpooled.wrappedBuffer(bytes(9))).addListener(ChannelFutureListener.CLOSE);
         assertThat(atClient.all.get()).isEqualTo(bytes(9));
     }

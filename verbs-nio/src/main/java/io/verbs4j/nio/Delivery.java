@@ -44,7 +44,12 @@ final class Delivery {
         }
         String reason = "The peer at " + Connections.text(bytes.peerAddress()) + " took none of the last bytes for "
                 + PATIENCE_MINUTES + " minutes.";
-        Connections.LOG.log(System.Logger.Level.WARNING, reason + " It gets a reset.");
+        if (Departure.isExiting()) {
+            // Loggers close in shutdown hooks of their own.
+            System.err.println("verbs4j: " + reason + " It gets a reset.");
+        } else {
+            Connections.LOG.log(System.Logger.Level.WARNING, reason + " It gets a reset.");
+        }
         bytes.reset(reason, true);
         return true;
     }

@@ -36,17 +36,26 @@ final class Departure {
     /** By their own and their peers' addresses. */
     private static final Map<List<InetSocketAddress>, Stream> OPEN = new ConcurrentHashMap<>();
 
+    /** Streams that other hooks close while ours runs, and which ours then waits for. It guards itself and {@link #hookHasEnded}. */
+    private static final List<Stream> LEFT_TO_THE_HOOK = new ArrayList<>();
+
+    private static boolean hookHasEnded;
     private static volatile boolean exiting;
 
     static {
         try {
             Runtime.getRuntime().addShutdownHook(new Thread(Departure::onExit, "verbs4j-exit"));
         } catch (IllegalStateException exitHasBegun) {
+            hookHasEnded = true;
             exiting = true;
         }
     }
 
     private Departure() {}
+
+    static boolean isExiting() {
+        return exiting;
+    }
 
     static void follow(Stream stream) {
         OPEN.put(addressesOf(stream), stream);
@@ -67,9 +76,27 @@ final class Departure {
         exiting = true;
         List<Stream> open = List.copyOf(OPEN.values());
         open.forEach(stream -> stream.bytes.announceExit());
-        awaitDelivery(
-                open,
-                delivery -> delivery.stream.bytes.holdsPeerUp() && delivery.hasStalledFor(WHILE_BOTH_ARE_FULL_NANOS));
+        do {
+            awaitDelivery(
+                    open,
+                    delivery ->
+                            delivery.stream.bytes.holdsPeerUp() && delivery.hasStalledFor(WHILE_BOTH_ARE_FULL_NANOS));
+            synchronized (LEFT_TO_THE_HOOK) {
+                open = List.copyOf(LEFT_TO_THE_HOOK);
+                LEFT_TO_THE_HOOK.clear();
+                hookHasEnded = open.isEmpty();
+            }
+        } while (!open.isEmpty());
+    }
+
+    /**
+     * A peer that has stalled must not hold up the rest of a program's shutdown, such as the flush of its files. Once our hook has ended, all bytes have
+     * arrived or are waited for by their writers, so a close has only the stream's end to deliver.
+     */
+    private static boolean leaveToTheHook(Stream stream) {
+        synchronized (LEFT_TO_THE_HOOK) {
+            return !hookHasEnded && LEFT_TO_THE_HOOK.add(stream);
+        }
     }
 
     static void afterWrite(Stream stream) throws IOException {
@@ -127,7 +154,7 @@ final class Departure {
                 forget(stream);
             }
         });
-        if (exiting) {
+        if (exiting && !leaveToTheHook(stream)) {
             awaitDelivery(List.of(stream), _ -> false);
         }
         return closer;

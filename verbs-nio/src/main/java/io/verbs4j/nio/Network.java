@@ -72,7 +72,11 @@ final class Network {
             }
             return opened;
         } catch (RuntimeException | LinkageError failure) {
-            Setback setback = new Setback(Objects.requireNonNullElse(failure.getMessage(), failure.toString()));
+            Setback setback = new Setback(
+                    failure instanceof LinkageError
+                            ? "verbs-nio needs the jars of verbs-core and verbs-transport of its own version, and met "
+                                    + failure + "."
+                            : Objects.requireNonNullElse(failure.getMessage(), failure.toString()));
             noDevice = setback;
             throw new IOException(setback.reason, failure);
         } finally {

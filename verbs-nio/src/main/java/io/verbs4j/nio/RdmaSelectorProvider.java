@@ -85,7 +85,9 @@ public final class RdmaSelectorProvider extends SelectorProvider {
     @Override
     public SocketChannel openSocketChannel(ProtocolFamily family) throws IOException {
         SocketChannel socket = jdk.openSocketChannel(family);
-        return family == StandardProtocolFamily.UNIX ? socket : new StreamChannel(this, socket);
+        return family == StandardProtocolFamily.UNIX
+                ? socket
+                : new StreamChannel(this, socket, family == StandardProtocolFamily.INET);
     }
 
     @Override

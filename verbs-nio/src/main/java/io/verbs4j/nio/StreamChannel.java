@@ -50,6 +50,7 @@ final class StreamChannel extends SocketChannel implements Selectable, OverRdma,
     }
 
     private final SocketChannel tcp;
+    private final boolean isIpv4Only;
     private final Keys keys = new Keys();
     private final Object stateLock = new Object();
     private final Socket adaptor;
@@ -65,7 +66,12 @@ final class StreamChannel extends SocketChannel implements Selectable, OverRdma,
     private Connections.@Nullable Path path;
 
     StreamChannel(RdmaSelectorProvider provider, SocketChannel tcp) throws IOException {
+        this(provider, tcp, false);
+    }
+
+    StreamChannel(RdmaSelectorProvider provider, SocketChannel tcp, boolean isIpv4Only) throws IOException {
         super(provider);
+        this.isIpv4Only = isIpv4Only;
         this.tcp = tcp;
         network = provider.network;
         adaptor = new SocketAdaptor(this, tcp.socket());
@@ -115,7 +121,8 @@ final class StreamChannel extends SocketChannel implements Selectable, OverRdma,
 
     @Override
     public boolean connect(SocketAddress address) throws IOException {
-        if (!(Objects.requireNonNull(address) instanceof InetSocketAddress given)) {
+        if (!(Objects.requireNonNull(address) instanceof InetSocketAddress given)
+                || (isIpv4Only && given.getAddress() instanceof Inet6Address)) {
             throw new UnsupportedAddressTypeException();
         }
         if (given.isUnresolved()) {
@@ -452,6 +459,11 @@ final class StreamChannel extends SocketChannel implements Selectable, OverRdma,
         return socket != null && socket.stream.bytes.transport == transport
                 ? (Endpoint) socket.stream.bytes.endpoint
                 : null;
+    }
+
+    @Override
+    public void afterSend() throws IOException {
+        Departure.afterWrite(Objects.requireNonNull(rdma).stream);
     }
 
     @Override

@@ -5,6 +5,7 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import java.io.IOException;
 import java.net.ConnectException;
+import java.net.InetSocketAddress;
 import java.net.ServerSocket;
 import java.net.Socket;
 import java.net.SocketAddress;
@@ -24,6 +25,7 @@ import java.nio.channels.SelectionKey;
 import java.nio.channels.Selector;
 import java.nio.channels.ServerSocketChannel;
 import java.nio.channels.SocketChannel;
+import java.nio.channels.UnsupportedAddressTypeException;
 import java.nio.channels.WritableByteChannel;
 import java.nio.file.Path;
 import java.time.Duration;
@@ -86,6 +88,14 @@ abstract class ChannelContract {
         }
         assertThat(source.hasRemaining()).as("The buffers have a bound").isTrue();
         return source.position();
+    }
+
+    @Test
+    void aChannelForIpv4RefusesAnIpv6Address() throws IOException {
+        SocketChannel channel = hosts.keep(hosts.client.openSocketChannel(StandardProtocolFamily.INET));
+
+        assertThatThrownBy(() -> channel.connect(new InetSocketAddress("::1", 1)))
+                .isInstanceOf(UnsupportedAddressTypeException.class);
     }
 
     @Test

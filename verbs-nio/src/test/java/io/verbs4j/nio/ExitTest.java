@@ -82,6 +82,23 @@ class ExitTest {
     @Test
     @Tag(Mlx5Rig.ONLY)
     @Timeout(100)
+    void aStalledReaderDoesNotHoldUpAnotherHookThatCloses() throws Exception {
+        ServerSocketChannel listener = hosts.listen();
+        Program writer = start(listener, "close-in-hook");
+        byte[] written = awaitWritten(writer);
+        while (!writer.errSoFar().contains("The close has returned.")) {
+            assertThat(writer.isAlive()).as(writer.errSoFar()).isTrue();
+            Thread.sleep(20);
+        }
+
+        assertThat(Arrays.mismatch(Hosts.readToEnd(hosts.keep(listener.accept())), written))
+                .isEqualTo(-1);
+        writer.finish().requireSuccess();
+    }
+
+    @Test
+    @Tag(Mlx5Rig.ONLY)
+    @Timeout(100)
     void anExitDoesNotWaitForAReaderInTheSameProcess() throws Exception {
         assertThat(start(hosts.listen(), "self").finish().requireSuccess().err())
                 .contains("over RDMA");

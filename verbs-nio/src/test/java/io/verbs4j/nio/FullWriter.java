@@ -61,6 +61,16 @@ final class FullWriter {
                         throw new IllegalStateException(failure);
                     }
                 }));
+            case "close-in-hook" ->
+                Runtime.getRuntime().addShutdownHook(new Thread(() -> {
+                    try {
+                        Thread.sleep(200);
+                        channel.close();
+                        System.err.println("The close has returned.");
+                    } catch (IOException | InterruptedException failure) {
+                        throw new IllegalStateException(failure);
+                    }
+                }));
             default -> System.exit(0);
         }
     }

@@ -138,7 +138,10 @@ public final class NettyPeer {
 
         private final ByteBuf block;
 
+        private final ByteBufAllocator allocator;
+
         Source(ByteBufAllocator allocator) {
+            this.allocator = allocator;
             block = allocator.directBuffer(WRITE_BYTES).writeZero(WRITE_BYTES);
         }
 
@@ -150,7 +153,11 @@ public final class NettyPeer {
         }
 
         private void write(ChannelHandlerContext context) {
-            context.writeAndFlush(block.retainedDuplicate()).addListener(written -> {
+            // A registered buffer is copied unless its write is its only holder.
+            ByteBuf next = allocator instanceof RdmaByteBufAllocator
+                    ? allocator.directBuffer(WRITE_BYTES).writerIndex(WRITE_BYTES)
+                    : block.retainedDuplicate();
+            context.writeAndFlush(next).addListener(written -> {
                 if (written.isSuccess()) {
                     context.executor().execute(() -> write(context));
                 }
