@@ -107,6 +107,13 @@ need_packages() {
 # Installs what the mlx5 rig is built with and runs over.
 need_rig() { need_packages gcc make libc6-dev libibverbs-dev librdmacm-dev ibverbs-providers; }
 
+# Sets $isolated to the command that runs another in a network namespace of its own.
+choose_isolation() {
+  isolated=(unshare --net)
+  ((EUID == 0)) || isolated+=(--map-root-user)
+  "${isolated[@]}" true || die "Cannot make a network namespace. Run this as root, or in a privileged container."
+}
+
 # Prints the directory of a conda-forge package, such as openjdk=22, fetching it on first use.
 conda_package() {
   local prefix=$cache/conda/${1/=/-}

@@ -1,7 +1,7 @@
 CFLAGS ?= -O2 -g -fno-strict-aliasing -Wall -Wextra -Wno-missing-field-initializers
 BUILD = ../target/mlx5rig
 
-$(BUILD)/libmlx5rig.so: $(wildcard *.c *.h) $(BUILD)/make-tree $(BUILD)/bin/mlx5rig-listeners
+$(BUILD)/libmlx5rig.so: $(wildcard *.c *.h efa/*) $(BUILD)/make-tree $(BUILD)/bin/mlx5rig-listeners
 	$(CC) $(CFLAGS) -shared -fPIC -fvisibility=hidden -o $@ $(filter %.c,$^) -pthread -ldl
 
 $(BUILD)/make-tree: tools/make-tree.c host.c host.h card.c card.h

@@ -1,5 +1,5 @@
-/* The cards, after Linux's mlx5, bnxt_re, ionic and irdma drivers and their providers in rdma-core. Where a limit comes
- * from the firmware, it is a plausible one. The mlx5 provider serves them all, so no limit exceeds what it can do. */
+/* The cards, after Linux's mlx5, bnxt_re, ionic, irdma and efa drivers and their providers in rdma-core. Where a limit comes
+ * from the firmware, it is a plausible one. The mlx5 provider serves all but the last, so no limit exceeds what it can do. */
 #include "card.h"
 #include <infiniband/verbs.h>
 
@@ -29,4 +29,6 @@ const struct card cards[VENDORS] = {
                .max_region = 1ull << 45, .timestamp_mask = 0x1ffff, .max_depth = 4063, .max_elements = 13, .max_inline = 101,
                .max_completions = (1 << 20) - 2, .max_domains = 1 << 18, .max_reads = 127, .gid_slots = 32, .roce_lid = 1,
                .keys = RANDOM_KEY, .resizes = true, .multicast = true, .extended_cq = true},
+    [AMAZON] = {"efa", "efa", .vendor_id = 0x1d0f, .pci_vendor = 0x1d0f, .part = 0xefa1, .max_message = 8928, .max_region = 96ull << 30,
+                .max_depth = 4096, .max_completions = 1 << 20, .max_domains = 256, .keys = SAME_KEY},
 };

@@ -3,7 +3,7 @@
 #include <stdbool.h>
 #include <stdint.h>
 
-enum vendor { NVIDIA, BROADCOM, PENSANDO, INTEL, VENDORS };
+enum vendor { NVIDIA, BROADCOM, PENSANDO, INTEL, AMAZON, VENDORS };
 
 /* What the next region gets of a deregistered region's key. */
 enum keys { SAME_KEY, SAME_INDEX, RANDOM_KEY };

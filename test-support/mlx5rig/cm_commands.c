@@ -2,11 +2,11 @@
 #include "cm.h"
 
 #define IN(name) ((const struct rdma_ucm_##name *)body)
-#define FIND(index, channel) \
+#define FIND_ID(index, channel) \
     ({ if ((index) >= MAX_IDS || cm->ids[index].stage == UNUSED) return ENOENT; \
        if (cm->ids[index].channel != (uint32_t)(channel)) return EINVAL; \
        &cm->ids[index]; })
-#define ID(name) FIND(IN(name)->id, channel)
+#define ID(name) FIND_ID(IN(name)->id, channel)
 
 /* RDMA_PS_IB is let through for the probe with which librdmacm chooses the current kernel's commands. */
 static int create_id(uint32_t channel, const struct rdma_ucm_create_id *in)
@@ -30,7 +30,7 @@ static int destroy_id(struct cm_id *id, const struct rdma_ucm_destroy_id *in)
 static int migrate_id(uint32_t to, const struct rdma_ucm_migrate_id *in)
 {
     int channel = cm_channel_of(in->fd);
-    struct cm_id *id = FIND(in->id, channel);
+    struct cm_id *id = FIND_ID(in->id, channel);
     ((struct rdma_ucm_migrate_resp *)in->response)->events_reported = id->events_read;
     cm_id_move(id, to);
     return 0;

@@ -72,6 +72,14 @@ static void *replace(struct verbs_context *context, void *entry, void *with)
     return old;
 }
 
+/* Arming and polling write to one register of an EFA, so a look at it could miss the first. */
+static int (*efa_request_notification)(struct ibv_cq *, int);
+
+static int request_notification(struct ibv_cq *cq, int solicited_only)
+{
+    return efa_request_notification(cq, solicited_only) ?: (efa_arm(cq->handle), 0);
+}
+
 static __thread struct verbs_context *being_opened;
 
 /* A provider calls this function of libibverbs for each new context. A program may have loaded that library privately,
@@ -80,14 +88,18 @@ EXPORT void verbs_set_ops(struct verbs_context *context, const void *operations)
 {
     static __typeof__(verbs_set_ops) *real;
     if (!real) real = dlsym(dlopen("libibverbs.so.1", RTLD_LAZY | RTLD_NOLOAD), "verbs_set_ops");
-    real(being_opened = context, operations);
+    real(context, operations);
+    /* A newer rdma-core's struct has more fields at its start. Its size stands just before its end. */
+    for (being_opened = context; being_opened->sz != (size_t)((char *)(being_opened + 1) - (char *)context);)
+        being_opened = (struct verbs_context *)((void **)being_opened + 1);
 }
 
 /* This runs in the last step of opening a device, when the context's tables are complete. */
 void provider_adapt(const struct device *d)
 {
     struct verbs_context *context = being_opened;
-    if (d->vendor == NVIDIA) return;
+    if (is_efa(d)) efa_request_notification = replace(context, &context->context.ops.req_notify_cq, request_notification);
+    if (d->vendor == NVIDIA || is_efa(d)) return;
     mlx5_create_qp = replace(context, &context->context.ops._compat_create_qp, create_qp);
     mlx5_create_cq = replace(context, &context->context.ops._compat_create_cq, create_cq);
     mlx5_create_qp_ex = replace(context, &context->create_qp_ex, create_qp_ex);

@@ -2,6 +2,9 @@
 #include "rig.h"
 #include <sys/mman.h>
 
+/* The flags that a driver may ignore. */
+#define OPTIONAL_ACCESS 0x3ff00000u
+
 /* The key of the region that was deregistered last. mlx5 keeps it in a cache, and gives it to the next region. */
 static uint32_t freed_key;
 
@@ -53,6 +56,7 @@ int region_register(struct command *c)
     bool writable = access & IBV_ACCESS_LOCAL_WRITE, on_demand = access & IBV_ACCESS_ON_DEMAND;
     if (!in->length || in->length > d->max_region || (in->start - in->hca_va) % getpagesize()) return EINVAL;
     if (access & (IBV_ACCESS_REMOTE_WRITE | IBV_ACCESS_REMOTE_ATOMIC) && !writable) return EINVAL;
+    if (is_efa(d) && access & ~(IBV_ACCESS_LOCAL_WRITE | OPTIONAL_ACCESS | d->rdma)) return EOPNOTSUPP;
     if ((on_demand && d->vendor != NVIDIA) || (d->needs_relaxed && !(access & IBV_ACCESS_RELAXED_ORDERING))) return EOPNOTSUPP;
     if (!on_demand && !pin(d, in->start, in->length, writable || access & IBV_ACCESS_MW_BIND)) return EFAULT;
     struct object *pd = table_find(PD, in->pd_handle, c->context), *o = pd ? add_with_key(c) : NULL;

@@ -45,6 +45,13 @@ static void show_traffic(struct port *port)
 {
     if (port->device.hides_counters || !memcmp(&port->traffic, &port->shown, sizeof port->shown)) return;
     port->shown = port->traffic;
+    if (is_efa(&port->device)) {
+        SHOW("hw_counters", "tx_bytes", "%lu", port->shown.sent.bytes);
+        SHOW("hw_counters", "rx_bytes", "%lu", port->shown.received.bytes);
+        SHOW("hw_counters", "tx_pkts", "%lu", port->shown.sent.packets);
+        SHOW("hw_counters", "rx_pkts", "%lu", port->shown.received.packets);
+        return;
+    }
     SHOW("counters", "port_xmit_data", "%lu", port->shown.sent.bytes / 4);
     SHOW("counters", "port_rcv_data", "%lu", port->shown.received.bytes / 4);
     SHOW("counters", "port_xmit_packets", "%lu", port->shown.sent.packets);
@@ -57,10 +64,11 @@ void sysfs_before_reading(const char *path)
     char name[TEXT], file[TEXT];
     if (!host.described || sscanf(path, "/sys/class/infiniband/%199[^/]/ports/1/%199[^/]", name, file) != 2) return;
     const struct device *d = host_device(name);
-    if (!d || (strcmp(file, "counters") && strcmp(file, "lid") && !strstr(file, "state"))) return;
+    bool counts = d && !strcmp(file, is_efa(d) ? "hw_counters" : "counters");
+    if (!d || (!counts && strcmp(file, "lid") && !strstr(file, "state"))) return;
     table_open();
     table_lock();
     link_look(port_of(d));
-    if (!strcmp(file, "counters")) show_traffic(port_of(d));
+    if (counts) show_traffic(port_of(d));
     table_unlock();
 }
