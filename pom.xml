@@ -54,7 +54,7 @@
     <skipTests>false</skipTests>
     <stand-in.directory>${maven.multiModuleProjectDirectory}/test-support/target/stand-in</stand-in.directory>
     <errorprone.arguments>-Xplugin:ErrorProne -XepExcludedPaths:.*/(src/generated|target/generated-sources)/.*</errorprone.arguments>
-    <nullaway.arguments>-Xep:NullAway:ERROR -XepOpt:NullAway:AnnotatedPackages=io.verbs4j -XepOpt:NullAway:UnannotatedSubPackages=io.verbs4j.internal.ibverbs,io.verbs4j.internal.mlx5dv,io.verbs4j.cm.rdmacm -XepOpt:NullAway:CustomInitializerAnnotations=org.openjdk.jmh.annotations.Setup</nullaway.arguments>
+    <nullaway.arguments>-Xep:NullAway:ERROR -XepOpt:NullAway:AnnotatedPackages=io.verbs4j -XepOpt:NullAway:UnannotatedSubPackages=io.verbs4j.internal.ibverbs,io.verbs4j.internal.mlx5dv,io.verbs4j.internal.efadv,io.verbs4j.cm.rdmacm -XepOpt:NullAway:CustomInitializerAnnotations=org.openjdk.jmh.annotations.Setup</nullaway.arguments>
   </properties>
 
   <dependencyManagement>
@@ -294,7 +294,7 @@
             <useModulePath>false</useModulePath>
             <argLine>--enable-native-access=ALL-UNNAMED</argLine>
             <!-- scripts/test and scripts/test-gpu run these where their devices are. -->
-            <excludedGroups>rdma,mlx5-rig,gpu,gpu-and-nic</excludedGroups>
+            <excludedGroups>rdma,mlx5-rig,efa,gpu,gpu-and-nic</excludedGroups>
             <systemPropertyVariables>
               <verbs4j.root>${maven.multiModuleProjectDirectory}</verbs4j.root>
             </systemPropertyVariables>

@@ -60,6 +60,13 @@ static void round_depths_up(struct ibv_qp_cap *capacity, enum ibv_qp_type type)
 	}
 }
 
+/* The stand-in has no ibv_wr_* functions. */
+struct ibv_qp_ex *ibv_qp_to_qp_ex(struct ibv_qp *queue_pair)
+{
+	(void)queue_pair;
+	return NULL;
+}
+
 struct ibv_qp *ibv_create_qp(struct ibv_pd *domain, struct ibv_qp_init_attr *request)
 {
 	static uint32_t serial;

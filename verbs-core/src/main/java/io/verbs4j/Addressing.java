@@ -84,6 +84,10 @@ record Addressing(QpOptions options, @Nullable GidEntry source) {
         if (source == null) {
             return "Check that LID " + peer.lid() + " is on the subnet of " + options.port + ".";
         }
+        if (options.port.device().attributes().srd().isPresent()) {
+            return "Check that " + peer.gid().orElseThrow()
+                    + " is the address of an EFA in the same availability zone.";
+        }
         if (!source.usable() || errno == Errno.ENODEV) {
             return source + " is not usable in this network namespace, which has no interface on " + options.port
                     + ". Attach one with macvlan, host-device or SR-IOV, or use the host's network.";

@@ -18,7 +18,7 @@ import org.jspecify.annotations.Nullable;
  * <p>Use a batch from one thread at a time. Threads that race on one garble its requests, but cannot reach memory
  * outside an open region.
  */
-public abstract sealed class Batch permits ConnectedSendBatch, UdSendBatch, ReceiveBatch {
+public abstract sealed class Batch permits ConnectedSendBatch, UdSendBatch, SrdSendBatch, ReceiveBatch {
     final WorkQueue queue;
     /** Whether the list was restarted, or a request altered, since it was last prepared for posting. */
     boolean changed;
@@ -63,7 +63,9 @@ public abstract sealed class Batch permits ConnectedSendBatch, UdSendBatch, Rece
             long at = staged.addressOf(index);
             requests[index] = traits == WorkRequestBits.RECEIVE
                     ? new ReceiveRequest(this, queue, at)
-                    : new SendRequest(this, queue, at);
+                    : this instanceof SrdSendBatch
+                            ? new SrdSendRequest(this, queue, at)
+                            : new SendRequest(this, queue, at);
         }
     }
 

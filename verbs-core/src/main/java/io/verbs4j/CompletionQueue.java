@@ -89,6 +89,9 @@ public final class CompletionQueue implements AutoCloseable {
             throw new IllegalArgumentException(
                     "Only a queue that sleeps can wait for solicited messages: create it from a CompletionChannel.");
         }
+        if (options.solicitedOnly() && limits.srd().isPresent()) {
+            throw Failures.lacking(device, "ibv_req_notify_cq", "solicited events");
+        }
         if (options.timestamps() && limits.timestampMask() == 0) {
             throw Failures.lacking(device, "ibv_create_cq_ex", "completion timestamps");
         }
@@ -406,6 +409,14 @@ public final class CompletionQueue implements AutoCloseable {
 
     void expectProvider() {
         reader.expectProvider();
+    }
+
+    void expectStrays() {
+        Objects.requireNonNull(reader.srd).mayHoldStrays = true;
+    }
+
+    boolean mayHoldStrays() {
+        return Objects.requireNonNull(reader.srd).mayHoldStrays;
     }
 
     private long directEntries() {

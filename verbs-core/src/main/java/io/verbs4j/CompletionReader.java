@@ -18,6 +18,8 @@ final class CompletionReader {
     /** It is replaced only by a holder of both the queue's lock and its resource's. */
     DirectCompletions[] direct = NO_RINGS;
 
+    final @Nullable SrdPoller srd;
+
     private final long handle;
     private final MemorySegment pollCq;
     private final boolean critical;
@@ -35,7 +37,8 @@ final class CompletionReader {
         pollCq = ContextOps.pollCq(device.context);
         critical = device.criticalCalls;
         timestamps = withTimestamps ? new TimestampReader(handle, critical, MAX_PER_POLL) : null;
-        usual = critical && !withTimestamps && DataCall.offerPoll(pollCq);
+        srd = device.attributes().srd().isPresent() ? new SrdPoller(handle, pollCq, polled, queuePairs) : null;
+        usual = critical && !withTimestamps && srd == null && DataCall.offerPoll(pollCq);
     }
 
     /** Call it before anything is posted that completes through the provider. Any thread may call it. */
@@ -93,6 +96,9 @@ final class CompletionReader {
     }
 
     private int pollAnotherWay(int from, int limit) {
+        if (srd != null) {
+            return srd.poll(limit);
+        }
         return timestamps == null
                 ? DataCall.call(critical, pollCq, handle, limit - from, polled.address(from))
                 : timestamps.poll(limit, polled);
@@ -120,7 +126,7 @@ final class CompletionReader {
     void takeFailure(Completions into, int index, long source, long id, int status, int number, int vendorError) {
         QpStatus queuePair = queuePairs.find(number);
         into.set(index, id, status, number, vendorError);
-        into.setDeviceMemory(index, queuePair != null && queuePair.domain.hasDeviceMemory);
+        into.setCircumstances(index, queuePair != null && queuePair.domain.hasDeviceMemory, srd != null);
         if (queuePair != null) {
             queuePair.noteFailedCompletion(source, status, id, vendorError);
         }

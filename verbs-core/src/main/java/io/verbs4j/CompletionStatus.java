@@ -45,6 +45,10 @@ public enum CompletionStatus {
                     + " (the same RoCE version, UDP port 4791 open), and that the whole path carries this MTU."),
     /** The peer had no receive posted. In C this is {@code IBV_WC_RNR_RETRY_EXC_ERR}. */
     RECEIVER_NOT_READY(13, "The peer had no receive posted: post receives before it is sent to."),
+    /** An SRD peer has no such queue pair. In C this is {@code IBV_WC_REM_INV_RD_REQ_ERR}. */
+    REMOTE_INVALID_DESTINATION(15, "The peer has no such queue pair: check that it is still running."),
+    /** An SRD peer did not answer. In C this is {@code IBV_WC_RESP_TIMEOUT_ERR}. */
+    RESPONSE_TIMEOUT(20, "The peer did not answer: check that it is still running."),
     /** The device has failed. In C this is {@code IBV_WC_FATAL_ERR}. */
     FATAL_ERROR(19, "The device has failed: see the kernel log."),
     /** Any other status; the message of {@link Completions#requireSuccess()} gives its number. */
@@ -70,6 +74,10 @@ public enum CompletionStatus {
             }
         }
         return OTHER;
+    }
+
+    boolean isLocal() {
+        return this == LOCAL_LENGTH_ERROR || this == LOCAL_QUEUE_PAIR_ERROR || this == LOCAL_PROTECTION_ERROR;
     }
 
     /** The argument says whether local memory may be a GPU's. Whether the peer's is, only the peer knows. */

@@ -28,7 +28,7 @@ public final class Completions {
     /**
      * For each completion: the identifier; then the opcode or vendor error (32 bits), queue pair (24) and status (8).
      * A receive adds its tag (32) and length (32); then its path (32), sender (24) and flags (8). A failure adds 1 if its
-     * memory may be a GPU's.
+     * memory may be a GPU's, and 2 on SRD.
      */
     private final long[] words;
 
@@ -55,8 +55,8 @@ public final class Completions {
                 pack(polled.path(index), polled.sender(index) << Byte.SIZE | (polled.flags(index) & 0xff));
     }
 
-    void setDeviceMemory(int index, boolean possible) {
-        words[WORDS * index + 2] = possible ? 1 : 0;
+    void setCircumstances(int index, boolean deviceMemory, boolean srd) {
+        words[WORDS * index + 2] = (deviceMemory ? 1 : 0) | (srd ? 2 : 0);
     }
 
     private static long pack(int high, int low) {
@@ -148,7 +148,7 @@ public final class Completions {
     }
 
     /**
-     * {@return how many bytes the current receive got, or the peer wrote with its immediate data} A datagram's count
+     * {@return how many bytes the current receive got, or the peer wrote with its immediate data} A UD datagram's count
      * includes its {@linkplain UdQueuePair#HEADER_BYTES header}. In C this is {@code ibv_wc.byte_len}.
      *
      * @throws IllegalStateException if the completion is not a receive's, as do the methods below
@@ -225,7 +225,7 @@ public final class Completions {
 
     private FailedCompletionException failure() {
         return new FailedCompletionException(
-                statusCode(), id(), queuePairNumber(), (int) (word(1) >>> 32), word(2) != 0);
+                statusCode(), id(), queuePairNumber(), (int) (word(1) >>> 32), (word(2) & 1) != 0, (word(2) & 2) != 0);
     }
 
     private int statusCode() {

@@ -2,7 +2,6 @@ package io.verbs4j;
 
 import io.verbs4j.internal.provider.WorkRequestBits;
 import java.util.Optional;
-import org.jspecify.annotations.Nullable;
 
 /**
  * One end of a connection. Give the peer {@link #localAddress()}, {@link #connect} to the peer's, and post, singly or
@@ -216,9 +215,4 @@ public abstract sealed class ConnectedQueuePair extends QueuePair permits RcQueu
      * @return the empty batch
      */
     public abstract ConnectedSendBatch newSendBatch(int capacity);
-
-    @Override
-    final @Nullable AddressHandle markerDestination() {
-        return null;
-    }
 }

@@ -4,7 +4,6 @@ import io.verbs4j.internal.ffi.Errno;
 import io.verbs4j.internal.ffi.NativeFunction;
 import io.verbs4j.internal.ffi.NativeResult;
 import io.verbs4j.internal.ffi.RawMemory;
-import io.verbs4j.internal.ibverbs.ibv_context;
 import io.verbs4j.internal.ibverbs.ibv_device;
 import io.verbs4j.internal.ibverbs.ibv_device_attr_ex;
 import io.verbs4j.internal.provider.ContextOps;
@@ -40,6 +39,9 @@ public final class Device implements AutoCloseable {
     final ResourceNode resource;
     final DeviceEvents events = new DeviceEvents(this);
     final DirectPath directPath = new DirectPath(this);
+    /** It is held while an SRD queue pair gets its number or gives it up. It comes after every resource's lock. */
+    final Object srdNumbers = new Object();
+
     private final String name;
     private final DeviceAttributes attributes;
     private final AtomicInteger threadDomains = new AtomicInteger();
@@ -53,8 +55,7 @@ public final class Device implements AutoCloseable {
         try (Arena arena = Arena.ofConfined()) {
             MemorySegment answer = ibv_device_attr_ex.allocate(arena);
             Failures.check(ContextOps.queryDevice(context, answer), Failures.SEE_KERNEL_LOG);
-            attributes = new DeviceAttributes(
-                    answer, RawMemory.getInt(context + ibv_context.num_comp_vectors$offset()), sysfs);
+            attributes = new DeviceAttributes(answer, context, sysfs);
         }
         criticalCalls = wantsCriticalCalls(attributes);
         resource = new ResourceNode(ResourceNode.Kind.DEVICE, null, this::destroy);

@@ -1,5 +1,7 @@
 package io.verbs4j;
 
+import io.verbs4j.internal.ffi.RawMemory;
+import io.verbs4j.internal.ibverbs.ibv_context;
 import io.verbs4j.internal.ibverbs.ibv_device_attr;
 import io.verbs4j.internal.ibverbs.ibv_device_attr_ex;
 import io.verbs4j.internal.ibverbs.ibv_odp_caps;
@@ -8,12 +10,15 @@ import io.verbs4j.internal.provider.Quirks;
 import io.verbs4j.internal.runtime.SystemFiles;
 import java.lang.foreign.MemorySegment;
 import java.nio.file.Path;
+import java.util.Optional;
 import java.util.OptionalInt;
+import org.jspecify.annotations.Nullable;
 
 /** A device's identity and limits. Immutable. In C this is {@code ibv_device_attr_ex}. */
 public final class DeviceAttributes {
     final Quirks quirks;
 
+    private final @Nullable SrdAttributes srd;
     private final Path sysfs;
     private final String firmwareVersion;
     private final long nodeGuid;
@@ -43,13 +48,14 @@ public final class DeviceAttributes {
     private final long clockKilohertz;
     private final long maxOnChipBytes;
 
-    DeviceAttributes(MemorySegment extended, int vectors, Path sysfs) {
+    DeviceAttributes(MemorySegment extended, long context, Path sysfs) {
         MemorySegment attributes = ibv_device_attr_ex.orig_attr(extended);
         this.sysfs = sysfs;
         firmwareVersion = ibv_device_attr.fw_ver(attributes).getString(0);
         nodeGuid = Long.reverseBytes(ibv_device_attr.node_guid(attributes));
         vendorId = ibv_device_attr.vendor_id(attributes);
         quirks = new Quirks(vendorId);
+        srd = quirks.isEfa() ? new SrdAttributes(context) : null;
         partId = ibv_device_attr.vendor_part_id(attributes);
         portCount = Byte.toUnsignedInt(ibv_device_attr.phys_port_cnt(attributes));
         maxQueueDepth = ibv_device_attr.max_qp_wr(attributes);
@@ -70,7 +76,7 @@ public final class DeviceAttributes {
         maxWindows = ibv_device_attr.max_mw(attributes);
         maxAddressHandles = ibv_device_attr.max_ah(attributes);
         maxMulticastGroups = ibv_device_attr.max_mcast_grp(attributes);
-        completionVectors = Math.max(1, vectors);
+        completionVectors = Math.max(1, RawMemory.getInt(context + ibv_context.num_comp_vectors$offset()));
         supportsOnDemandPaging =
                 (ibv_odp_caps.general_caps(ibv_device_attr_ex.odp_caps(extended)) & ibverbs_h.IBV_ODP_SUPPORT()) != 0;
         timestampMask = ibv_device_attr_ex.completion_timestamp_mask(extended);
@@ -167,6 +173,21 @@ public final class DeviceAttributes {
      */
     public boolean supportsWindows() {
         return supportsWindows;
+    }
+
+    /** {@return the limits of an Elastic Fabric Adapter (EFA); empty on any other device} An EFA has only {@link SrdQueuePair}s. */
+    public Optional<SrdAttributes> srd() {
+        return Optional.ofNullable(srd);
+    }
+
+    /** {@return whether the device has RDMA reads} All have, except the EFAs of some instance types. */
+    public boolean supportsReads() {
+        return srd == null || srd.reads();
+    }
+
+    /** {@return whether the device has RDMA writes} All have, except the EFAs of some instance types, and any EFA before rdma-core 46. */
+    public boolean supportsWrites() {
+        return srd == null || srd.writes();
     }
 
     /** {@return false where posting is a system call: Soft-RoCE, Soft-iWARP, Omni-Path and TrueScale} */

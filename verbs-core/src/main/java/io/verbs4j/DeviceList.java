@@ -14,8 +14,19 @@ import java.util.Map;
 
 /** libibverbs' list of devices, and the reasons why one may be missing from it. */
 final class DeviceList implements AutoCloseable {
-    private static final Map<String, String> PROVIDER_OF_DRIVER =
-            Map.of("mlx5_core", "mlx5", "mlx4_core", "mlx4", "bnxt_en", "bnxt_re", "ice", "irdma", "ionic", "ionic");
+    private static final Map<String, String> PROVIDER_OF_DRIVER = Map.of(
+            "mlx5_core",
+            "mlx5",
+            "mlx4_core",
+            "mlx4",
+            "bnxt_en",
+            "bnxt_re",
+            "ice",
+            "irdma",
+            "ionic",
+            "ionic",
+            "efa",
+            "efa");
 
     private final long list;
     private final List<String> names = new ArrayList<>();
@@ -71,7 +82,7 @@ final class DeviceList implements AutoCloseable {
     }
 
     /**
-     * Returns why libibverbs passed a device over although its provider is loaded, or an empty text. It loads every installed provider
+     * Returns why libibverbs passed a device over although its provider is loaded, or that it lacks EFA's, or an empty text. It loads every installed provider
      * when it meets a device that none has taken, and a provider takes only the versions of the kernel's interface that it knows.
      */
     static String abiMismatch(Path sys, String name) {
@@ -92,6 +103,9 @@ final class DeviceList implements AutoCloseable {
                         + SystemFiles.text(nodes.resolve(node + "/abi_version"))
                         + ", and a provider of another make or age may not, as when a container has the distribution's provider and its host"
                         + " the vendor's driver. Install the provider that goes with the host's driver.";
+            }
+            if (driver.equals("efa") && (name.isEmpty() || name.equals(device))) {
+                return "libibverbs has no provider for it. " + SrdAttributes.MISSING_LIBRARY;
             }
         }
         return "";

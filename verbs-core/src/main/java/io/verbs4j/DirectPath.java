@@ -45,7 +45,7 @@ final class DirectPath {
 
     private Optional<String> obstacleIn(QpOptions options, Transport transport) {
         CompletionQueue queue = options.completions;
-        if (transport == Transport.UD) {
+        if (transport.hasDatagrams()) {
             return Optional.of("Only the provider sends datagrams.");
         }
         if (options.operations != QpOptions.UNSET && (options.operations & WorkRequestBits.WINDOW_OPERATIONS) != 0) {

@@ -46,6 +46,17 @@ final class Failures {
         return new UnsupportedVerbException(verb, Errno.EOPNOTSUPP, device + " does not support " + feature + ".");
     }
 
+    /** For a read or a write on an EFA that has none. */
+    static UnsupportedVerbException lackingOnInstance(Device device, String verb, Operation operation) {
+        return lacking(
+                device,
+                verb,
+                operation == Operation.READ
+                        ? "RDMA reads on this instance type. Use sends"
+                        : "RDMA writes, which need a newer instance type and rdma-core 46. Use "
+                                + (device.attributes().supportsReads() ? "reads or sends" : "sends"));
+    }
+
     static String describe(NativeResult result) {
         return result.function() + " failed: " + Errno.describe(result.errno()) + ". ";
     }

@@ -5,6 +5,7 @@ import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.ThreadLocalRandom;
+import java.util.function.BooleanSupplier;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -32,7 +33,7 @@ final class Flush implements AutoCloseable {
 
     private final QueuePair queuePair;
     private final List<Marker> markers = new ArrayList<>();
-    private boolean awaitsLastSharedReceive;
+    private BooleanSupplier condition = () -> true;
 
     Flush(QueuePair queuePair) {
         this.queuePair = queuePair;
@@ -47,7 +48,12 @@ final class Flush implements AutoCloseable {
 
     /** A shared queue takes no marker. The device tells by an event when the queue pair has taken its last receive. */
     void addSharedReceives() {
-        awaitsLastSharedReceive = true;
+        addCondition(() -> queuePair.status.tookLastSharedReceive);
+    }
+
+    /** Sets something else to wait for. Once it holds, one more poll must find all that it announces. */
+    void addCondition(BooleanSupplier done) {
+        condition = done;
     }
 
     /** Returns false if time ran out, or the device has gone. */
@@ -56,9 +62,9 @@ final class Flush implements AutoCloseable {
         for (long pause = SHORTEST_PAUSE_NANOS; ; pause = Math.min(2 * pause, LONGEST_PAUSE_NANOS)) {
             events.collect();
             // Read before the poll, which then finds every completion that the event announces.
-            boolean sharedDone = !awaitsLastSharedReceive || queuePair.status.tookLastSharedReceive;
+            boolean holds = condition.getAsBoolean();
             queuePair.completionQueues.forEach(CompletionQueue::prefetch);
-            if (sharedDone && markers.stream().allMatch(marker -> marker.arrived)) {
+            if (holds && markers.stream().allMatch(marker -> marker.arrived)) {
                 return true;
             }
             if (deadline.nanosLeft() == 0 || events.deviceHasFailed()) {

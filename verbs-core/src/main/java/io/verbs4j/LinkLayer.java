@@ -4,6 +4,6 @@ package io.verbs4j;
 public enum LinkLayer {
     /** InfiniBand, which addresses peers by LID. In C this is {@code IBV_LINK_LAYER_INFINIBAND}. */
     INFINIBAND,
-    /** Ethernet, where RoCE addresses peers by GID. In C this is {@code IBV_LINK_LAYER_ETHERNET}. */
+    /** Ethernet, where RoCE and EFA address peers by GID. In C this is {@code IBV_LINK_LAYER_ETHERNET}. */
     ETHERNET
 }

@@ -45,7 +45,7 @@ public final class Port {
             try (Arena arena = Arena.ofConfined()) {
                 MemorySegment answer = ibv_port_attr.allocate(arena);
                 Failures.check(ContextOps.queryPort(device.context, number, answer), Failures.SEE_KERNEL_LOG);
-                return new PortAttributes(answer);
+                return new PortAttributes(answer, device.attributes().quirks.isEfa());
             }
         });
     }

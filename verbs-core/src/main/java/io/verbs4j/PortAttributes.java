@@ -16,9 +16,10 @@ public final class PortAttributes {
     final int gidTableLength;
     final int partitionTableLength;
 
-    PortAttributes(MemorySegment attributes) {
+    /** An EFA names no link layer, and others mean InfiniBand by that. */
+    PortAttributes(MemorySegment attributes, boolean efa) {
         state = stateOf(ibv_port_attr.state(attributes));
-        boolean ethernet = ibv_port_attr.link_layer(attributes) == ibverbs_h.IBV_LINK_LAYER_ETHERNET();
+        boolean ethernet = efa || ibv_port_attr.link_layer(attributes) == ibverbs_h.IBV_LINK_LAYER_ETHERNET();
         linkLayer = ethernet ? LinkLayer.ETHERNET : LinkLayer.INFINIBAND;
         activeMtu = Mtu.ofCode(ibv_port_attr.active_mtu(attributes));
         lid = Short.toUnsignedInt(ibv_port_attr.lid(attributes));
@@ -89,7 +90,7 @@ public final class PortAttributes {
         return lid;
     }
 
-    /** {@return the most bytes that one request can carry} In C this is {@code ibv_port_attr.max_msg_sz}. */
+    /** {@return the most bytes that one request can carry; on EFA, one send} In C this is {@code ibv_port_attr.max_msg_sz}. */
     public long maxMessageSize() {
         return maxMessageSize;
     }

@@ -219,6 +219,22 @@ public final class ProtectionDomain implements AutoCloseable {
     }
 
     /**
+     * Creates the queue pair of an Elastic Fabric Adapter (EFA). In C this is {@code efadv_create_qp_ex}.
+     *
+     * @param options its port, completion queue and limits
+     * @return the queue pair, ready to send and receive
+     * @throws UnsupportedVerbException if the device is no EFA
+     */
+    public SrdQueuePair createSrdQueuePair(QpOptions options) {
+        QpOptions resolved = device.directPath.resolve(options, Transport.SRD);
+        return resource.get(() -> {
+            SrdQueuePair queuePair = new SrdQueuePair(this, resolved);
+            queuePair.resource.closeIfFails(queuePair::activate);
+            return queuePair;
+        });
+    }
+
+    /**
      * Creates a queue of receives for several queue pairs to draw on. In C this is {@code ibv_create_srq}.
      *
      * @param depth how many may be outstanding, from 1 to {@link DeviceAttributes#maxSharedReceiveDepth()}

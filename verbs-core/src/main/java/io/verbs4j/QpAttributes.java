@@ -25,6 +25,9 @@ public final class QpAttributes {
             | ibverbs_h.IBV_QP_MIN_RNR_TIMER()
             | ibverbs_h.IBV_QP_PKEY_INDEX();
 
+    /** An EFA refuses a question about anything else that is here. */
+    static final int SRD_MASK = ibverbs_h.IBV_QP_STATE() | ibverbs_h.IBV_QP_PKEY_INDEX();
+
     private final QpState state;
     private final int mtu;
     private final int peerNumber;

@@ -39,6 +39,9 @@ record QpCreation(
             QpOptions options,
             CompletionQueue sends,
             CompletionQueue receives) {
+        if (transport == Transport.SRD) {
+            return SrdCreation.create(domain, options, sends, receives);
+        }
         Device device = domain.device;
         ThreadDomain threadDomain = device.takeThreadDomain(domain);
         if (!options.direct) {
@@ -75,14 +78,13 @@ record QpCreation(
             CompletionQueue receives) {
         Device device = domain.device;
         try (Arena arena = Arena.ofConfined()) {
-            MemorySegment request = ibv_qp_init_attr_ex.allocate(arena);
-            ibv_qp_init_attr_ex.pd(
-                    request,
-                    MemorySegment.ofAddress(threadDomain == null ? domain.handle : threadDomain.parentDomain()));
-            ibv_qp_init_attr_ex.send_cq(request, MemorySegment.ofAddress(ring == null ? sends.handle : ring.handle()));
-            ibv_qp_init_attr_ex.recv_cq(request, MemorySegment.ofAddress(receives.handle));
-            ibv_qp_init_attr_ex.qp_type(request, transport.code);
-            describeQueues(request, options);
+            MemorySegment request = describe(
+                    arena,
+                    threadDomain == null ? domain.handle : threadDomain.parentDomain(),
+                    transport,
+                    options,
+                    ring == null ? sends.handle : ring.handle(),
+                    receives);
 
             int operations = options.operations
                     & transport.operations
@@ -133,7 +135,14 @@ record QpCreation(
         }
     }
 
-    private static void describeQueues(MemorySegment request, QpOptions options) {
+    /** Returns an {@code ibv_qp_init_attr_ex}. */
+    static MemorySegment describe(
+            Arena arena, long domain, Transport transport, QpOptions options, long sends, CompletionQueue receives) {
+        MemorySegment request = ibv_qp_init_attr_ex.allocate(arena);
+        ibv_qp_init_attr_ex.pd(request, MemorySegment.ofAddress(domain));
+        ibv_qp_init_attr_ex.send_cq(request, MemorySegment.ofAddress(sends));
+        ibv_qp_init_attr_ex.recv_cq(request, MemorySegment.ofAddress(receives.handle));
+        ibv_qp_init_attr_ex.qp_type(request, transport.code);
         MemorySegment capacity = ibv_qp_init_attr_ex.cap(request);
         ibv_qp_cap.max_send_wr(capacity, options.sendDepth);
         ibv_qp_cap.max_send_sge(capacity, options.maxElements);
@@ -145,10 +154,26 @@ record QpCreation(
         } else {
             ibv_qp_init_attr_ex.srq(request, MemorySegment.ofAddress(options.sharedReceives.handle));
         }
+        return request;
     }
 
     /** Checks that everything the options name fits the domain, and returns where sends complete. */
-    static CompletionQueue check(ProtectionDomain domain, QpOptions options) {
+    static CompletionQueue check(ProtectionDomain domain, QpOptions options, Transport transport) {
+        boolean efa = domain.device.attributes().srd().isPresent();
+        if (efa && transport != Transport.SRD) {
+            throw new UnsupportedVerbException(
+                    "ibv_create_qp",
+                    Errno.EOPNOTSUPP,
+                    domain.device + " is an Elastic Fabric Adapter (EFA), on which this library has no " + transport
+                            + " queue pairs. Use createSrdQueuePair.");
+        }
+        if (!efa && (transport == Transport.SRD || options.unsolicitedWrites)) {
+            throw Failures.lacking(
+                    domain.device,
+                    "efadv_create_qp_ex",
+                    (transport == Transport.SRD ? "SRD queue pairs" : "unsolicited writes")
+                            + ", which only AWS's Elastic Fabric Adapter (EFA) has");
+        }
         CompletionQueue sends = options.completions;
         if (sends == null) {
             throw new IllegalArgumentException("A queue pair needs a completion queue: call QpOptions.completions.");

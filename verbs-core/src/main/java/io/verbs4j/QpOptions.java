@@ -18,6 +18,7 @@ import org.jspecify.annotations.Nullable;
 public final class QpOptions {
     static final int MAX_HOPS = 255;
     static final int UNSET = -1;
+    static final int FOR_EVER = 7;
     private static final int FULL_MEMBER = 0x8000;
 
     final Port port;
@@ -45,7 +46,7 @@ public final class QpOptions {
     int ackTimeout = UNSET;
     int receiverRetryDelay = 12;
     int retryCount = 6;
-    int receiverRetryCount = 7;
+    int receiverRetryCount = FOR_EVER;
     int queueKey = 0x11111111;
     int serviceLevel;
     int trafficClass;
@@ -53,6 +54,7 @@ public final class QpOptions {
     int hopLimit = MAX_HOPS;
     int partitionKeyIndex;
     boolean receivesIntoDeviceMemory;
+    boolean unsolicitedWrites;
     boolean direct;
     String whyNotDirect = "Its options did not ask for the direct path.";
 
@@ -280,7 +282,7 @@ public final class QpOptions {
     }
 
     /**
-     * Sets the key that datagrams to and from a {@link UdQueuePair} carry; 0x11111111, as in rdma-core's tools, by
+     * Sets the key that datagrams to and from a {@link UdQueuePair} or an {@link SrdQueuePair} carry; 0x11111111, as in rdma-core's tools, by
      * default. Datagrams with another key are dropped. In C this is {@code ibv_qp_attr.qkey}.
      *
      * @param key the same on both sides, and not negative, since those keys are privileged
@@ -421,6 +423,25 @@ public final class QpOptions {
         QpOptions copy = copy();
         copy.direct = wanted;
         return copy;
+    }
+
+    /**
+     * Lets a peer's write with immediate data complete on an {@link SrdQueuePair} without taking a receive. Such a completion has the identifier
+     * 0. Both queue pairs must have this. Nothing then holds the peer back, so your protocol must keep the completion queue from
+     * overflowing. In C this is {@code EFADV_QP_FLAGS_UNSOLICITED_WRITE_RECV}.
+     *
+     * @param wanted false by default
+     * @return the changed copy
+     */
+    public QpOptions unsolicitedWrites(boolean wanted) {
+        QpOptions copy = copy();
+        copy.unsolicitedWrites = wanted;
+        return copy;
+    }
+
+    /** {@return whether a peer's write with immediate data takes no receive} */
+    public boolean unsolicitedWrites() {
+        return unsolicitedWrites;
     }
 
     /** {@return whether it asks for the direct path} */
@@ -602,6 +623,7 @@ public final class QpOptions {
         copy.partitionKeyIndex = partitionKeyIndex;
         copy.receiverRetryDelay = receiverRetryDelay;
         copy.receivesIntoDeviceMemory = receivesIntoDeviceMemory;
+        copy.unsolicitedWrites = unsolicitedWrites;
         copy.managed = managed;
         copy.direct = direct;
         copy.whyNotDirect = whyNotDirect;

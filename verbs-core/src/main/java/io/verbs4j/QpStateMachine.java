@@ -40,7 +40,7 @@ record QpStateMachine(long handle, Transport transport, QpOptions options, Addre
             ibv_qp_attr.qkey(attributes, options.queueKey);
             return ibverbs_h.IBV_QP_PKEY_INDEX()
                     | ibverbs_h.IBV_QP_PORT()
-                    | (transport == Transport.UD ? ibverbs_h.IBV_QP_QKEY() : ibverbs_h.IBV_QP_ACCESS_FLAGS());
+                    | (transport.hasDatagrams() ? ibverbs_h.IBV_QP_QKEY() : ibverbs_h.IBV_QP_ACCESS_FLAGS());
         });
         Failures.check(
                 result,
@@ -73,7 +73,11 @@ record QpStateMachine(long handle, Transport transport, QpOptions options, Addre
             ibv_qp_attr.sq_psn(attributes, firstPsn);
             setRetries(attributes, USUAL_ACK_TIMEOUT);
             ibv_qp_attr.max_rd_atomic(attributes, (byte) Math.min(outgoingReads(), peerReads));
+            boolean limitsRetries = device().srd()
+                    .filter(SrdAttributes::supportsReceiverRetryCount)
+                    .isPresent();
             return ibverbs_h.IBV_QP_SQ_PSN()
+                    | (limitsRetries ? ibverbs_h.IBV_QP_RNR_RETRY() : 0)
                     | ifReliable(ibverbs_h.IBV_QP_TIMEOUT()
                             | ibverbs_h.IBV_QP_RETRY_CNT()
                             | ibverbs_h.IBV_QP_RNR_RETRY()

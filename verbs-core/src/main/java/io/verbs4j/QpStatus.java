@@ -1,5 +1,6 @@
 package io.verbs4j;
 
+import io.verbs4j.internal.provider.EfaQueues;
 import io.verbs4j.internal.provider.WorkCompletions;
 import io.verbs4j.internal.runtime.InFlightCounter;
 import java.util.Optional;
@@ -10,6 +11,7 @@ import org.jspecify.annotations.Nullable;
 final class QpStatus {
     final ProtectionDomain domain;
     final InFlightCounter receives;
+    final @Nullable EfaQueues srd;
     private final int number;
     private final boolean flushEndsReceives;
     private final long receiveQueue;
@@ -28,7 +30,9 @@ final class QpStatus {
             int number,
             Transport transport,
             CompletionQueue receiveCompletions,
-            @Nullable InFlightCounter ownReceives) {
+            @Nullable InFlightCounter ownReceives,
+            @Nullable EfaQueues srd) {
+        this.srd = srd;
         this.domain = domain;
         this.number = number;
         receives = ownReceives == null ? new InFlightCounter() : ownReceives;
@@ -38,8 +42,11 @@ final class QpStatus {
 
     /** The caller holds the lock of the completion queue that has this handle. */
     void noteFailedCompletion(long completionQueue, int status, long id, int vendorError) {
+        if (srd != null && !CompletionStatus.of(status).isLocal()) {
+            return; // Only that request has failed.
+        }
         if (status != WorkCompletions.FLUSHED) {
-            fail(new FailedCompletionException(status, id, number, vendorError, domain.hasDeviceMemory));
+            fail(new FailedCompletionException(status, id, number, vendorError, domain.hasDeviceMemory, srd != null));
             return;
         }
         // A reliable queue pair flushes only once both its queues have stopped, so no data follows on this queue.

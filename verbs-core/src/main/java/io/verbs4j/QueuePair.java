@@ -6,6 +6,7 @@ import io.verbs4j.internal.ibverbs.ibv_qp;
 import io.verbs4j.internal.ibverbs.ibv_qp_attr;
 import io.verbs4j.internal.ibverbs.ibv_qp_init_attr;
 import io.verbs4j.internal.provider.ContextOps;
+import io.verbs4j.internal.provider.EfaQueues;
 import io.verbs4j.internal.provider.ProviderPath;
 import io.verbs4j.internal.provider.Quirks;
 import io.verbs4j.internal.runtime.Deadline;
@@ -19,6 +20,7 @@ import java.util.Objects;
 import java.util.Optional;
 import java.util.concurrent.ThreadLocalRandom;
 import java.util.function.Consumer;
+import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -30,10 +32,16 @@ import org.jspecify.annotations.Nullable;
  * poll for completions and try again. It throws {@link IndexOutOfBoundsException} if a range is outside its region, and
  * {@link IllegalStateException} if the queue pair is not ready, or it or anything that the request names is closed.
  */
-public abstract sealed class QueuePair implements Receiver, AutoCloseable permits ConnectedQueuePair, UdQueuePair {
+public abstract sealed class QueuePair implements Receiver, AutoCloseable
+        permits ConnectedQueuePair, UdQueuePair, SrdQueuePair {
     final ProtectionDomain domain;
     final long handle;
     final WorkQueue sends;
+    final WorkQueue receives;
+
+    /** Its port, as it was at the creation. */
+    final PortAttributes port;
+
     final QpStateMachine stateMachine;
     final QpStatus status;
     final ResourceNode resource;
@@ -42,7 +50,6 @@ public abstract sealed class QueuePair implements Receiver, AutoCloseable permit
     final List<CompletionQueue> completionQueues;
 
     private final QpCreation created;
-    private final WorkQueue receives;
     private final CompletionQueue sendCompletions;
     private final CompletionQueue receiveCompletions;
     private final @Nullable SharedReceiveQueue shared;
@@ -54,24 +61,32 @@ public abstract sealed class QueuePair implements Receiver, AutoCloseable permit
 
     // Guarded by the resource's lock.
     /** The last of RESET to READY_TO_SEND that it entered, which says which locks are open. */
-    private QpState reached = QpState.RESET;
+    QpState reached = QpState.RESET;
 
     private boolean stopped;
     private boolean closing;
 
     QueuePair(ProtectionDomain domain, QpOptions options, Transport transport) {
         this.domain = domain;
-        sendCompletions = QpCreation.check(domain, options);
+        sendCompletions = QpCreation.check(domain, options, transport);
         receiveCompletions = Objects.requireNonNullElse(options.receiveCompletions, sendCompletions);
         completionQueues = sendCompletions == receiveCompletions
                 ? List.of(sendCompletions)
                 : List.of(sendCompletions, receiveCompletions);
         shared = options.sharedReceives;
-        PortAttributes port = options.port.attributes();
+        port = options.port.attributes();
         Addressing addressing = Addressing.choose(options, port);
         Mtu mtu = options.mtu == null ? port.activeMtu() : options.mtu.min(port.activeMtu());
-        int message =
-                transport == Transport.UD ? mtu.bytes() : (int) Math.min(port.maxMessageSize(), Integer.MAX_VALUE);
+        int message = transport == Transport.UD
+                ? mtu.bytes()
+                : (int) Math.clamp(
+                        port.maxMessageSize(),
+                        domain.device
+                                .attributes()
+                                .srd()
+                                .map(SrdAttributes::maxTransferBytes)
+                                .orElse(0),
+                        Integer.MAX_VALUE);
 
         try {
             completionQueues.forEach(queue -> use(queue.resource));
@@ -89,24 +104,30 @@ public abstract sealed class QueuePair implements Receiver, AutoCloseable permit
         localAddress = new QpAddress(
                 port.lid(), addressing.sourceGid(), number, randomPsn(), mtu, stateMachine.incomingReads());
         DirectSends direct = created.direct();
+        long context = domain.device.context;
+        boolean critical = domain.device.criticalCalls;
+        EfaQueues srd = transport == Transport.SRD
+                ? EfaQueues.of(context, handle, created.sendDepth(), options.unsolicitedWrites, critical)
+                : null;
         sends = WorkQueue.forSends(
                 domain,
                 direct != null
                         ? direct.path()
-                        : ProviderPath.forSends(domain.device.context, handle, domain.device.criticalCalls),
+                        : srd != null ? srd.sends() : ProviderPath.forSends(context, handle, critical),
                 new WorkQueue.Limits(
                         created.sendDepth(), options.maxElements, created.maxInline(), message, created.operations()),
                 this::cannotSend);
-        MemorySegment postReceive = ContextOps.postReceive(domain.device.context);
         receives = WorkQueue.forReceives(
                 domain,
-                handle,
-                postReceive,
+                srd != null
+                        ? srd.receives()
+                        : ProviderPath.forReceives(handle, ContextOps.postReceive(context), critical),
                 created.receiveDepth(),
                 options.maxElements,
                 this::cannotReceive,
                 receiveCompletions::expectProvider);
-        status = new QpStatus(domain, number, transport, receiveCompletions, shared == null ? receives.inFlight : null);
+        status = new QpStatus(
+                domain, number, transport, receiveCompletions, shared == null ? receives.inFlight : null, srd);
         resource = new ResourceNode(ResourceNode.Kind.QUEUE_PAIR, domain.resource, this::destroy);
 
         completionQueues.forEach(queue -> queue.attach(number, status));
@@ -197,7 +218,11 @@ public abstract sealed class QueuePair implements Receiver, AutoCloseable permit
                 MemorySegment answer = ibv_qp_attr.allocate(arena);
                 long unused = ibv_qp_init_attr.allocate(arena).address();
                 Failures.check(
-                        NativeFunction.QUERY_QP.call(handle, answer.address(), QpAttributes.MASK, unused),
+                        NativeFunction.QUERY_QP.call(
+                                handle,
+                                answer.address(),
+                                status.srd == null ? QpAttributes.MASK : QpAttributes.SRD_MASK,
+                                unused),
                         Failures.SEE_KERNEL_LOG);
                 return new QpAttributes(answer);
             }
@@ -338,21 +363,29 @@ public abstract sealed class QueuePair implements Receiver, AutoCloseable permit
         try (Flush flush = new Flush(this)) {
             resource.run(() -> {
                 moveToError();
-                if (reached == QpState.READY_TO_SEND) {
-                    flush.add(sends, sendCompletions, markerDestination());
-                }
-                if (reached != QpState.RESET && shared == null) {
-                    flush.add(receives, receiveCompletions, null);
-                } else if (reached != QpState.RESET && sharedReceivesToo) {
-                    flush.addSharedReceives();
-                }
+                planFlush(flush, sharedReceivesToo);
             });
             return flush.await(deadline);
         }
     }
 
+    /** Tells the flush of a stopped queue pair what to wait for. The caller holds the resource's lock. */
+    void planFlush(Flush flush, boolean sharedReceivesToo) {
+        if (reached == QpState.READY_TO_SEND) {
+            flush.add(sends, sendCompletions, markerDestination());
+        }
+        if (reached != QpState.RESET && shared == null) {
+            flush.add(receives, receiveCompletions, null);
+        } else if (reached != QpState.RESET && sharedReceivesToo) {
+            flush.addSharedReceives();
+        }
+    }
+
     /** Returns a new address for a request that will only be flushed, if the transport needs one. */
-    abstract @Nullable AddressHandle markerDestination();
+    @Nullable
+    AddressHandle markerDestination() {
+        return null;
+    }
 
     /** Runs an action while the queue pair cannot leave the error state. */
     final void whileStopped(Runnable action) {
@@ -438,20 +471,34 @@ public abstract sealed class QueuePair implements Receiver, AutoCloseable permit
         }
     }
 
-    private IllegalStateException cannotSend() {
-        return resource.get(() -> closing
-                ? resource.closedError()
-                : new IllegalStateException("The queue pair is in " + reached
-                        + ": call connect with the peer's address, or activate, before posting."));
+    /** Takes a queue pair for datagrams from RESET to READY_TO_SEND. */
+    final void activateWithoutPeer() {
+        resource.run(() -> {
+            initIfReset();
+            step(QpState.READY_TO_RECEIVE, () -> stateMachine.to(QpState.READY_TO_RECEIVE));
+            step(QpState.READY_TO_SEND, () -> stateMachine.toReadyToSend(localAddress.firstPsn(), 0));
+        });
     }
 
-    private IllegalStateException cannotReceive() {
+    /** Returns why nothing at all may be posted, or else the given error. */
+    private IllegalStateException refusal(Supplier<String> otherwise) {
         return resource.get(() -> closing
                 ? resource.closedError()
                 : new IllegalStateException(
-                        shared == null
-                                ? "The queue pair is in RESET: call moveToInit, connect or activate before posting receives."
-                                : "The queue pair uses a shared receive queue: post receives there."));
+                        stopped && status.srd != null
+                                ? "The queue pair has been stopped: reset and activate it before posting."
+                                : otherwise.get()));
+    }
+
+    private IllegalStateException cannotSend() {
+        return refusal(() -> "The queue pair is in " + reached
+                + ": call connect with the peer's address, or activate, before posting.");
+    }
+
+    private IllegalStateException cannotReceive() {
+        return refusal(() -> shared == null
+                ? "The queue pair is in RESET: call moveToInit, connect or activate before posting receives."
+                : "The queue pair uses a shared receive queue: post receives there.");
     }
 
     /** Leaves the locks shut, unless the action fails. */
@@ -475,7 +522,7 @@ public abstract sealed class QueuePair implements Receiver, AutoCloseable permit
     /** Gives up whatever would keep the device from destroying the queue pair. */
     void beforeDestroy() {}
 
-    private void destroy() {
+    void destroy() {
         Device device = domain.device;
         beforeDestroy();
         whileShut(() ->

@@ -4,12 +4,12 @@ package io.verbs4j;
 public sealed interface Receiver permits QueuePair, SharedReceiveQueue {
     /**
      * Posts a buffer for one send, or one write with immediate data, of a peer. Every receive completes, and messages
-     * take them in order. In C this is {@code ibv_post_recv} or {@code ibv_post_srq_recv}.
+     * take them in order, though on SRD they may complete in any. In C this is {@code ibv_post_recv} or {@code ibv_post_srq_recv}.
      *
      * @param id any number; the completion returns it
      * @param local a region of the queue's protection domain
      * @param offset where the message goes in it
-     * @param length the most bytes that it may have; a longer one fails the queue pair
+     * @param length the most bytes that it may have; a longer one fails the queue pair, or on SRD the receive
      * @return false, with nothing posted, if the queue is full
      * @throws IndexOutOfBoundsException if the range is outside the region
      * @throws IllegalStateException if the queue or the region is closed, or the queue pair is in {@link

@@ -23,18 +23,18 @@ final class RegionFactory {
     }
 
     MemoryRegion allocate(long length, Access... access) {
-        int flags = Access.flags(access) | LOCAL_WRITE;
+        int flags = flags(access) | LOCAL_WRITE;
         boolean sparse = (flags & Access.ON_DEMAND.flag) != 0;
         return registerFresh(Mapping.anonymous(positive(length), sparse), flags);
     }
 
     MemoryRegion allocateHugePages(long length, Access... access) {
-        int flags = Access.flags(access) | LOCAL_WRITE;
+        int flags = flags(access) | LOCAL_WRITE;
         return registerFresh(Mapping.hugePages(positive(length)), flags);
     }
 
     MemoryRegion register(HostMemory memory, Access... access) {
-        int flags = Access.flags(access) | LOCAL_WRITE;
+        int flags = flags(access) | LOCAL_WRITE;
         Mapping mapping = memory.lend();
         return register(mapping, flags, 0, SegmentView.of(mapping, false));
     }
@@ -53,7 +53,7 @@ final class RegionFactory {
 
     MemoryRegion registerDmaBuf(int descriptor, long offset, long length, Access... access) {
         Arguments.requireWithin(offset, positive(length), Long.MAX_VALUE);
-        int flags = Access.flags(access) | LOCAL_WRITE;
+        int flags = flags(access) | LOCAL_WRITE;
 
         // Should the provider touch the region's addresses after all, it finds blank pages of ours there.
         Mapping addresses = Mapping.placeholder(offset, length);
@@ -67,12 +67,12 @@ final class RegionFactory {
         if (memory.managed) {
             return register(memory, GpuRegistration.ON_DEMAND, access);
         }
-        long ioAddress = ioAddressFor(memory.address, memory.length(), Access.flags(access));
+        long ioAddress = ioAddressFor(memory.address, memory.length(), flags(access));
         try {
-            return register(memory, GpuRegistration.DMA_BUF, Set.of(), ioAddress, Access.flags(access));
+            return register(memory, GpuRegistration.DMA_BUF, Set.of(), ioAddress, flags(access));
         } catch (GpuException first) {
             try {
-                return register(memory, GpuRegistration.PEER_MEMORY, Set.of(), ioAddress, Access.flags(access));
+                return register(memory, GpuRegistration.PEER_MEMORY, Set.of(), ioAddress, flags(access));
             } catch (GpuException second) {
                 throw new GpuException(
                         second.verb(),
@@ -89,7 +89,7 @@ final class RegionFactory {
     }
 
     MemoryRegion register(GpuMemory memory, GpuRegistration way, Set<DmaBufOption> options, Access... access) {
-        int flags = Access.flags(access) | (way == GpuRegistration.ON_DEMAND ? Access.ON_DEMAND.flag : 0);
+        int flags = flags(access) | (way == GpuRegistration.ON_DEMAND ? Access.ON_DEMAND.flag : 0);
         return register(memory, way, options, ioAddressFor(memory.address, memory.length(), flags), flags);
     }
 
@@ -136,8 +136,24 @@ final class RegionFactory {
         return length;
     }
 
-    private static int flagsFor(boolean readOnly, Access... access) {
+    private int flags(Access... access) {
         int flags = Access.flags(access);
+        DeviceAttributes device = domain.device.attributes();
+        if ((flags & Access.REMOTE_READ.flag) != 0 && !device.supportsReads()) {
+            throw Failures.lackingOnInstance(domain.device, "ibv_reg_mr", Operation.READ);
+        }
+        if ((flags & Access.REMOTE_WRITE.flag) != 0 && !device.supportsWrites()) {
+            throw Failures.lackingOnInstance(domain.device, "ibv_reg_mr", Operation.WRITE);
+        }
+        if ((flags & (Access.REMOTE_ATOMIC.flag | Access.WINDOW_BIND.flag)) != 0
+                && device.srd().isPresent()) {
+            throw Failures.lacking(domain.device, "ibv_reg_mr", "atomic operations or memory windows");
+        }
+        return flags;
+    }
+
+    private int flagsFor(boolean readOnly, Access... access) {
+        int flags = flags(access);
         if (readOnly && (flags & Access.REMOTE_CHANGE) != 0) {
             throw new IllegalArgumentException("Read-only memory cannot allow remote writes or atomics.");
         }

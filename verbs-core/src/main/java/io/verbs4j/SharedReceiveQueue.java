@@ -5,6 +5,7 @@ import io.verbs4j.internal.ibverbs.ibv_srq_attr;
 import io.verbs4j.internal.ibverbs.ibv_srq_init_attr;
 import io.verbs4j.internal.ibverbs.ibverbs_h;
 import io.verbs4j.internal.provider.ContextOps;
+import io.verbs4j.internal.provider.ProviderPath;
 import io.verbs4j.internal.runtime.Arguments;
 import io.verbs4j.internal.runtime.ResourceNode;
 import java.lang.foreign.Arena;
@@ -45,7 +46,13 @@ public final class SharedReceiveQueue implements Receiver, AutoCloseable {
         }
         resource = new ResourceNode(ResourceNode.Kind.SHARED_RECEIVE_QUEUE, domain.resource, this::destroy);
         MemorySegment post = ContextOps.postSharedReceive(device.context);
-        receives = WorkQueue.forReceives(domain, handle, post, granted, maxElements, resource::closedError, () -> {});
+        receives = WorkQueue.forReceives(
+                domain,
+                ProviderPath.forReceives(handle, post, device.criticalCalls),
+                granted,
+                maxElements,
+                resource::closedError,
+                () -> {});
         progress = new SharedReceiveProgress(receives);
         domain.queues.sharedQueues.add(progress);
         receives.open();

@@ -104,6 +104,11 @@ class StagedRequest {
         Reference.reachabilityFence(this);
     }
 
+    final void setDestination(AddressHandle handle, int immediate) {
+        destination = handle;
+        setTag(WorkRequestBits.swapToOrFromWire(immediate));
+    }
+
     /** Sets the immediate data in wire order, or the key to invalidate. */
     final void setTag(int tag) {
         SendWrFields.tag(at, tag);

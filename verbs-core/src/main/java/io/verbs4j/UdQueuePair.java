@@ -12,7 +12,6 @@ import java.lang.foreign.MemorySegment;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Set;
-import java.util.function.IntFunction;
 
 /**
  * Exchanges datagrams of one packet with any number of peers. A datagram may be lost or overtaken, and is dropped if no
@@ -37,13 +36,7 @@ public final class UdQueuePair extends QueuePair {
      * {@code ibv_modify_qp}.
      */
     public void activate() {
-        resource.run(() -> {
-            initIfReset();
-            step(QpState.READY_TO_RECEIVE, () -> stateMachine.to(QpState.READY_TO_RECEIVE));
-            step(
-                    QpState.READY_TO_SEND,
-                    () -> stateMachine.toReadyToSend(localAddress().firstPsn(), 0));
-        });
+        activateWithoutPeer();
     }
 
     /**
@@ -53,13 +46,7 @@ public final class UdQueuePair extends QueuePair {
      * @return the handle, which closes with the protection domain
      */
     public AddressHandle createAddressHandle(QpAddress peer) {
-        Addressing addressing = stateMachine.addressing();
-        try (Arena arena = Arena.ofConfined()) {
-            MemorySegment path = ibv_ah_attr.allocate(arena);
-            addressing.describe(path, peer);
-            return create(
-                    path, peer.number(), stateMachine.options().queueKey, errno -> addressing.explain(errno, peer));
-        }
+        return AddressHandle.toPeer(this, peer);
     }
 
     /**
@@ -73,24 +60,13 @@ public final class UdQueuePair extends QueuePair {
      */
     public AddressHandle unsafeCreateAddressHandle(MemorySegment path, int number, int queueKey) {
         try (Arena arena = Arena.ofConfined()) {
-            return create(
+            return AddressHandle.create(
+                    this,
                     ibv_ah_attr.allocate(arena).copyFrom(path),
                     number,
                     queueKey,
                     errno -> "Check that the path starts at " + stateMachine.options().port + ".");
         }
-    }
-
-    private AddressHandle create(MemorySegment path, int number, int queueKey, IntFunction<String> cure) {
-        resource.requireOpen();
-        // Under the domain's lock, so that several threads can wait for their neighbours at once.
-        return domain.resource.get(() -> {
-            NativeResult result = NativeFunction.CREATE_AH.call(domain.handle, path.address());
-            if (result.failed()) {
-                throw Failures.of(result, cure.apply(result.errno()));
-            }
-            return new AddressHandle(domain, result.value(), number, queueKey);
-        });
     }
 
     /**

@@ -49,8 +49,7 @@ public final class UdSendBatch extends Batch {
             int immediate) {
         queue.requireSameDomain(destination.domain, "address handle");
         StagedRequest request = stage(command, id, local, offset, length);
-        request.destination = destination;
-        request.setTag(WorkRequestBits.swapToOrFromWire(immediate));
+        request.setDestination(destination, immediate);
         return (SendRequest) request;
     }
 }

@@ -5,7 +5,6 @@ import io.verbs4j.internal.ffi.NativeResult;
 import io.verbs4j.internal.ffi.RawMemory;
 import io.verbs4j.internal.provider.Mlx5SendQueue;
 import io.verbs4j.internal.provider.PostPath;
-import io.verbs4j.internal.provider.ProviderPath;
 import io.verbs4j.internal.provider.SendWrFields;
 import io.verbs4j.internal.provider.WorkRequestBits;
 import io.verbs4j.internal.provider.WorkRequests;
@@ -13,7 +12,6 @@ import io.verbs4j.internal.runtime.Arguments;
 import io.verbs4j.internal.runtime.InFlightCounter;
 import io.verbs4j.internal.runtime.LockWord;
 import io.verbs4j.internal.runtime.QueueLock;
-import java.lang.foreign.MemorySegment;
 import java.lang.ref.Reference;
 import java.util.Collections;
 import java.util.IdentityHashMap;
@@ -80,19 +78,13 @@ final class WorkQueue extends QueueLock {
 
     static WorkQueue forReceives(
             ProtectionDomain domain,
-            long handle,
-            MemorySegment function,
+            PostPath path,
             int depth,
             int elements,
             Supplier<IllegalStateException> whyShut,
             Runnable beforeReceiving) {
         return new WorkQueue(
-                domain,
-                ProviderPath.forReceives(handle, function, domain.device.criticalCalls),
-                true,
-                new Limits(depth, elements, 0, Integer.MAX_VALUE, 0),
-                whyShut,
-                beforeReceiving);
+                domain, path, true, new Limits(depth, elements, 0, Integer.MAX_VALUE, 0), whyShut, beforeReceiving);
     }
 
     /** Posts a write, read or send. Like the other single posts, it returns false if the queue is full. */
@@ -323,7 +315,13 @@ final class WorkQueue extends QueueLock {
         }
     }
 
-    private IllegalStateException notCreatedFor(Operation operation) {
+    private RuntimeException notCreatedFor(Operation operation) {
+        DeviceAttributes device = domain.device.attributes();
+        if (operation == Operation.READ
+                ? !device.supportsReads()
+                : operation == Operation.WRITE && !device.supportsWrites()) {
+            return Failures.lackingOnInstance(domain.device, "ibv_wr_complete", operation);
+        }
         if (path instanceof Mlx5SendQueue && (operation.bit & WorkRequestBits.WINDOW_OPERATIONS) != 0) {
             return new IllegalStateException("A direct queue pair has no " + operation
                     + ", since only the provider serves memory windows. Create it without QpOptions.direct.");

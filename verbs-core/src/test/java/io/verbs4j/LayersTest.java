@@ -11,7 +11,7 @@ class LayersTest {
     void eachPackageUsesOnlyThoseBelowIt() {
         Layers.assertOrder(
                 "verbs-core",
-                "internal.ibverbs internal.mlx5dv internal.telemetry",
+                "internal.ibverbs internal.mlx5dv internal.efadv internal.telemetry",
                 "internal.ffi",
                 "internal.runtime internal.provider",
                 ".",

@@ -54,7 +54,7 @@ public final class Bindings {
         Bindings bindings = new Bindings();
         String header = Files.readString(Path.of(includes, headerName));
         for (String line : Files.readAllLines(Project.file(list))) {
-            if (line.matches("--include-(struct|union) (ibv|verbs|rdma|sockaddr|mlx5dv|mlx5)_.*")) {
+            if (line.matches("--include-(struct|union) (ibv|verbs|rdma|sockaddr|mlx5dv|mlx5|efadv)_.*")) {
                 String type = line.substring("--include-".length());
                 Class<?> generated =
                         Class.forName(constants.getPackageName() + "." + type.substring(type.indexOf(' ') + 1));
@@ -66,7 +66,7 @@ public final class Bindings {
             }
         }
         for (Method constant : constants.getMethods()) {
-            if (constant.getName().matches("(IBV|RDMA|AF|MLX5DV|MLX5)_.*")) {
+            if (constant.getName().matches("(IBV|RDMA|AF|MLX5DV|MLX5|EFADV)_.*")) {
                 long value = ((Number) Objects.requireNonNull(constant.invoke(null))).longValue();
                 // An unsigned constant with its top bit set is a negative int in Java.
                 bindings.expected.put((value < 0 ? "(int)" : "") + constant.getName(), value);
@@ -81,6 +81,19 @@ public final class Bindings {
                     .keySet()
                     .removeIf(expression ->
                             expression.contains("devx") || expression.equals("sizeof(struct mlx5dv_obj)"));
+        }
+        if (!header.contains("wr_flush")) { // Older headers end ibv_qp_ex before two members that we do not use.
+            bindings.expected
+                    .keySet()
+                    .removeIf(expression ->
+                            expression.matches(".*wr_(flush|atomic_write).*|sizeof\\(struct ibv_qp_ex\\)"));
+        }
+        if (headerName.endsWith("efadv.h") && !header.contains("UNSOLICITED_WRITE_RECV")) {
+            // Older headers have reserved bytes in these places, and their provider reports none of these capabilities.
+            bindings.expected
+                    .keySet()
+                    .removeIf(expression ->
+                            expression.matches(".*(UNSOLICITED|RDMA_WRITE|efadv_qp_init_attr.*(flags|sl|reserved)).*"));
         }
         return bindings.expected;
     }

@@ -383,6 +383,15 @@ public class ibverbs_h extends ibverbs_h$shared {
     public static int IBV_WC_RNR_RETRY_EXC_ERR() {
         return IBV_WC_RNR_RETRY_EXC_ERR;
     }
+    private static final int IBV_WC_REM_INV_RD_REQ_ERR = (int)15L;
+    /**
+     * {@snippet lang=c :
+     * enum ibv_wc_status.IBV_WC_REM_INV_RD_REQ_ERR = 15
+     * }
+     */
+    public static int IBV_WC_REM_INV_RD_REQ_ERR() {
+        return IBV_WC_REM_INV_RD_REQ_ERR;
+    }
     private static final int IBV_WC_REM_ABORT_ERR = (int)16L;
     /**
      * {@snippet lang=c :
@@ -391,6 +400,15 @@ public class ibverbs_h extends ibverbs_h$shared {
      */
     public static int IBV_WC_REM_ABORT_ERR() {
         return IBV_WC_REM_ABORT_ERR;
+    }
+    private static final int IBV_WC_RESP_TIMEOUT_ERR = (int)20L;
+    /**
+     * {@snippet lang=c :
+     * enum ibv_wc_status.IBV_WC_RESP_TIMEOUT_ERR = 20
+     * }
+     */
+    public static int IBV_WC_RESP_TIMEOUT_ERR() {
+        return IBV_WC_RESP_TIMEOUT_ERR;
     }
     private static final int IBV_WC_GENERAL_ERR = (int)21L;
     /**
@@ -625,6 +643,15 @@ public class ibverbs_h extends ibverbs_h$shared {
      */
     public static int IBV_QPT_UD() {
         return IBV_QPT_UD;
+    }
+    private static final int IBV_QPT_DRIVER = (int)255L;
+    /**
+     * {@snippet lang=c :
+     * enum ibv_qp_type.IBV_QPT_DRIVER = 255
+     * }
+     */
+    public static int IBV_QPT_DRIVER() {
+        return IBV_QPT_DRIVER;
     }
     private static final int IBV_QP_INIT_ATTR_PD = (int)1L;
     /**
@@ -1057,6 +1084,66 @@ public class ibverbs_h extends ibverbs_h$shared {
      */
     public static int IBV_SEND_INLINE() {
         return IBV_SEND_INLINE;
+    }
+
+    private static class ibv_qp_to_qp_ex {
+        public static final FunctionDescriptor DESC = FunctionDescriptor.of(
+            ibverbs_h.C_POINTER,
+            ibverbs_h.C_POINTER
+        );
+
+        public static final MemorySegment ADDR = SYMBOL_LOOKUP.find("ibv_qp_to_qp_ex").orElseThrow();
+
+        public static final MethodHandle HANDLE = Linker.nativeLinker().downcallHandle(ADDR, DESC);
+    }
+
+    /**
+     * Function descriptor for:
+     * {@snippet lang=c :
+     * struct ibv_qp_ex *ibv_qp_to_qp_ex(struct ibv_qp *qp)
+     * }
+     */
+    public static FunctionDescriptor ibv_qp_to_qp_ex$descriptor() {
+        return ibv_qp_to_qp_ex.DESC;
+    }
+
+    /**
+     * Downcall method handle for:
+     * {@snippet lang=c :
+     * struct ibv_qp_ex *ibv_qp_to_qp_ex(struct ibv_qp *qp)
+     * }
+     */
+    public static MethodHandle ibv_qp_to_qp_ex$handle() {
+        return ibv_qp_to_qp_ex.HANDLE;
+    }
+
+    /**
+     * Address for:
+     * {@snippet lang=c :
+     * struct ibv_qp_ex *ibv_qp_to_qp_ex(struct ibv_qp *qp)
+     * }
+     */
+    public static MemorySegment ibv_qp_to_qp_ex$address() {
+        return ibv_qp_to_qp_ex.ADDR;
+    }
+
+    /**
+     * {@snippet lang=c :
+     * struct ibv_qp_ex *ibv_qp_to_qp_ex(struct ibv_qp *qp)
+     * }
+     */
+    public static MemorySegment ibv_qp_to_qp_ex(MemorySegment qp) {
+        var mh$ = ibv_qp_to_qp_ex.HANDLE;
+        try {
+            if (TRACE_DOWNCALLS) {
+                traceDowncall("ibv_qp_to_qp_ex", qp);
+            }
+            return (MemorySegment)mh$.invokeExact(qp);
+        } catch (Error | RuntimeException ex) {
+           throw ex;
+        } catch (Throwable ex$) {
+           throw new AssertionError("should not reach here", ex$);
+        }
     }
 
     private static class ibv_get_device_list {

@@ -8,7 +8,7 @@ import static io.verbs4j.internal.ffi.ErrorConvention.STATUS;
 import static io.verbs4j.internal.ffi.NativeLibrary.C;
 import static io.verbs4j.internal.ffi.NativeLibrary.VERBS;
 
-/** The functions of libibverbs, the mlx5 provider and the C library on the control path. */
+/** The functions of libibverbs, the mlx5 and efa providers and the C library on the control path. */
 @SuppressWarnings("ImmutableEnumChecker") // a symbol only caches its address
 public enum NativeFunction {
     GET_DEVICE_LIST(VERBS, "ibv_get_device_list", 1, POINTER),
@@ -51,6 +51,9 @@ public enum NativeFunction {
     SET_ECE(VERBS, "ibv_set_ece", 2, STATUS),
     ATTACH_MCAST(VERBS, "ibv_attach_mcast", 3, STATUS),
     DETACH_MCAST(VERBS, "ibv_detach_mcast", 3, STATUS),
+    QP_TO_QP_EX(VERBS, "ibv_qp_to_qp_ex", 1, POINTER),
+    EFA_QUERY_DEVICE(NativeLibrary.EFA, "efadv_query_device", 3, STATUS),
+    EFA_CREATE_QP(NativeLibrary.EFA, "efadv_create_qp_ex", 4, POINTER),
     MLX5_CREATE_QP(NativeLibrary.MLX5, "mlx5dv_create_qp", 3, POINTER),
     MLX5_IS_SUPPORTED(NativeLibrary.MLX5, "mlx5dv_is_supported", 1, NOTHING),
     MLX5_INIT_OBJ(NativeLibrary.MLX5, "mlx5dv_init_obj", 2, STATUS),

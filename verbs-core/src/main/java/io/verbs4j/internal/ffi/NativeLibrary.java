@@ -11,6 +11,7 @@ public final class NativeLibrary {
     public static final NativeLibrary VERBS = new NativeLibrary("libibverbs.so.1");
 
     public static final NativeLibrary MLX5 = new NativeLibrary("libmlx5.so.1");
+    public static final NativeLibrary EFA = new NativeLibrary("libefa.so.1");
 
     private final String file;
     private volatile @Nullable SymbolLookup lookup;

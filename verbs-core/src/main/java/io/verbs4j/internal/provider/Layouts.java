@@ -30,7 +30,7 @@ public record Layouts(long mutexGrowth) {
         return verbs_context.sizeof() + mutexGrowth;
     }
 
-    /** Takes the generated offset of a field that {@code ibv_cq_ex} has beyond those of {@code ibv_cq}. */
+    /** Takes the generated offset of a field that {@code ibv_cq_ex} or {@code ibv_qp_ex} has beyond those of the plain struct. */
     public long inExtendedQueue(long generatedOffset) {
         return generatedOffset + mutexGrowth;
     }

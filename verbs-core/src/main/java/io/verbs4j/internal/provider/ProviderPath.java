@@ -32,19 +32,4 @@ public final class ProviderPath extends PostPath {
                 ? DataCall.post(handle, firstRequest, rejectedPointer)
                 : DataCall.call(critical, function, handle, firstRequest, rejectedPointer);
     }
-
-    @Override
-    public int postPlain(
-            long request,
-            long rejectedPointer,
-            long id,
-            int command,
-            long address,
-            int length,
-            int key,
-            long remoteAddress,
-            int remoteKey) {
-        WorkRequests.set(request, id, command, address, length, key, remoteAddress, remoteKey);
-        return post(request, rejectedPointer);
-    }
 }

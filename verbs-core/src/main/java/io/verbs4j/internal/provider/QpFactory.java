@@ -1,5 +1,7 @@
 package io.verbs4j.internal.provider;
 
+import io.verbs4j.internal.efadv.efadv_h;
+import io.verbs4j.internal.efadv.efadv_qp_init_attr;
 import io.verbs4j.internal.ffi.Errno;
 import io.verbs4j.internal.ffi.NativeFunction;
 import io.verbs4j.internal.ffi.NativeLibrary;
@@ -65,6 +67,22 @@ public final class QpFactory {
         }
         // The request's first fields are an ibv_qp_init_attr.
         return NativeFunction.CREATE_QP.call(ibv_qp_init_attr_ex.pd(request).address(), request.address());
+    }
+
+    /** Creates an EFA's queue pair, from a request as the constructor takes it. */
+    public static NativeResult forSrd(
+            long context, MemorySegment request, int operations, boolean unsolicitedWrites, int serviceLevel) {
+        ibv_qp_init_attr_ex.comp_mask(
+                request, ibverbs_h.IBV_QP_INIT_ATTR_PD() | ibverbs_h.IBV_QP_INIT_ATTR_SEND_OPS_FLAGS());
+        ibv_qp_init_attr_ex.send_ops_flags(request, sendOpsFlags(operations, true));
+        try (Arena arena = Arena.ofConfined()) {
+            MemorySegment extra = efadv_qp_init_attr.allocate(arena);
+            efadv_qp_init_attr.driver_qp_type(extra, efadv_h.EFADV_QP_DRIVER_TYPE_SRD());
+            efadv_qp_init_attr.flags(
+                    extra, (short) (unsolicitedWrites ? efadv_h.EFADV_QP_FLAGS_UNSOLICITED_WRITE_RECV() : 0));
+            efadv_qp_init_attr.sl(extra, (byte) serviceLevel);
+            return NativeFunction.EFA_CREATE_QP.call(context, request.address(), extra.address(), extra.byteSize());
+        }
     }
 
     private NativeResult throughMlx5() {

@@ -10,6 +10,7 @@ import java.util.Set;
 /** How one vendor's provider differs from the others, where the verbs do not say. */
 public record Quirks(int vendorId) {
     private static final int MELLANOX = 0x02c9;
+    private static final int AMAZON = 0x1d0f;
     private static final int MICROSOFT = 0x1414;
     private static final int SOFT_IWARP = 0x626d74;
     /** Older kernels report 0. */
@@ -46,6 +47,10 @@ public record Quirks(int vendorId) {
      */
     public boolean deliversReceivesByCpu() {
         return vendorId == MELLANOX && !setting("MLX5_SCATTER_TO_CQE").equals(Optional.of("0"));
+    }
+
+    public boolean isEfa() {
+        return vendorId == AMAZON;
     }
 
     /** Whether its provider may be mlx5. The same vendor's older cards have mlx4. */

@@ -20,6 +20,12 @@ public final class SendWrFields {
     private static final long WINDOW_KEY = ibv_send_wr.bind_mw$offset() + ibv_send_wr.bind_mw.rkey$offset();
     private static final long BINDING = ibv_send_wr.bind_mw$offset() + ibv_send_wr.bind_mw.bind_info$offset();
 
+    // A read or a write on SRD has a destination too. Only EfaSendQueue reads these, which lie where a window's fields
+    // would.
+    static final long SRD_HANDLE = WINDOW;
+    static final long SRD_NUMBER = WINDOW_KEY;
+    static final long SRD_QUEUE_KEY = BINDING;
+
     private SendWrFields() {}
 
     /** Immediate data in wire order, or a key to invalidate. */
@@ -49,6 +55,12 @@ public final class SendWrFields {
         RawMemory.setLong(request + ADDRESS_HANDLE, addressHandle);
         RawMemory.setInt(request + REMOTE_NUMBER, number);
         RawMemory.setInt(request + QUEUE_KEY, queueKey);
+    }
+
+    public static void reliableDatagram(long request, long addressHandle, int number, int queueKey) {
+        RawMemory.setLong(request + SRD_HANDLE, addressHandle);
+        RawMemory.setInt(request + SRD_NUMBER, number);
+        RawMemory.setInt(request + SRD_QUEUE_KEY, queueKey);
     }
 
     public static void bind(long request, long window, int key, long region, long address, long length, int access) {

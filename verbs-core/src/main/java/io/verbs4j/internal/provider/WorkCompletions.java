@@ -97,6 +97,11 @@ public final class WorkCompletions {
         RawMemory.setInt(at + (status == SUCCESS ? OPCODE : VENDOR_ERROR), opcodeOrVendorError);
     }
 
+    void restore(int index, long id, int opcode) {
+        RawMemory.setLong(at(index) + ID, id);
+        RawMemory.setInt(at(index) + OPCODE, opcode);
+    }
+
     void setReceived(int index, int length, int flags, int tag, int sender, int path) {
         long at = at(index);
         RawMemory.setInt(at + LENGTH, length);

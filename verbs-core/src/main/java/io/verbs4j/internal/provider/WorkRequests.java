@@ -33,11 +33,12 @@ public final class WorkRequests {
     private static final long RDMA = ibv_send_wr.wr$offset() + ibv_send_wr.wr.rdma$offset();
     static final long REMOTE_ADDRESS = RDMA + ibv_send_wr.wr.rdma.remote_addr$offset();
     static final long REMOTE_KEY = RDMA + ibv_send_wr.wr.rdma.rkey$offset();
-    private static final long SGE = ibv_send_wr.sizeof();
+    static final long OPCODE = ibv_send_wr.opcode$offset();
+    static final long SGE = ibv_send_wr.sizeof();
     static final long SGE_BYTES = ibv_sge.sizeof();
     static final long LOCAL_ADDRESS = SGE + ibv_sge.addr$offset();
     static final long LENGTH = SGE + ibv_sge.length$offset();
-    private static final long LOCAL_KEY = SGE + ibv_sge.lkey$offset();
+    static final long LOCAL_KEY = SGE + ibv_sge.lkey$offset();
 
     @SuppressWarnings("FieldCanBeLocal") // keeps an automatic arena's memory
     private final MemorySegment memory;

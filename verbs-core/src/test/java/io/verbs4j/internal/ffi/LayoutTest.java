@@ -4,7 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import com.tngtech.archunit.core.domain.JavaClass;
 import com.tngtech.archunit.core.domain.JavaMethodCall;
-import io.verbs4j.internal.ibverbs.ibv_cq_ex;
+import io.verbs4j.internal.efadv.efadv_h;
 import io.verbs4j.internal.ibverbs.ibverbs_h;
 import io.verbs4j.internal.ibverbs.verbs_context;
 import io.verbs4j.internal.mlx5dv.mlx5dv_h;
@@ -20,6 +20,7 @@ import org.junit.jupiter.params.provider.MethodSource;
 /** Holds every generated size, offset and constant to gcc's, for the system's headers and the pinned ones. */
 class LayoutTest {
     private static final String VERBS = "infiniband/verbs.h";
+    private static final String EFA = "infiniband/efadv.h";
     private static final String MLX5 = "infiniband/mlx5dv.h";
 
     @ParameterizedTest
@@ -30,12 +31,16 @@ class LayoutTest {
                 .contains("offsetof(struct ibv_send_wr, wr.rdma.rkey)");
         assertThat(Bindings.assertLayouts(includes, MLX5, list("mlx5dv"), mlx5dv_h.class, work))
                 .contains("MLX5DV_QP_CREATE_DISABLE_SCATTER_TO_CQE");
+        assertThat(Bindings.assertLayouts(includes, EFA, list("efadv"), efadv_h.class, work))
+                .contains("offsetof(struct efadv_device_attr, max_rdma_size)");
     }
 
     @ParameterizedTest
     @MethodSource("io.verbs4j.testing.Bindings#includeDirectories")
     void whatMovesOnArmIsReadOnlyThroughLayouts(String includes, @TempDir Path work) throws Exception {
         assertThat(Bindings.differencesOnArm(includes, MLX5, list("mlx5dv"), mlx5dv_h.class, work))
+                .isEmpty();
+        assertThat(Bindings.differencesOnArm(includes, EFA, list("efadv"), efadv_h.class, work))
                 .isEmpty();
         Map<String, Long> moved = Bindings.differencesOnArm(includes, VERBS, list("ibverbs"), ibverbs_h.class, work);
         Layouts arm = Layouts.of("aarch64", true);
@@ -63,9 +68,11 @@ class LayoutTest {
                 }
                 assertThat(user.getSimpleName() + " " + struct)
                         .as(call.getDescription())
-                        .isEqualTo("TimestampReader struct ibv_cq_ex");
-                assertThat(arm.inExtendedQueue(
-                                (long) ibv_cq_ex.class.getMethod(call.getName()).invoke(null)))
+                        .isIn("TimestampReader struct ibv_cq_ex", "EfaSendQueue struct ibv_qp_ex");
+                assertThat(arm.inExtendedQueue((long) call.getTargetOwner()
+                                .reflect()
+                                .getMethod(call.getName())
+                                .invoke(null)))
                         .isEqualTo(onArm);
                 fieldsChecked++;
             }

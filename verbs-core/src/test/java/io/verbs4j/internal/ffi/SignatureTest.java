@@ -3,6 +3,7 @@ package io.verbs4j.internal.ffi;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.verbs4j.internal.ibverbs.ibv_context_ops;
+import io.verbs4j.internal.ibverbs.ibv_qp_ex;
 import io.verbs4j.internal.ibverbs.ibv_qp_init_attr;
 import io.verbs4j.internal.ibverbs.ibv_qp_init_attr_ex;
 import io.verbs4j.internal.ibverbs.ibv_recv_wr;
@@ -60,6 +61,23 @@ class SignatureTest {
         assertShape(verbs_context.alloc_td.descriptor(), 2, ErrorConvention.POINTER);
         assertShape(verbs_context.dealloc_td.descriptor(), 1, ErrorConvention.STATUS);
         assertShape(verbs_context.alloc_parent_domain.descriptor(), 2, ErrorConvention.POINTER);
+    }
+
+    /** They all go through one downcall with four integer registers. */
+    @Test
+    void functionsThatBuildARequest() {
+        assertShape(ibv_qp_ex.wr_start.descriptor(), 1, ErrorConvention.NOTHING);
+        assertShape(ibv_qp_ex.wr_complete.descriptor(), 1, ErrorConvention.STATUS);
+        assertShape(ibv_qp_ex.wr_abort.descriptor(), 1, ErrorConvention.NOTHING);
+        assertShape(ibv_qp_ex.wr_send.descriptor(), 1, ErrorConvention.NOTHING);
+        assertShape(ibv_qp_ex.wr_send_imm.descriptor(), 2, ErrorConvention.NOTHING);
+        assertShape(ibv_qp_ex.wr_rdma_read.descriptor(), 3, ErrorConvention.NOTHING);
+        assertShape(ibv_qp_ex.wr_rdma_write.descriptor(), 3, ErrorConvention.NOTHING);
+        assertShape(ibv_qp_ex.wr_rdma_write_imm.descriptor(), 4, ErrorConvention.NOTHING);
+        assertShape(ibv_qp_ex.wr_set_sge.descriptor(), 4, ErrorConvention.NOTHING);
+        assertShape(ibv_qp_ex.wr_set_sge_list.descriptor(), 3, ErrorConvention.NOTHING);
+        assertShape(ibv_qp_ex.wr_set_inline_data.descriptor(), 3, ErrorConvention.NOTHING);
+        assertShape(ibv_qp_ex.wr_set_ud_addr.descriptor(), 4, ErrorConvention.NOTHING);
     }
 
     @Test

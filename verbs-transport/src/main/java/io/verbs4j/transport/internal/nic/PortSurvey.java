@@ -12,6 +12,7 @@ import io.verbs4j.internal.ports.PortTraits;
 import io.verbs4j.transport.internal.wire.Hello;
 import io.verbs4j.transport.internal.wire.PortOffer;
 import java.util.ArrayList;
+import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.concurrent.Executor;
 import java.util.concurrent.atomic.AtomicInteger;
@@ -57,7 +58,8 @@ final class PortSurvey {
         List<PortTraits> chosen = (named ? found : HostPorts.worthUsing(found))
                 .stream().limit(Hello.MAX_PORTS).toList();
         if (chosen.stream().noneMatch(PortTraits::usable)) {
-            throw new NoSuchDeviceException("No RDMA port can be used. " + String.join(" ", rejections));
+            throw new NoSuchDeviceException(
+                    "No RDMA port can be used. " + String.join(" ", new LinkedHashSet<>(rejections)));
         }
         return chosen;
     }
@@ -65,6 +67,11 @@ final class PortSurvey {
     private static Findings lookAt(String name, VerbsSettings settings) {
         Findings findings = new Findings(new ArrayList<>(), new ArrayList<>());
         try (Device device = Device.open(name)) {
+            if (device.attributes().srd().isPresent()) {
+                findings.flaws.add(
+                        "The transport needs reliable connections, so it does not run on AWS's Elastic Fabric Adapter (EFA).");
+                return findings;
+            }
             for (int number = 1; number <= device.attributes().portCount(); number++) {
                 findings.ports.add(traitsOf(device.port(number), settings, findings.flaws::add));
             }
