@@ -85,7 +85,7 @@ class InteropTest {
             1  512     50  ib-write-lat -s 512 -n 50 --write_with_imm
             """;
 
-    private static Stream<Arguments> cases(String table, Pairing... pairings) {
+    static Stream<Arguments> cases(String table, Pairing... pairings) {
         return table.lines()
                 .map(line -> line.split(" +", 4))
                 .flatMap(row ->
@@ -127,6 +127,10 @@ class InteropTest {
     @ParameterizedTest(name = "{0}, {1}")
     @MethodSource
     void everyRun(String command, Pairing pairing, int listedCount, int listedSize, long iterations) {
+        assertRuns(command, pairing, listedCount, listedSize, iterations);
+    }
+
+    static void assertRuns(String command, Pairing pairing, int listedCount, int listedSize, long iterations) {
         int lastSize = listedSize > 0 ? listedSize : activeMtu();
         int count = listedSize > 0 ? listedCount : Integer.numberOfTrailingZeros(lastSize);
         boolean validated = pairing == Pairing.JAVA_TO_JAVA && !command.contains("atomic");

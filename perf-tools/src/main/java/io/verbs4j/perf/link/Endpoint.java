@@ -20,6 +20,7 @@ import io.verbs4j.QueuePair;
 import io.verbs4j.Receiver;
 import io.verbs4j.RemoteRegion;
 import io.verbs4j.SharedReceiveQueue;
+import io.verbs4j.SrdQueuePair;
 import io.verbs4j.UdQueuePair;
 import io.verbs4j.VerbsException;
 import io.verbs4j.perf.figures.Settings;
@@ -40,6 +41,9 @@ public final class Endpoint implements AutoCloseable {
     /** {@code max_rd_atomic} has one byte. */
     private static final int MAX_READS = 255;
 
+    /** No receive holds an unsolicited write back, so its completion needs room while this process has no core. */
+    private static final int UNSOLICITED_COMPLETIONS = 15_000;
+
     private final Route route;
     private final EndpointSpec spec;
     private final ProtectionDomain domain;
@@ -58,8 +62,12 @@ public final class Endpoint implements AutoCloseable {
         this.route = route;
         this.spec = spec;
         this.joiner = joiner;
-        inline = spec.inline();
         Device device = route.port().device();
+        inline = Math.min(
+                spec.inline(),
+                spec.mode()
+                        .transport()
+                        .mostInline(device.attributes(), spec.mode().verb()));
         domain = device.createProtectionDomain();
         buffers = new Buffers(domain, spec);
         receiveDepth = spec.receives() ? receiveDepth(device.attributes()) : 0;
@@ -94,6 +102,7 @@ public final class Endpoint implements AutoCloseable {
     private void createWorkerResources(int count) {
         // The CQ has room for every request, because after an error even unsignaled requests are flushed with a CQE.
         int entries = (int) Math.min((long) count * (sendDepth() + receiveDepth), Integer.MAX_VALUE);
+        entries += spec.mode().unsolicited() && spec.receives() ? UNSOLICITED_COMPLETIONS : 0;
         CompletionQueue queue = channel == null
                 ? domain.device().createCompletionQueue(entries)
                 : channel.createCompletionQueue(CqOptions.ofCapacity(entries)
@@ -119,6 +128,7 @@ public final class Endpoint implements AutoCloseable {
                 .flowLabel(route.link().tuning().flowLabelOf(index))
                 .sendDepth(sendDepth())
                 .direct(spec.direct())
+                .unsolicitedWrites(spec.mode().unsolicited())
                 .operations(spec.mode().verb().operation())
                 .receiveDepth(Math.max(1, receiveDepth))
                 .remoteAccess(spec.isTarget() ? spec.mode().verb().access().toArray(new Access[0]) : new Access[0]);
@@ -135,11 +145,7 @@ public final class Endpoint implements AutoCloseable {
     private QueuePair create(QpOptions options) {
         while (true) {
             try {
-                return switch (spec.mode().transport()) {
-                    case RC -> domain.createRcQueuePair(options.maxInline(inline));
-                    case UC -> domain.createUcQueuePair(options.maxInline(inline));
-                    case UD -> domain.createUdQueuePair(options.maxInline(inline));
-                };
+                return spec.mode().transport().create(domain, options.maxInline(inline));
             } catch (VerbsException refused) {
                 if (inline == 0 || !queuePairs.isEmpty()) {
                     throw refused;
@@ -269,6 +275,8 @@ public final class Endpoint implements AutoCloseable {
                     Math.clamp(keys.reads(), 1, MAX_READS));
             if (queuePair instanceof UdQueuePair datagrams) {
                 destination = spec.posts() ? datagrams.createAddressHandle(peer) : null;
+            } else if (queuePair instanceof SrdQueuePair reliable) {
+                destination = reliable.createAddressHandle(peer); // The target of a read or a write needs one too.
             } else if (queuePair instanceof ConnectedQueuePair connected) {
                 peerEce.ifPresent(connected::acceptEce);
                 connected.connect(peer);

@@ -1,11 +1,9 @@
 package io.verbs4j.perf.link;
 
-import io.verbs4j.UdQueuePair;
 import io.verbs4j.perf.plan.Load;
 import io.verbs4j.perf.plan.Memory;
 import io.verbs4j.perf.plan.Mode;
 import io.verbs4j.perf.plan.Plan;
-import io.verbs4j.perf.plan.Transport;
 import io.verbs4j.perf.protocol.Handshake;
 import java.util.Objects;
 
@@ -88,7 +86,7 @@ public record EndpointSpec(
      * comes first.
      */
     public int header() {
-        return mode.transport() == Transport.UD ? UdQueuePair.HEADER_BYTES : 0;
+        return mode.transport().header();
     }
 
     /** Returns the distance between consecutive slots, in whole cache lines. */

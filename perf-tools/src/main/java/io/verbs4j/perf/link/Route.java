@@ -1,13 +1,17 @@
 package io.verbs4j.perf.link;
 
+import io.verbs4j.Device;
 import io.verbs4j.DeviceAttributes;
 import io.verbs4j.GidEntry;
+import io.verbs4j.GidType;
 import io.verbs4j.LinkLayer;
 import io.verbs4j.Mtu;
+import io.verbs4j.Operation;
 import io.verbs4j.Port;
 import io.verbs4j.PortState;
 import io.verbs4j.QpOptions;
 import io.verbs4j.perf.plan.Link;
+import io.verbs4j.perf.plan.Mode;
 import io.verbs4j.perf.plan.Plan;
 import io.verbs4j.perf.plan.Transport;
 import io.verbs4j.tools.host.Gids;
@@ -39,13 +43,10 @@ public record Route(
 
     /** Decides all that does not depend on the peer, so that a mistake shows before a server starts to wait. */
     public static Route propose(Port port, Plan plan, Diagnostics diagnostics) {
-        long limit = port.attributes().maxMessageSize();
+        requireOnDevice(port.device(), plan.mode());
         if (plan.mode().verb().isAtomic() && !port.device().attributes().supportsAtomics()) {
             throw new ToolException(
                     port.device() + " has no atomic operations. Choose another device with -d, or another tool.");
-        }
-        if (plan.load().largestSize() > limit && plan.mode().transport() != Transport.UD) {
-            throw new ToolException(port + " carries at most " + limit + " bytes in a message. Pass a smaller -s.");
         }
 
         if (plan.mode().multicast() && port.attributes().linkLayer() != LinkLayer.ETHERNET) {
@@ -65,6 +66,38 @@ public record Route(
                 plan,
                 plan.mode().dualPort() ? from(secondPort(port), plan, null, diagnostics) : null,
                 diagnostics);
+    }
+
+    private static void requireOnDevice(Device device, Mode mode) {
+        DeviceAttributes card = device.attributes();
+        if (!mode.transport().isOn(card)) {
+            throw new ToolException(
+                    mode.transport() == Transport.SRD
+                            ? device
+                                    + " has no SRD queue pairs, which only AWS's Elastic Fabric Adapter (EFA) has. Pass another -c or -d."
+                            : device + " is an Elastic Fabric Adapter (EFA), on which the tools use only SRD. Drop "
+                                    + (mode.multicast() ? "-g." : "-c."));
+        }
+        Operation operation = mode.verb().operation();
+        if (operation == Operation.READ && !card.supportsReads()) {
+            throw new ToolException(
+                    device + " has no RDMA reads on this instance type. Use ib-send-bw or ib-send-lat.");
+        }
+        if (operation == Operation.WRITE && !card.supportsWrites()) {
+            throw new ToolException(device
+                    + " has no RDMA writes, which need a newer instance type and rdma-core 46. Use the tools for "
+                    + (card.supportsReads() ? "reads or sends." : "sends."));
+        }
+        if (mode.unsolicited() && !card.srd().orElseThrow().supportsUnsolicitedWrites()) {
+            throw new ToolException(
+                    device
+                            + " has no unsolicited writes, which need a newer instance type and rdma-core 52. Drop --unsolicited_write.");
+        }
+    }
+
+    /** Returns the most bytes in one message of this kind. */
+    public int largestMessage(Mode mode) {
+        return mode.transport().largestMessage(port, mtu, mode.verb());
     }
 
     private static Route from(Port port, Plan plan, @Nullable Route second, Diagnostics diagnostics) {
@@ -138,7 +171,7 @@ public record Route(
             if (plan.link().ipv6Gid() && (chosen == null || chosen.gid().isIpv4())) {
                 chosen = ipv6Gid();
             }
-            if (chosen != null && !plan.connectsThroughCm()) {
+            if (chosen != null && !plan.connectsThroughCm() && chosen.type() != GidType.INFINIBAND) {
                 diagnostics.note("Using " + chosen + " of " + port + "; -x chooses another.");
             }
         }

@@ -22,7 +22,7 @@ public record WorkerResources(
      * @param local the slot that our requests send from or read into
      * @param target the slot that the peer's requests reach
      * @param remote the peer's target slot
-     * @param destination the peer's address under UD; null under RC and UC, and on a side that only receives
+     * @param destination the peer's address under UD and SRD; null under RC and UC, and on a side of UD that only receives
      */
     public record ConnectedQp(
             QueuePair queuePair,

@@ -3,7 +3,6 @@ package io.verbs4j.perf.options;
 import io.verbs4j.perf.plan.Load;
 import io.verbs4j.perf.plan.Mode;
 import io.verbs4j.perf.plan.Tool;
-import io.verbs4j.perf.plan.Transport;
 import io.verbs4j.tools.support.ToolException;
 import java.util.ArrayList;
 import java.util.List;
@@ -32,7 +31,9 @@ final class LoadOptions {
                 bound,
                 arguments.integer(Flag.QUEUE_PAIRS, 1, MAX_QUEUE_PAIRS, 1) * (mode.dualPort() ? 2 : 1),
                 depth,
-                signalEvery(arguments, Load.defaultSignalEvery(mode, sizes), depth, postList),
+                mode.transport().isOrdered()
+                        ? signalEvery(arguments, Load.defaultSignalEvery(mode, sizes), depth, postList)
+                        : 1,
                 postList,
                 bound.allowsPeak() && !arguments.has(Flag.NO_PEAK),
                 receiving(mode, arguments, bound),
@@ -77,7 +78,7 @@ final class LoadOptions {
     private static Load.Receiving receiving(Mode mode, Arguments arguments, Load.Bound bound) {
         // Without retries a message that finds no receive is lost, so a counted run gets one for each.
         boolean forAll =
-                mode.transport() != Transport.RC && !arguments.has(Flag.DURATION) && !arguments.has(Flag.ENDLESS);
+                !mode.transport().isReliable() && !arguments.has(Flag.DURATION) && !arguments.has(Flag.ENDLESS);
         int depth = arguments.integer(
                 Flag.RECEIVE_DEPTH,
                 1,

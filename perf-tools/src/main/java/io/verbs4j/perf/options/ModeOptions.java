@@ -20,7 +20,15 @@ final class ModeOptions {
         } else if (arguments.has(Flag.SEND_IMMEDIATE)) {
             verb = Verb.SEND_WITH_IMMEDIATE;
         }
-        Transport transport = Transport.valueOf(arguments.choice(Flag.TRANSPORT, "RC", "RC", "UC", "UD"));
+        Transport transport = Transport.valueOf(arguments.choice(
+                Flag.TRANSPORT, arguments.has(Flag.UNSOLICITED) ? "SRD" : "RC", "RC", "UC", "UD", "SRD"));
+        arguments.requireWith(Flag.UNSOLICITED, Flag.IMMEDIATE);
+        if (arguments.has(Flag.UNSOLICITED) && transport != Transport.SRD) {
+            throw new ToolException("Only SRD queue pairs have " + Flag.UNSOLICITED + ". Drop it, or -c.");
+        }
+        if (transport == Transport.SRD && (arguments.has(Flag.CM_ALL) || arguments.has(Flag.CM_CONTROL))) {
+            throw new ToolException("EFA, which SRD runs on, has no rdma_cm. Drop -R and -z.");
+        }
         if (arguments.has(Flag.MULTICAST)) {
             transport = Transport.UD;
             arguments.refuseTogether(Flag.MULTICAST, Flag.BIDIRECTIONAL);
@@ -28,7 +36,8 @@ final class ModeOptions {
             requireOneQueuePair(arguments, "A multicast test");
         }
         if (!transport.offers(verb)) {
-            throw new ToolException(transport + " queue pairs have no " + verb.plural() + ". Pass -c RC.");
+            throw new ToolException(transport + " queue pairs have no " + verb.plural()
+                    + (transport == Transport.SRD ? ", and EFA has no others. Choose another tool." : ". Pass -c RC."));
         }
         if (arguments.has(Flag.CM_ALL)) {
             requireCmOffers(transport, arguments);
@@ -53,7 +62,8 @@ final class ModeOptions {
                 arguments.has(Flag.PRIME) && tool.measuresBandwidth() && !verb.needsReceives(),
                 arguments.has(Flag.DUAL_PORT),
                 arguments.has(Flag.MULTICAST),
-                !arguments.has(Flag.OLD_POST));
+                !arguments.has(Flag.OLD_POST),
+                arguments.has(Flag.UNSOLICITED));
     }
 
     private static void requireCmOffers(Transport transport, Arguments arguments) {

@@ -5,17 +5,20 @@ import io.verbs4j.perf.plan.Mode;
 import io.verbs4j.perf.plan.Plan;
 import io.verbs4j.perf.plan.Planner;
 import io.verbs4j.perf.plan.Tool;
+import io.verbs4j.perf.plan.Transport;
 import io.verbs4j.tools.support.ToolException;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** One tool's command line. */
 public final class ToolCommand implements Planner {
     private final Tool tool;
     private final List<String> commandLine;
+    private final List<String> effective;
     private final Arguments given;
     private final IgnoredOptions ignored;
 
@@ -25,9 +28,15 @@ public final class ToolCommand implements Planner {
     private byte @Nullable [] payload;
 
     public ToolCommand(Tool tool, List<String> commandLine) {
+        this(tool, commandLine, commandLine);
+    }
+
+    /** The options are those that the user typed, and perhaps a default that follows from the device. */
+    private ToolCommand(Tool tool, List<String> commandLine, List<String> options) {
         this.tool = tool;
         this.commandLine = commandLine;
-        given = Getopt.parse(commandLine);
+        effective = options;
+        given = Getopt.parse(options);
         ignored = new IgnoredOptions(tool, given);
         arguments = ignored.remaining();
     }
@@ -59,6 +68,20 @@ public final class ToolCommand implements Planner {
                 MemoryOptions.read(tool, mode, arguments, payload()),
                 HostOptions.cores(arguments, load),
                 ReportOptions.read(tool, load, arguments));
+    }
+
+    @Override
+    public Planner preferring(Transport transport) {
+        if (given.has(Flag.TRANSPORT) || transport == Transport.RC) {
+            return this;
+        }
+        ToolCommand changed = new ToolCommand(
+                tool,
+                commandLine,
+                Stream.concat(Stream.of(Flag.TRANSPORT.longName + "=" + transport), effective.stream())
+                        .toList());
+        changed.payload = payload;
+        return changed;
     }
 
     /** Names the options that are valid, as in perftest, but change nothing in this run. */
@@ -98,7 +121,7 @@ public final class ToolCommand implements Planner {
     public Plan adoptLength(List<String> proposal) {
         List<String> options =
                 proposed(proposal).arguments.longOptions(Set.of(Flag.ITERATIONS, Flag.DURATION, Flag.MARGIN)::contains);
-        options.addAll(commandLine);
+        options.addAll(effective);
         return replan(tool, options);
     }
 

@@ -13,6 +13,7 @@ import io.verbs4j.perf.link.Multicast;
 import io.verbs4j.perf.plan.Load;
 import io.verbs4j.perf.plan.Plan;
 import io.verbs4j.perf.plan.Reporting;
+import io.verbs4j.perf.plan.Transport;
 import io.verbs4j.perf.plan.Unit;
 import io.verbs4j.perf.plan.Verb;
 import io.verbs4j.perf.protocol.Keys;
@@ -99,7 +100,7 @@ public final class TextReport {
         full.println(" Connection type : " + plan.mode().transport() + "\t\tUsing SRQ      : "
                 + onOrOff(load.receiving().shared()));
         full.println(" PCIe relax order: " + onOrOff(settings.relaxedOrdering()));
-        full.println(" ibv_wr* API     : OFF");
+        full.println(" ibv_wr* API     : " + onOrOff(plan.mode().transport() == Transport.SRD));
         if (!plan.isServer() || plan.mode().bidirectional()) {
             full.println(" TX depth        : " + load.depth());
         }

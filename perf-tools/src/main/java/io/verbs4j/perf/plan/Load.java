@@ -85,7 +85,7 @@ public record Load(
         public static final Polling DEFAULT = new Polling(16, 0);
     }
 
-    /** A load on RC queue pairs, with perftest's defaults for everything else. */
+    /** A load with perftest's defaults for everything else. */
     public static Load withDefaults(Tool tool, Mode mode, Sizes sizes, Bound bound, int queuePairs) {
         int depth = bound.limitDepth(tool.defaultDepth());
         return new Load(
@@ -105,7 +105,7 @@ public record Load(
     public static int defaultSignalEvery(Mode mode, Sizes sizes) {
         boolean moderated =
                 sizes.list().getFirst() <= LARGEST_MODERATED_SIZE || mode.transport() == Transport.UD || mode.sleeps();
-        return moderated ? MODERATED_SIGNAL_EVERY : 1;
+        return moderated && mode.transport().isOrdered() ? MODERATED_SIGNAL_EVERY : 1;
     }
 
     public boolean isTimed() {

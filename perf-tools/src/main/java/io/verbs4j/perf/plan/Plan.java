@@ -1,6 +1,5 @@
 package io.verbs4j.perf.plan;
 
-import io.verbs4j.Mtu;
 import io.verbs4j.tools.net.ConnectionPlan;
 import io.verbs4j.tools.support.ToolException;
 import java.util.LinkedHashMap;
@@ -70,20 +69,22 @@ public record Plan(
         return posts() && reporting.samples().listed() ? (int) load.bound().iterations() : 0;
     }
 
-    /** Cuts the sizes down to what one datagram carries. */
-    public Plan within(Mtu mtu) {
-        if (mode.transport() != Transport.UD || load.largestSize() <= mtu.bytes()) {
+    /** Cuts the sizes down to what one message carries. */
+    public Plan within(int largest) {
+        if (load.largestSize() <= largest) {
             return this;
         }
         if (load.sizes().chosen()) {
-            throw new ToolException("A datagram carries at most the MTU, which is " + mtu.bytes() + " bytes here."
-                    + " Pass a smaller -s, or another -c.");
+            throw new ToolException(
+                    mode.transport() == Transport.UD
+                            ? "A datagram carries at most the MTU, which is " + largest
+                                    + " bytes here. Pass a smaller -s, or another -c."
+                            : "This port carries at most " + largest + " bytes in each of these "
+                                    + mode.verb().plural() + ". Pass a smaller -s.");
         }
         List<Integer> sizes = load.sizes().all()
-                ? load.sizes().list().stream()
-                        .filter(size -> size <= mtu.bytes())
-                        .toList()
-                : List.of(mtu.bytes());
+                ? load.sizes().list().stream().filter(size -> size <= largest).toList()
+                : List.of(largest);
         return new Plan(tool, mode, connectionPlan, link, load.withSizes(sizes), memory, cores, reporting);
     }
 
@@ -103,6 +104,7 @@ public record Plan(
         terms.put("-A", mode.verb().isAtomic() ? mode.verb().name() : "unset");
         terms.put("-R", onOrOff(connectsThroughCm()));
         terms.put("--write_with_imm", onOrOff(mode.verb() == Verb.WRITE_WITH_IMMEDIATE));
+        terms.put("--unsolicited_write", onOrOff(mode.unsolicited()));
         terms.put("--send_with_imm", onOrOff(mode.verb() == Verb.SEND_WITH_IMMEDIATE));
         terms.put("--report-per-port", onOrOff(reporting.perPort()));
         terms.put("--reversed", onOrOff(mode.reversed()));

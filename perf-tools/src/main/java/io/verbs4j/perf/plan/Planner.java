@@ -14,6 +14,11 @@ public interface Planner {
         return List.of();
     }
 
+    /** Returns a planner that takes this type of queue pair, unless the user has chosen one. */
+    default Planner preferring(Transport transport) {
+        return this;
+    }
+
     /** Returns this side's proposal. */
     List<String> proposal();
 

@@ -9,6 +9,7 @@ import io.verbs4j.tools.net.ControlChannel;
 import io.verbs4j.tools.net.PeerException;
 import io.verbs4j.tools.support.ToolException;
 import java.nio.ByteBuffer;
+import java.util.function.ToIntFunction;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -34,7 +35,14 @@ public record Handshake(
     /** A validated round has at most so many bytes, unless one message or one list for each queue pair is more. */
     private static final int VALIDATED_BYTES = 1 << 20;
 
-    public static Handshake negotiate(ControlChannel channel, Version version, Plan plan, Mtu ownMtu, int deviceReads) {
+    /** The function gives the most bytes in one message at an MTU. */
+    public static Handshake negotiate(
+            ControlChannel channel,
+            Version version,
+            Plan plan,
+            Mtu ownMtu,
+            int deviceReads,
+            ToIntFunction<Mtu> largestMessage) {
         int cycleBuffer = agreeOnLarger(channel, "cycle buffer", cycleBufferFor(plan), MAX_CYCLE_BUFFER);
         int cacheLine = agreeOnLarger(channel, "cache line", OWN_CACHE_LINE, MAX_CACHE_LINE);
         // The MTU travels as the digit of its enum ibv_mtu value, from 1 for 256 bytes to 5 for 4096.
@@ -45,8 +53,10 @@ public record Handshake(
                     + ", not 1 to 5. Check that its port is up, or pass -m there.");
         }
         Mtu peerMtu = Mtu.ofBytes(128 << (mtu[0] - '0'));
+        int largest = largestMessage.applyAsInt(ownMtu.min(peerMtu));
         Unit peerUnit = version.exchangesParameterBlock(channel.isClient())
-                ? ParameterBlock.exchange(channel, plan.within(ownMtu.min(peerMtu)), deviceReads)
+                ? ParameterBlock.exchange(
+                        channel, plan.within(largest), Math.min(plan.load().largestSize(), largest), deviceReads)
                 : null;
         return new Handshake(
                 cycleBuffer, cacheLine, !plan.mode().validates() || plan.tool().measuresBandwidth(), peerMtu, peerUnit);

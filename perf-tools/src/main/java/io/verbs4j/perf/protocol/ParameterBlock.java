@@ -71,11 +71,11 @@ final class ParameterBlock {
 
     private ParameterBlock() {}
 
-    /** Exchanges blocks, fails if they differ, and returns the unit in which the peer reports bandwidth. */
-    static Unit exchange(ControlChannel channel, Plan plan, int deviceReads) {
+    /** Exchanges blocks, fails if they differ, and returns the unit in which the peer reports bandwidth. Under -a, the size may exceed the last one that runs. */
+    static Unit exchange(ControlChannel channel, Plan plan, int size, int deviceReads) {
         byte[] message = new byte[LONG_FORM];
         ByteBuffer ours = ByteBuffer.wrap(message);
-        encode(plan, deviceReads, ours);
+        encode(plan, size, deviceReads, ours);
         ByteBuffer theirs;
         if (channel.isClient()) {
             theirs = ByteBuffer.wrap(channel.exchange(message));
@@ -106,7 +106,7 @@ final class ParameterBlock {
         return field == Field.UNIT || field == Field.NO_REORDERING || (runLength && plan.isPassive());
     }
 
-    private static void encode(Plan plan, int deviceReads, ByteBuffer block) {
+    private static void encode(Plan plan, int size, int deviceReads, ByteBuffer block) {
         Load load = plan.load();
         block.duplicate().order(ByteOrder.nativeOrder()).putInt(DEVICE_READS_OFFSET, Math.max(1, deviceReads));
         Verb verb = plan.mode().verb();
@@ -117,7 +117,7 @@ final class ParameterBlock {
         Field.ATOMIC.put(block, verb == Verb.FETCH_AND_ADD ? 1 : 0);
         Field.BOUND.put(block, load.isTimed() ? 1 : 0);
         Field.UNIT.put(block, plan.reporting().unit() == Unit.GIGABITS ? 0 : 1);
-        Field.SIZE.put(block, load.largestSize());
+        Field.SIZE.put(block, size);
         Field.ITERATIONS.put(block, load.bound().iterations());
         Field.NO_REORDERING.put(block, plan.link().overrides().placesInOrder() ? 1 : 0);
         Field.QUEUE_PAIRS.put(block, load.queuePairs());

@@ -1,7 +1,6 @@
 package io.verbs4j.perf.run;
 
 import io.verbs4j.Batch;
-import io.verbs4j.SendRequest;
 import io.verbs4j.perf.link.WorkerResources;
 import java.nio.LongBuffer;
 import java.util.concurrent.TimeUnit;
@@ -51,10 +50,7 @@ public abstract class LatencyLoop extends Loop {
         samples.reset();
         recorded = 0;
         batch.clear();
-        SendRequest request = requests.stage(batch, 0, 0, size).signaled();
-        if (inline) {
-            request.inline();
-        }
+        requests.stage(batch, 1, 0, size, inline, true);
     }
 
     @Override

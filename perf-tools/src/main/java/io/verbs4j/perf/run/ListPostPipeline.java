@@ -1,7 +1,6 @@
 package io.verbs4j.perf.run;
 
 import io.verbs4j.Batch;
-import io.verbs4j.SendRequest;
 import io.verbs4j.perf.plan.Load;
 
 /** Builds a list of work requests once and posts it again and again, as perftest does with --post_list. */
@@ -20,13 +19,7 @@ final class ListPostPipeline extends SendPipeline {
         long id = idCompleting(signalEvery);
         batch.clear();
         for (int staged = 1, at = 0; staged <= length; staged++, at = offsetAfter(at, step, lastOffset)) {
-            SendRequest request = requests.stage(batch, id, at, size);
-            if (inline) {
-                request.inline();
-            }
-            if (staged % signalEvery == 0) {
-                request.signaled();
-            }
+            requests.stage(batch, id, at, size, inline, staged % signalEvery == 0);
         }
     }
 

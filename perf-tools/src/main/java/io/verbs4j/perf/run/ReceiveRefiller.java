@@ -13,7 +13,7 @@ import org.jspecify.annotations.Nullable;
  * does nothing.
  *
  * <p>The {@code wr_id} of a receive is the bitwise complement of its queue pair's index, so it is negative, unlike that
- * of a send. Every receive has room for the largest size, so those left over from one size serve the next.
+ * of a send. An unsolicited write has 0. Every receive has room for the largest size, so those left over from one size serve the next.
  */
 final class ReceiveRefiller {
     long arrived;
@@ -25,6 +25,7 @@ final class ReceiveRefiller {
     private final int[] unreplaced;
 
     private final int[] offsets;
+    private final boolean postsNone;
     private final int listLength;
     private final int length;
     private final int step;
@@ -38,6 +39,7 @@ final class ReceiveRefiller {
         lists = new ReceiveBatch[count];
         unreplaced = new int[count];
         offsets = new int[count];
+        postsNone = spec.mode().unsolicited();
         listLength = spec.load().receiving().postList();
         // A write with immediate data consumes a receive, but puts no bytes in the receive's buffer.
         boolean sends = spec.mode().verb().sends();
@@ -62,7 +64,7 @@ final class ReceiveRefiller {
             }
         }
         // The queue pairs post in turn, so that an SRQ spreads its messages over all the slots.
-        for (int posted = 0; posted < resources.receiveDepth(); posted += listLength) {
+        for (int posted = 0; posted < resources.receiveDepth() && !postsNone; posted += listLength) {
             for (int index = 0; index < count; index++) {
                 post(index);
             }
@@ -70,7 +72,7 @@ final class ReceiveRefiller {
     }
 
     static boolean isReceive(long id) {
-        return id < 0;
+        return id <= 0;
     }
 
     static int queuePairOf(long id) {
@@ -86,7 +88,7 @@ final class ReceiveRefiller {
     void onCompletion(long id) {
         int index = queuePairOf(id);
         arrived++;
-        if (++unreplaced[index] == listLength) {
+        if (!postsNone && ++unreplaced[index] == listLength) {
             unreplaced[index] = 0;
             post(index);
         }

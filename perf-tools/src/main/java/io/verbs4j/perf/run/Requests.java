@@ -10,6 +10,7 @@ import io.verbs4j.RemoteRegion;
 import io.verbs4j.SendBatch;
 import io.verbs4j.SendFlags;
 import io.verbs4j.SendRequest;
+import io.verbs4j.SrdQueuePair;
 import io.verbs4j.UdQueuePair;
 import io.verbs4j.UdSendBatch;
 import io.verbs4j.perf.link.WorkerResources;
@@ -25,7 +26,7 @@ abstract class Requests {
     final long base;
     final RemoteRegion remote;
 
-    private Requests(WorkerResources.ConnectedQp qp) {
+    Requests(WorkerResources.ConnectedQp qp) {
         local = qp.local().region();
         base = qp.local().offset();
         remote = qp.remote();
@@ -40,9 +41,12 @@ abstract class Requests {
     abstract Batch newBatch(int capacity);
 
     /** Adds the same request to a batch from {@link #newBatch}, without posting it. */
-    abstract SendRequest stage(Batch batch, long id, int at, int size);
+    abstract void stage(Batch batch, long id, int at, int size, boolean inline, boolean signaled);
 
     static Requests of(WorkerResources.ConnectedQp qp, Verb verb) {
+        if (qp.queuePair() instanceof SrdQueuePair) {
+            return new SrdRequests(qp, verb);
+        }
         if (qp.queuePair() instanceof UdQueuePair) {
             return verb == Verb.SEND ? new Datagrams(qp) : new DatagramsWithImmediate(qp);
         }
@@ -57,7 +61,26 @@ abstract class Requests {
         };
     }
 
-    private abstract static class OnConnectedQp extends Requests {
+    private abstract static class WithFlags extends Requests {
+        WithFlags(WorkerResources.ConnectedQp qp) {
+            super(qp);
+        }
+
+        abstract SendRequest add(Batch batch, long id, int at, int size);
+
+        @Override
+        final void stage(Batch batch, long id, int at, int size, boolean inline, boolean signaled) {
+            SendRequest request = add(batch, id, at, size);
+            if (inline) {
+                request.inline();
+            }
+            if (signaled) {
+                request.signaled();
+            }
+        }
+    }
+
+    private abstract static class OnConnectedQp extends WithFlags {
         final ConnectedQueuePair queuePair;
 
         OnConnectedQp(WorkerResources.ConnectedQp qp) {
@@ -71,7 +94,7 @@ abstract class Requests {
         }
     }
 
-    private abstract static class OnRcQp extends Requests {
+    private abstract static class OnRcQp extends WithFlags {
         final RcQueuePair queuePair;
 
         OnRcQp(WorkerResources.ConnectedQp qp) {
@@ -96,7 +119,7 @@ abstract class Requests {
         }
 
         @Override
-        SendRequest stage(Batch batch, long id, int at, int size) {
+        SendRequest add(Batch batch, long id, int at, int size) {
             return ((ConnectedSendBatch) batch).send(id, local, base + at, size);
         }
     }
@@ -112,7 +135,7 @@ abstract class Requests {
         }
 
         @Override
-        SendRequest stage(Batch batch, long id, int at, int size) {
+        SendRequest add(Batch batch, long id, int at, int size) {
             return ((ConnectedSendBatch) batch).sendWithImmediate(id, local, base + at, size, 0);
         }
     }
@@ -128,7 +151,7 @@ abstract class Requests {
         }
 
         @Override
-        SendRequest stage(Batch batch, long id, int at, int size) {
+        SendRequest add(Batch batch, long id, int at, int size) {
             return ((ConnectedSendBatch) batch).write(id, local, base + at, size, remote, at);
         }
     }
@@ -144,7 +167,7 @@ abstract class Requests {
         }
 
         @Override
-        SendRequest stage(Batch batch, long id, int at, int size) {
+        SendRequest add(Batch batch, long id, int at, int size) {
             return ((ConnectedSendBatch) batch).writeWithImmediate(id, local, base + at, size, remote, at, 0);
         }
     }
@@ -160,7 +183,7 @@ abstract class Requests {
         }
 
         @Override
-        SendRequest stage(Batch batch, long id, int at, int size) {
+        SendRequest add(Batch batch, long id, int at, int size) {
             return ((SendBatch) batch).read(id, local, base + at, size, remote, at);
         }
     }
@@ -176,7 +199,7 @@ abstract class Requests {
         }
 
         @Override
-        SendRequest stage(Batch batch, long id, int at, int size) {
+        SendRequest add(Batch batch, long id, int at, int size) {
             return ((SendBatch) batch).compareAndSwap(id, local, base + at, remote, at, 0, 0);
         }
     }
@@ -192,12 +215,12 @@ abstract class Requests {
         }
 
         @Override
-        SendRequest stage(Batch batch, long id, int at, int size) {
+        SendRequest add(Batch batch, long id, int at, int size) {
             return ((SendBatch) batch).fetchAndAdd(id, local, base + at, remote, at, 1);
         }
     }
 
-    private abstract static class OnUdQp extends Requests {
+    private abstract static class OnUdQp extends WithFlags {
         final UdQueuePair queuePair;
         final AddressHandle destination;
 
@@ -224,7 +247,7 @@ abstract class Requests {
         }
 
         @Override
-        SendRequest stage(Batch batch, long id, int at, int size) {
+        SendRequest add(Batch batch, long id, int at, int size) {
             return ((UdSendBatch) batch).send(id, local, base + at, size, destination);
         }
     }
@@ -240,7 +263,7 @@ abstract class Requests {
         }
 
         @Override
-        SendRequest stage(Batch batch, long id, int at, int size) {
+        SendRequest add(Batch batch, long id, int at, int size) {
             return ((UdSendBatch) batch).sendWithImmediate(id, local, base + at, size, destination, 0);
         }
     }

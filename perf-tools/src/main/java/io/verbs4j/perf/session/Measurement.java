@@ -5,7 +5,6 @@ import io.verbs4j.perf.link.WorkerResources;
 import io.verbs4j.perf.output.Progress;
 import io.verbs4j.perf.plan.Load;
 import io.verbs4j.perf.plan.Plan;
-import io.verbs4j.perf.plan.Transport;
 import io.verbs4j.perf.run.Disturbances;
 import io.verbs4j.perf.run.Loop;
 import io.verbs4j.perf.run.Reading;
@@ -132,7 +131,7 @@ final class Measurement<L extends Loop> {
 
     private boolean mayLose() {
         return plan.receives()
-                && plan.mode().transport() != Transport.RC
+                && !plan.mode().transport().isReliable()
                 && plan.tool().measuresBandwidth();
     }
 

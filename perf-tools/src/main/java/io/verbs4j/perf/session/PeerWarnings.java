@@ -1,6 +1,7 @@
 package io.verbs4j.perf.session;
 
 import io.verbs4j.DeviceAttributes;
+import io.verbs4j.Port;
 import io.verbs4j.perf.link.Route;
 import io.verbs4j.perf.plan.Plan;
 import io.verbs4j.perf.plan.Transport;
@@ -41,6 +42,16 @@ final class PeerWarnings {
                         "On ConnectX-8 and later, this C perftest turns out-of-order data placement on. verbs4j does"
                                 + " not, and both ends must agree, so the test may stall or read low. Pass --no_enhanced_reorder"
                                 + " (--no_ddp in older perftest) to both sides. A perftest that knows neither flag was built without the feature.")
+                : Optional.empty();
+    }
+
+    static Optional<String> ofLastByte(Plan plan, Port port) {
+        return plan.watchesMemory()
+                        && !plan.mode().transport().isOrdered()
+                        && plan.load().largestSize() > port.attributes().maxMessageSize()
+                ? Optional.of(
+                        "On SRD the last byte of a write of several packets may arrive before the others, so its latency may read low."
+                                + " Pass --write_with_imm to both sides.")
                 : Optional.empty();
     }
 }

@@ -100,14 +100,22 @@ final class Session {
                         new Placement(agreed.cores(), device.attributes().numaNode(), diagnostics::warn)) {
             Route proposed = Route.propose(port, agreed, diagnostics);
             placement.enter(0);
-            Handshake handshake =
-                    Handshake.negotiate(channel, peer, agreed, proposed.mtu(), proposed.outstandingReads());
+            Handshake handshake = Handshake.negotiate(
+                    channel,
+                    peer,
+                    agreed,
+                    proposed.mtu(),
+                    proposed.outstandingReads(),
+                    mtu -> agreed.mode()
+                            .transport()
+                            .largestMessage(port, mtu, agreed.mode().verb()));
             Route route = proposed.toward(agreed, channel.localAddress(), handshake.peerMtu(), diagnostics);
-            Plan plan = agreed.within(route.mtu());
+            Plan plan = agreed.within(route.largestMessage(agreed.mode()));
             Introduction own = Introduction.ofThisHost(plan.connectsThroughCm() ? null : route.gid());
             Introduction theirs = own.exchange(channel, peer);
             PeerWarnings.ofRoceVersions(own, theirs).ifPresent(diagnostics::warn);
             PeerWarnings.ofDataPlacement(plan, device.attributes(), peer).ifPresent(diagnostics::warn);
+            PeerWarnings.ofLastByte(plan, port).ifPresent(diagnostics::warn);
             Hosts hosts = new Hosts(own.host(), theirs.host().isEmpty() ? null : theirs.host(), channel.peer());
             Reports reports = new Reports(plan, planner.commandLine(), hosts, port, out, diagnostics);
             KeyExchange keys = new KeyExchange(channel, peer);

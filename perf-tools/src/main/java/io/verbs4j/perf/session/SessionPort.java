@@ -33,13 +33,16 @@ record SessionPort(ControlChannel channel, Diagnostics diagnostics) {
             }
             return openDialled(device, routed.get().number(), link);
         }
-        Port usual = PortChoice.open(link.device(), link.port());
+        Port usual = PortChoice.open(link.device(), link.port(), plan.mode().transport()::isOn);
         boolean noChoice =
                 usual.device().attributes().portCount() == 1 && Device.names().size() == 1;
         if (link.device() != null || link.port() != null || noChoice) {
             return usual;
         }
-        Rails.Rail owner = Rails.owning(channel.localAddress()).orElse(null);
+        // No IP address belongs to an EFA.
+        Rails.Rail owner = usual.device().attributes().srd().isPresent()
+                ? null
+                : Rails.owning(channel.localAddress()).orElse(null);
         // A C peer takes its first port whatever we do.
         if (owner != null && channel.peerIsVerbs4j() && Rails.holdsDefaultRoute(channel.localAddress())) {
             Optional<PortInfo> rail = railInPlaceOf(owner);

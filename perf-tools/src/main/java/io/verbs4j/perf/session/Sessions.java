@@ -9,6 +9,7 @@ import io.verbs4j.perf.output.Reports;
 import io.verbs4j.perf.output.TextReport;
 import io.verbs4j.perf.plan.Plan;
 import io.verbs4j.perf.plan.Planner;
+import io.verbs4j.perf.plan.Transport;
 import io.verbs4j.perf.run.Placement;
 import io.verbs4j.tools.host.PortChoice;
 import io.verbs4j.tools.net.ControlChannel;
@@ -24,13 +25,14 @@ import java.io.PrintStream;
 public final class Sessions {
     private Sessions() {}
 
-    public static void run(Planner planner, Plan plan, PrintStream out, Diagnostics diagnostics) {
-        boolean keepsServing = plan.connectionPlan().keepsServing();
+    public static void run(Planner given, Plan usual, PrintStream out, Diagnostics diagnostics) {
+        boolean keepsServing = usual.connectionPlan().keepsServing();
         // Listen before doing anything slow, because C perftest clients do not retry.
         try (Rendezvous rendezvous =
-                Rendezvous.open(plan.connectionPlan(), plan.link().tuning().typeOfService())) {
-            Reports.check(plan.reporting());
-            checkHost(plan, diagnostics);
+                Rendezvous.open(usual.connectionPlan(), usual.link().tuning().typeOfService())) {
+            Reports.check(usual.reporting());
+            Planner planner = fitToHost(given, usual, diagnostics);
+            Plan plan = planner.equals(given) ? usual : planner.plan();
             do {
                 if (plan.listens()) {
                     new TextReport(plan, out).waitingForClient();
@@ -58,14 +60,18 @@ public final class Sessions {
         }
     }
 
-    /** Finds mistakes on this side early, before a peer is waiting for it. */
-    private static void checkHost(Plan plan, Diagnostics diagnostics) {
-        Buffers.prepareFor(plan.memory());
-        Port port = PortChoice.open(plan.link().device(), plan.link().port());
+    /** Takes the default type of queue pair from the device, and finds mistakes on this side early, before a peer is waiting for it. */
+    private static Planner fitToHost(Planner given, Plan usual, Diagnostics diagnostics) {
+        Buffers.prepareFor(usual.memory());
+        Port port = PortChoice.open(
+                usual.link().device(), usual.link().port(), usual.mode().transport()::isOn);
         try (Device device = port.device()) {
+            Planner planner = given.preferring(Transport.reliableOn(device.attributes()));
+            Plan plan = planner.equals(given) ? usual : planner.plan();
             new CounterGrowth(port, plan.reporting().counters()).read();
-            plan.within(Route.propose(port, plan, diagnostics.silenced()).mtu());
+            plan.within(Route.propose(port, plan, diagnostics.silenced()).largestMessage(plan.mode()));
             new Placement(plan.cores(), device.attributes().numaNode(), warning -> {}).close();
+            return planner;
         }
     }
 }

@@ -4,9 +4,9 @@ import io.verbs4j.perf.link.Buffers;
 import io.verbs4j.perf.link.Endpoint;
 import io.verbs4j.perf.link.Slot;
 import io.verbs4j.perf.plan.Plan;
-import io.verbs4j.perf.plan.Transport;
 import io.verbs4j.perf.plan.Verb;
 import io.verbs4j.perf.protocol.Handshake;
+import io.verbs4j.tools.support.Deadline;
 import io.verbs4j.tools.support.ToolException;
 import java.time.Duration;
 import java.util.List;
@@ -95,7 +95,17 @@ final class Validation {
     /** Checks the one message that has just arrived in a latency test, and erases it for the next. */
     void checkArrival() {
         Slot slot = destinations.getFirst();
-        requireNone(theirs.examine(slot, header), " on queue pair 0");
+        KnownBytes.Damage damage = theirs.examine(slot, header);
+        if (damage.wrong() > 0
+                && plan.watchesMemory()
+                && !plan.mode().transport().isOrdered()) {
+            // The last byte has overtaken others.
+            for (Deadline limit = Deadline.after(LATE_ARRIVAL_WAIT); damage.wrong() > 0 && !limit.hasPassed(); ) {
+                LockSupport.parkNanos(1);
+                damage = theirs.examine(slot, header);
+            }
+        }
+        requireNone(damage, " on queue pair 0");
         theirs.erase(slot, header);
     }
 
@@ -105,7 +115,7 @@ final class Validation {
             checkReceived((long) messages * destinations.size() - lost);
             return;
         }
-        if (plan.mode().transport() != Transport.RC
+        if (!plan.mode().transport().isReliable()
                 && destinations.stream()
                         .anyMatch(slot -> damageIn(slot, messages).wrong() > 0)) {
             LockSupport.parkNanos(LATE_ARRIVAL_WAIT.toNanos());

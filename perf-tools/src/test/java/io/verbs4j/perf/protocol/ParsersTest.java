@@ -66,7 +66,12 @@ class ParsersTest {
         try (ControlChannel channel = script.serverChannel()) {
             Version version = Version.trade(channel);
             Handshake.negotiate(
-                    channel, version, OptionNegotiation.reach(channel, COMMAND, COMMAND.plan()), Mtu.MTU_4096, 16);
+                    channel,
+                    version,
+                    OptionNegotiation.reach(channel, COMMAND, COMMAND.plan()),
+                    Mtu.MTU_4096,
+                    16,
+                    _ -> Integer.MAX_VALUE);
             KeyExchange keys = new KeyExchange(channel, version);
             keys.learn(List.of(KEYS));
             keys.barrier();

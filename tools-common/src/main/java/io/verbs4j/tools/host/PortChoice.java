@@ -1,6 +1,7 @@
 package io.verbs4j.tools.host;
 
 import io.verbs4j.Device;
+import io.verbs4j.DeviceAttributes;
 import io.verbs4j.GidEntry;
 import io.verbs4j.LinkLayer;
 import io.verbs4j.Port;
@@ -10,6 +11,7 @@ import io.verbs4j.VerbsException;
 import io.verbs4j.tools.support.ToolException;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -17,7 +19,8 @@ import org.jspecify.annotations.Nullable;
  * address, then the fastest, then the first in libibverbs' order.
  */
 public final class PortChoice {
-    private record Candidate(String device, int number, PortAttributes attributes, boolean addressable) {
+    private record Candidate(
+            String device, int number, DeviceAttributes card, PortAttributes attributes, boolean addressable) {
         boolean isBetterThan(Candidate other) {
             return addressable != other.addressable
                     ? addressable
@@ -40,6 +43,12 @@ public final class PortChoice {
 
     /** Opens the best port. Null allows any device, or any port number. The caller closes the port's device. */
     public static Port open(@Nullable String device, @Nullable Integer portNumber) {
+        return open(device, portNumber, _ -> true);
+    }
+
+    /** The same, but it takes an unsuitable device only if there is no other. */
+    public static Port open(
+            @Nullable String device, @Nullable Integer portNumber, Predicate<DeviceAttributes> suitable) {
         List<String> names = device == null ? Device.names() : List.of(device);
         if (names.isEmpty()) {
             Device.openFirst().close(); // This throws an exception that says why there is no device.
@@ -50,7 +59,9 @@ public final class PortChoice {
         }
         Candidate best = candidates.active().getFirst();
         for (Candidate port : candidates.active()) {
-            if (port.isBetterThan(best)) {
+            if (suitable.test(port.card) == suitable.test(best.card)
+                    ? port.isBetterThan(best)
+                    : suitable.test(port.card)) {
                 best = port;
             }
         }
@@ -101,7 +112,7 @@ public final class PortChoice {
         boolean addressable = attributes.state() == PortState.ACTIVE
                 && (!attributes.requiresGid()
                         || port.preferredGid().filter(GidEntry::usable).isPresent());
-        return new Candidate(port.device().name(), port.number(), attributes, addressable);
+        return new Candidate(port.device().name(), port.number(), port.device().attributes(), attributes, addressable);
     }
 
     private static String explain(List<String> rejections) {

@@ -25,17 +25,18 @@ public final class DriverTask<T> {
     private static final Duration SAMPLE_INTERVAL = Duration.ofMillis(250);
 
     /** The C function behind each method of the library that waits for the kernel or the firmware. */
-    private static final Map<String, String> VERBS = Map.of(
-            "open", "ibv_open_device",
-            "attributes", "ibv_query_port",
-            "gids", "ibv_query_gid",
-            "createProtectionDomain", "ibv_alloc_pd",
-            "createCompletionQueue", "ibv_create_cq",
-            "allocate", "ibv_reg_mr",
-            "register", "ibv_reg_mr",
-            "createRcQueuePair", "ibv_create_qp",
-            "connect", "ibv_modify_qp",
-            "close", "a call that destroys a queue or a memory region");
+    private static final Map<String, String> VERBS = Map.ofEntries(
+            Map.entry("open", "ibv_open_device"),
+            Map.entry("attributes", "ibv_query_port"),
+            Map.entry("gids", "ibv_query_gid"),
+            Map.entry("createProtectionDomain", "ibv_alloc_pd"),
+            Map.entry("createCompletionQueue", "ibv_create_cq"),
+            Map.entry("allocate", "ibv_reg_mr"),
+            Map.entry("register", "ibv_reg_mr"),
+            Map.entry("createRcQueuePair", "ibv_create_qp"),
+            Map.entry("createSrdQueuePair", "efadv_create_qp_ex"),
+            Map.entry("connect", "ibv_modify_qp"),
+            Map.entry("close", "a call that destroys a queue or a memory region"));
 
     /** The work did not end. Its thread is abandoned, with whatever it holds. */
     public static final class StuckException extends ToolException {
