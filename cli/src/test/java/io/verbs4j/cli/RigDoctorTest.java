@@ -71,7 +71,6 @@ class RigDoctorTest {
                 "mlx5_0;mlx5_1 width=1 | | mlx5_1 port 1 runs at 100 Gb/s (1x NDR), but",
                 "mlx5_0;mlx5_1 state=down counters=link_downed:1 | | has had a link since boot",
                 "mlx5_0 switch=1 gpu=0000:3b:00.0;mlx5_1 switch=2 gpu=0000:4b:00.0 state=down | | the GPU beside it has no port",
-                "efa_0 type=efa | | No supported RDMA device",
                 "cxgb4_0 type=iwarp | | No supported RDMA device"
             })
     void failsWithOneLineForTheDrainReason(String devices, String options, String reason) {

@@ -115,8 +115,8 @@ class SrdInteropTest {
 
     @ParameterizedTest
     @CsvSource(delimiter = '|', textBlock = """
-            ib-send-bw -c RC        | -c SRD
-            ib-send-bw -c UD        | -c SRD
+            ib-send-bw -c RC        | only SRD
+            ib-send-bw -c UD        | only SRD
             ib-atomic-bw            | atomic
             ib-send-bw -R           | rdma_cm
             ib-send-bw --use-srq    | --use-srq

@@ -107,8 +107,8 @@ public record Design(List<Kind> kinds, double bisectionPercent, boolean connecte
         if (!STATES.contains(port.state())) {
             throw refusal(file, "the state of " + name + " is not one of " + Phrases.list(STATES));
         }
-        if (!port.isEthernet() && !port.linkLayer().equals(PortInfo.INFINIBAND)) {
-            throw refusal(file, "the link_layer of " + name + " is neither infiniband nor ethernet");
+        if (!port.isEthernet() && !port.isInfiniband() && !port.linkLayer().equals(PortInfo.EFA)) {
+            throw refusal(file, "the link_layer of " + name + " is not infiniband, ethernet or efa");
         }
         if (port.isActive() && port.rate() == 0) {
             throw refusal(file, name + " is active, but has no gbps");

@@ -53,7 +53,7 @@ final class FastPortsCheck implements HostCheck {
 
     /** The other port of the front-end card may well be spare, since InfiniBand is such a card's factory setting. */
     private static boolean isLostRail(PortInfo port, Inventory host) {
-        return !port.isEthernet()
+        return port.isInfiniband()
                 && hasOnlyFrontEnd(host)
                 && host.usable().stream().noneMatch(other -> slotOf(other).equals(slotOf(port)));
     }

@@ -21,6 +21,7 @@ public final class HostChecks {
             new PcieErrorsCheck(),
             new BondCheck(),
             new CountersCheck(),
+            new InstanceCheck(),
             new KernelLogCheck(),
             new RailCountCheck(),
             new TransferCheck(),

@@ -15,6 +15,8 @@ final class LinkRateCheck implements HostCheck {
     public List<Finding> examine(Host host) {
         return host.eachPort(port -> host.inventory.usable().stream()
                 .filter(other -> port.isUsable()
+                        // An instance's EFAs may differ by design, and have no cable to look at.
+                        && !port.isEfa()
                         && other.gbps() > port.gbps()
                         && port.aggregation() == null
                         && other.aggregation() == null

@@ -10,6 +10,7 @@ import io.verbs4j.FailedCompletionException;
 import io.verbs4j.Gpu;
 import io.verbs4j.GpuMemory;
 import io.verbs4j.GpuRegistration;
+import io.verbs4j.MemoryRegion;
 import io.verbs4j.Port;
 import io.verbs4j.ProtectionDomain;
 import io.verbs4j.QpOptions;
@@ -18,6 +19,7 @@ import io.verbs4j.SendFlags;
 import io.verbs4j.VerbsException;
 import io.verbs4j.check.model.Finding;
 import io.verbs4j.perf.link.Slot;
+import io.verbs4j.tools.host.EfaInfo;
 import io.verbs4j.tools.host.PortInfo;
 import io.verbs4j.tools.support.DriverTask;
 import io.verbs4j.tools.support.ToolException;
@@ -59,7 +61,7 @@ final class Loopback {
         try (GpuMemory memory = gpu == null ? null : gpu.allocate(LENGTH);
                 Device device = Device.open(view.device())) {
             ProtectionDomain domain = device.createProtectionDomain();
-            Access[] access = {Access.REMOTE_READ, Access.REMOTE_WRITE};
+            Access[] access = view.remoteAccess().toArray(Access[]::new);
             Slot remote = new Slot(
                     memory == null ? domain.allocate(LENGTH, access) : domain.register(memory, access), 0, memory);
             if (!transfersIntact(
@@ -77,8 +79,18 @@ final class Loopback {
                     .map(how -> how == GpuRegistration.DMA_BUF ? ", by dma-buf" : ", by peer memory")
                     .orElse("");
             return Finding.pass(
-                    check, subject + " wrote and read back " + LENGTH + " bytes intact" + registration + ".");
+                    check,
+                    subject + (view.hasWrites() ? " wrote" : " sent")
+                            + (view.hasReads() ? " and read back " : " to itself ") + LENGTH + " bytes intact"
+                            + registration + ".");
         } catch (VerbsException | IllegalArgumentException failure) {
+            if (view.isEfa() && isSilence(failure)) {
+                // The rule is the same on every instance of the group, so draining this one would not help.
+                return Finding.fail(
+                        check,
+                        subject + " got no answer from itself. Most often its security group does not admit itself.",
+                        EfaInfo.OPEN_THE_GROUP);
+            }
             if (failure instanceof FailedCompletionException request
                     && request.status() == CompletionStatus.RETRY_EXCEEDED) {
                 // The library's own advice is about a peer, and there is none.
@@ -99,34 +111,45 @@ final class Loopback {
         }
     }
 
+    private static boolean isSilence(RuntimeException failure) {
+        return failure instanceof CompletionTimeoutException
+                || (failure instanceof FailedCompletionException request
+                        && request.status() == CompletionStatus.RESPONSE_TIMEOUT);
+    }
+
     private static boolean transfersIntact(Port port, int partition, ProtectionDomain domain, Slot remote)
             throws InterruptedException {
-        CompletionQueue completions = port.device().createCompletionQueue(4);
-        QpOptions options = QpOptions.on(port)
-                .partitionKeyIndex(partition)
-                .completions(completions)
-                .sendDepth(2)
-                .receiveDepth(1);
-        RcQueuePair requester = domain.createRcQueuePair(options);
-        RcQueuePair responder = domain.createRcQueuePair(options);
-        requester.connect(responder.localAddress());
-        responder.connect(requester.localAddress());
-
         byte[] sent = new byte[LENGTH];
         ThreadLocalRandom.current().nextBytes(sent);
         Slot local = new Slot(domain.allocate(2L * LENGTH), 0, null);
         local.write(0, sent, LENGTH);
-        requester.write(0, local.region(), 0, LENGTH, remote.region().remoteView(), 0, SendFlags.NONE);
-        requester.read(0, local.region(), LENGTH, LENGTH, remote.region().remoteView(), 0, SendFlags.SIGNALED);
-        Completions done = completions.newBuffer(1);
-        completions.await(done, TIMEOUT);
-        done.next();
-        done.requireSuccess();
+        if (port.device().attributes().srd().isPresent()) {
+            new SrdLoopback(port, domain, TIMEOUT).thereAndBack(local.region(), remote.region(), LENGTH);
+        } else {
+            writeAndReadBack(QpOptions.on(port).partitionKeyIndex(partition), domain, local.region(), remote.region());
+        }
 
         byte[] written = new byte[LENGTH];
         byte[] readBack = new byte[LENGTH];
         remote.read(0, written, LENGTH);
         local.read(LENGTH, readBack, LENGTH);
         return Arrays.equals(sent, written) && Arrays.equals(sent, readBack);
+    }
+
+    private static void writeAndReadBack(
+            QpOptions path, ProtectionDomain domain, MemoryRegion local, MemoryRegion remote)
+            throws InterruptedException {
+        CompletionQueue completions = path.port().device().createCompletionQueue(4);
+        QpOptions options = path.completions(completions).sendDepth(2).receiveDepth(1);
+        RcQueuePair requester = domain.createRcQueuePair(options);
+        RcQueuePair responder = domain.createRcQueuePair(options);
+        requester.connect(responder.localAddress());
+        responder.connect(requester.localAddress());
+        requester.write(0, local, 0, LENGTH, remote.remoteView(), 0, SendFlags.NONE);
+        requester.read(0, local, LENGTH, LENGTH, remote.remoteView(), 0, SendFlags.SIGNALED);
+        Completions done = completions.newBuffer(1);
+        completions.await(done, TIMEOUT);
+        done.next();
+        done.requireSuccess();
     }
 }

@@ -3,6 +3,7 @@ package io.verbs4j.check.checks;
 import io.verbs4j.check.baseline.Design;
 import io.verbs4j.check.baseline.KindComparison;
 import io.verbs4j.check.model.Finding;
+import io.verbs4j.tools.host.EfaInfo;
 import io.verbs4j.tools.host.GidInfo;
 import io.verbs4j.tools.host.Inventory;
 import io.verbs4j.tools.host.PortInfo;
@@ -97,6 +98,10 @@ final class PortStateCheck implements HostCheck {
     }
 
     private static Finding addressOf(PortInfo port) {
+        EfaInfo efa = port.efa();
+        if (efa != null) {
+            return Finding.pass("EFA", port.name() + " has " + efa.describeOperations() + ".");
+        }
         if (!port.isEthernet()) {
             return Finding.pass("subnet manager", port.name() + " has LID " + port.lid() + ".");
         }

@@ -3,17 +3,20 @@ package io.verbs4j.check.checks;
 import io.verbs4j.VerbsException;
 import io.verbs4j.check.model.Finding;
 import io.verbs4j.cm.ConnectionManager;
+import io.verbs4j.tools.host.PortInfo;
 import io.verbs4j.tools.support.DriverTask;
 import java.time.Duration;
 import java.util.List;
 
-/** Checks that rdma_cm works. */
+/** Checks that rdma_cm works. EFA has no use for it. */
 final class RdmaCmCheck implements HostCheck {
     private static final String NAME = "rdma_cm";
 
     @Override
     public List<Finding> examine(Host host) {
-        if (host.hasFailed(LibraryCheck.NAME)) {
+        List<PortInfo> ports = host.inventory.ports();
+        if (host.hasFailed(LibraryCheck.NAME)
+                || (!ports.isEmpty() && ports.stream().allMatch(PortInfo::isEfa))) {
             return List.of();
         }
         try {

@@ -1,5 +1,6 @@
 package io.verbs4j.check.doctor;
 
+import io.verbs4j.tools.host.EfaInfo;
 import io.verbs4j.tools.host.GidInfo;
 import io.verbs4j.tools.host.Inventory;
 import io.verbs4j.tools.host.PcieLink;
@@ -23,20 +24,25 @@ public final class DevicesReport {
     }
 
     private static void print(PortInfo port, PrintStream out) {
-        out.println(port.name() + ": " + port.state() + ", " + (port.isEthernet() ? "Ethernet" : "InfiniBand") + ", "
-                + Phrases.gbps(port.gbps()) + ", MTU " + port.mtu() + (port.isEthernet() ? "" : ", LID " + port.lid()));
-        out.println("  GUID " + port.guid() + ", firmware " + port.firmware() + ", NUMA node "
-                + (port.numaNode() < 0 ? "unknown" : port.numaNode()));
+        out.println(port.name() + ": " + port.state() + ", " + (port.isEthernet() ? "Ethernet" : port.describeNetwork())
+                + ", " + Phrases.gbps(port.gbps()) + ", MTU " + port.mtu()
+                + (port.isInfiniband() ? ", LID " + port.lid() : ""));
+        EfaInfo efa = port.efa();
+        // An EFA has neither a GUID nor a firmware version.
+        out.println((efa == null
+                        ? "  GUID " + port.guid() + ", firmware " + port.firmware()
+                        : "  " + efa.describeOperations())
+                + ", NUMA node " + (port.numaNode() < 0 ? "unknown" : port.numaNode()));
         out.println("  model " + port.model() + (port.board().isEmpty() ? "" : ", board " + port.board()));
         if (port.pcie() != null) {
             PcieLink pcie = port.pcie();
             out.println("  PCI " + pcie.address()
                     + (pcie.gbps() == 0 ? "" : ", link " + pcie.describe() + " of at most " + pcie.describeMax()));
         }
-        if (!port.physicalState().isEmpty()) {
+        if (!port.physicalState().isEmpty() && efa == null) {
             out.println("  link " + port.physicalState() + ", " + port.lanes() + "x " + port.speed());
         }
-        if (!port.isEthernet()) {
+        if (port.isInfiniband()) {
             out.println("  port GUID " + port.portGuid() + ", subnet manager "
                     + (port.subnetManagerLid() == 0 ? "none" : "at LID " + port.subnetManagerLid()) + ", partitions "
                     + port.describePartitions());

@@ -49,7 +49,8 @@ public record NcclAdvice(@Nullable String hca, @Nullable String gidIndex, List<S
     /** Chooses among the ports of a host that has been examined. */
     public static NcclAdvice of(Host host) {
         List<PortInfo> working = host.workingPorts();
-        if (working.isEmpty() || host.lacksFastPorts()) {
+        // On EFA, NCCL goes through AWS's plugin and libfabric, which ignore this variable.
+        if (working.stream().allMatch(PortInfo::isEfa) || host.lacksFastPorts()) {
             return new NcclAdvice(null, null, List.of());
         }
         Shortlist list = new Shortlist(new ArrayList<>(host.inventory.ports()), new ArrayList<>());

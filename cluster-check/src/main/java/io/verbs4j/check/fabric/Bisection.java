@@ -21,6 +21,8 @@ final class Bisection {
         double link = Math.min(rail.rateOf(Side.CLIENT), rail.rateOf(Side.SERVER));
         if ((rail.outcome() == Outcome.PASSED || rail.outcome() == Outcome.SLOW)
                 && link > 0
+                // An instance's own limit would be taken for the network's.
+                && !rail.ports().client().isEfa()
                 && !rail.ports().client().software()) {
             percents.accept(50
                     * (rail.figuresOf(Side.CLIENT).writeGbps()

@@ -3,6 +3,7 @@ package io.verbs4j.check.monitor;
 import io.verbs4j.AddressHandle;
 import io.verbs4j.CompletionChannel;
 import io.verbs4j.CompletionQueue;
+import io.verbs4j.CompletionStatus;
 import io.verbs4j.CompletionTimeoutException;
 import io.verbs4j.Completions;
 import io.verbs4j.Device;
@@ -10,12 +11,18 @@ import io.verbs4j.MemoryRegion;
 import io.verbs4j.ProtectionDomain;
 import io.verbs4j.QpAddress;
 import io.verbs4j.QpOptions;
+import io.verbs4j.QpState;
+import io.verbs4j.QueuePair;
 import io.verbs4j.SendFlags;
+import io.verbs4j.SrdAttributes;
+import io.verbs4j.SrdQueuePair;
 import io.verbs4j.UdQueuePair;
 import io.verbs4j.VerbsException;
 import io.verbs4j.tools.support.Deadline;
 import java.nio.ByteBuffer;
 import java.time.Duration;
+import java.util.Arrays;
+import java.util.Collections;
 import java.util.LinkedHashMap;
 import java.util.Optional;
 import java.util.SequencedMap;
@@ -31,6 +38,10 @@ final class ProbeEndpoint implements AutoCloseable {
     private static final int RECEIVES = 128;
 
     private static final int SENDS = 32;
+
+    /** On EFA a probe to a dead peer stays outstanding for long, and must leave room for the others. */
+    private static final int SENDS_TO_SILENT_PEER = 4;
+
     private static final Duration ROOM_TIMEOUT = Duration.ofMillis(100);
     private static final int MAX_HANDLES = 2 * SENDS;
 
@@ -50,10 +61,13 @@ final class ProbeEndpoint implements AutoCloseable {
     private final Completions arrivals;
     private final Completions departures;
     private final MemoryRegion memory;
-    private final UdQueuePair queuePair;
+    private final QueuePair queuePair;
+    private final int headerBytes;
+
+    /** The destination of the outstanding send in each slot. On EFA sends complete in any order. */
+    private final @Nullable AddressHandle[] sending = new AddressHandle[SENDS];
+
     private final SequencedMap<QpAddress, Resolution> leastRecentFirst = new LinkedHashMap<>(16, 0.75f, true);
-    private long posted;
-    private long completed;
 
     /** If this throws, closing the device frees what was made. */
     ProbeEndpoint(QpOptions options) {
@@ -66,10 +80,13 @@ final class ProbeEndpoint implements AutoCloseable {
         arrivals = received.newBuffer(16);
         departures = sent.newBuffer(SENDS);
         memory = domain.allocate((long) (RECEIVES + SENDS) * SLOT_BYTES);
-        queuePair = domain.createUdQueuePair(options.completions(sent)
+        QpOptions own = options.completions(sent)
                 .receiveCompletions(received)
                 .sendDepth(SENDS)
-                .receiveDepth(RECEIVES));
+                .receiveDepth(RECEIVES);
+        Optional<SrdAttributes> srd = device.attributes().srd();
+        queuePair = srd.isPresent() ? domain.createSrdQueuePair(own) : domain.createUdQueuePair(own);
+        headerBytes = srd.isPresent() ? 0 : UdQueuePair.HEADER_BYTES;
         for (long slot = 0; slot < RECEIVES; slot++) {
             queuePair.receive(slot, memory, slot * SLOT_BYTES, SLOT_BYTES);
         }
@@ -83,11 +100,13 @@ final class ProbeEndpoint implements AutoCloseable {
     Optional<AddressHandle> resolve(QpAddress peer) {
         Resolution known = leastRecentFirst.get(peer);
         pollSends();
-        if (known == null || (known.expiry.hasPassed() && completed == posted)) {
+        if (known == null || (known.expiry.hasPassed() && (known.handle == null || sendsTo(known.handle) == 0))) {
             Optional.ofNullable(known).map(Resolution::handle).ifPresent(AddressHandle::close);
             AddressHandle handle = null;
             try {
-                handle = queuePair.createAddressHandle(peer);
+                handle = queuePair instanceof SrdQueuePair srd
+                        ? srd.createAddressHandle(peer)
+                        : ((UdQueuePair) queuePair).createAddressHandle(peer);
             } catch (VerbsException | IllegalArgumentException unreachable) {
                 // Its probes count as lost.
             }
@@ -104,23 +123,41 @@ final class ProbeEndpoint implements AutoCloseable {
     /** Drops the datagram if the port does not get the earlier ones out, as happens under a storm of pause frames. */
     void send(Probe probe, AddressHandle destination) {
         pollSends();
+        if (queuePair instanceof SrdQueuePair && !probe.isReply() && sendsTo(destination) >= SENDS_TO_SILENT_PEER) {
+            return;
+        }
         // A process that was paused answers many probes at once.
-        for (Deadline limit = Deadline.after(ROOM_TIMEOUT); posted - completed == SENDS && !limit.hasPassed(); ) {
+        for (Deadline limit = Deadline.after(ROOM_TIMEOUT); freeSlot() < 0 && !limit.hasPassed(); ) {
             LockSupport.parkNanos(Duration.ofMillis(1).toNanos());
             pollSends();
         }
-
-        if (posted - completed < SENDS) {
-            long offset = (RECEIVES + posted % SENDS) * SLOT_BYTES;
+        int slot = freeSlot();
+        if (slot >= 0) {
+            long offset = (long) (RECEIVES + slot) * SLOT_BYTES;
             int length = probe.writeTo(bytesAt(offset, Probe.MAX_BYTES));
-            posted += queuePair.send(0, memory, offset, length, destination, SendFlags.SIGNALED) ? 1 : 0;
+            boolean posted = queuePair instanceof SrdQueuePair srd
+                    ? srd.send(slot, memory, offset, length, destination)
+                    : ((UdQueuePair) queuePair).send(slot, memory, offset, length, destination, SendFlags.SIGNALED);
+            sending[slot] = posted ? destination : null;
         }
     }
 
+    private int freeSlot() {
+        return Arrays.asList(sending).indexOf(null);
+    }
+
+    private int sendsTo(AddressHandle destination) {
+        return Collections.frequency(Arrays.asList(sending), destination);
+    }
+
+    /** On EFA a send fails if its peer has gone. That probe counts as lost, and the queue pair goes on. */
     private void pollSends() {
-        completed += sent.poll(departures);
+        sent.poll(departures);
         while (departures.next()) {
-            departures.requireSuccess();
+            sending[(int) departures.id()] = null;
+            if (departures.status() != CompletionStatus.SUCCESS && queuePair.state() != QpState.READY_TO_SEND) {
+                departures.requireSuccess();
+            }
         }
     }
 
@@ -136,8 +173,7 @@ final class ProbeEndpoint implements AutoCloseable {
             while (arrivals.next()) {
                 arrivals.requireSuccess();
                 long offset = arrivals.id() * SLOT_BYTES;
-                Optional<Probe> probe = Probe.read(
-                        bytesAt(offset + UdQueuePair.HEADER_BYTES, arrivals.length() - UdQueuePair.HEADER_BYTES));
+                Optional<Probe> probe = Probe.read(bytesAt(offset + headerBytes, arrivals.length() - headerBytes));
                 queuePair.receive(arrivals.id(), memory, offset, SLOT_BYTES);
                 probe.ifPresent(valid -> consumer.accept(valid, now));
             }

@@ -42,11 +42,14 @@ public final class FigureComparison<P> {
             Best best = portsByRate
                     .computeIfAbsent(rate, _ -> new LinkedHashMap<>())
                     .computeIfAbsent(port, _ -> new Best());
+            RailMeasurement.Sum sum = measured.write().sum();
             best.gbps = Math.max(
                     best.gbps,
-                    measured.write().pcieShare() > 0
-                            ? rate
-                            : Math.min(rate, measured.write().slower().potential()));
+                    sum != null
+                            ? sum.gbps() / sum.rails()
+                            : measured.write().pcieShare() > 0
+                                    ? rate
+                                    : Math.min(rate, measured.write().slower().potential()));
             best.usec =
                     Math.min(best.usec, measured.warnings().isEmpty() ? measured.readUsec() : Double.POSITIVE_INFINITY);
         }

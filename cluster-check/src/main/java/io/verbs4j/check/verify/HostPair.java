@@ -72,7 +72,7 @@ public record HostPair(Baseline baseline, Both<Integer> hosts, Both<String> name
     private String describe(Side side) {
         return names.at(side) + " has "
                 + Phrases.list(baseline.host(hosts.at(side)).usable().stream()
-                        .map(port -> (port.isEthernet() ? "RoCE" : "InfiniBand") + " at " + Phrases.gbps(port.rate()))
+                        .map(port -> port.describeNetwork() + " at " + Phrases.gbps(port.rate()))
                         .distinct()
                         .toList());
     }

@@ -15,9 +15,11 @@ import io.verbs4j.perf.plan.Mode;
 import io.verbs4j.perf.plan.Plan;
 import io.verbs4j.perf.plan.Reporting;
 import io.verbs4j.perf.plan.Tool;
+import io.verbs4j.perf.plan.Transport;
 import io.verbs4j.perf.plan.Verb;
 import io.verbs4j.perf.session.Engine;
 import io.verbs4j.perf.session.TestResult;
+import io.verbs4j.tools.host.PortInfo;
 import io.verbs4j.tools.net.ConnectionPlan;
 import io.verbs4j.tools.net.ControlChannel;
 import io.verbs4j.tools.support.Deadline;
@@ -27,7 +29,7 @@ import java.time.Duration;
 import java.util.List;
 import java.util.Set;
 
-/** Measures a rail's latency with the engine of ib_write_lat and ib_read_lat, so that the figures are theirs. */
+/** Measures a rail's latency with the engine of ib_write_lat, ib_read_lat and ib_send_lat, so that the figures are theirs. */
 record LatencyTest(PairSteps steps, Criteria criteria, Traffic traffic) {
     private static final Duration STALL_LIMIT = Duration.ofSeconds(20);
 
@@ -94,10 +96,12 @@ record LatencyTest(PairSteps steps, Criteria criteria, Traffic traffic) {
     }
 
     private Plan plan(Rail rail, Check check) {
-        Tool tool = check == Check.WRITE_LATENCY ? Tool.WRITE_LAT : Tool.READ_LAT;
+        Tool tool = check.reads()
+                ? Tool.READ_LAT
+                : rail.ports.stream().allMatch(PortInfo::hasWrites) ? Tool.WRITE_LAT : Tool.SEND_LAT;
         // The CPU cannot poll GPU memory for the arrival of a plain write.
-        Verb verb = check == Check.WRITE_LATENCY && criteria.gpu() ? Verb.WRITE_WITH_IMMEDIATE : tool.defaultVerb();
-        Mode mode = Mode.of(verb);
+        Verb verb = tool == Tool.WRITE_LAT && criteria.gpu() ? Verb.WRITE_WITH_IMMEDIATE : tool.defaultVerb();
+        Mode mode = Mode.of(verb, rail.ourPort().isEfa() ? Transport.SRD : Transport.RC);
         ControlChannel channel = steps.peer().channel();
         // The control connection is open already and serves one test, so the TCP port is unused.
         ConnectionPlan connection = ConnectionPlan.overTcp(channel.isClient() ? channel.peer() : null, 0, STALL_LIMIT);

@@ -1,16 +1,17 @@
 package io.verbs4j.check.verify;
 
+import io.verbs4j.Batch;
 import io.verbs4j.Completions;
 import io.verbs4j.Operation;
-import io.verbs4j.SendBatch;
 import io.verbs4j.check.verify.RailMeasurement.Sample;
 import java.time.Duration;
+import java.util.Arrays;
 import java.util.concurrent.locks.LockSupport;
 
 /**
  * Keeps one direction of a rail full for a while, and measures its rate.
  *
- * <p>It reposts one prepared list of requests for each queue pair, of which only the last is signaled. That costs so little
+ * <p>It reposts one prepared list of requests for each queue pair, of which only the last is signaled where the device allows that. That costs so little
  * CPU time that the figure does not depend on the JIT compiler, and the thread can sleep between polls. It also measures how
  * long the thread was kept off its core, so that a starved process is not taken for a slow network.
  */
@@ -32,8 +33,12 @@ final class LoadLoop {
     private static final int WARM_UP_DIVISOR = 10;
 
     private final RailEndpoint endpoint;
-    private final SendBatch[] lists;
-    private final int[] listsInFlight;
+    private final Batch[] lists;
+    private final int completionsPerList;
+
+    /** How many completions each queue pair owes. */
+    private final int[] owed;
+
     private final Completions done;
     private final long listBytes;
     private final int maxWindow;
@@ -43,20 +48,15 @@ final class LoadLoop {
 
     LoadLoop(RailEndpoint endpoint, Operation operation) {
         this.endpoint = endpoint;
-        int size = endpoint.spec.traffic().messageSize();
+        int size = endpoint.spec.messageSize(operation);
         int length = Math.clamp(LIST_BYTES / size, 1, MAX_LIST_LENGTH);
         listBytes = (long) length * size;
         maxWindow = endpoint.spec.depth() / length;
-        lists = new SendBatch[endpoint.queuePairs.size()];
-        listsInFlight = new int[lists.length];
-        for (int index = 0; index < lists.length; index++) {
-            lists[index] = endpoint.queuePairs.get(index).newSendBatch(length);
-            for (int request = 1; request < length; request++) {
-                endpoint.stage(lists[index], operation, index, 0, size);
-            }
-            endpoint.stage(lists[index], operation, index, 0, size).signaled();
-        }
-        done = endpoint.completions.newBuffer(Math.min(lists.length * maxWindow, MAX_POLL));
+        lists = new Batch[endpoint.spec.queuePairs()];
+        Arrays.setAll(lists, index -> endpoint.queues.prepare(index, new RailQueues.Work(operation, 0, size, length)));
+        completionsPerList = endpoint.queues.completionsOf(length);
+        owed = new int[lists.length];
+        done = endpoint.completions.newBuffer(Math.min(lists.length * maxWindow * completionsPerList, MAX_POLL));
     }
 
     Sample measure(Duration length) {
@@ -79,7 +79,7 @@ final class LoadLoop {
             int arrived = endpoint.completions.poll(done);
             while (done.next()) {
                 RailEndpoint.requireSuccess(done);
-                listsInFlight[(int) done.id()]--;
+                owed[(int) done.id()]--;
             }
             long gap = System.nanoTime() - now;
             now += gap;
@@ -101,14 +101,17 @@ final class LoadLoop {
             }
         }
         double nanos = (double) (now - start);
-        return new Sample((double) completed * listBytes * Byte.SIZE / nanos, starvedNanos / nanos);
+        return new Sample(
+                (double) completed / completionsPerList * listBytes * Byte.SIZE / nanos, starvedNanos / nanos);
     }
 
-    /** Returns how many lists it posted. */
+    /** Returns how many completions the lists that it posted will have. */
     private int refill() {
         int posted = 0;
         for (int index = 0; index < lists.length; index++) {
-            for (; listsInFlight[index] < window; listsInFlight[index]++, posted++) {
+            while (owed[index] <= (window - 1) * completionsPerList) {
+                owed[index] += completionsPerList;
+                posted += completionsPerList;
                 lists[index].rewind();
                 lists[index].post();
             }

@@ -1,6 +1,5 @@
 package io.verbs4j.check.verify;
 
-import io.verbs4j.Operation;
 import io.verbs4j.check.baseline.Expectation;
 import io.verbs4j.check.verify.RailMeasurement.Bandwidth;
 import io.verbs4j.check.verify.RailMeasurement.Sample;
@@ -43,22 +42,23 @@ record LoadTest(RailGroup group, Criteria criteria, Traffic traffic) {
             }
         }
         if (group.working().stream().anyMatch(rail -> grade(rail, check) == PassMarks.Grade.SLOW_UNDER_LOAD)) {
-            loadAll(check)
-                    .forEach((rail, samples) ->
-                            rail.bandwidths.put(check, bandwidth(rail, check).withRepeat(samples)));
+            Map<Rail, Both<Sample>> again = loadAll(check);
+            again.forEach((rail, samples) -> rail.bandwidths.put(
+                    check, bandwidth(rail, check).withRepeat(samples, InstanceSum.of(rail, again))));
         }
         group.notePassed(check);
     }
 
     private void measure(Check check, List<Rail> loaded) {
-        loadAll(check)
-                .forEach((rail, samples) -> rail.bandwidths.put(
-                        check,
-                        new Bandwidth(
-                                samples,
-                                null,
-                                pcieShare(rail, loaded),
-                                rail.open().queuePairs.size())));
+        Map<Rail, Both<Sample>> all = loadAll(check);
+        all.forEach((rail, samples) -> rail.bandwidths.put(
+                check,
+                new Bandwidth(
+                        samples,
+                        null,
+                        pcieShare(rail, loaded),
+                        rail.open().spec.queuePairs(),
+                        InstanceSum.of(rail, all))));
     }
 
     private Map<Rail, Both<Sample>> loadAll(Check check) {
@@ -75,7 +75,7 @@ record LoadTest(RailGroup group, Criteria criteria, Traffic traffic) {
     }
 
     private static LoadLoop loop(Rail rail, Check check) {
-        return new LoadLoop(rail.open(), check == Check.WRITE_BANDWIDTH ? Operation.WRITE : Operation.READ);
+        return new LoadLoop(rail.open(), rail.open().operationOf(check));
     }
 
     /** Retests each direction that fell short, the slower first, until one fails again. */
@@ -124,12 +124,13 @@ record LoadTest(RailGroup group, Criteria criteria, Traffic traffic) {
     /** These follow the links as they are. A link that should be faster fails by comparison, and needs no retest. */
     private PassMarks marks(Rail rail, Bandwidth measured) {
         return PassMarks.of(
-                criteria,
-                rail.ports.map(port -> Expectation.of("", port, port)),
-                rail.memoryPaths,
-                rail.ports.stream().anyMatch(PortInfo::software),
-                traffic.mtuBetween(rail.ports.client(), rail.ports.server()),
-                measured.pcieShare());
+                        criteria,
+                        rail.ports.map(port -> Expectation.of("", port, port)),
+                        rail.memoryPaths,
+                        rail.ports.stream().anyMatch(PortInfo::software),
+                        traffic.mtuBetween(rail.ports.client(), rail.ports.server()),
+                        measured.pcieShare())
+                .sharing(measured.sum(), criteria);
     }
 
     /** The ports of one card share its slot. Cards under one PCIe switch share its way to host memory, but not to a GPU. */

@@ -16,7 +16,6 @@ import io.verbs4j.tools.support.ToolException;
 import java.time.Duration;
 import java.util.List;
 import java.util.function.Predicate;
-import java.util.stream.Stream;
 
 /**
  * One side of the test of two hosts. It finds the rails, checks their data, loads them, measures their latency and reads
@@ -103,7 +102,7 @@ public final class PairTest {
             readCounters(_ -> true);
             LatencyTest latency = new LatencyTest(steps, criteria, traffic);
             for (Check check : List.of(Check.WRITE_LATENCY, Check.READ_LATENCY)) {
-                rails.stream().filter(Rail::isWorking).forEach(rail -> latency.run(rail, check));
+                new RailGroup(steps, rails).ableTo(check).working().forEach(rail -> latency.run(rail, check));
                 publish();
             }
             readCounters(CableErrors::counts);
@@ -155,12 +154,20 @@ public final class PairTest {
     private void checkAndLoad(RailGroup group) {
         try {
             group.connect(Check.WRITTEN_DATA, this::specOf);
-            checkData(group, Check.WRITTEN_DATA, Operation.WRITE);
-            checkData(group, Check.READ_DATA, Operation.READ);
-            LoadTest load = new LoadTest(group, criteria, traffic);
+            checkData(group, Check.WRITTEN_DATA);
+            checkData(group.ableTo(Check.READ_DATA), Check.READ_DATA);
+            new RailGroup(
+                            steps,
+                            group.rails().stream()
+                                    .filter(rail -> specOf(rail).outbound() == Operation.SEND)
+                                    .toList())
+                    .step(
+                            Check.WRITE_BANDWIDTH,
+                            Duration.ZERO,
+                            rail -> rail.open().takeLoad());
             for (Check check : List.of(Check.WRITE_BANDWIDTH, Check.READ_BANDWIDTH)) {
                 publish();
-                load.run(check);
+                new LoadTest(group.ableTo(check), criteria, traffic).run(check);
             }
             publish();
         } finally {
@@ -168,12 +175,15 @@ public final class PairTest {
         }
     }
 
-    private static void checkData(RailGroup group, Check check, Operation operation) {
+    private static void checkData(RailGroup group, Check check) {
         group.step(
                 check,
                 RailEndpoint.TRANSFER_LIMIT,
-                rail -> rail.open().transfer(operation, RailEndpoint.TRANSFER_LIMIT));
-        group.step(check, Duration.ZERO, rail -> rail.open().requirePeersBytes());
+                rail -> rail.open().transfer(rail.open().operationOf(check), RailEndpoint.TRANSFER_LIMIT));
+        group.step(
+                check,
+                Duration.ZERO,
+                rail -> rail.open().requirePeersBytes(rail.open().operationOf(check)));
         group.notePassed(check);
     }
 
@@ -186,10 +196,10 @@ public final class PairTest {
                 rail -> steps.host().statusOf(rail.ourPort()));
         for (int index = 0; index < rails.size(); index++) {
             Rail rail = rails.get(index);
-            Check next = Stream.of(Check.values())
+            Check next = Check.between(rail.ports).stream()
                     .filter(check -> !rail.passed.contains(check))
                     .findFirst()
-                    .orElse(Check.READ_LATENCY);
+                    .orElse(Check.between(rail.ports).getLast());
             for (Side side : Side.values()) {
                 PairSteps.Result<PortWatch.Status> result =
                         outcomes.get(index).results().at(side);

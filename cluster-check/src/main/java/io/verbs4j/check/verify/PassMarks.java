@@ -4,6 +4,7 @@ import io.verbs4j.check.baseline.Expectation;
 import io.verbs4j.check.verify.RailMeasurement.Bandwidth;
 import io.verbs4j.check.verify.RailMeasurement.Sample;
 import java.util.Objects;
+import org.jspecify.annotations.Nullable;
 
 /**
  * The rates in Gb/s that a rail must reach.
@@ -13,8 +14,9 @@ import java.util.Objects;
  *
  * @param floor below this rate under load, the rail fails even if it reaches its mark alone
  * @param limitedByPcie whether the marks follow a PCIe link, and not the link
+ * @param together the mark for the sum of the EFAs that were loaded at once; 0 on other networks
  */
-record PassMarks(double link, double alone, double floor, boolean limitedByPcie) {
+record PassMarks(double link, double alone, double floor, boolean limitedByPcie, double together) {
     private static final double USUAL_SHARE = 0.90;
     private static final double GPU_SHARE = 0.75;
 
@@ -23,6 +25,8 @@ record PassMarks(double link, double alone, double floor, boolean limitedByPcie)
 
     /** RoCE v2's bytes on the wire for each packet, beyond its payload. */
     private static final double OVERHEAD = 82;
+
+    private static final double LEAST_OF_EVEN_SHARE = 0.25;
 
     private static final int FULL_MTU = 4096;
 
@@ -54,12 +58,26 @@ record PassMarks(double link, double alone, double floor, boolean limitedByPcie)
         double wire = Math.min(ports.client().dataRate(), ports.server().dataRate()) * efficiency;
         double pcie =
                 Math.min(paths.client().limit(ports.client()), paths.server().limit(ports.server()));
-        double share = criteria.gpu() ? GPU_SHARE : USUAL_SHARE;
+        double share = shareOf(criteria);
         boolean given = criteria.percent() > 0 || criteria.gigabits() > 0;
         double alone =
                 given ? Math.max(criteria.gigabits(), link * criteria.percent() / 100) : share * Math.min(wire, pcie);
         double shared = Math.min(alone, share * orUnlimited(pcieShare));
-        return new PassMarks(link, alone, software ? 0 : BOTH_WAYS_SHARE * shared, !given && pcie < wire);
+        return new PassMarks(link, alone, software ? 0 : BOTH_WAYS_SHARE * shared, !given && pcie < wire, 0);
+    }
+
+    private static double shareOf(Criteria criteria) {
+        return criteria.gpu() ? GPU_SHARE : USUAL_SHARE;
+    }
+
+    /** An instance need not share its bandwidth evenly. So if the sum passes, a device is judged alone, and under load it must only not starve. */
+    PassMarks sharing(RailMeasurement.@Nullable Sum sum, Criteria criteria) {
+        if (sum == null) {
+            return this;
+        }
+        double mark = BOTH_WAYS_SHARE * Math.min(shareOf(criteria) * sum.expected(), alone * sum.rails());
+        double even = mark / Math.max(1, sum.rails());
+        return new PassMarks(link, alone, sum.gbps() >= mark ? LEAST_OF_EVEN_SHARE * even : even, limitedByPcie, mark);
     }
 
     private static double orUnlimited(double rate) {
@@ -68,7 +86,8 @@ record PassMarks(double link, double alone, double floor, boolean limitedByPcie)
 
     Grade grade(Bandwidth measured) {
         Sample underLoad = measured.slower();
-        if (floor > 0 && link > 0 && measured.fastest() > ABOVE_LINK * link) {
+        // An EFA with an older driver reports 100 Gb/s, whatever it carries.
+        if (floor > 0 && link > 0 && measured.sum() == null && measured.fastest() > ABOVE_LINK * link) {
             return Grade.IMPOSSIBLE;
         }
         if (underLoad.gbps() >= alone) {

@@ -12,10 +12,7 @@ import io.verbs4j.Operation;
 import io.verbs4j.ProtectionDomain;
 import io.verbs4j.QpAddress;
 import io.verbs4j.QpOptions;
-import io.verbs4j.RcQueuePair;
 import io.verbs4j.RemoteRegion;
-import io.verbs4j.SendBatch;
-import io.verbs4j.SendRequest;
 import io.verbs4j.perf.link.Slot;
 import io.verbs4j.perf.plan.Cores;
 import io.verbs4j.perf.plan.Memory;
@@ -34,6 +31,7 @@ import java.util.OptionalInt;
 import java.util.Random;
 import java.util.concurrent.ThreadLocalRandom;
 import java.util.concurrent.locks.LockSupport;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -52,27 +50,40 @@ final class RailEndpoint implements AutoCloseable {
     private static final int CHECKED_BYTES = 128 << 10;
     private static final int PROBE_BYTES = 8;
 
-    /** The retries of the tools, so that a rail passes here if it passes there. */
-    private static final int RETRIES = 7;
+    /** Every EFA takes a send of this size. */
+    private static final int SEND_BYTES = 8 << 10;
 
-    /** What an endpoint is made of. */
-    record Spec(Traffic traffic, int queuePairs, int depth, int halfBytes, Memory memory) {
-        static Spec forProbe(Traffic traffic) {
-            return new Spec(traffic, 1, 1, PROBE_BYTES, Memory.DEFAULT);
+    /**
+     * What an endpoint is made of.
+     *
+     * @param outbound how it moves its bytes to the peer: by writes, or by sends if either port has none
+     */
+    record Spec(Traffic traffic, int queuePairs, int depth, int halfBytes, Memory memory, Operation outbound) {
+        static Spec forProbe(Traffic traffic, Both<PortInfo> ports) {
+            return new Spec(traffic, 1, 1, PROBE_BYTES, Memory.DEFAULT, outboundOn(ports));
         }
 
         static Spec forLoad(Traffic traffic, Both<PortInfo> ports, Memory memory) {
-            return new Spec(
-                    traffic,
-                    traffic.queuePairsBetween(ports.client(), ports.server()),
-                    SEND_DEPTH,
-                    Math.max(CHECKED_BYTES, traffic.messageSize()),
-                    memory);
+            int queuePairs = traffic.queuePairsBetween(ports.client(), ports.server());
+            Operation outbound = outboundOn(ports);
+            // With sends, each queue pair's part of a half is one message.
+            int halfBytes = outbound == Operation.SEND
+                    ? queuePairs * SEND_BYTES
+                    : Math.max(CHECKED_BYTES, traffic.messageSize());
+            return new Spec(traffic, queuePairs, SEND_DEPTH, halfBytes, memory, outbound);
+        }
+
+        private static Operation outboundOn(Both<PortInfo> ports) {
+            return ports.stream().allMatch(PortInfo::hasWrites) ? Operation.WRITE : Operation.SEND;
+        }
+
+        int messageSize(Operation operation) {
+            return Math.min(traffic.messageSize(), operation == Operation.SEND ? SEND_BYTES : halfBytes);
         }
 
         /** Returns a generous estimate, which counts the send queues and the completion queue too. */
         long pinnedBytes() {
-            return 2L * halfBytes + 256L * queuePairs * depth + (128 << 10);
+            return 2L * halfBytes + (outbound == Operation.SEND ? 512L : 256L) * queuePairs * depth + (128 << 10);
         }
     }
 
@@ -87,7 +98,7 @@ final class RailEndpoint implements AutoCloseable {
             @MayBeAbsent @Nullable Ece ece) {}
 
     final Spec spec;
-    final List<RcQueuePair> queuePairs = new ArrayList<>();
+    final RailQueues queues;
     final CompletionQueue completions;
 
     private final List<String> warnings = new ArrayList<>();
@@ -96,7 +107,7 @@ final class RailEndpoint implements AutoCloseable {
     private final Slot memory;
     private final int seed = ThreadLocalRandom.current().nextInt();
     private @Nullable GpuMemory gpuMemory;
-    private @Nullable RemoteRegion remote;
+    private @Nullable SendTarget sendTarget;
     private int peerSeed;
 
     /** Moves the calling thread to the NIC's NUMA node, so that the memory is allocated there. */
@@ -110,29 +121,40 @@ final class RailEndpoint implements AutoCloseable {
         device = Device.open(port.device());
         try {
             ProtectionDomain domain = device.createProtectionDomain();
-            memory = allocate(domain);
+            memory = allocate(domain, port);
             memory.write(0, pattern(seed), spec.halfBytes);
             completions = device.createCompletionQueue(spec.queuePairs * spec.depth);
-            Traffic traffic = spec.traffic;
-            QpOptions options = traffic.optionsOn(device.port(port.port()))
+            QpOptions options = spec.traffic
+                    .optionsOn(device.port(port.port()))
                     .completions(completions)
-                    .operations(Operation.WRITE, Operation.READ)
                     .sendDepth(spec.depth)
                     .receiveDepth(1)
-                    .retryCount(RETRIES)
-                    .mtu(Mtu.ofBytes(traffic.mtuBetween(port, port)));
-            while (queuePairs.size() < spec.queuePairs) {
-                queuePairs.add(
-                        domain.createRcQueuePair(gidIndex == Candidate.BY_LID ? options : options.gidIndex(gidIndex)));
-            }
+                    .mtu(Mtu.ofBytes(spec.traffic.mtuBetween(port, port)));
+            options = gidIndex == Candidate.BY_LID ? options : options.gidIndex(gidIndex);
+            queues = port.isEfa()
+                    ? openOnEfa(domain, options)
+                    : new RcRailQueues(domain, options, memory.region(), spec);
         } catch (RuntimeException failure) {
             close();
             throw failure;
         }
     }
 
-    private Slot allocate(ProtectionDomain domain) {
-        Access[] access = {Access.REMOTE_READ, Access.REMOTE_WRITE, Access.RELAXED_ORDERING};
+    private RailQueues openOnEfa(ProtectionDomain domain, QpOptions options) {
+        // An EFA's completion queue cannot grow, and a queue pair has at least 32 receives.
+        int receives = Math.max(32, spec.outbound == Operation.SEND ? spec.depth : 1);
+        CompletionQueue arrivals = device.createCompletionQueue(spec.queuePairs * receives);
+        SrdRailQueues srd = new SrdRailQueues(
+                domain, options.receiveCompletions(arrivals).receiveDepth(receives), memory.region(), spec);
+        if (spec.outbound == Operation.SEND) {
+            sendTarget = new SendTarget(srd.queuePairs, arrivals, memory.region(), spec);
+        }
+        return srd;
+    }
+
+    private Slot allocate(ProtectionDomain domain, PortInfo port) {
+        Access[] access = Stream.concat(port.remoteAccess().stream(), Stream.of(Access.RELAXED_ORDERING))
+                .toArray(Access[]::new);
         Memory.OnGpu gpu = spec.memory.gpu();
         if (gpu == null) {
             return new Slot(domain.allocate(2L * spec.halfBytes, access), 0, null);
@@ -159,58 +181,56 @@ final class RailEndpoint implements AutoCloseable {
 
     Address address() {
         return new Address(
-                queuePairs.stream()
-                        .map(queuePair -> queuePair.localAddress().toBytes())
-                        .toList(),
+                queues.addresses().stream().map(QpAddress::toBytes).toList(),
                 memory.region().remoteView().toBytes(),
                 seed,
                 gpuMemory == null ? -1 : gpuMemory.gpu().index(),
                 warnings,
                 // A probe goes without, so that both sides try to connect and each can say what stops it.
-                spec.depth == 1 ? null : queuePairs.getFirst().ece().orElse(null));
+                spec.depth == 1 ? null : queues.ece().orElse(null));
     }
 
     /** Returns the options of enhanced connection establishment (ECE) that are offered or, once connected, in use. */
     Ece ece() {
-        return queuePairs.getFirst().ece().orElse(NO_ECE);
+        return queues.ece().orElse(NO_ECE);
     }
 
     void connect(Address peer, @Nullable Ece peerEce) {
-        if (peer.queuePairs.size() != queuePairs.size()) {
+        if (peer.queuePairs.size() != spec.queuePairs) {
             throw PeerException.garbled();
         }
-        remote = RemoteRegion.fromBytes(peer.region);
         peerSeed = peer.seed;
-        for (int index = 0; index < queuePairs.size(); index++) {
-            if (peerEce != null) {
-                queuePairs.get(index).acceptEce(peerEce);
-            }
-            queuePairs.get(index).connect(QpAddress.fromBytes(peer.queuePairs.get(index)));
-        }
+        queues.connect(
+                peer.queuePairs.stream().map(QpAddress::fromBytes).toList(),
+                RemoteRegion.fromBytes(peer.region),
+                peerEce);
     }
 
-    /** Stages a write from our source to the peer's target, or a read from the peer's source to our target. */
-    SendRequest stage(SendBatch batch, Operation operation, long id, long offset, int length) {
-        RemoteRegion peer = Objects.requireNonNull(remote);
-        return operation == Operation.WRITE
-                ? batch.write(id, memory.region(), offset, length, peer, spec.halfBytes + offset)
-                : batch.read(id, memory.region(), spec.halfBytes + offset, length, peer, offset);
+    /** Returns the operation of a check of data or of bandwidth. */
+    Operation operationOf(Check check) {
+        return check.reads() ? Operation.READ : spec.outbound;
     }
 
-    /** Throws unless the peer acknowledges a small write in time. */
+    /** Throws unless the peer acknowledges a few bytes in time. */
     void ping(Duration limit) {
-        transfer(Operation.WRITE, limit);
+        transfer(spec.outbound, limit);
+    }
+
+    /** Call it once the data are checked, and before the peer starts its load. */
+    void takeLoad() {
+        if (sendTarget != null) {
+            sendTarget.takeLoad(this::moveThreadToDevice);
+        }
     }
 
     /** Moves a whole half, with a part of it on each queue pair, since each may take another path. */
     void transfer(Operation operation, Duration limit) {
-        int count = queuePairs.size();
+        int count = spec.queuePairs;
         for (int index = 0; index < count; index++) {
             long start = (long) spec.halfBytes * index / count;
             long end = (long) spec.halfBytes * (index + 1) / count;
-            SendBatch batch = queuePairs.get(index).newSendBatch(1);
-            stage(batch, operation, index, start, (int) (end - start)).signaled();
-            batch.post();
+            queues.prepare(index, new RailQueues.Work(operation, start, (int) (end - start), 1))
+                    .post();
         }
         Deadline deadline = Deadline.after(limit);
         Completions done = completions.newBuffer(count);
@@ -250,7 +270,10 @@ final class RailEndpoint implements AutoCloseable {
     }
 
     /** Throws unless the target holds the peer's bytes. Then it clears the target for the next check. */
-    void requirePeersBytes() {
+    void requirePeersBytes(Operation operation) {
+        if (operation == Operation.SEND) {
+            Objects.requireNonNull(sendTarget).awaitFirstMessages();
+        }
         byte[] arrived = new byte[spec.halfBytes];
         memory.read(spec.halfBytes, arrived, arrived.length);
         int wrong = Arrays.mismatch(arrived, pattern(peerSeed));
@@ -266,6 +289,9 @@ final class RailEndpoint implements AutoCloseable {
 
     @Override
     public void close() {
+        if (sendTarget != null) {
+            sendTarget.close();
+        }
         device.close();
         if (gpuMemory != null) {
             gpuMemory.close();

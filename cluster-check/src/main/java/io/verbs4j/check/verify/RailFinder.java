@@ -118,7 +118,7 @@ record RailFinder(PairSteps steps, Both<Offer> offers, Traffic traffic) {
     }
 
     /**
-     * Sends one small write on each candidate. Each has a device context of its own, since connecting on RoCE blocks for a
+     * Sends a few bytes on each candidate. Each has a device context of its own, since connecting on RoCE blocks for a
      * second if the address cannot be resolved.
      */
     private List<Rail> probe(List<Candidate> candidates, Duration wait) {
@@ -127,7 +127,7 @@ record RailFinder(PairSteps steps, Both<Offer> offers, Traffic traffic) {
                 .toList();
         RailGroup group = new RailGroup(steps, probes);
         try {
-            group.connect(Check.PING, rail -> RailEndpoint.Spec.forProbe(rail.inItsPartition(traffic)));
+            group.connect(Check.PING, rail -> RailEndpoint.Spec.forProbe(rail.inItsPartition(traffic), rail.ports));
             group.step(Check.PING, SOFTWARE_WAIT, rail -> {
                 if (steps.side() == Side.CLIENT) {
                     rail.open().ping(rail.ports.stream().anyMatch(PortInfo::software) ? SOFTWARE_WAIT : wait);

@@ -18,6 +18,15 @@ record RailGroup(PairSteps steps, List<Rail> rails) {
         return rails.stream().filter(Rail::isWorking).toList();
     }
 
+    /** Returns the group of those rails that have this check. */
+    RailGroup ableTo(Check check) {
+        return new RailGroup(
+                steps,
+                rails.stream()
+                        .filter(rail -> Check.between(rail.ports).contains(check))
+                        .toList());
+    }
+
     /** Opens this side's endpoint of each rail, and connects it to the peer's. */
     void connect(Check check, Function<Rail, RailEndpoint.Spec> spec) {
         Map<Rail, Ece> peerEce = new HashMap<>();

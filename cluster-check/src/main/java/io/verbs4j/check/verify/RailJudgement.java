@@ -63,8 +63,10 @@ public final class RailJudgement {
                     ? Outcome.NOT_JUDGED
                     : problem.check() == Check.PING && problem.culprit() == null ? Outcome.UNREACHABLE : Outcome.BROKEN;
         }
-        Outcome worst = measured.passed().size() == Check.values().length ? Outcome.PASSED : Outcome.NOT_JUDGED;
-        for (Bandwidth bandwidth : Arrays.asList(measured.write(), measured.read())) {
+        List<Check> checks = Check.between(ports);
+        Outcome worst = measured.passed().size() == checks.size() ? Outcome.PASSED : Outcome.NOT_JUDGED;
+        Bandwidth read = checks.contains(Check.READ_BANDWIDTH) ? measured.read() : measured.write();
+        for (Bandwidth bandwidth : Arrays.asList(measured.write(), read)) {
             Outcome outcome = bandwidth == null ? Outcome.NOT_JUDGED : outcomeOf(bandwidth);
             worst = outcome.compareTo(worst) > 0 ? outcome : worst;
         }
@@ -97,7 +99,7 @@ public final class RailJudgement {
     }
 
     private PassMarks marks(Bandwidth bandwidth) {
-        return marks(criteria, measured.mtu(), bandwidth.pcieShare());
+        return marks(criteria, measured.mtu(), bandwidth.pcieShare()).sharing(bandwidth.sum(), criteria);
     }
 
     private PassMarks marks(Criteria wanted, int mtu, double pcieShare) {

@@ -69,14 +69,28 @@ public record RailMeasurement(
     }
 
     /**
+     * What the EFAs of two instances carried together, since they share their instance's bandwidth.
+     *
+     * @param rails how many were loaded at once
+     * @param gbps the sum in the slower direction
+     * @param expected the payload that they should carry
+     */
+    public record Sum(int rails, double gbps, double expected) {}
+
+    /**
      * The bandwidth of one verb.
      *
      * @param loaded what each side posted while all rails ran both ways
      * @param alone the lowest figure of a retest with one rail and one direction at a time, if one was needed
      * @param pcieShare this rail's part of a PCIe link that it shared with other loaded rails, or 0 if it shared none
+     * @param sum null unless the rail is on EFA
      */
     public record Bandwidth(
-            Both<Sample> loaded, @MayBeAbsent @Nullable Sample alone, double pcieShare, int queuePairs) {
+            Both<Sample> loaded,
+            @MayBeAbsent @Nullable Sample alone,
+            double pcieShare,
+            int queuePairs,
+            @MayBeAbsent @Nullable Sum sum) {
         Side slowerSide() {
             return loaded.server().gbps < loaded.client().gbps ? Side.SERVER : Side.CLIENT;
         }
@@ -90,16 +104,20 @@ public record RailMeasurement(
         }
 
         Bandwidth withAlone(Sample sample) {
-            return new Bandwidth(loaded, sample, pcieShare, queuePairs);
+            return new Bandwidth(loaded, sample, pcieShare, queuePairs, sum);
         }
 
-        /** Keeps the better of two samples in each direction. */
-        Bandwidth withRepeat(Both<Sample> again) {
+        /** Keeps the better of two samples in each direction or, on EFA, the run with the better sum. */
+        Bandwidth withRepeat(Both<Sample> again, @Nullable Sum sumAgain) {
+            if (sum != null && sumAgain != null) {
+                return sumAgain.gbps > sum.gbps ? new Bandwidth(again, alone, pcieShare, queuePairs, sumAgain) : this;
+            }
             return new Bandwidth(
                     new Both<>(better(loaded.client(), again.client()), better(loaded.server(), again.server())),
                     alone,
                     pcieShare,
-                    queuePairs);
+                    queuePairs,
+                    sum);
         }
 
         private static Sample better(Sample one, Sample other) {

@@ -4,6 +4,7 @@ import io.verbs4j.check.model.Finding;
 import io.verbs4j.check.verify.RailMeasurement.Bandwidth;
 import io.verbs4j.check.verify.RailMeasurement.Problem;
 import io.verbs4j.check.verify.RailMeasurement.Sample;
+import io.verbs4j.tools.host.EfaInfo;
 import io.verbs4j.tools.host.GidInfo;
 import io.verbs4j.tools.host.PortCounters;
 import io.verbs4j.tools.host.PortInfo;
@@ -32,13 +33,13 @@ record RailMessages(RailMeasurement measured, Both<PortInfo> ports, Both<String>
                 : check == Check.READ_LATENCY ? measured.readUsec() : 0;
         if (usec >= IMPOSSIBLE_USEC && ports.stream().noneMatch(PortInfo::software)) {
             return Finding.unchecked(
-                    check.label,
-                    "The " + check.label + " of " + Decimals.plain(usec) + " usec on "
+                    check.labelOn(ports),
+                    "The " + check.labelOn(ports) + " of " + Decimals.plain(usec) + " usec on "
                             + ports.client().name() + " is not judged, since no local network takes that long.",
                     "Give the processes cores of their own.");
         }
         return Finding.pass(
-                check.label,
+                check.labelOn(ports),
                 switch (check) {
                     case PING -> "answered";
                     case WRITE_LATENCY -> Decimals.plain(measured.writeUsec()) + " usec";
@@ -49,7 +50,7 @@ record RailMessages(RailMeasurement measured, Both<PortInfo> ports, Both<String>
 
     Finding failed(Problem problem) {
         return Finding.fail(
-                        problem.check().label,
+                        problem.check().labelOn(ports),
                         problem.message(),
                         problem.culprit() != null
                                 ? ""
@@ -60,6 +61,10 @@ record RailMessages(RailMeasurement measured, Both<PortInfo> ports, Both<String>
     }
 
     private String cureForSilence() {
+        if (ports.client().isEfa()) {
+            return "Most often the security group does not admit itself. " + EfaInfo.OPEN_THE_GROUP
+                    + " Both instances must be in it, and in one availability zone.";
+        }
         if (ports.client().isEthernet()) {
             return "It was sent from " + gid(Side.CLIENT) + " to " + gid(Side.SERVER)
                     + ". Check the route, the VLAN, and"
@@ -87,7 +92,7 @@ record RailMessages(RailMeasurement measured, Both<PortInfo> ports, Both<String>
         Sample underLoad = bandwidth.slower();
         String figure = Phrases.gbps(underLoad.gbps());
         if (marks.alone() == 0) {
-            return Finding.fail(check.label, figure + ", but the link's rate is unknown.", "Pass --min-gbps.")
+            return Finding.fail(check.labelOn(ports), figure + ", but the link's rate is unknown.", "Pass --min-gbps.")
                     .needing(Finding.Action.RERUN);
         }
         Sample alone = bandwidth.alone();
@@ -96,39 +101,52 @@ record RailMessages(RailMeasurement measured, Both<PortInfo> ports, Both<String>
         String text = figure + " on a link of " + Decimals.plain(marks.link()) + "; the pass mark is "
                 + Decimals.plain(marks.alone())
                 + (marks.limitedByPcie() ? ", since its PCIe path carries less than the link" : "");
-        String retested = text + "." + (bandwidth.pcieShare() > 0 ? " It shares a PCIe link with other rails." : "")
+        String retested = text + "." + describeSum(bandwidth, marks)
+                + (bandwidth.pcieShare() > 0 ? " It shares a PCIe link with other rails." : "")
                 + (alone == null ? "" : " Alone and one way it reached " + Phrases.gbps(alone.gbps()) + ".");
         Map<String, Double> values = Map.of(
                 "gbps", Math.rint(underLoad.gbps() * 100) / 100, "expected_gbps", Math.rint(marks.alone() * 100) / 100);
         return switch (grade) {
-            case PASSED -> Finding.pass(check.label, alone == null ? text : retested);
+            case PASSED ->
+                Finding.pass(check.labelOn(ports), alone == null && bandwidth.sum() == null ? text : retested);
             case PASSED_ONLY_ALONE ->
-                Finding.warn(check.label, retested + " " + starvation(bandwidth, underLoad), MORE_CORES);
+                Finding.warn(check.labelOn(ports), retested + " " + starvation(bandwidth, underLoad), MORE_CORES);
             case STARVED ->
                 Finding.fail(
-                                check.label,
+                                check.labelOn(ports),
                                 retested + " " + starvation(bandwidth, Objects.requireNonNullElse(alone, underLoad)),
                                 MORE_CORES)
                         .needing(Finding.Action.RERUN);
             case IMPOSSIBLE ->
                 Finding.fail(
-                                check.label,
+                                check.labelOn(ports),
                                 Phrases.gbps(bandwidth.fastest()) + " is more than a link of "
                                         + Decimals.plain(marks.link()) + " carries, so it is not judged.",
                                 "Check that the two sides are different ports, and that the ports report their rate rightly.")
                         .needing(Finding.Action.RERUN);
             case SLOW_UNDER_LOAD ->
                 Finding.fail(
-                                check.label,
+                                check.labelOn(ports),
                                 retested + " So it is slow only under load.",
                                 counters()
                                         .orElse(
-                                                "No counter of loss or congestion moved, so look for a PCIe link or a switch uplink that the rails share."))
+                                                bandwidth.sum() != null
+                                                        ? "Check that the instances are in one cluster placement group, and that nothing else uses their network."
+                                                        : "No counter of loss or congestion moved, so look for a PCIe link or a switch uplink that the rails share."))
                         .with(values);
             case SLOW ->
-                Finding.fail(check.label, retested + direction(check, bandwidth, marks), whySlow(bandwidth))
+                Finding.fail(check.labelOn(ports), retested + direction(check, bandwidth, marks), whySlow(bandwidth))
                         .with(values);
         };
+    }
+
+    private static String describeSum(Bandwidth bandwidth, PassMarks marks) {
+        RailMeasurement.Sum sum = bandwidth.sum();
+        return sum == null || sum.rails() == 1
+                ? ""
+                : " The instance's devices share its bandwidth, and " + sum.rails() + " carried "
+                        + Phrases.gbps(sum.gbps()) + " together, for which the mark is "
+                        + Decimals.plain(marks.together()) + ".";
     }
 
     private String starvation(Bandwidth bandwidth, Sample sample) {

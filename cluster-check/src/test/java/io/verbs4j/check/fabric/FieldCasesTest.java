@@ -191,7 +191,7 @@ class FieldCasesTest {
                                 hosts.client().ports().get(ports.client()).rate(),
                                 hosts.server().ports().get(ports.server()).rate()),
                 0);
-        Bandwidth bandwidth = new Bandwidth(new Both<>(sample, sample), null, 0, 4);
+        Bandwidth bandwidth = new Bandwidth(new Both<>(sample, sample), null, 0, 4, null);
         return new RailMeasurement(
                 ends, false, 4096, List.of(Check.values()), null, bandwidth, bandwidth, 2, 4, List.of(), null);
     }

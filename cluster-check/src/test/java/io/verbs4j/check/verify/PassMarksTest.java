@@ -68,7 +68,8 @@ class PassMarksTest {
                 new Both<>(new Sample(97, 0), new Sample(loaded, starved)),
                 alone == 0 ? null : new Sample(alone, starvedAlone),
                 pcieShare,
-                4);
+                4,
+                null);
 
         assertThat(marks(Criteria.DEFAULT, 100, 100, 0, 4096, pcieShare).grade(measured))
                 .isEqualTo(grade);

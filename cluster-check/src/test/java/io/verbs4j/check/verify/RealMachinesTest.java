@@ -74,6 +74,6 @@ class RealMachinesTest {
     private static RailMeasurement.Bandwidth measured(double loaded, double alone, double pcieShare) {
         RailMeasurement.Sample sample = new RailMeasurement.Sample(loaded, 0);
         return new RailMeasurement.Bandwidth(
-                new Both<>(sample, sample), new RailMeasurement.Sample(alone, 0), pcieShare, 4);
+                new Both<>(sample, sample), new RailMeasurement.Sample(alone, 0), pcieShare, 4, null);
     }
 }

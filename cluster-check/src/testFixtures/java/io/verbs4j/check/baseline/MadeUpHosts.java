@@ -86,7 +86,8 @@ public final class MadeUpHosts {
                     hadLink,
                     defaultRoute,
                     besideGpu,
-                    "mlx5_core 24.10");
+                    "mlx5_core 24.10",
+                    null);
         }
     }
 

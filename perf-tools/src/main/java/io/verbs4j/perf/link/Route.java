@@ -44,6 +44,9 @@ public record Route(
     /** Decides all that does not depend on the peer, so that a mistake shows before a server starts to wait. */
     public static Route propose(Port port, Plan plan, Diagnostics diagnostics) {
         requireOnDevice(port.device(), plan.mode());
+        if (plan.load().receiving().shared() && plan.mode().transport() == Transport.SRD) {
+            throw new ToolException(port.device() + " has no shared receive queues. Drop --use-srq.");
+        }
         if (plan.mode().verb().isAtomic() && !port.device().attributes().supportsAtomics()) {
             throw new ToolException(
                     port.device() + " has no atomic operations. Choose another device with -d, or another tool.");

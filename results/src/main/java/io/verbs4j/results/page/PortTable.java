@@ -67,7 +67,7 @@ final class PortTable {
                 info.map(PortInfo::model).orElse(""),
                 info.map(PortInfo::board).orElse(""),
                 info.map(PortInfo::pcie).map(PcieLink::address).orElse(""),
-                info.filter(known -> known.isActive() && !known.isEthernet())
+                info.filter(known -> known.isActive() && known.isInfiniband())
                         .map(known -> Integer.toString(known.lid()))
                         .orElse(""),
                 info.map(PortInfo::driver).orElse(""),

@@ -14,9 +14,9 @@ public record GidInfo(
         int index, String version, String address, String netdev, boolean usable, boolean preferred, String network) {
     public static final String ROCE_V2 = "RoCE v2";
 
-    static GidInfo of(GidEntry gid, boolean preferred) {
+    static GidInfo of(GidEntry gid, boolean preferred, boolean efa) {
         String version = switch (gid.type()) {
-            case INFINIBAND -> "InfiniBand";
+            case INFINIBAND -> efa ? "EFA" : "InfiniBand";
             case ROCE_V1 -> "RoCE v1";
             case ROCE_V2 -> ROCE_V2;
         };

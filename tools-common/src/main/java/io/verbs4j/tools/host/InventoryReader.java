@@ -119,8 +119,12 @@ public record InventoryReader(Path sys, Selection selection) {
                 unusable,
                 problem,
                 NodeName.ofThisHost(),
-                Linux.read(sys.resolve("class/dmi/id/product_name")),
+                machineModel(),
                 leftOut);
+    }
+
+    private String machineModel() {
+        return Linux.read(sys.resolve("class/dmi/id/product_name"));
     }
 
     /** Pads each number with zeros, so that mlx5_2 sorts before mlx5_10. */
@@ -137,7 +141,9 @@ public record InventoryReader(Path sys, Selection selection) {
         String name = port.device().name();
         DeviceAttributes card = port.device().attributes();
         PortAttributes link = port.attributes();
-        boolean ethernet = link.linkLayer() == LinkLayer.ETHERNET;
+        boolean efa = card.srd().isPresent();
+        boolean ethernet = link.linkLayer() == LinkLayer.ETHERNET && !efa;
+        boolean infiniband = !ethernet && !efa;
         Path device = Linux.rdmaDevices(sys).resolve(name);
         Path directory = device.resolve("ports/" + port.number());
         List<GidEntry> gids = port.gids();
@@ -148,7 +154,8 @@ public record InventoryReader(Path sys, Selection selection) {
         boolean hasRate = rate.find();
         String model = Linux.read(device.resolve("hca_type"));
         Map<String, Long> counters = PortCounters.of(sys, name, port.number()).readAll();
-        boolean countersHidden = card.kernelBypass() && !PortCounters.showCableErrors(counters, ethernet);
+        boolean countersHidden =
+                efa ? counters.isEmpty() : card.kernelBypass() && !PortCounters.showCableErrors(counters, ethernet);
         counters.values().removeIf(value -> value == 0);
         // An Ethernet interface that is not set up has its link taken down on purpose.
         boolean wanted = !ethernet
@@ -160,7 +167,7 @@ public record InventoryReader(Path sys, Selection selection) {
                 formatGuid(card.nodeGuid()),
                 card.firmwareVersion(),
                 link.state().name().toLowerCase(Locale.ROOT),
-                ethernet ? PortInfo.ETHERNET : PortInfo.INFINIBAND,
+                efa ? PortInfo.EFA : ethernet ? PortInfo.ETHERNET : PortInfo.INFINIBAND,
                 link.gigabitsPerSecond(),
                 link.lid(),
                 link.activeMtu().bytes(),
@@ -171,18 +178,18 @@ public record InventoryReader(Path sys, Selection selection) {
                         .orElse(""),
                 card.numaNode().orElse(-1),
                 gids.stream()
-                        .map(gid -> GidInfo.of(gid, gid.index() == preferred))
+                        .map(gid -> GidInfo.of(gid, gid.index() == preferred, efa))
                         .toList(),
                 model.isEmpty() ? String.format(Locale.ROOT, "%04x:%04x", card.vendorId(), card.partId()) : model,
                 Linux.read(device.resolve("board_id")),
-                ethernet || gids.isEmpty()
+                !infiniband || gids.isEmpty()
                         ? ""
                         : formatGuid(gids.getFirst().gid().low()),
                 Linux.read(directory.resolve("phys_state")).replaceFirst("^[0-9]+: ", ""),
                 hasRate ? Integer.parseInt(rate.group(1)) : 0,
                 !hasRate ? "" : rate.group(2).isEmpty() ? "SDR" : rate.group(2),
                 hexadecimal(directory.resolve("sm_lid")),
-                ethernet ? List.of() : partitions(directory.resolve("pkeys")),
+                infiniband ? partitions(directory.resolve("pkeys")) : List.of(),
                 PcieLink.of(device.resolve("device")).orElse(null),
                 netdevs.stream()
                         .filter(_ -> ethernet && card.kernelBypass())
@@ -197,7 +204,8 @@ public record InventoryReader(Path sys, Selection selection) {
                         && counters.keySet().stream().anyMatch(PortCounters::isFlap),
                 ethernet && !Collections.disjoint(netdevs, DefaultRoute.interfaces()),
                 new PciePlacement(sys).isBesideGpu(name),
-                driverOf(device));
+                driverOf(device),
+                efa ? EfaInfo.of(card.supportsReads(), card.supportsWrites(), machineModel()) : null);
     }
 
     /** A driver that came with the kernel has no version of its own. */

@@ -35,11 +35,7 @@ final class OffNetworkDevices {
         }
         String nodeType = Linux.read(devices.resolve(name + "/node_type"));
         if (nodeType.endsWith("RNIC")) {
-            return Optional.of("It is an iWARP device, which is not supported. verbs4j needs InfiniBand or RoCE.");
-        }
-        if (Linux.read(devices.resolve(name + "/device/uevent")).lines().anyMatch("DRIVER=efa"::equals)) {
-            return Optional.of("It is an Elastic Fabric Adapter (EFA), which is not supported, since it has no reliable"
-                    + " connections. Test it with libfabric's tools.");
+            return Optional.of("It is an iWARP device, which is not supported. verbs4j needs InfiniBand, RoCE or EFA.");
         }
         return Optional.empty();
     }

@@ -5,6 +5,7 @@ import java.nio.file.Path;
 import java.time.Duration;
 import java.util.List;
 import java.util.Map;
+import java.util.OptionalLong;
 import java.util.Set;
 import java.util.TreeMap;
 import java.util.TreeSet;
@@ -22,7 +23,7 @@ import java.util.stream.Stream;
 public record PortCounters(Path port) {
     /** Each driver has its own names in {@code hw_counters}, so counters are chosen by parts of their names. */
     private static final Pattern TROUBLE = Pattern.compile(
-            "_err|discard|drop|retr|seq|duplicate|timeout|nak|rnr|out_of|link_down|cnp|ecn|slow_restart|icrc|xmit_wait|pause");
+            "_err|discard|drop|retr|seq|duplicate|timeout|nak|rnr|out_of|link_down|cnp|ecn|slow_restart|icrc|xmit_wait|pause|unresponsive|impaired");
 
     /** These count the times that a link went down or was retrained. */
     private static final Pattern FLAP = Pattern.compile("link_downed|link_error_recovery|link_down_events(_phy)?");
@@ -105,20 +106,31 @@ public record PortCounters(Path port) {
 
     /** Waits, and returns the Gb/s that the port carried meanwhile in its busier direction. It is 0 where the counters are hidden. */
     public double gigabitsDuring(Duration time) {
-        List<String> names = List.of("port_xmit_data", "port_rcv_data");
         long start = System.nanoTime();
-        List<Long> before = names.stream().map(this::words).toList();
+        long sent = bytesSent();
+        long received = bytesReceived();
         for (Deadline end = Deadline.after(time);
                 !end.hasPassed() && !Thread.currentThread().isInterrupted(); ) {
             LockSupport.parkNanos(end.left().toNanos());
         }
-        long words = Math.max(words(names.getFirst()) - before.getFirst(), words(names.getLast()) - before.getLast());
-        return (double) words * Integer.SIZE / (double) (System.nanoTime() - start);
+        long bytes = Math.max(bytesSent() - sent, bytesReceived() - received);
+        return (double) bytes * Byte.SIZE / (double) (System.nanoTime() - start);
     }
 
-    /** The counters of data count words of four bytes. */
-    private long words(String name) {
-        return Linux.readNumber(port.resolve("counters/" + name)).orElse(0);
+    private long bytesSent() {
+        return bytes("port_xmit_data", "tx_bytes");
+    }
+
+    private long bytesReceived() {
+        return bytes("port_rcv_data", "rx_bytes");
+    }
+
+    /** The standard counters of data count words of four bytes. An EFA has only its own, which count bytes. */
+    private long bytes(String standard, String ofEfa) {
+        OptionalLong words = Linux.readNumber(port.resolve("counters/" + standard));
+        return words.isPresent()
+                ? words.getAsLong() * Integer.BYTES
+                : Linux.readNumber(port.resolve("hw_counters/" + ofEfa)).orElse(0);
     }
 
     /** Returns whether these, which include the ones that are zero, would show a bad cable. */

@@ -1,5 +1,6 @@
 package io.verbs4j.tools.host;
 
+import io.verbs4j.Access;
 import io.verbs4j.internal.ports.Partitions;
 import io.verbs4j.internal.ports.PortTraits;
 import io.verbs4j.tools.support.MayBeAbsent;
@@ -10,6 +11,7 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.OptionalInt;
 import java.util.Set;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -33,6 +35,7 @@ import org.jspecify.annotations.Nullable;
  * @param defaultRoute whether the host's default route leads through it
  * @param besideGpu whether it shares a PCIe switch with a GPU
  * @param driver the kernel driver's name and version
+ * @param efa null unless it is an Elastic Fabric Adapter
  */
 public record PortInfo(
         String device,
@@ -64,9 +67,11 @@ public record PortInfo(
         boolean hadLink,
         boolean defaultRoute,
         boolean besideGpu,
-        String driver) {
+        String driver,
+        @MayBeAbsent @Nullable EfaInfo efa) {
     public static final String ETHERNET = "ethernet";
     public static final String INFINIBAND = "infiniband";
+    public static final String EFA = "efa";
     public static final String ACTIVE = "active";
     public static final String DOWN = "down";
 
@@ -116,7 +121,35 @@ public record PortInfo(
 
     /** Nobody builds a host that way, so it shows a damaged link. */
     public boolean runsInfinibandOnOneLane() {
-        return lanes() == 1 && !isEthernet();
+        return lanes() == 1 && isInfiniband();
+    }
+
+    public boolean isInfiniband() {
+        return linkLayer.equals(INFINIBAND);
+    }
+
+    public boolean isEfa() {
+        return efa != null;
+    }
+
+    public boolean hasReads() {
+        return efa == null || efa.reads();
+    }
+
+    public boolean hasWrites() {
+        return efa == null || efa.writes();
+    }
+
+    /** Returns the rights that a region can grant a peer, since an EFA refuses those that its instance lacks. */
+    public List<Access> remoteAccess() {
+        return Stream.of(Access.REMOTE_READ, Access.REMOTE_WRITE)
+                .filter(right -> right == Access.REMOTE_READ ? hasReads() : hasWrites())
+                .toList();
+    }
+
+    /** Returns InfiniBand, RoCE or EFA. */
+    public String describeNetwork() {
+        return isEfa() ? "EFA" : isEthernet() ? "RoCE" : "InfiniBand";
     }
 
     public boolean isEthernet() {
@@ -143,8 +176,11 @@ public record PortInfo(
         return isDown() ? 0 : rate() * 1e9 / Byte.SIZE;
     }
 
-    /** Returns the part of {@link #rate} that the line code leaves for packets. */
+    /** Returns the part of {@link #rate} that the line code, or an EFA's instance, leaves for packets. */
     public double dataRate() {
+        if (efa != null) {
+            return efa.dataRate(rate());
+        }
         if (isEthernet()) {
             return rate();
         }
@@ -206,7 +242,7 @@ public record PortInfo(
         if (aggregation != null) {
             return Phrases.gbps(rate()) + " (" + aggregation.describe() + ")";
         }
-        return Phrases.gbps(gbps) + (lanes == 0 || isEthernet() ? "" : " (" + lanes + "x " + speed + ")");
+        return Phrases.gbps(gbps) + (lanes == 0 || !isInfiniband() ? "" : " (" + lanes + "x " + speed + ")");
     }
 
     /** Returns a text such as "0xffff at index 0 and 0x8001 at index 1". */

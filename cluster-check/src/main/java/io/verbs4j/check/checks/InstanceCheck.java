@@ -1,0 +1,30 @@
+package io.verbs4j.check.checks;
+
+import io.verbs4j.check.model.Finding;
+import io.verbs4j.tools.host.EfaInfo;
+import io.verbs4j.tools.support.Phrases;
+import java.util.List;
+import java.util.stream.Stream;
+
+/** Says so if the bandwidth of an instance with EFA is unknown, since its marks are then those of the smallest. */
+final class InstanceCheck implements HostCheck {
+    @Override
+    public List<Finding> examine(Host host) {
+        return List.of();
+    }
+
+    @Override
+    public List<Finding> examineBeforeTests(Host host) {
+        boolean unknown = host.inventory.usable().stream()
+                .flatMap(port -> Stream.ofNullable(port.efa()))
+                .anyMatch(efa -> !efa.knowsBandwidth());
+        String type = host.inventory.model().isEmpty() ? "this type of instance" : host.inventory.model();
+        return unknown
+                ? List.of(Finding.unchecked(
+                        "bandwidth",
+                        "The bandwidth of " + type + " is unknown, so its marks are those of an instance of "
+                                + Phrases.gbps(EfaInfo.LEAST_GBPS) + ".",
+                        "Pass --min-gbps for a higher mark."))
+                : List.of();
+    }
+}
