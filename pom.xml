@@ -299,7 +299,7 @@
               <verbs4j.root>${maven.multiModuleProjectDirectory}</verbs4j.root>
             </systemPropertyVariables>
             <environmentVariables>
-              <LD_LIBRARY_PATH>${stand-in.directory}:${stand-in.directory}-cuda</LD_LIBRARY_PATH>
+              <LD_LIBRARY_PATH>${stand-in.directory}:${stand-in.directory}-gpu</LD_LIBRARY_PATH>
             </environmentVariables>
           </configuration>
           <executions>

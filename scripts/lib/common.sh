@@ -139,6 +139,27 @@ cuda_headers() {
   prefix=$(conda_package cuda-cudart-dev_linux-64=12.9) && echo "$prefix/targets/x86_64-linux/include"
 }
 
+# Prints the include directory of Debian 13's HIP and HSA. Debian 12's cannot export a dma-buf.
+hip_headers() {
+  unpack_trixie "$cache/hip-trixie" libamdhip64-dev libhsa-runtime-dev && echo "$cache/hip-trixie/usr/include"
+}
+
+# unpack_trixie DIRECTORY PACKAGE...: unpacks these packages of Debian 13 there, unless that has been done.
+unpack_trixie() {
+  local scratch package
+  [[ ! -f $1/.complete ]] || return 0
+  have apt-get || return 1
+  say "Unpacking $2 of Debian 13 into $1"
+  need_packages debian-archive-keyring
+  scratch=$(mktemp -d)
+  scratch_apt "$scratch" trixie && quietly as_root apt-get "${apt_options[@]}" update &&
+    (cd "$scratch" && quietly apt-get "${apt_options[@]}" download "${@:2}") || return 1
+  rm -rf "$1" && mkdir -p "$1"
+  for package in "$scratch"/*.deb; do dpkg -x "$package" "$1" || return 1; done
+  as_root rm -rf "$scratch"
+  touch "$1/.complete"
+}
+
 # Prints the first RDMA device that has an active port and a node that we may open.
 active_device() {
   local node name

@@ -10,26 +10,16 @@ efa_libraries() {
 
 # Prints a directory with Debian 13's perftest. Each program there runs over that release's C library and the pinned rdma-core.
 efa_perftest() {
-  local system=$cache/perftest-trixie scratch package program libraries
-  if [[ ! -f $system/.complete ]]; then
-    have apt-get || die "The EFA rig needs apt, to fetch Debian 13's perftest."
-    say "Unpacking Debian 13's perftest into $system"
-    need_packages debian-archive-keyring
-    scratch=$(mktemp -d)
-    scratch_apt "$scratch" trixie || die "This machine has no Debian mirror."
-    quietly as_root apt-get "${apt_options[@]}" update || die "The mirror does not offer Debian 13."
-    (cd "$scratch" && quietly apt-get "${apt_options[@]}" download perftest libc6 libpci3 libudev1 libcap2 zlib1g) ||
-      die "Could not download Debian 13's perftest."
-    rm -rf "$system" && mkdir -p "$system/bin"
-    for package in "$scratch"/*.deb; do dpkg -x "$package" "$system"; done
-    as_root rm -rf "$scratch"
+  local system=$cache/perftest-trixie program libraries
+  unpack_trixie "$system" perftest libc6 libpci3 libudev1 libcap2 zlib1g || die "The EFA rig needs apt and a mirror with Debian 13, for its perftest."
+  if [[ ! -x $system/bin/ib_write_lat ]]; then
+    mkdir -p "$system/bin"
     libraries=$system/usr/lib/$(uname -m)-linux-gnu
     for program in "$system"/usr/bin/ib_*; do
       printf '#!/usr/bin/env bash\nexec %q --library-path %q %q "$@"\n' \
         "$(echo "$libraries"/ld-linux-*)" "$libraries:$(efa_libraries)" "$program" >"$system/bin/${program##*/}"
     done
     chmod +x "$system"/bin/*
-    touch "$system/.complete"
   fi
   echo "$system/bin"
 }

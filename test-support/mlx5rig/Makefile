@@ -18,14 +18,14 @@ $(BUILD)/%: test/%.c $(wildcard test/*.h) $(BUILD)/libmlx5rig.so
 $(BUILD)/fabric.host: test/fabric.host
 	(cat $<; seq -f 'mlx5_%g link=roce' 7 127) >$@
 
-../target/stand-in-cuda/libcuda.so.1: ../src/main/c/cuda/cuda.c
+../target/stand-in-gpu/libcuda.so.1: ../src/main/c/cuda/cuda.c
 	../build-stand-in
 
 # Some tests start on a new tree, since a port's counters and whether it has been up last as long as its tree.
 AFRESH = tree=$$(mktemp -d) && trap 'rm -rf $$tree' EXIT && MLX5RIG_TREE=$$tree MLX5RIG_FATAL=1 MLX5RIG_MODE=move
 
 .PHONY: check
-check: $(addprefix $(BUILD)/,malformed sick datagram queues cm delay frozen flap fabric fabric.host cards) ../target/stand-in-cuda/libcuda.so.1
+check: $(addprefix $(BUILD)/,malformed sick datagram queues cm delay frozen flap fabric fabric.host cards) ../target/stand-in-gpu/libcuda.so.1
 	MLX5RIG_MODE=move ./run $(BUILD)/malformed
 	MLX5RIG_MODE=sink ./run $(BUILD)/malformed
 	MLX5RIG_FATAL=1 ./run $(BUILD)/malformed no-doorbell; test $$? = 99

@@ -56,7 +56,7 @@ static void check_card(int card)
 
 static void check_gpudirect(void)
 {
-    void *cuda = dlopen("../target/stand-in-cuda/libcuda.so.1", RTLD_NOW), *context, *gpu;
+    void *cuda = dlopen("../target/stand-in-gpu/libcuda.so.1", RTLD_NOW), *context, *gpu;
     NEED(cuda);
     NEED(!((int (*)(void **, int))dlsym(cuda, "cuDevicePrimaryCtxRetain"))(&context, 0));
     NEED(!((int (*)(void *))dlsym(cuda, "cuCtxPushCurrent_v2"))(context));

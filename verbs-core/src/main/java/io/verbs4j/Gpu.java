@@ -1,11 +1,6 @@
 package io.verbs4j;
 
-import static java.lang.foreign.ValueLayout.JAVA_INT;
-
-import io.verbs4j.internal.ffi.Cuda;
-import io.verbs4j.internal.ffi.Errno;
-import java.lang.foreign.Arena;
-import java.lang.foreign.MemorySegment;
+import java.util.ArrayList;
 import java.util.HexFormat;
 import java.util.List;
 import java.util.Locale;
@@ -17,7 +12,7 @@ import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 
 /**
- * An NVIDIA GPU. The driver, {@code libcuda.so.1}, is loaded by the first call here, and no toolkit is needed.
+ * A GPU of NVIDIA's or AMD's. The {@linkplain GpuVendor vendor's library} is loaded by the first call here.
  * Immutable.
  *
  * {@snippet :
@@ -28,51 +23,92 @@ import java.util.stream.IntStream;
  * }
  */
 public final class Gpu {
-    private static final int TEXT_BYTES = 256;
+
     private static final Pattern PCI_ADDRESS =
             Pattern.compile("(?:(\\p{XDigit}{1,8}):)?(\\p{XDigit}{1,2}):(\\p{XDigit}{1,2})(?:\\.([0-7]))?");
 
-    final int handle;
+    final GpuDriver driver;
 
+    private final GpuVendor vendor;
+    private final int ordinal;
     private final int index;
     private final String name;
     private final String pciAddress;
     private final boolean exportsDmaBuf;
 
-    private Gpu(int index) {
+    private Gpu(GpuVendor vendor, int ordinal, int index) {
+        this.vendor = vendor;
+        this.ordinal = ordinal;
         this.index = index;
-        handle = (int) CudaDriver.ask(Cuda.DEVICE_GET, index);
-        name = text(Cuda.DEVICE_GET_NAME);
-        pciAddress = canonical(text(Cuda.DEVICE_GET_PCI_BUS_ID));
-        try (Arena arena = Arena.ofConfined()) {
-            // Drivers from before dma-buf refuse the question.
-            MemorySegment answer = arena.allocate(JAVA_INT);
-            int result = Cuda.DEVICE_GET_ATTRIBUTE.call(
-                    answer.address(), Cuda.CU_DEVICE_ATTRIBUTE_DMA_BUF_SUPPORTED, handle);
-            exportsDmaBuf = result == 0 && answer.get(JAVA_INT, 0) != 0;
-        }
-    }
-
-    private String text(Cuda function) {
-        try (Arena arena = Arena.ofConfined()) {
-            MemorySegment text = arena.allocate(TEXT_BYTES + 1);
-            CudaDriver.check(function, text.address(), TEXT_BYTES, handle);
-            return text.getString(0);
-        }
+        driver = GpuDriver.of(vendor);
+        GpuDriver.Description description = driver.describe(ordinal);
+        name = description.name();
+        pciAddress = canonical(description.pciAddress());
+        exportsDmaBuf = description.exportsDmaBuf();
     }
 
     /**
-     * {@return the GPUs that this process may use, in CUDA's order; empty if there is none}
+     * {@return the GPUs that this process may use: NVIDIA's in CUDA's order, and then AMD's in HIP's; empty if there is none}
      *
-     * @throws GpuException if there is no working driver
+     * @throws GpuException if there is none, and a library has failed or neither is installed
      */
     public static List<Gpu> list() {
-        int count = CudaDriver.start() ? (int) CudaDriver.ask(Cuda.DEVICE_GET_COUNT) : 0;
-        return IntStream.range(0, count).mapToObj(Gpu::new).toList();
+        List<Gpu> all = new ArrayList<>();
+        List<GpuException> failures = new ArrayList<>();
+        for (GpuVendor vendor : GpuVendor.values()) {
+            try {
+                all.addAll(list(vendor, all.size()));
+            } catch (GpuException failure) {
+                failures.add(failure);
+            }
+        }
+        if (all.isEmpty()) {
+            requireWorkingLibrary(failures);
+        }
+        return List.copyOf(all);
+    }
+
+    private static void requireWorkingLibrary(List<GpuException> failures) {
+        for (GpuException failure : failures) {
+            if (!failure.verb().equals(GpuCalls.LOADER)) {
+                throw failure;
+            }
+        }
+        if (failures.size() == GpuVendor.values().length) {
+            throw new GpuException(
+                    GpuCalls.LOADER,
+                    0,
+                    failures.stream().map(GpuException::getMessage).collect(Collectors.joining(" ")));
+        }
     }
 
     /**
-     * Finds a GPU by CUDA's number for it, which may differ from nvidia-smi's.
+     * Lists the GPUs of one vendor.
+     *
+     * @param vendor whose GPUs
+     * @return those that this process may use, in the vendor's order; empty if there is none
+     * @throws GpuException if the vendor's library is missing or does not work
+     */
+    public static List<Gpu> list(GpuVendor vendor) {
+        return list(vendor, vendor == GpuVendor.NVIDIA ? 0 : nvidiasOrNone().size());
+    }
+
+    private static List<Gpu> list(GpuVendor vendor, int firstIndex) {
+        return IntStream.range(0, GpuDriver.of(vendor).countGpus())
+                .mapToObj(ordinal -> new Gpu(vendor, ordinal, firstIndex + ordinal))
+                .toList();
+    }
+
+    private static List<Gpu> nvidiasOrNone() {
+        try {
+            return list(GpuVendor.NVIDIA, 0);
+        } catch (GpuException missingOrBroken) {
+            return List.of();
+        }
+    }
+
+    /**
+     * Finds a GPU by its place in {@link #list()}. For one of NVIDIA's that is CUDA's number, which may differ from nvidia-smi's.
      *
      * @param index from 0
      * @return the GPU
@@ -80,6 +116,25 @@ public final class Gpu {
      */
     public static Gpu at(int index) {
         return find(gpu -> gpu.index == index, Integer.toString(index));
+    }
+
+    /**
+     * Finds a GPU by its vendor's number for it.
+     *
+     * @param vendor whose GPU
+     * @param ordinal CUDA's or HIP's number, from 0
+     * @return the GPU
+     * @throws GpuException if there is no such GPU, or no working driver
+     */
+    public static Gpu at(GpuVendor vendor, int ordinal) {
+        List<Gpu> all = list(vendor);
+        if (ordinal < 0 || ordinal >= all.size()) {
+            throw noSuchGpu(
+                    Integer.toString(ordinal),
+                    vendor,
+                    all.stream().map(gpu -> gpu.describeAs(gpu.ordinal)).toList());
+        }
+        return all.get(ordinal);
     }
 
     /**
@@ -94,21 +149,35 @@ public final class Gpu {
         return find(gpu -> gpu.pciAddress.equals(wanted), "at " + wanted);
     }
 
+    /** A program that uses only NVIDIA's GPUs never loads HIP. */
     private static Gpu find(Predicate<Gpu> wanted, String description) {
-        List<Gpu> all = list();
-        return all.stream()
-                .filter(wanted)
-                .findFirst()
-                .orElseThrow(() -> new GpuException(
-                        Cuda.DEVICE_GET.symbol.name,
-                        Errno.ENODEV,
-                        "There is no GPU " + description + ". "
-                                + (all.isEmpty()
-                                        ? "The driver shows none to this process: check CUDA_VISIBLE_DEVICES, and that the container was given one."
-                                        : "Choose one of: "
-                                                + all.stream()
-                                                        .map(Gpu::toString)
-                                                        .collect(Collectors.joining("; ")) + ".")));
+        return nvidiasOrNone().stream().filter(wanted).findFirst().orElseGet(() -> {
+            List<Gpu> all = list();
+            return all.stream()
+                    .filter(wanted)
+                    .findFirst()
+                    .orElseThrow(() -> noSuchGpu(
+                            description,
+                            firstWorking(),
+                            all.stream().map(Gpu::toString).toList()));
+        });
+    }
+
+    private static GpuVendor firstWorking() {
+        try {
+            GpuDriver.of(GpuVendor.NVIDIA).countGpus();
+            return GpuVendor.NVIDIA;
+        } catch (GpuException missingOrBroken) {
+            return GpuVendor.AMD;
+        }
+    }
+
+    private static GpuException noSuchGpu(String description, GpuVendor vendor, List<String> choices) {
+        GpuDriver driver = GpuDriver.of(vendor);
+        return driver.noSuchGpu("There is no GPU " + description + ". "
+                + (choices.isEmpty()
+                        ? "The driver shows none to this process: " + driver.cureForNoGpu()
+                        : "Choose one of: " + String.join("; ", choices) + "."));
     }
 
     private static String canonical(String address) {
@@ -127,7 +196,17 @@ public final class Gpu {
                 part.applyAsInt(4));
     }
 
-    /** {@return CUDA's number for it} */
+    /** {@return who made it} */
+    public GpuVendor vendor() {
+        return vendor;
+    }
+
+    /** {@return CUDA's or HIP's number for it} */
+    public int ordinal() {
+        return ordinal;
+    }
+
+    /** {@return its place in {@link #list()}, which is its {@link #ordinal()} unless the host has GPUs of both vendors} */
     public int index() {
         return index;
     }
@@ -142,7 +221,7 @@ public final class Gpu {
         return pciAddress;
     }
 
-    /** {@return whether its driver can export memory as a dma-buf, which takes NVIDIA's open kernel modules} */
+    /** {@return whether its driver can export memory as a dma-buf, which takes NVIDIA's open kernel modules or ROCm 5.6} */
     public boolean exportsDmaBuf() {
         return exportsDmaBuf;
     }
@@ -174,7 +253,7 @@ public final class Gpu {
      * confirms that the range lies in one allocation. <b>Keep that allocated until the result is closed, or the NIC may write
      * to whatever takes its place.</b>
      *
-     * @param deviceAddress a {@code CUdeviceptr} of the GPU's primary context
+     * @param deviceAddress a device pointer; on CUDA, one of the GPU's primary context
      * @param length the size in bytes, at least 1
      * @return the memory; closing it frees nothing
      * @throws IllegalArgumentException if the range is not this GPU's memory
@@ -185,6 +264,10 @@ public final class Gpu {
 
     @Override
     public String toString() {
-        return "GPU " + index + " (" + name + ", " + pciAddress + ")";
+        return describeAs(index);
+    }
+
+    private String describeAs(int number) {
+        return "GPU " + number + " (" + name + ", " + pciAddress + ")";
     }
 }

@@ -1,10 +1,5 @@
 package io.verbs4j;
 
-import static java.lang.foreign.ValueLayout.JAVA_INT;
-import static java.lang.foreign.ValueLayout.JAVA_LONG;
-
-import io.verbs4j.internal.ffi.Cuda;
-import io.verbs4j.internal.ffi.Errno;
 import io.verbs4j.internal.runtime.Arguments;
 import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
@@ -20,9 +15,6 @@ import java.util.function.Supplier;
 public final class GpuMemory implements AutoCloseable {
 
     private static final long STAGING_BYTES = 1 << 20;
-
-    /** The stream that {@code cuMemcpyHtoD} uses. */
-    private static final long DEFAULT_STREAM = 0;
 
     final long address;
     final boolean managed;
@@ -44,12 +36,11 @@ public final class GpuMemory implements AutoCloseable {
         this.gpu = gpu;
         this.length = length;
 
-        // The primary context is the one that CUDA's runtime uses, so other libraries' kernels can reach this memory.
-        context = CudaDriver.ask(Cuda.PRIMARY_CONTEXT_RETAIN, gpu.handle);
+        context = gpu.driver.retainContext(gpu.ordinal());
         try {
             allocation = inContext(source);
         } catch (RuntimeException failure) {
-            Cuda.PRIMARY_CONTEXT_RELEASE.call(gpu.handle);
+            gpu.driver.releaseContext(gpu.ordinal());
             throw failure;
         }
         address = allocation.address();
@@ -74,7 +65,7 @@ public final class GpuMemory implements AutoCloseable {
         return length;
     }
 
-    /** {@return its {@code CUdeviceptr} in the GPU's primary context, to pass to kernels} */
+    /** {@return its device pointer, to pass to kernels; on CUDA, one of the GPU's primary context} */
     public long deviceAddress() {
         return address;
     }
@@ -111,16 +102,14 @@ public final class GpuMemory implements AutoCloseable {
                     long bytes = Math.min(STAGING_BYTES, host.byteSize() - done);
                     if (toDevice) {
                         MemorySegment.copy(host, done, staging, 0, bytes);
-                        CudaDriver.check(Cuda.COPY_TO_DEVICE, address + offset + done, staging.address(), bytes);
+                        gpu.driver.copyToDevice(address + offset + done, staging.address(), bytes);
                     } else {
-                        CudaDriver.check(Cuda.COPY_TO_HOST, staging.address(), address + offset + done, bytes);
+                        gpu.driver.copyToHost(staging.address(), address + offset + done, bytes);
                         MemorySegment.copy(staging, 0, host, done, bytes);
                     }
                 }
                 if (toDevice) {
-                    // A copy from pageable memory may return once the driver has staged it. SYNC_MEMOPS forbids that,
-                    // but managed memory and memory from cuMemMap do not have the setting.
-                    CudaDriver.check(Cuda.STREAM_SYNCHRONIZE, DEFAULT_STREAM);
+                    gpu.driver.finishCopies();
                 }
                 return 0;
             }));
@@ -144,40 +133,8 @@ public final class GpuMemory implements AutoCloseable {
         });
     }
 
-    /** Returns where the memory starts in its dma-buf, which has whole pages of the host. */
-    long offsetInDmaBuf() {
-        return address % Mapping.PAGE;
-    }
-
-    /** Returns a new descriptor for the memory's pages, which the caller closes. */
-    int exportDmaBuf(boolean throughPcie) {
-        if (!gpu.exportsDmaBuf()) {
-            throw new GpuException(
-                    Cuda.GET_HANDLE_FOR_RANGE.symbol.name,
-                    Errno.EOPNOTSUPP,
-                    "The driver of " + gpu
-                            + " cannot export a dma-buf. That takes a data-centre GPU, NVIDIA's open kernel modules of 515 or later, and Linux 5.12.");
-        }
-        return whileOpen(() -> inContext(() -> {
-            try (Arena arena = Arena.ofConfined()) {
-                MemorySegment descriptor = arena.allocate(JAVA_INT);
-                int result = Cuda.GET_HANDLE_FOR_RANGE.call(
-                        descriptor.address(),
-                        address - offsetInDmaBuf(),
-                        Math.ceilDiv(offsetInDmaBuf() + length, Mapping.PAGE) * Mapping.PAGE,
-                        Cuda.CU_MEM_RANGE_HANDLE_TYPE_DMA_BUF_FD,
-                        throughPcie ? Cuda.CU_MEM_RANGE_FLAG_DMA_BUF_MAPPING_TYPE_PCIE : 0);
-                if (result != 0) {
-                    throw CudaDriver.failure(
-                            Cuda.GET_HANDLE_FOR_RANGE,
-                            result,
-                            throughPcie
-                                    ? "A PCIe mapping takes a driver for CUDA 12.8 or later, and a GPU that offers one, such as a Grace system's."
-                                    : "The driver would not export a dma-buf: see the kernel log.");
-                }
-                return descriptor.get(JAVA_INT, 0);
-            }
-        }));
+    GpuDriver.DmaBuf exportDmaBuf(boolean throughPcie) {
+        return whileOpen(() -> inContext(() -> gpu.driver.exportDmaBuf(gpu, address, length, throughPcie)));
     }
 
     /** Keeps the memory from being closed until the mapping is given up. No CPU write can be pending for it. */
@@ -212,11 +169,11 @@ public final class GpuMemory implements AutoCloseable {
                         + " region(s), buffer(s) or slice(s): close those first.");
             }
             inContext(() -> {
-                allocation.free();
+                allocation.free(gpu.driver);
                 return 0;
             });
             closed = true;
-            Cuda.PRIMARY_CONTEXT_RELEASE.call(gpu.handle);
+            gpu.driver.releaseContext(gpu.ordinal());
             onClose.run();
         } finally {
             lock.unlock();
@@ -235,16 +192,8 @@ public final class GpuMemory implements AutoCloseable {
         }
     }
 
-    /** The context belongs to the carrier, so the action must not park. */
     private <T> T inContext(Supplier<T> action) {
-        CudaDriver.check(Cuda.CONTEXT_PUSH, context);
-        try {
-            return action.get();
-        } finally {
-            try (Arena arena = Arena.ofConfined()) {
-                Cuda.CONTEXT_POP.call(arena.allocate(JAVA_LONG).address());
-            }
-        }
+        return gpu.driver.inContext(context, action);
     }
 
     @Override

@@ -7,7 +7,6 @@ import io.verbs4j.internal.ffi.NativeLibrary;
 import io.verbs4j.internal.ffi.NativeResult;
 import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
-import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.Optional;
 import java.util.Set;
@@ -15,8 +14,6 @@ import java.util.function.Function;
 
 /** Registers GPU memory in one way, and says what that way lacks if it fails. */
 final class GpuRegistrar {
-    private static final String BAR =
-            "The GPU's BAR1 window may be full: compare with 'nvidia-smi -q -d MEMORY', and register less.";
 
     private static final int MLX5DV_REG_DMABUF_ACCESS_DATA_DIRECT = 1;
 
@@ -38,7 +35,8 @@ final class GpuRegistrar {
                 options.contains(DmaBufOption.DATA_DIRECT)
                         ? forDataDirect(domain, memory, register)
                         : asDmaBuf(domain, memory, options.contains(DmaBufOption.PCIE_MAPPING), register);
-            case PEER_MEMORY -> asPeerMemory(register.apply(Registration.byAddress(domain, mapping)));
+            case PEER_MEMORY ->
+                asPeerMemory(memory.gpu().driver, register.apply(Registration.byAddress(domain, mapping)));
             case ON_DEMAND -> Registration.ofHostMemory(domain, mapping, ioAddress, flags);
         };
     }
@@ -48,17 +46,17 @@ final class GpuRegistrar {
             GpuMemory memory,
             boolean throughPcie,
             Function<Registration.Call, Attempt> register) {
-        int descriptor = memory.exportDmaBuf(throughPcie);
+        GpuDriver.DmaBuf exported = memory.exportDmaBuf(throughPcie);
         Attempt attempt = register.apply((ioAddress, flags) -> NativeFunction.REG_DMABUF_MR.call(
-                domain.handle, memory.offsetInDmaBuf(), memory.length(), ioAddress, descriptor, flags));
-        NativeFunction.CLOSE.call(descriptor);
+                domain.handle, exported.offset(), memory.length(), ioAddress, exported.descriptor(), flags));
+        NativeFunction.CLOSE.call(exported.descriptor());
         return check(
                 attempt,
                 switch (attempt.result().errno()) {
                     case Errno.ENOSYS, Errno.EOPNOTSUPP, Errno.EPROTONOSUPPORT ->
                         domain.device
                                 + " cannot register a dma-buf, which takes Linux 5.12, rdma-core 34 and a NIC driver for it.";
-                    case Errno.ENOMEM -> BAR;
+                    case Errno.ENOMEM -> memory.gpu().driver.cureForFullWindow();
                     default -> "The NIC could not attach to the GPU's dma-buf: see the kernel log.";
                 });
     }
@@ -66,20 +64,20 @@ final class GpuRegistrar {
     private static Registration forDataDirect(
             ProtectionDomain domain, GpuMemory memory, Function<Registration.Call, Attempt> register) {
         Failures.load(NativeLibrary.MLX5, "Data Direct needs libmlx5.so.1: install ibverbs-providers or libibverbs.");
-        int descriptor = memory.exportDmaBuf(true);
+        GpuDriver.DmaBuf exported = memory.exportDmaBuf(true);
         Attempt attempt = register.apply((ioAddress, flags) -> NativeFunction.MLX5_REG_DMABUF_MR.call(
                 domain.handle,
-                memory.offsetInDmaBuf(),
+                exported.offset(),
                 memory.length(),
                 ioAddress,
-                descriptor,
+                exported.descriptor(),
                 flags,
                 MLX5DV_REG_DMABUF_ACCESS_DATA_DIRECT));
-        NativeFunction.CLOSE.call(descriptor);
+        NativeFunction.CLOSE.call(exported.descriptor());
         return check(
                 attempt,
                 attempt.result().errno() == Errno.ENOMEM
-                        ? BAR
+                        ? memory.gpu().driver.cureForFullWindow()
                         : domain.device + " has no Data Direct path to " + memory.gpu()
                                 + ". That takes a ConnectX-8 or later with Data Direct turned on, Linux 6.12 and rdma-core 54.");
     }
@@ -99,23 +97,16 @@ final class GpuRegistrar {
         }
     }
 
-    private static Registration asPeerMemory(Attempt attempt) {
+    private static Registration asPeerMemory(GpuDriver driver, Attempt attempt) {
         if (!attempt.result().failed()) {
             return attempt.registration();
         }
-        boolean loaded =
-                Files.exists(Path.of("/sys/module/nvidia_peermem")) || Files.exists(Path.of("/sys/module/nv_peer_mem"));
-        return check(attempt, explainPeerMemory(attempt.result().errno(), loaded));
-    }
-
-    static String explainPeerMemory(int errno, boolean moduleLoaded) {
-        if (errno == Errno.ENOMEM) {
-            return BAR + " " + LockedMemory.ofThisProcess().advice();
-        }
-        return moduleLoaded
-                ? "nvidia_peermem is loaded but did not take the memory. " + BAR
-                        + " Or the module was built before the RDMA drivers: reinstall NVIDIA's driver."
-                : "No peer-memory module is loaded: run 'modprobe nvidia_peermem' on the host, or enable RDMA in the GPU Operator's driver.";
+        return check(
+                attempt,
+                attempt.result().errno() == Errno.ENOMEM
+                        ? driver.cureForFullWindow() + " "
+                                + LockedMemory.ofThisProcess().advice()
+                        : driver.cureForPeerMemory());
     }
 
     private static Registration check(Attempt attempt, String cure) {

@@ -100,7 +100,7 @@ abstract class GpuChecks {
         for (Gpu gpu : gpus()) {
             try (GpuMemory memory = gpu.allocate(1)) {
                 if (gpu.exportsDmaBuf()) {
-                    int descriptor = memory.exportDmaBuf(false);
+                    int descriptor = memory.exportDmaBuf(false).descriptor();
                     System.out.println(
                             gpu + " exported " + Files.readSymbolicLink(Path.of("/proc/self/fd/" + descriptor)));
                     assertThat(NativeFunction.CLOSE.call(descriptor).failed()).isFalse();
@@ -116,7 +116,7 @@ abstract class GpuChecks {
     void tooMuchSaysHowMuchIsFree() {
         assertThatExceptionOfType(GpuException.class)
                 .isThrownBy(() -> Gpu.at(0).allocate(1L << 45))
-                .withMessageContaining("CUDA_ERROR_OUT_OF_MEMORY")
+                .withMessageMatching(".*(CUDA_ERROR_OUT_OF_MEMORY|hipErrorOutOfMemory).*")
                 .withMessageContaining("bytes free");
     }
 
@@ -129,7 +129,7 @@ abstract class GpuChecks {
                 assertThat(contents(part, 0, 5000)).isEqualTo(contents(owner, 7, 5000));
                 if (gpu.exportsDmaBuf()) {
                     assertThat(NativeFunction.CLOSE
-                                    .call(part.exportDmaBuf(false))
+                                    .call(part.exportDmaBuf(false).descriptor())
                                     .failed())
                             .isFalse();
                 }

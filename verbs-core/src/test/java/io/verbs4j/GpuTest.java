@@ -110,8 +110,8 @@ class GpuTest extends GpuChecks {
                         .hasMessageContainingAll("errno " + errno, peerMemory, other);
             }
         }
-        assertThat(GpuRegistrar.explainPeerMemory(14, false)).contains("modprobe nvidia_peermem");
-        assertThat(GpuRegistrar.explainPeerMemory(14, true)).contains("is loaded", "BAR1");
+        assertThat(CudaDriver.cureForPeerMemory(false)).contains("modprobe nvidia_peermem");
+        assertThat(CudaDriver.cureForPeerMemory(true)).contains("is loaded", "BAR1");
     }
 
     @Test
@@ -207,17 +207,15 @@ class GpuTest extends GpuChecks {
     void writeToMemoryThatRefusesSyncMemopsHasLandedOnReturn() {
         standIn.set("GPU_OPAQUE", 0).set("GPU_MAPPED", 1);
         Gpu gpu = Gpu.at(0);
-        long context = CudaDriver.ask(Cuda.PRIMARY_CONTEXT_RETAIN, gpu.handle);
-        CudaDriver.check(Cuda.CONTEXT_PUSH, context);
-        long pointer = CudaDriver.ask(Cuda.MEMORY_ALLOCATE, 2_500_000);
-        CudaDriver.ask(Cuda.CONTEXT_POP);
+        long context = gpu.driver.retainContext(0);
+        long pointer = gpu.driver.inContext(
+                context, () -> GpuCalls.number(address -> Cuda.MEMORY_ALLOCATE.call(address, 2_500_000)));
         try (GpuMemory memory = gpu.unsafeWrap(pointer, 2_500_000)) {
             assertWriteLands(memory);
         } finally {
-            CudaDriver.check(Cuda.CONTEXT_PUSH, context);
-            CudaDriver.check(Cuda.MEMORY_FREE, pointer);
-            CudaDriver.ask(Cuda.CONTEXT_POP);
-            CudaDriver.check(Cuda.PRIMARY_CONTEXT_RELEASE, gpu.handle);
+            assertThat(gpu.driver.inContext(context, () -> Cuda.MEMORY_FREE.call(pointer)))
+                    .isZero();
+            gpu.driver.releaseContext(0);
         }
     }
 

@@ -4,6 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatIllegalArgumentException;
 
 import io.verbs4j.testing.Mlx5Rig;
+import io.verbs4j.testing.NativeEnvironment;
 import io.verbs4j.testing.Rdma;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
@@ -12,7 +13,7 @@ import org.junit.jupiter.params.provider.ValueSource;
 
 /** The peer-memory path. The stand-in driver's memory is the host's, so the kernel can pin it. */
 @Rdma.Required
-@Tag(Rdma.STAND_IN_CUDA)
+@Tag(Rdma.STAND_IN_GPU)
 class GpuTransferTest {
     @Test
     void fallsBackFromDmaBufAndMovesTheBytes() throws InterruptedException {
@@ -21,6 +22,19 @@ class GpuTransferTest {
                 Side far =
                         new Side(Device.open(Rdma.peerDevice()), options -> options.receivesIntoDeviceMemory(true))) {
             assertThat(GpuChecks.moveThroughNic(Gpu.at(1), near, far)).isEqualTo(GpuRegistration.PEER_MEMORY);
+        }
+    }
+
+    @Test
+    void anAmdGpusMemoryMovesItsBytesToo() throws InterruptedException {
+        NativeEnvironment.set("STANDIN_AMD_GPUS", "2");
+        try (Side near = new Side(Device.open(Rdma.device()), options -> options.receivesIntoDeviceMemory(true));
+                Side far =
+                        new Side(Device.open(Rdma.peerDevice()), options -> options.receivesIntoDeviceMemory(true))) {
+            assertThat(GpuChecks.moveThroughNic(Gpu.at(GpuVendor.AMD, 1), near, far))
+                    .isEqualTo(GpuRegistration.PEER_MEMORY);
+        } finally {
+            NativeEnvironment.unset("STANDIN_AMD_GPUS");
         }
     }
 

@@ -62,7 +62,7 @@ class LateWriteTest extends TwoSides {
     }
 
     @Test
-    @Tag(Rdma.STAND_IN_CUDA)
+    @Tag(Rdma.STAND_IN_GPU)
     void gpuMemory() throws Exception {
         try (GpuMemory memory = Gpu.at(0).allocate(LENGTH)) {
             refusesLateWrite(

@@ -1,5 +1,6 @@
 package io.verbs4j.cli;
 
+import io.verbs4j.GpuVendor;
 import io.verbs4j.check.verify.Criteria;
 import io.verbs4j.check.verify.LocalHost;
 import io.verbs4j.check.verify.MemoryChoice;
@@ -52,9 +53,13 @@ final class PairOptions {
     @Option(
             names = "--use_cuda",
             paramLabel = "N",
-            description = "Use the memory of this GPU, or of the one 'closest' to each rail")
+            description = "Use the memory of this NVIDIA GPU, or of the one 'closest' to each rail")
     @Nullable
-    String gpu;
+    String nvidiaGpu;
+
+    @Option(names = "--use_rocm", paramLabel = "N", description = "The same for an AMD GPU")
+    @Nullable
+    String amdGpu;
 
     @Mixin
     PathOptions path = new PathOptions();
@@ -106,16 +111,16 @@ final class PairOptions {
         require(gigabits == null || (gigabits > 0 && gigabits <= 1e6), "--min-gbps", "a number above 0");
         require(seconds == null || (seconds >= 1 && seconds <= 3600), "--seconds", "a number from 1 to 3600");
 
-        require(gpu == null || gpu.matches("[0-9]{1,3}|" + CLOSEST_GPU), "--use_cuda", "a GPU's number, or 'closest'");
+        MemoryChoice memory = memory();
         Criteria criteria = new Criteria(
                 percent == null ? 0 : percent,
                 gigabits == null ? 0 : gigabits,
                 seconds == null ? 0 : seconds,
                 rails.count(),
-                gpu != null,
+                !(memory instanceof MemoryChoice.Host),
                 judging.strict,
                 loadBusy);
-        return new LocalHost.Options(criteria, traffic(), path.gidIndex(), devices.selection(), memory());
+        return new LocalHost.Options(criteria, traffic(), path.gidIndex(), devices.selection(), memory);
     }
 
     private Traffic traffic() {
@@ -129,9 +134,20 @@ final class PairOptions {
     }
 
     private MemoryChoice memory() {
+        String gpu = nvidiaGpu != null ? nvidiaGpu : amdGpu;
         if (gpu == null) {
             return new MemoryChoice.Host();
         }
-        return gpu.equals(CLOSEST_GPU) ? new MemoryChoice.ClosestGpu() : new MemoryChoice.OneGpu(Integer.parseInt(gpu));
+        if (nvidiaGpu != null && amdGpu != null) {
+            throw new ToolException("--use_cuda and --use_rocm do not go together. Run once with each.");
+        }
+        require(
+                gpu.matches("[0-9]{1,3}|" + CLOSEST_GPU),
+                amdGpu == null ? "--use_cuda" : "--use_rocm",
+                "a GPU's number, or 'closest'");
+        GpuVendor vendor = amdGpu == null ? GpuVendor.NVIDIA : GpuVendor.AMD;
+        return gpu.equals(CLOSEST_GPU)
+                ? new MemoryChoice.ClosestGpu(vendor)
+                : new MemoryChoice.OneGpu(vendor, Integer.parseInt(gpu));
     }
 }

@@ -95,7 +95,8 @@ final class ReportCommand implements Subcommand.Action {
             CommandLine.ParseResult given = new CommandLine(command.spec())
                     .setUnmatchedArgumentsAllowed(true)
                     .parseArgs(run.options().toArray(new String[0]));
-            for (String name : List.of("-q", "-s", "-m", "-x", "--sl", "--tclass", "--pkey_index", "--use_cuda")) {
+            for (String name :
+                    List.of("-q", "-s", "-m", "-x", "--sl", "--tclass", "--pkey_index", "--use_cuda", "--use_rocm")) {
                 if (given.hasMatchedOption(name)) {
                     options.put(
                             name,

@@ -14,7 +14,7 @@ import org.junit.jupiter.params.provider.ValueSource;
 
 /** The peer-memory path, with the stand-in driver, whose memory is the host's. */
 @Rdma.Required
-@Tag(Rdma.STAND_IN_CUDA)
+@Tag(Rdma.STAND_IN_GPU)
 class GpuInteropTest {
     @RegisterExtension
     final StandIn standIn = new StandIn();

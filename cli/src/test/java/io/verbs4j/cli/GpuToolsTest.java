@@ -48,6 +48,19 @@ class GpuToolsTest {
         assertThat(standIn.liveObjects()).isZero();
     }
 
+    @Test
+    void rocmsNumbersCountOnlyAmdsGpus() {
+        Runner jar = Runner.jar(standIn.set("AMD_GPUS", 2).environment());
+        String command = "ib-write-bw -n 5 --use_rocm=1 --use_rocm_dmabuf";
+        Pair pair = Pair.run(jar, command, jar, command + " localhost").requireSuccess();
+
+        assertThat(pair.client().err()).contains("Stand-in Instinct, 0000:b5:00.0", "by dma-buf");
+        assertThat(standIn.calls("alloc_amd"))
+                .extracting(call -> call.number("gpu"))
+                .containsOnly(1L);
+        assertThat(standIn.calls("alloc_gpu")).isEmpty();
+    }
+
     @ParameterizedTest
     @CsvSource({"--use_cuda_pcie_mapping, mapped through PCIe, 0", "--use_data_direct, for Data Direct, 1"})
     void dmaBufTakesTheChosenPath(String flag, String note, int directRegions) {

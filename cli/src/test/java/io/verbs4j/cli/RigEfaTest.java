@@ -7,7 +7,9 @@ import io.verbs4j.testing.Output;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.HashMap;
 import java.util.List;
+import java.util.Map;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 import org.junit.jupiter.api.Tag;
@@ -21,61 +23,106 @@ import org.junit.jupiter.params.provider.CsvSource;
 @Tag(Efa.RIG)
 @Tag(Efa.WRITES)
 class RigEfaTest {
+    /** The rig needs a core of its own to carry sends at the link's rate. */
+    private static final String ANY_RATE = "--min-gbps 0.05";
+
     @TempDir
     Path directory;
 
     private static String instance(int devices, String keys) {
-        return IntStream.range(0, devices).mapToObj(index -> "efa_" + index + " card=efa width=1 " + keys).collect(Collectors.joining(";"));
+        return IntStream.range(0, devices)
+                .mapToObj(index -> "efa_" + index + " card=efa width=1 " + keys)
+                .collect(Collectors.joining(";"));
     }
 
     private String closedGroup() throws IOException {
         return "drop=" + Files.writeString(directory.resolve("closed"), "");
     }
 
-    private static Output verify(String server, String client) {
-        Pair pair = Pair.run(RigHost.paced(server, 0), "verbs4j verify", RigHost.paced(client, 1), "verbs4j verify 127.0.0.1 --seconds 1");
-        assertThat(pair.server().status()).as("%s", pair).isEqualTo(pair.client().status());
+    private static Output verify(String server, String client, String... options) {
+        Pair pair = Pair.run(
+                RigHost.paced(server, 0),
+                "verbs4j verify",
+                RigHost.paced(client, 1),
+                "verbs4j verify 127.0.0.1 --seconds 1 " + String.join(" ", options));
+        assertThat(pair.server().status())
+                .as("%s", pair)
+                .isEqualTo(pair.client().status());
         return pair.client();
     }
 
     @ParameterizedTest
-    @CsvSource({"32, write, wrote and read back", "1, read, sent and read back", "1, none, sent to itself"})
+    @CsvSource({"32, write, wrote and read back", "1, read, sent and read back", "1, none, sent itself"})
     void doctorPassesEachKindOfInstance(int devices, String kind, String transfer) {
-        Output output = RigHost.jar(instance(devices, "rdma=" + kind)).run("verbs4j doctor --strict").requireSuccess();
+        Output output = RigHost.jar(instance(devices, "rdma=" + kind))
+                .run("verbs4j doctor --strict")
+                .requireSuccess();
 
-        assertThat(output.out().lines().filter(line -> line.contains(transfer))).hasSize(devices);
+        assertThat(output.out().lines().filter(line -> line.matches("PASS +transfer .*" + transfer + ".*")))
+                .hasSize(devices);
         assertThat(output.out()).doesNotContain("NCCL_IB_HCA", "LID", "rdma_cm");
+    }
+
+    @Test
+    @Tag("slow")
+    void doctorAndVerifyUseTheGpusOfBothVendors() {
+        Map<String, String> environment = new HashMap<>(RigHost.with(instance(1, "rdma=read speed=2.5")));
+        environment.put("STANDIN_AMD_GPUS", "1");
+        Runner host = Runner.jar(environment);
+
+        assertThat(host.run("verbs4j doctor").requireSuccess().out())
+                .containsPattern("PASS +GPUDirect .*GPU 1 .Stand-in GPU")
+                .containsPattern("PASS +GPUDirect .*GPU 2 .Stand-in Instinct");
+        Pair pair = Pair.run(
+                host,
+                "verbs4j verify --use_rocm closest",
+                RigHost.paced(instance(1, ""), 1),
+                "verbs4j verify 127.0.0.1 --seconds 1 --use_cuda 1 " + ANY_RATE);
+        assertThat(pair.requireSuccess().client().out())
+                .containsPattern("PASS +sent data")
+                .containsPattern("PASS +read data");
     }
 
     @Test
     void devicesSaysWhatAnInstanceCanDo() {
         Runner host = RigHost.jar(instance(1, "rdma=read machine=p4d.24xlarge"));
 
-        assertThat(host.run("verbs4j devices").requireSuccess().out()).contains("active, EFA,", "sends and reads", "p4d.24xlarge").doesNotContain("InfiniBand", "LID");
-        assertThat(host.run("verbs4j devices --json -").requireSuccess().out()).containsPattern("\"link_layer\" ?: ?\"efa\"").containsPattern("\"instance_gbps\" ?: ?400");
+        assertThat(host.run("verbs4j devices").requireSuccess().out())
+                .contains("active, EFA,", "sends and reads", "p4d.24xlarge")
+                .doesNotContain("InfiniBand", "LID");
+        assertThat(host.run("verbs4j devices --json").requireSuccess().out())
+                .containsPattern("\"link_layer\" ?: ?\"efa\"")
+                .containsPattern("\"instance_gbps\" ?: ?400");
     }
 
     @Test
     void aSecurityGroupThatDoesNotAdmitItselfIsNamed() throws IOException {
         String closed = instance(1, closedGroup());
 
-        assertThat(List.of(RigHost.jar(closed).run("verbs4j doctor"), verify(closed, closed))).allSatisfy(output -> {
-            assertThat(output.status()).isOne();
-            assertThat(output.out()).contains("security group does not admit itself", "inbound and an outbound rule");
-        });
+        assertThat(List.of(RigHost.jar(closed).run("verbs4j doctor"), verify(closed, closed)))
+                .allSatisfy(output -> {
+                    assertThat(output.status()).isOne();
+                    assertThat(output.out())
+                            .contains("security group does not admit itself", "inbound and an outbound rule");
+                });
     }
 
     @Test
     void verifyUsesSendsWhereAnInstanceHasNothingElse() {
         String host = instance(1, "rdma=none");
 
-        assertThat(verify(host, host).requireSuccess().out()).contains("sent data", "send bandwidth", "send latency", "is unknown, so its marks").doesNotContain("read ", "write ");
+        assertThat(verify(host, host, ANY_RATE).requireSuccess().out())
+                .contains("sent data", "send bandwidth", "send latency", "is unknown, so its marks")
+                .doesNotContainPattern("(read|write) (data|bandwidth|latency)");
     }
 
     @Test
     @Tag("slow")
     void instancesOfDifferentKindsUseWhatBothHave() {
-        assertThat(verify(instance(1, "rdma=read"), instance(1, "rdma=write")).requireSuccess().out()).contains("send bandwidth", "read bandwidth", "read latency");
+        assertThat(verify(instance(1, "rdma=read"), instance(1, "rdma=write"), ANY_RATE)
+                        .requireSuccess()
+                        .out())
+                .contains("send bandwidth", "read bandwidth", "read latency");
     }
 
     @Test
@@ -84,7 +131,8 @@ class RigEfaTest {
         Output output = verify(instance(3, "machine=p5.48xlarge instance=3"), instance(3, "machine=p5.48xlarge"));
 
         assertThat(output.status()).isOne();
-        assertThat(output.out()).containsPattern("FAIL +write bandwidth .* 3 carried .* together.* slow only under load");
+        assertThat(output.out())
+                .containsPattern("FAIL +write bandwidth .* 3 carried .* together.* slow only under load");
     }
 
     @Test
@@ -94,7 +142,10 @@ class RigEfaTest {
         Output output = verify(healthy + ";efa_3 card=efa width=1 gbps=1.25", healthy + ";efa_3 card=efa width=1");
 
         assertThat(output.status()).isOne();
-        assertThat(output.out().lines().filter(line -> line.matches(" *FAIL +write .*"))).singleElement().asString().contains("Alone and one way");
+        assertThat(output.out().lines().filter(line -> line.matches(" *FAIL +write .*")))
+                .singleElement()
+                .asString()
+                .contains("Alone and one way");
     }
 
     @Test
@@ -102,7 +153,8 @@ class RigEfaTest {
     void verifyPairsThirtyTwoDevices() {
         String host = instance(32, "machine=p5.48xlarge");
 
-        assertThat(verify(host, host).requireSuccess().out().lines().filter(line -> line.contains("read bandwidth"))).hasSize(32);
+        assertThat(verify(host, host).requireSuccess().out().lines().filter(line -> line.contains("read bandwidth")))
+                .hasSize(32);
     }
 
     @Test
@@ -123,7 +175,8 @@ class RigEfaTest {
         List<Integer> ports = RunningMonitor.freePorts(2);
         Path cut = directory.resolve("cut");
         try (RunningMonitor one = new RunningMonitor(RigHost.paced(instance(2, "rdma=none"), 0), ports, 0, "");
-                RunningMonitor _ = new RunningMonitor(RigHost.paced(instance(2, "rdma=none") + " drop=" + cut, 1), ports, 1, "")) {
+                RunningMonitor _ =
+                        new RunningMonitor(RigHost.paced(instance(2, "rdma=none") + " drop=" + cut, 1), ports, 1, "")) {
             one.awaitAnswers("efa_1", 3);
             Files.createFile(cut);
             one.awaitAtLeast(1, "port_events_total", "efa_1", "unresponsive_remote_events");

@@ -27,7 +27,7 @@ class VerifyTest {
 
     @Test
     @TwoDevices
-    @Tag(Rdma.STAND_IN_CUDA)
+    @Tag(Rdma.STAND_IN_GPU)
     void doctorMovesBytesOnEachPortAndGpuAndSuggestsNcclSettings() {
         Output output = Runner.inProcess().run("doctor --gpu").requireSuccess();
 
@@ -39,7 +39,7 @@ class VerifyTest {
     }
 
     @Test
-    @Tag(Rdma.STAND_IN_CUDA)
+    @Tag(Rdma.STAND_IN_GPU)
     void passesFromGpuMemory() {
         Pair pair = verify(Rdma.peerDevice() + " --use_cuda 0", Rdma.device() + " --use_cuda closest" + QUICK)
                 .requireSuccess();

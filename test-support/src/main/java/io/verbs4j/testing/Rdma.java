@@ -21,8 +21,8 @@ public final class Rdma {
     public static final String ROCE = "roce";
     /** The tag of tests that need rdma_cm, and so an IP address on the device. */
     public static final String CM = "rdma-cm";
-    /** The tag of tests that need the stand-in CUDA driver, which a run on a NIC does not load. */
-    public static final String STAND_IN_CUDA = "stand-in-cuda";
+    /** The tag of tests that need the stand-ins for CUDA and HIP, which a run on a NIC does not load. */
+    public static final String STAND_IN_GPU = "stand-in-gpu";
 
     private Rdma() {}
 

@@ -19,13 +19,19 @@ import org.junit.jupiter.api.Test;
 class EfaFallbackTest {
     @Test
     void theTransportSaysAtOnceThatItDoesNotRunThere() {
-        assertThatThrownBy(() -> Transport.rdma(TransportOptions.defaults())).isInstanceOf(NoSuchDeviceException.class).hasMessageContaining("does not run on AWS's Elastic Fabric Adapter");
+        assertThatThrownBy(() -> Transport.rdma(TransportOptions.defaults()))
+                .isInstanceOf(NoSuchDeviceException.class)
+                .hasMessageContaining("does not run on AWS's Elastic Fabric Adapter");
     }
 
     @Test
     void channelsFallBackToTcp() throws Exception {
         try (ServerSocketChannel listener = ServerSocketChannel.open().bind(Hosts.ANY_PORT);
-                Program writer = FullWriter.start(Project.java(), listener.getLocalAddress(), "close", "--add-exports=java.base/sun.nio.ch=ALL-UNNAMED");
+                Program writer = FullWriter.start(
+                        Project.java(),
+                        listener.getLocalAddress(),
+                        "close",
+                        "--add-exports=java.base/sun.nio.ch=ALL-UNNAMED");
                 SocketChannel accepted = listener.accept()) {
             byte[] received = Hosts.readToEnd(accepted);
 

@@ -273,7 +273,7 @@ class FailuresTest {
     }
 
     @Test
-    @Tag(Rdma.STAND_IN_CUDA)
+    @Tag(Rdma.STAND_IN_GPU)
     void tensorOfAnotherLibraryIsRegisteredAndKeptOpen() throws Exception {
         try (Pair pair = new Pair(on(Rdma.device()), on(Rdma.peerDevice()));
                 GpuMemory engine = Gpu.at(0).allocate(200_000);
@@ -297,7 +297,7 @@ class FailuresTest {
     }
 
     @Test
-    @Tag(Rdma.STAND_IN_CUDA)
+    @Tag(Rdma.STAND_IN_GPU)
     void gpuMemoryIsReadIntoWrittenAndSent() throws Exception {
         try (Pair pair = new Pair(on(Rdma.device()), on(Rdma.peerDevice()));
                 Buffer onGpu = pair.clientSide.newPool(Gpu.at(0), 300_000, 1).take(WAIT);

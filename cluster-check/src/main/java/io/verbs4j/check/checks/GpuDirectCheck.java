@@ -3,7 +3,9 @@ package io.verbs4j.check.checks;
 import io.verbs4j.Gpu;
 import io.verbs4j.check.model.Finding;
 import io.verbs4j.tools.support.DriverTask;
+import java.util.ArrayList;
 import java.util.List;
+import java.util.stream.Collectors;
 
 /** Checks GPUDirect RDMA by a {@link Loopback} transfer into each GPU's memory, through the working port closest to it. */
 final class GpuDirectCheck implements HostCheck {
@@ -11,17 +13,25 @@ final class GpuDirectCheck implements HostCheck {
 
     @Override
     public List<Finding> examine(Host host) {
-        List<Finding> findings =
-                host.gpus().stream().map(gpu -> transferTo(gpu, host)).toList();
-        return switch (host.whyNoGpu) {
-            case null -> findings;
-            case DriverTask.StuckException stuck -> List.of(notChecked(String.valueOf(stuck.getMessage()), host));
+        List<Finding> findings = new ArrayList<>();
+        host.gpus().forEach(gpu -> findings.add(transferTo(gpu, host)));
+
+        host.whyNoGpu.forEach((vendor, cause) -> {
             // A host without a GPU, such as a storage server, has nothing to be warned of.
-            case RuntimeException cause ->
-                host.demands.needsGpu() || host.placement.hasGpu()
-                        ? List.of(notChecked("It was not checked. " + cause.getMessage(), host))
-                        : List.of();
-        };
+            if (cause instanceof DriverTask.StuckException) {
+                findings.add(notChecked(String.valueOf(cause.getMessage()), host));
+            } else if (host.placement.hasGpu(vendor)) {
+                findings.add(notChecked("It was not checked. " + cause.getMessage(), host));
+            }
+        });
+        if (findings.isEmpty() && host.demands.needsGpu()) {
+            findings.add(notChecked(
+                    host.whyNoGpu.values().stream()
+                            .map(Throwable::getMessage)
+                            .collect(Collectors.joining(" ", "It was not checked. ", "")),
+                    host));
+        }
+        return findings;
     }
 
     private static Finding transferTo(Gpu gpu, Host host) {

@@ -1,6 +1,7 @@
 package io.verbs4j.check.checks;
 
 import io.verbs4j.Gpu;
+import io.verbs4j.GpuVendor;
 import io.verbs4j.VerbsException;
 import io.verbs4j.check.baseline.Design;
 import io.verbs4j.check.baseline.RailCount;
@@ -13,11 +14,13 @@ import io.verbs4j.tools.support.DriverTask;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.ArrayList;
+import java.util.EnumMap;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.function.Function;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** The host that is being checked, with what the earlier checks have found. */
@@ -39,9 +42,8 @@ public final class Host {
     final Demands demands;
     final List<Finding> findings = new ArrayList<>();
 
-    /** Why there is no GPU, once {@link #gpus} has found none. */
-    @Nullable
-    RuntimeException whyNoGpu;
+    /** Why a vendor has no GPU, once {@link #gpus} has looked. */
+    final Map<GpuVendor, RuntimeException> whyNoGpu = new EnumMap<>(GpuVendor.class);
 
     private @Nullable List<Gpu> gpus;
 
@@ -88,21 +90,31 @@ public final class Host {
                 .toList();
     }
 
-    /** Starts CUDA the first time. */
+    /** Starts CUDA and HIP the first time. */
     public List<Gpu> gpus() {
         if (gpus == null) {
-            try {
-                gpus = new DriverTask<>("The GPU driver", Duration.ZERO, () -> {
-                            Gpu.at(0); // This throws an exception that says why there is no GPU.
-                            return Gpu.list();
-                        })
-                        .await();
-            } catch (VerbsException | DriverTask.StuckException failure) {
-                whyNoGpu = failure;
-                gpus = List.of();
-            }
+            gpus = Stream.of(GpuVendor.values())
+                    .flatMap(vendor -> gpusOf(vendor).stream())
+                    .toList();
         }
         return gpus;
+    }
+
+    private List<Gpu> gpusOf(GpuVendor vendor) {
+        // Listing AMD's GPUs counts NVIDIA's too, and would wait for that driver again.
+        if (whyNoGpu.values().stream().anyMatch(DriverTask.StuckException.class::isInstance)) {
+            return List.of();
+        }
+        try {
+            return new DriverTask<>("The GPU driver", Duration.ZERO, () -> {
+                        Gpu.at(vendor, 0); // This throws an exception that says why there is no GPU.
+                        return Gpu.list(vendor);
+                    })
+                    .await();
+        } catch (VerbsException | DriverTask.StuckException failure) {
+            whyNoGpu.put(vendor, failure);
+            return List.of();
+        }
     }
 
     /** Returns, by the PCI address of each GPU, the working device that is closest to it. */

@@ -81,7 +81,7 @@ final class Loopback {
             return Finding.pass(
                     check,
                     subject + (view.hasWrites() ? " wrote" : " sent")
-                            + (view.hasReads() ? " and read back " : " to itself ") + LENGTH + " bytes intact"
+                            + (view.hasReads() ? " and read back " : " itself ") + LENGTH + " bytes intact"
                             + registration + ".");
         } catch (VerbsException | IllegalArgumentException failure) {
             if (view.isEfa() && isSilence(failure)) {

@@ -25,7 +25,7 @@ final class LoadLoop {
     private static final long MIN_BYTES_TO_SLEEP = 32 << 20;
 
     /** A longer gap between two polls means that the thread had no core, and outlasts a fast NIC's queue. */
-    private static final long LONG_GAP_NANOS = 5_000_000;
+    static final long LONG_GAP_NANOS = 5_000_000;
 
     /** How much work to keep queued. More would only prolong the test on a slow rail. */
     private static final double QUEUED_SECONDS = 0.025;

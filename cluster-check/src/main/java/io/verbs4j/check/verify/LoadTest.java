@@ -1,5 +1,6 @@
 package io.verbs4j.check.verify;
 
+import io.verbs4j.Operation;
 import io.verbs4j.check.baseline.Expectation;
 import io.verbs4j.check.verify.RailMeasurement.Bandwidth;
 import io.verbs4j.check.verify.RailMeasurement.Sample;
@@ -9,10 +10,12 @@ import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.DoubleSummaryStatistics;
+import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
+import java.util.concurrent.locks.LockSupport;
 import java.util.stream.Stream;
 
 /** Measures the bandwidth of a group of connected rails, all at once and both ways, and retests those that fall short. */
@@ -24,6 +27,17 @@ record LoadTest(RailGroup group, Criteria criteria, Traffic traffic) {
 
     /** A virtual machine's clock may stand still for a moment, which raises one figure above the link's rate. */
     private static final int MAX_REPEATS_OF_IMPOSSIBLE = 2;
+
+    /**
+     * What one side saw of a load.
+     *
+     * @param receiverStarved the share of the time in which the thread that takes the peer's sends had no core
+     */
+    record Part(Sample posted, double receiverStarved) {
+        Sample with(Part peer) {
+            return new Sample(posted.gbps(), Math.min(1, posted.starved() + peer.receiverStarved));
+        }
+    }
 
     void run(Check check) {
         List<Rail> loaded = group.working();
@@ -62,20 +76,39 @@ record LoadTest(RailGroup group, Criteria criteria, Traffic traffic) {
     }
 
     private Map<Rail, Both<Sample>> loadAll(Check check) {
-        return group.measure(
-                check,
-                limitOf(criteria.length()),
-                Sample.class,
-                rail -> loop(rail, check).measure(criteria.length()));
+        return load(group, check, criteria.length(), true);
+    }
+
+    private static Map<Rail, Both<Sample>> load(RailGroup rails, Check check, Duration length, boolean posts) {
+        Map<Rail, Both<Sample>> samples = new LinkedHashMap<>();
+        rails.measure(check, limitOf(length), Part.class, rail -> takePart(rail.open(), check, length, posts))
+                .forEach((rail, parts) -> samples.put(
+                        rail,
+                        new Both<>(
+                                parts.client().with(parts.server()),
+                                parts.server().with(parts.client()))));
+        return samples;
+    }
+
+    private static Part takePart(RailEndpoint endpoint, Check check, Duration length, boolean posts) {
+        Operation operation = endpoint.operationOf(check);
+        long start = System.nanoTime();
+        long starvedBefore = endpoint.nanosOfStarvedReceiver();
+        Sample posted = posts ? new LoadLoop(endpoint, operation).measure(length) : new Sample(0, 0);
+        if (operation != Operation.SEND) {
+            return new Part(posted, 0);
+        }
+        while (System.nanoTime() - start < length.toNanos()) {
+            LockSupport.parkNanos(length.toNanos() / 10);
+        }
+        return new Part(
+                posted,
+                (double) (endpoint.nanosOfStarvedReceiver() - starvedBefore) / (double) (System.nanoTime() - start));
     }
 
     /** Allows for the warm-up, and for a lossy rail's last requests. */
     private static Duration limitOf(Duration length) {
         return length.multipliedBy(2).plus(RailEndpoint.TRANSFER_LIMIT);
-    }
-
-    private static LoadLoop loop(Rail rail, Check check) {
-        return new LoadLoop(rail.open(), rail.open().operationOf(check));
     }
 
     /** Retests each direction that fell short, the slower first, until one fails again. */
@@ -103,12 +136,7 @@ record LoadTest(RailGroup group, Criteria criteria, Traffic traffic) {
 
     private Optional<Sample> oneWay(Rail rail, Check check, Side sender) {
         boolean sending = group.steps().side() == sender;
-        return Optional.ofNullable(new RailGroup(group.steps(), List.of(rail))
-                        .measure(
-                                check,
-                                limitOf(RETEST_LENGTH),
-                                Sample.class,
-                                _ -> sending ? loop(rail, check).measure(RETEST_LENGTH) : new Sample(0, 0))
+        return Optional.ofNullable(load(new RailGroup(group.steps(), List.of(rail)), check, RETEST_LENGTH, sending)
                         .get(rail))
                 .map(samples -> samples.at(sender));
     }

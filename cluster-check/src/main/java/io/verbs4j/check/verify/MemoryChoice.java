@@ -1,6 +1,7 @@
 package io.verbs4j.check.verify;
 
 import io.verbs4j.Gpu;
+import io.verbs4j.GpuVendor;
 import io.verbs4j.internal.ports.PcieDistance;
 import io.verbs4j.perf.link.Buffers;
 import io.verbs4j.perf.plan.Memory;
@@ -11,28 +12,29 @@ import java.util.List;
 import java.util.Map;
 import java.util.stream.Collectors;
 
-/** Where this side's buffers are, as {@code --use_cuda} chooses. */
+/** Where this side's buffers are, as {@code --use_cuda} or {@code --use_rocm} chooses. */
 public sealed interface MemoryChoice {
     /** Ordinary host memory. */
     record Host() implements MemoryChoice {}
 
-    /** One GPU for all rails, by its index in CUDA. */
-    record OneGpu(int index) implements MemoryChoice {}
+    /** One GPU for all rails, by its vendor's number for it. */
+    record OneGpu(GpuVendor vendor, int ordinal) implements MemoryChoice {}
 
     /** For each rail a GPU of its own, as close to its NIC on the PCIe tree as can be. */
-    record ClosestGpu() implements MemoryChoice {}
+    record ClosestGpu(GpuVendor vendor) implements MemoryChoice {}
 
     /** Loads the GPU's driver if one is needed, and fails if the GPU is missing. */
     default void prepare() {
-        Buffers.prepareFor(
-                switch (this) {
-                    case Host _ -> Memory.DEFAULT;
-                    case OneGpu one -> Memory.ofGpu(one.index);
-                    case ClosestGpu _ -> Memory.ofGpu(0);
-                });
+        switch (this) {
+            case Host _ -> {}
+            case OneGpu one ->
+                Buffers.prepareFor(Memory.ofGpu(Gpu.at(one.vendor, one.ordinal).index()));
+            case ClosestGpu closest ->
+                Buffers.prepareFor(Memory.ofGpu(Gpu.at(closest.vendor, 0).index()));
+        }
     }
 
-    /** A GPU by its index in CUDA, with the way to it from one NIC. */
+    /** A GPU by its index among all, with the way to it from one NIC. */
     record Placed(int index, MemoryPath path) {
         static Placed of(int index, String gpuAddress, String nic, PciePlacement placement) {
             boolean isBeside = placement.between(gpuAddress, nic) == PcieDistance.SAME_SWITCH;
@@ -50,7 +52,9 @@ public sealed interface MemoryChoice {
         if (this instanceof Host) {
             return chosen;
         }
-        List<Gpu> gpus = this instanceof OneGpu one ? List.of(Gpu.at(one.index)) : Gpu.list();
+        List<Gpu> gpus = this instanceof OneGpu one
+                ? List.of(Gpu.at(one.vendor, one.ordinal))
+                : Gpu.list(((ClosestGpu) this).vendor);
         // Ports are served rate by rate, so that a storage port takes no GPU from a compute port.
         for (List<PortInfo> alike :
                 ports.stream().collect(Collectors.groupingBy(PortInfo::rate)).values()) {

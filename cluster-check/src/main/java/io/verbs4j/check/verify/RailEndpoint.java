@@ -216,6 +216,10 @@ final class RailEndpoint implements AutoCloseable {
         transfer(spec.outbound, limit);
     }
 
+    long nanosOfStarvedReceiver() {
+        return sendTarget == null ? 0 : sendTarget.starvedNanos();
+    }
+
     /** Call it once the data are checked, and before the peer starts its load. */
     void takeLoad() {
         if (sendTarget != null) {

@@ -35,7 +35,7 @@ final class RailTurns {
                         side,
                         "GPUs",
                         "Rails that share a GPU took turns, since its PCIe link may not carry them all at once. With"
-                                + " enough GPUs, --use_cuda closest gives each rail its own."));
+                                + " enough GPUs, 'closest' in place of a GPU's number gives each rail its own."));
             }
         }
     }

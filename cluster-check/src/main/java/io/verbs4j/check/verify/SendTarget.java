@@ -8,6 +8,7 @@ import io.verbs4j.VerbsException;
 import io.verbs4j.tools.support.ToolException;
 import java.time.Duration;
 import java.util.List;
+import java.util.concurrent.atomic.AtomicLong;
 import java.util.concurrent.locks.LockSupport;
 
 /** Takes the peer's sends on a rail that cannot write. Each queue pair receives into its own part of the target half. */
@@ -23,6 +24,7 @@ final class SendTarget implements AutoCloseable {
     private final Completions done;
     private final MemoryRegion memory;
     private final RailEndpoint.Spec spec;
+    private final AtomicLong starvedNanos = new AtomicLong();
     private volatile boolean closed;
 
     /** It starts with one receive for each queue pair, since the check of the data sends one message on each. */
@@ -73,7 +75,11 @@ final class SendTarget implements AutoCloseable {
     }
 
     private void refill() {
+        long now = System.nanoTime();
         for (long pause = SHORTEST_PAUSE_NANOS; !closed; ) {
+            long gap = System.nanoTime() - now;
+            now += gap;
+            starvedNanos.addAndGet(gap > LoadLoop.LONG_GAP_NANOS ? gap : 0);
             if (arrivals.poll(done) == 0) {
                 LockSupport.parkNanos(pause);
                 pause = Math.min(2 * pause, LONGEST_PAUSE_NANOS);
@@ -84,6 +90,11 @@ final class SendTarget implements AutoCloseable {
                 pause = SHORTEST_PAUSE_NANOS;
             }
         }
+    }
+
+    /** Returns for how long the thread has had no core so far. The peer's sends wait for it meanwhile. */
+    long starvedNanos() {
+        return starvedNanos.get();
     }
 
     @Override

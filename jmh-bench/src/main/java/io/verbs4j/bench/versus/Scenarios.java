@@ -30,6 +30,27 @@ final class Scenarios {
     Scenarios(Target target, Trials trials, @Nullable Path ucxPerftest) {
         this.target = target;
         this.trials = trials;
+        if (target.srd()) {
+            addSrdRows();
+        } else {
+            addRcRows(ucxPerftest);
+        }
+    }
+
+    /** On the rig a send's cost could not be told from the time that it waits for a receive. */
+    private void addSrdRows() {
+        for (String verb : target.rig() ? List.of("write", "read") : List.of("send", "read", "write")) {
+            for (String flags : List.of("", " -l 16")) {
+                String run = "ib_" + verb + "_bw -c SRD -s 2 -n " + MESSAGES + flags;
+                rates(
+                        "SRD " + verb + "_bw" + (flags.isEmpty() ? ", single posts" : flags),
+                        toolRate(true, run, false),
+                        toolRate(false, run, false));
+            }
+        }
+    }
+
+    private void addRcRows(@Nullable Path ucxPerftest) {
         int messages = target.messages(MESSAGES);
         for (String verb : List.of("write", "read")) {
             String tool = verb + "_bw";

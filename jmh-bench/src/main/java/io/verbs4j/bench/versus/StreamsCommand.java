@@ -54,7 +54,8 @@ public final class StreamsCommand implements Callable<Integer> {
     private void compareWithC(String subject, String command, ToDoubleFunction<Contender.Run> figure, String kind)
             throws IOException, InterruptedException {
         if (rows.includes(subject)) {
-            Contender perftest = new Contender(false, new Target("mlx5_0", -1, false, false), Built.steppedRig());
+            Contender perftest =
+                    new Contender(false, new Target("mlx5_0", -1, false, false, false), Built.steppedRig());
             Trials.print(
                     subject,
                     new Trials(rows.pairs)

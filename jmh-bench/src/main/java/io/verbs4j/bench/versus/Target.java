@@ -13,8 +13,9 @@ import java.util.regex.Pattern;
  * @param gidIndex the GID to use, or -1 for LIDs
  * @param rig whether it is the mlx5 rig's, where a rate is the host's alone, without the model of the NIC
  * @param software whether it is emulated in the kernel, and so a thousand times slower than a NIC
+ * @param srd whether it is an EFA
  */
-record Target(String device, int gidIndex, boolean rig, boolean software) {
+record Target(String device, int gidIndex, boolean rig, boolean software, boolean srd) {
     private static final Pattern HOST_COST = Pattern.compile("shim: host ([0-9.]+) ns");
     private static final int SOFTWARE_MESSAGES = 1600;
 
@@ -59,6 +60,8 @@ record Target(String device, int gidIndex, boolean rig, boolean software) {
     }
 
     String describe() {
-        return rig ? "the mlx5 rig (the host's cost, not a NIC's throughput)" : device + ", looped back";
+        return rig
+                ? "the " + (srd ? "EFA" : "mlx5") + " rig (the host's cost, not a NIC's throughput)"
+                : device + ", looped back";
     }
 }

@@ -109,7 +109,7 @@ public final class TransportCommand implements Callable<Integer> {
 
     private double readBandwidth(int bytes, int count, Map<String, String> environment)
             throws IOException, InterruptedException {
-        return new Contender(false, new Target(device, -1, false, false), environment)
+        return new Contender(false, new Target(device, -1, false, false, false), environment)
                 .run("ib_read_bw -s " + bytes + " -n " + count + " --report_gbits")
                 .cell(3);
     }

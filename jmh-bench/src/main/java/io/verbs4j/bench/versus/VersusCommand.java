@@ -70,7 +70,8 @@ public final class VersusCommand implements Callable<Integer> {
                     device.name(),
                     Loopback.gidIndexOf(device),
                     rig,
-                    !device.attributes().kernelBypass());
+                    !device.attributes().kernelBypass(),
+                    device.attributes().srd().isPresent());
         }
         Map<String, Trial<List<Finding>>> catalogue =
                 new Scenarios(target, trials, rig ? ucxPerftest : null).catalogue();

@@ -133,6 +133,13 @@ enum Flag {
             "", "--use_data_direct", "", Scope.ALL, "Reach that dma-buf through the NIC's Data Direct function"),
     GPU_MEMORY_TYPE(
             "", "--cuda_mem_type", "TYPE", Scope.ALL, "0 or device; or 1 or managed, with --odp (default: device)"),
+    AMD_GPU("", "--use_rocm", "N", Scope.ALL, "Use the memory of ROCm's GPU N; not for atomics"),
+    AMD_DMA_BUF(
+            "",
+            "--use_rocm_dmabuf",
+            "",
+            Scope.ALL,
+            "Register it only as a dma-buf (default: that, else as peer memory)"),
     STRICT_ORDERING("", "--disable_pcie_relaxed", "", Scope.ALL, "Register without relaxed PCIe ordering"),
     THREADS("", "--threads", "N", Scope.BANDWIDTH, "Spread the queue pairs over N threads (default: 1)"),
     PIN_CORES("", "--pin_cores", "LIST", Scope.ALL, "Run on these cores, such as 2 or 0-3,8"),

@@ -28,8 +28,8 @@ final class Getopt {
                             + " --remote_port --reply_every --server --sig_before --sig_offload --sniffer --source_mac"
                             + " --source_port --tcp --tph_mem --typical_pkt_size --use_hl"
                             + " --use_ib_dm_dmabuf --use_mlu --use_mlu_dmabuf --use_musa --use_musa_bus_id --use_musa_dmabuf"
-                            + " --use_musa_pcie_mapping --use_neuron --use_neuron_dmabuf --use_ooo --use_opencl --use_rocm"
-                            + " --use_rocm_dmabuf --use_rss --vlan_en --vlan_pcp")
+                            + " --use_musa_pcie_mapping --use_neuron --use_neuron_dmabuf --use_ooo --use_opencl"
+                            + " --use_rss --vlan_en --vlan_pcp")
                     .split(" ", -1));
 
     private Getopt() {}

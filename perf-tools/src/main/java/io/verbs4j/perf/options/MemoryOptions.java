@@ -1,6 +1,7 @@
 package io.verbs4j.perf.options;
 
 import io.verbs4j.DmaBufOption;
+import io.verbs4j.GpuVendor;
 import io.verbs4j.perf.plan.Memory;
 import io.verbs4j.perf.plan.Mode;
 import io.verbs4j.perf.plan.Tool;
@@ -38,9 +39,13 @@ final class MemoryOptions {
 
     private static Memory.@Nullable OnGpu gpu(Tool tool, Mode mode, Arguments arguments) {
         arguments.refuseTogether(Flag.GPU, Flag.GPU_ADDRESS);
-        Flag given = arguments.has(Flag.GPU_ADDRESS) ? Flag.GPU_ADDRESS : Flag.GPU;
-        arguments.requireWith(Flag.GPU_DMA_BUF, given);
-        arguments.requireWith(Flag.GPU_MEMORY_TYPE, given);
+        Flag ofCuda = arguments.has(Flag.GPU_ADDRESS) ? Flag.GPU_ADDRESS : Flag.GPU;
+        arguments.refuseTogether(ofCuda, Flag.AMD_GPU);
+        boolean amd = arguments.has(Flag.AMD_GPU);
+        Flag given = amd ? Flag.AMD_GPU : ofCuda;
+        arguments.requireWith(Flag.AMD_DMA_BUF, Flag.AMD_GPU);
+        arguments.requireWith(Flag.GPU_DMA_BUF, ofCuda);
+        arguments.requireWith(Flag.GPU_MEMORY_TYPE, ofCuda);
         arguments.requireWith(Flag.GPU_PCIE_MAPPING, Flag.GPU_DMA_BUF);
         arguments.requireWith(Flag.GPU_DATA_DIRECT, Flag.GPU_DMA_BUF);
         if (!arguments.has(given)) {
@@ -56,6 +61,16 @@ final class MemoryOptions {
             throw new ToolException(
                     "The CPU cannot watch GPU memory for a write's arrival. Pass --write_with_imm to both sides.");
         }
+        if (amd) {
+            arguments.refuseTogether(given, Flag.ON_DEMAND);
+            return new Memory.OnGpu(
+                    GpuVendor.AMD,
+                    arguments.integer(given, 0, 1023, 0),
+                    null,
+                    arguments.has(Flag.AMD_DMA_BUF),
+                    Set.of(),
+                    false);
+        }
         boolean managed = Set.of("1", "managed")
                 .contains(arguments.choice(Flag.GPU_MEMORY_TYPE, "0", "0", "device", "1", "managed"));
         if (managed != arguments.has(Flag.ON_DEMAND) || (managed && arguments.has(Flag.GPU_DMA_BUF))) {
@@ -63,6 +78,7 @@ final class MemoryOptions {
                     + " '--cuda_mem_type managed --odp' without --use_cuda_dmabuf, or neither.");
         }
         return new Memory.OnGpu(
+                GpuVendor.NVIDIA,
                 arguments.integer(Flag.GPU, 0, 1023, 0),
                 arguments.text(Flag.GPU_ADDRESS),
                 arguments.has(Flag.GPU_DMA_BUF),

@@ -2,6 +2,7 @@ package io.verbs4j.perf.output;
 
 import static io.verbs4j.tools.support.Decimals.rounded;
 
+import io.verbs4j.GpuVendor;
 import io.verbs4j.perf.figures.Bandwidth;
 import io.verbs4j.perf.figures.BandwidthRow;
 import io.verbs4j.perf.figures.Hosts;
@@ -92,8 +93,10 @@ public final class JsonReport {
                 fetches ? settings.outstandingReads() : null,
                 fetches ? null : settings.inline(),
                 TextReport.onOrOff(plan.connectsThroughCm()),
-                onGpu == null ? null : onGpu.find().index(),
-                /* rocmMemory= */ "OFF",
+                onGpu == null || onGpu.vendor() == GpuVendor.AMD
+                        ? null
+                        : onGpu.find().ordinal(),
+                TextReport.onOrOff(onGpu != null && onGpu.vendor() == GpuVendor.AMD),
                 /* musaMemory= */ "OFF",
                 TextReport.exchangeMethod(plan));
     }

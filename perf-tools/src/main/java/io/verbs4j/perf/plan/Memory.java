@@ -2,6 +2,7 @@ package io.verbs4j.perf.plan;
 
 import io.verbs4j.DmaBufOption;
 import io.verbs4j.Gpu;
+import io.verbs4j.GpuVendor;
 import java.nio.file.Path;
 import java.util.Set;
 import org.jspecify.annotations.Nullable;
@@ -28,15 +29,18 @@ public record Memory(
     /** A file to map, from this offset on. */
     public record InFile(Path path, long offset) {}
 
-    /** A GPU, by its PCI address or else its index. */
+    /** A GPU, by its PCI address, or its vendor's number for it, or else its index among all. */
     public record OnGpu(
+            @Nullable GpuVendor vendor,
             int index,
             @Nullable String pciAddress,
             boolean onlyDmaBuf,
             Set<DmaBufOption> dmaBufOptions,
             boolean managed) {
         public Gpu find() {
-            return pciAddress == null ? Gpu.at(index) : Gpu.atPciAddress(pciAddress);
+            return pciAddress != null
+                    ? Gpu.atPciAddress(pciAddress)
+                    : vendor == null ? Gpu.at(index) : Gpu.at(vendor, index);
         }
     }
 
@@ -44,14 +48,14 @@ public record Memory(
         return new Memory(false, null, gpu, false, false, false, relaxed, null);
     }
 
-    /** The device memory of the GPU that has this index in CUDA. */
+    /** The device memory of the GPU that has this index. */
     public static Memory ofGpu(int index) {
-        return of(new OnGpu(index, null, false, Set.of(), false), true);
+        return of(new OnGpu(null, index, null, false, Set.of(), false), true);
     }
 
     /** The same, reached through the NIC's Data Direct function. */
     public static Memory ofGpuByDataDirect(int index) {
-        return of(new OnGpu(index, null, true, Set.of(DmaBufOption.DATA_DIRECT), false), true);
+        return of(new OnGpu(null, index, null, true, Set.of(DmaBufOption.DATA_DIRECT), false), true);
     }
 
     /** Ordinary memory, registered with the same ordering. */

@@ -20,6 +20,8 @@ import org.jspecify.annotations.Nullable;
 
 /** Draws each suspect with its evidence, and the commands that show its fault with {@code ib_write_bw} alone. */
 record SuspectList(CheckRun result, @Nullable Comparison changes, Map<String, String> loadOptions) {
+    private static final List<String> GPU_OPTIONS = List.of("--use_cuda", "--use_rocm");
+
     /** With more suspects than this, the rest start closed, so that the grid is not far down the page. */
     private static final int MAX_OPEN = 5;
 
@@ -89,11 +91,14 @@ record SuspectList(CheckRun result, @Nullable Comparison changes, Map<String, St
                         partner,
                         partner.host.startsWith("-") ? List.of("--", partner.host) : List.of(partner.host))
                 + "</table>\n"
-                + ("closest".equals(loadOptions.get("--use_cuda"))
-                        ? Html.element(
+                + GPU_OPTIONS.stream()
+                        .filter(option -> "closest".equals(loadOptions.get(option)))
+                        .map(option -> Html.element(
                                 "p",
-                                "The run used GPU memory. Add --use_cuda with the number of the GPU that is closest to each port.")
-                        : "");
+                                "The run used GPU memory. Add " + option
+                                        + " with the number of the GPU that is closest to each port."))
+                        .findFirst()
+                        .orElse("");
     }
 
     /** Both sides post, as they do in the run. */
@@ -108,8 +113,13 @@ record SuspectList(CheckRun result, @Nullable Comparison changes, Map<String, St
                                 usual.queuePairsBetween(info, other.info().orElse(info)))));
         options.put("-s", Integer.toString(usual.messageSize()));
         options.putAll(loadOptions);
-        options.remove("--use_cuda", "closest");
-        List<String> words = new ArrayList<>(List.of("ib_write_bw"));
+        GPU_OPTIONS.forEach(option -> options.remove(option, "closest"));
+        boolean writes = Stream.of(port, other)
+                .allMatch(end -> end.info().map(PortInfo::hasWrites).orElse(true));
+        if (!writes) {
+            options.remove("-s"); // A send on EFA is one packet, which is the tool's default there.
+        }
+        List<String> words = new ArrayList<>(List.of(writes ? "ib_write_bw" : "ib_send_bw"));
         options.forEach((name, value) -> words.addAll(List.of(name, value)));
         words.addAll(List.of("-D", "5", "-b", "--report-both", "--report_gbits"));
         words.addAll(operands);

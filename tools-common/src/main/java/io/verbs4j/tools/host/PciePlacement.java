@@ -1,6 +1,7 @@
 package io.verbs4j.tools.host;
 
 import io.verbs4j.Gpu;
+import io.verbs4j.GpuVendor;
 import io.verbs4j.internal.ports.Assignment;
 import io.verbs4j.internal.ports.PcieDistance;
 import io.verbs4j.tools.support.Diagnostics;
@@ -69,12 +70,13 @@ public record PciePlacement(Path sys, Map<String, Path> dataDirect) {
         return Arrays.stream(places).map(place -> place % gpus).toArray();
     }
 
-    /** Returns whether an NVIDIA GPU is on the PCI bus, whether or not its driver works. */
-    public boolean hasGpu() {
+    /** Returns whether a GPU of this vendor is on the PCI bus, whether or not its driver works. A display of AMD's may be part of the CPU, and does not count. */
+    public boolean hasGpu(GpuVendor vendor) {
+        boolean amd = vendor == GpuVendor.AMD;
         return Linux.list(sys.resolve("bus/pci/devices")).stream()
                 .map(this::gpuDirectory)
-                .anyMatch(device -> Linux.read(device.resolve("vendor")).equals("0x10de")
-                        && Linux.read(device.resolve("class")).startsWith("0x03"));
+                .anyMatch(device -> Linux.read(device.resolve("vendor")).equals(amd ? "0x1002" : "0x10de")
+                        && Linux.read(device.resolve("class")).matches(amd ? "0x(0380|12).*" : "0x03.*"));
     }
 
     private int sharedBridges(String gpuAddress, String nic) {

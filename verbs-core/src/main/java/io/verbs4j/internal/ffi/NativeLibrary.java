@@ -3,21 +3,23 @@ package io.verbs4j.internal.ffi;
 import java.lang.foreign.Arena;
 import java.lang.foreign.Linker;
 import java.lang.foreign.SymbolLookup;
+import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /** A shared library that we call, loaded on first use and never unloaded. */
 public final class NativeLibrary {
-    public static final NativeLibrary C = new NativeLibrary("");
+    public static final NativeLibrary C = new NativeLibrary();
     public static final NativeLibrary VERBS = new NativeLibrary("libibverbs.so.1");
 
     public static final NativeLibrary MLX5 = new NativeLibrary("libmlx5.so.1");
     public static final NativeLibrary EFA = new NativeLibrary("libefa.so.1");
 
-    private final String file;
+    private final List<String> files;
     private volatile @Nullable SymbolLookup lookup;
 
-    public NativeLibrary(String file) {
-        this.file = file;
+    /** The names are those of its versions, in the order in which they are tried. */
+    public NativeLibrary(String... files) {
+        this.files = List.of(files);
     }
 
     /**
@@ -29,11 +31,20 @@ public final class NativeLibrary {
     public SymbolLookup load() {
         SymbolLookup loaded = lookup;
         if (loaded == null) {
-            loaded = file.isEmpty()
-                    ? Linker.nativeLinker().defaultLookup()
-                    : SymbolLookup.libraryLookup(file, Arena.global());
+            loaded = files.isEmpty() ? Linker.nativeLinker().defaultLookup() : open(0);
             lookup = loaded;
         }
         return loaded;
+    }
+
+    private SymbolLookup open(int index) {
+        try {
+            return SymbolLookup.libraryLookup(files.get(index), Arena.global());
+        } catch (IllegalArgumentException missing) {
+            if (index + 1 == files.size()) {
+                throw missing;
+            }
+            return open(index + 1);
+        }
     }
 }
