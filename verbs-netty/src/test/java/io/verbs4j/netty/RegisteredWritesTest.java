@@ -23,6 +23,7 @@ import java.nio.ByteBuffer;
 import java.nio.channels.ServerSocketChannel;
 import java.nio.channels.SocketChannel;
 import java.time.Duration;
+import java.util.Optional;
 import java.util.Random;
 import java.util.concurrent.BlockingQueue;
 import java.util.concurrent.LinkedBlockingQueue;
@@ -117,7 +118,7 @@ class RegisteredWritesTest {
     void aCloseMayFollowTheFlushAtOnce() throws Exception {
         byte[] all = random(120_300);
         converse((writer, reader, allocator) -> {
-            ChannelFuture last = writer.eventLoop()
+            Optional<ChannelFuture> last = writer.eventLoop()
                     .submit(() -> {
                         ChannelFuture written = null;
                         int at = 0;
@@ -127,11 +128,11 @@ class RegisteredWritesTest {
                             at += length;
                         }
                         var _ = writer.close();
-                        return written;
+                        return Optional.of(written);
                     })
                     .get();
 
-            assertThat(last.await().cause()).isNull();
+            assertThat(last.orElseThrow().await().cause()).isNull();
             assertThat(reader.socket().getInputStream().readAllBytes()).isEqualTo(all);
         });
     }
