@@ -25,6 +25,7 @@ tolerations:
   - {key: nvidia.com/gpu, operator: Exists}
 
 # What gives the pod its RDMA devices. Each entry has a resource, and the Multus network that goes with it, if any.
+# An entry with a count takes so many of its resource.
 # Multus takes devices from a shared pool in no fixed order, so give each rail a resource of its own:
 #   - {resource: nvidia.com/rail1, network: rail1}
 #   - {resource: nvidia.com/rail2, network: rail2}
@@ -36,6 +37,7 @@ hostNetwork: false
 
 # If this is above 0, each pod asks for so many GPUs, and each rail uses the memory of the closest. The monitor uses none.
 gpus: 0
+# With amd.com/gpu, the image needs ROCm's HIP runtime.
 gpuResource: nvidia.com/gpu
 
 # More options for verify, fabric or monitor, such as [--tclass=106].

@@ -13,7 +13,7 @@ app.kubernetes.io/instance: {{ .Release.Name | quote }}
 {{- $resources := deepCopy (ternary .Values.monitor.resources .Values.resources $monitor) }}
 {{- $limits := $resources.limits | default dict }}
 {{- range ternary .Values.monitor.rails .Values.rails (eq .Values.mode "monitor") }}
-{{- $_ := set $limits .resource (add1 (get $limits .resource | default 0)) }}
+{{- $_ := set $limits .resource (add (.count | default 1) (get $limits .resource | default 0)) }}
 {{- end }}
 {{- if and .Values.gpus (not $monitor) }}
 {{- $_ := set $limits .Values.gpuResource (int .Values.gpus) }}
@@ -48,7 +48,7 @@ volumeMounts:
 - --rails={{ . }}
 {{- end }}
 {{- if .Values.gpus }}
-- --use_cuda=closest
+- {{ ternary "--use_rocm" "--use_cuda" (hasPrefix "amd.com/" .Values.gpuResource) }}=closest
 {{- end }}
 {{- range .Values.args }}
 - {{ quote . }}

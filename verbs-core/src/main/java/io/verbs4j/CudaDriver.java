@@ -86,7 +86,7 @@ final class CudaDriver implements GpuDriver {
 
     @Override
     public void releaseContext(int ordinal) {
-        Cuda.PRIMARY_CONTEXT_RELEASE.call((int) GpuCalls.number(handle -> Cuda.DEVICE_GET.call(handle, ordinal)));
+        Cuda.PRIMARY_CONTEXT_RELEASE.call(GpuCalls.number(handle -> Cuda.DEVICE_GET.call(handle, ordinal)));
     }
 
     @Override

@@ -206,7 +206,7 @@ class SrdOperationsTest extends TwoSrdSides {
                         batch.send(i, side.region, 0, i, self);
                     }
                     batch.post();
-                    for (int left = 64; left > 0; Thread.yield()) {
+                    for (int left = 64; left > 0; Thread.onSpinWait()) {
                         left -= side.queue.poll(done);
                         while (done.next()) {
                             done.requireSuccess();
@@ -229,7 +229,7 @@ class SrdOperationsTest extends TwoSrdSides {
         CompletableFuture<Long> poster = CompletableFuture.supplyAsync(
                 () -> {
                     long posted = 0;
-                    for (long receives = 0; !ends.get(); Thread.yield()) {
+                    for (long receives = 0; !ends.get(); Thread.onSpinWait()) {
                         receives += receives == posted && near.queuePair.receive(0, near.region, 1000, 8) ? 1 : 0;
                         posted += receives > posted && near.queuePair.send(posted, near.region, 0, 8, self) ? 1 : 0;
                     }
@@ -253,7 +253,7 @@ class SrdOperationsTest extends TwoSrdSides {
                 sends += done.isReceive() ? 0 : 1;
                 sumOfIds += done.id();
             }
-            Thread.yield();
+            Thread.onSpinWait();
         }
         assertThat(sumOfIds).isPositive().isEqualTo(sends * (sends - 1) / 2);
     }

@@ -5,6 +5,7 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import java.io.IOException;
 import java.net.ConnectException;
+import java.net.InetAddress;
 import java.net.InetSocketAddress;
 import java.net.ServerSocket;
 import java.net.Socket;
@@ -94,7 +95,7 @@ abstract class ChannelContract {
     void aChannelForIpv4RefusesAnIpv6Address() throws IOException {
         SocketChannel channel = hosts.keep(hosts.client.openSocketChannel(StandardProtocolFamily.INET));
 
-        assertThatThrownBy(() -> channel.connect(new InetSocketAddress("::1", 1)))
+        assertThatThrownBy(() -> channel.connect(new InetSocketAddress(InetAddress.ofLiteral("::1"), 1)))
                 .isInstanceOf(UnsupportedAddressTypeException.class);
     }
 

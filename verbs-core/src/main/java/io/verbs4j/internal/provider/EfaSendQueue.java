@@ -148,8 +148,8 @@ public final class EfaSendQueue extends PostPath {
                 WorkRequests.length(request));
     }
 
-    private int call(MemorySegment function, long first, long second, long third) {
-        return BuilderCall.call(critical, function, handle, first, second, third);
+    private int call(MemorySegment function, long second, long third, long fourth) {
+        return BuilderCall.call(critical, function, handle, second, third, fourth);
     }
 
     /** Gives a completion its request's identifier and opcode, and frees the slot. The caller holds the completion queue's lock. */
