@@ -89,11 +89,13 @@ public final class Bindings {
                             expression.matches(".*wr_(flush|atomic_write).*|sizeof\\(struct ibv_qp_ex\\)"));
         }
         if (headerName.endsWith("efadv.h") && !header.contains("UNSOLICITED_WRITE_RECV")) {
-            // Older headers have reserved bytes in these places, and their provider reports none of these capabilities.
+            // Older headers have reserved bytes in these places, or end sooner, and their provider reports none of
+            // these capabilities.
             bindings.expected
                     .keySet()
-                    .removeIf(expression ->
-                            expression.matches(".*(UNSOLICITED|RDMA_WRITE|efadv_qp_init_attr.*(flags|sl|reserved)).*"));
+                    .removeIf(
+                            expression -> expression.matches(
+                                    ".*(UNSOLICITED|RDMA_WRITE|size_ex|efadv_qp_init_attr.*(flags|sl|reserved)|efadv_qp_init_attr\\)).*"));
         }
         return bindings.expected;
     }

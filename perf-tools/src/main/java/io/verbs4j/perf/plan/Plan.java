@@ -69,12 +69,14 @@ public record Plan(
         return posts() && reporting.samples().listed() ? (int) load.bound().iterations() : 0;
     }
 
-    /** Cuts the sizes down to what one message carries. */
+    /** Cuts the sizes down to what one datagram carries. Other limits may differ between the sides, so there it refuses larger sizes. */
     public Plan within(int largest) {
         if (load.largestSize() <= largest) {
             return this;
         }
-        if (load.sizes().chosen()) {
+        boolean onePacket = mode.transport() == Transport.UD
+                || (mode.transport() == Transport.SRD && mode.verb().sends());
+        if (load.sizes().chosen() || !onePacket) {
             throw new ToolException(
                     mode.transport() == Transport.UD
                             ? "A datagram carries at most the MTU, which is " + largest
