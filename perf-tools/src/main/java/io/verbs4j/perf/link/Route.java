@@ -87,9 +87,9 @@ public record Route(
                     device + " has no RDMA reads on this instance type. Use ib-send-bw or ib-send-lat.");
         }
         if (operation == Operation.WRITE && !card.supportsWrites()) {
-            throw new ToolException(device
-                    + " has no RDMA writes, which need a newer instance type and rdma-core 46. Use the tools for "
-                    + (card.supportsReads() ? "reads or sends." : "sends."));
+            throw new ToolException(
+                    device + " has no RDMA writes, which need a newer instance type and rdma-core 46. Use "
+                            + (card.supportsReads() ? "ib-read-bw or " : "") + "ib-send-bw.");
         }
         if (mode.unsolicited() && !card.srd().orElseThrow().supportsUnsolicitedWrites()) {
             throw new ToolException(
