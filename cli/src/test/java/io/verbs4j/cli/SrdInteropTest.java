@@ -12,6 +12,7 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.Arguments;
 import org.junit.jupiter.params.provider.CsvSource;
+import org.junit.jupiter.params.provider.EnumSource;
 import org.junit.jupiter.params.provider.MethodSource;
 
 /** The tools on EFA, against themselves and against C perftest. The tables are read as {@link InteropTest}'s are. */
@@ -25,7 +26,6 @@ class SrdInteropTest {
     private static final String TRANSFERS = """
             1  65536   40  ib-read-bw -c SRD -x 0 -q 2 -n 20
             1  20000   300 ib-write-bw -c SRD -x 0 -s 20000 -n 300
-            1  20000   100 ib-write-bw -c SRD -x 0 -s 20000 -n 100 --write_with_imm --unsolicited_write
             """;
 
     private static final String FULL_RUN = """
@@ -83,6 +83,20 @@ class SrdInteropTest {
     @MethodSource
     void fullRun(String command, Pairing pairing, int count, int lastSize, long iterations) {
         InteropTest.assertRuns(command, pairing, count, lastSize, iterations);
+    }
+
+    /** Not every instance that can write has these. */
+    @Tag(Efa.RIG)
+    @Tag(Efa.WRITES)
+    @ParameterizedTest
+    @EnumSource
+    void unsolicitedWrites(Pairing pairing) {
+        InteropTest.assertRuns(
+                "ib-write-bw -c SRD -x 0 -s 20000 -n 100 --write_with_imm --unsolicited_write",
+                pairing,
+                1,
+                20_000,
+                100);
     }
 
     @Test
