@@ -41,7 +41,7 @@ final class Scenarios {
     private void addSrdRows() {
         for (String verb : target.rig() ? List.of("write", "read") : List.of("send", "read", "write")) {
             for (String flags : List.of("", " -l 16")) {
-                String run = "ib_" + verb + "_bw -c SRD -s 2 -n " + MESSAGES + flags;
+                String run = "ib_" + verb + "_bw -c SRD -s 2 -n " + (target.rig() ? MESSAGES : MESSAGES / 10) + flags;
                 rates(
                         "SRD " + verb + "_bw" + (flags.isEmpty() ? ", single posts" : flags),
                         toolRate(true, run, false),
