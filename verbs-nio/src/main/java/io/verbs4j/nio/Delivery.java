@@ -8,6 +8,8 @@ final class Delivery {
     /** Linux gives up on a closed socket whose peer takes nothing after about five and a half minutes. */
     private static final int PATIENCE_MINUTES = 6;
 
+    static final long PATIENCE_NANOS = TimeUnit.MINUTES.toNanos(PATIENCE_MINUTES);
+
     final Stream stream;
     private final ByteStream bytes;
     private long progress;
@@ -39,7 +41,12 @@ final class Delivery {
 
     /** Resets the stream if it has stalled for too long, and returns whether it has done so. */
     boolean givesUp() {
-        if (!hasStalledFor(TimeUnit.MINUTES.toNanos(PATIENCE_MINUTES))) {
+        return givesUpAfter(System.nanoTime() - progressAt, bytes);
+    }
+
+    /** Is like {@link #givesUp}, for a stream that has stalled for so long. */
+    static boolean givesUpAfter(long nanos, ByteStream bytes) {
+        if (nanos < PATIENCE_NANOS) {
             return false;
         }
         String reason = "The peer at " + Connections.text(bytes.peerAddress()) + " took none of the last bytes for "

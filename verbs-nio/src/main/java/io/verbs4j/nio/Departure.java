@@ -1,21 +1,26 @@
 package io.verbs4j.nio;
 
+import io.verbs4j.transport.internal.stream.Handover;
 import java.io.IOException;
 import java.net.InetSocketAddress;
 import java.net.SocketException;
 import java.nio.ByteBuffer;
 import java.util.ArrayList;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.locks.LockSupport;
+import java.util.function.BooleanSupplier;
 import java.util.function.Predicate;
 import java.util.stream.Collectors;
 
 /**
  * Does what the kernel does for TCP: it delivers the bytes of a channel that has been closed, and of a process that exits. Other
- * shutdown hooks may go on writing after ours has ended, so from the start of the exit each write waits for its own delivery.
+ * shutdown hooks may go on writing after ours has ended, so from then on each write waits for its own delivery. A peer whose program does not read
+ * is asked for a {@link Handover}.
  */
 final class Departure {
     /** Two processes that exit without reading each other would wait for each other. TCP resets them at once. */
@@ -30,14 +35,20 @@ final class Departure {
     /** TCP's reset follows the bytes that were on the wire, so ours waits a moment for them. */
     private static final long BEFORE_A_RESET_NANOS = TimeUnit.SECONDS.toNanos(1);
 
+    /** A reader that takes nothing for so long is asked to take the rest onto its heap. */
+    private static final long BEFORE_A_HANDOVER_NANOS = TimeUnit.MILLISECONDS.toNanos(10);
+
+    /** A peer that has not answered within this time counts as frozen or full. */
+    private static final long FOR_AN_ANSWER_NANOS = TimeUnit.SECONDS.toNanos(1);
+
     private static final long EXITS_PAUSE_NANOS = 50_000;
     private static final int BYTES_DROPPED_AT_ONCE = 8 << 10;
 
     /** By their own and their peers' addresses. */
     private static final Map<List<InetSocketAddress>, Stream> OPEN = new ConcurrentHashMap<>();
 
-    /** Streams that other hooks close while ours runs, and which ours then waits for. It guards itself and {@link #hookHasEnded}. */
-    private static final List<Stream> LEFT_TO_THE_HOOK = new ArrayList<>();
+    /** Streams that other hooks write to or close while ours runs, and which ours then waits for. It guards itself and {@link #hookHasEnded}. */
+    private static final Set<Stream> LEFT_TO_THE_HOOK = new HashSet<>();
 
     private static boolean hookHasEnded;
     private static volatile boolean exiting;
@@ -95,12 +106,31 @@ final class Departure {
      */
     private static boolean leaveToTheHook(Stream stream) {
         synchronized (LEFT_TO_THE_HOOK) {
-            return !hookHasEnded && LEFT_TO_THE_HOOK.add(stream);
+            if (!hookHasEnded) {
+                LEFT_TO_THE_HOOK.add(stream);
+            }
+            return !hookHasEnded;
+        }
+    }
+
+    /** During the exit, a write that must not block takes bytes only if the peer has just shown that it would confirm them at once. */
+    static void beforeWrite(Stream stream, boolean blocks) {
+        if (!exiting || isReadHere(stream)) {
+            return;
+        }
+        Handover handover = stream.bytes.handover;
+        if (!blocks) {
+            handover.request();
+        }
+        BooleanSupplier isOver = () -> !handover.isPending() || stream.bytes.hasStopped();
+        if (!stream.writer.await(
+                isOver, (blocks ? Delivery.PATIENCE_NANOS : FOR_AN_ANSWER_NANOS) - handover.pendingNanos())) {
+            Delivery.givesUpAfter(handover.pendingNanos(), stream.bytes);
         }
     }
 
     static void afterWrite(Stream stream) throws IOException {
-        if (exiting && !isReadHere(stream)) {
+        if (exiting && !isReadHere(stream) && !leaveToTheHook(stream)) {
             awaitDelivery(List.of(stream), _ -> false);
             if (!stream.bytes.isDelivered()) {
                 throw new SocketException("Broken pipe");
@@ -126,6 +156,9 @@ final class Departure {
             LockSupport.parkNanos(pause);
             awaited.removeIf(delivery -> {
                 delivery.stream.poll();
+                if (delivery.hasStalledFor(BEFORE_A_HANDOVER_NANOS) && !delivery.isOver()) {
+                    delivery.stream.bytes.handover.request();
+                }
                 return delivery.isOver()
                         || delivery.stream.bytes.owesAnAbsentPeerOnlyTheEnd()
                         || (!delivery.hasAdvanced() && (isFutile.test(delivery) || delivery.givesUp()));

@@ -89,6 +89,7 @@ final class RdmaSocket {
             if (outputShut) {
                 throw new AsynchronousCloseException(); // So does the JDK.
             }
+            Departure.beforeWrite(stream, blocks);
             long total = stream.write(sources, offset, length);
             while (blocks && hasRemaining(sources, offset, length)) {
                 await(stream.writer, isWritable, Stream.FOR_EVER);

@@ -456,7 +456,7 @@ final class StreamChannel extends SocketChannel implements Selectable, OverRdma,
     @Override
     public @Nullable Endpoint endpointOn(Transport transport) {
         RdmaSocket socket = rdma;
-        return socket != null && socket.stream.bytes.transport == transport
+        return socket != null && socket.stream.bytes.transport == transport && !Departure.isExiting()
                 ? (Endpoint) socket.stream.bytes.endpoint
                 : null;
     }

@@ -13,6 +13,7 @@ import io.verbs4j.transport.internal.stream.ByteStream;
 import java.io.ByteArrayOutputStream;
 import java.io.IOException;
 import java.io.InputStream;
+import java.net.SocketAddress;
 import java.nio.ByteBuffer;
 import java.nio.channels.ServerSocketChannel;
 import java.nio.channels.SocketChannel;
@@ -37,9 +38,13 @@ class ExitTest {
     }
 
     private Program start(ServerSocketChannel listener, String ending) throws IOException {
+        return start(listener.getLocalAddress(), ending);
+    }
+
+    private Program start(SocketAddress server, String ending) {
         return hosts.keep(FullWriter.start(
                 Project.everyJava().getLast(),
-                listener.getLocalAddress(),
+                server,
                 ending,
                 "--add-exports=java.base/sun.nio.ch=ALL-UNNAMED",
                 "-Dverbs4j.nio.rdma=required",
@@ -77,6 +82,38 @@ class ExitTest {
     @Tag(Mlx5Rig.ONLY)
     void aProcessThatExitsWithAnOpenChannelGivesACleanEnd(String ending) throws Exception {
         assertAllArrives(ending, Duration.ofSeconds(1));
+    }
+
+    @ParameterizedTest
+    @ValueSource(strings = {"close", "exit", "flood-in-hook"})
+    @Tag(Mlx5Rig.ONLY)
+    @Timeout(100)
+    void aParentMayReadOnlyAfterItsChildHasExited(String ending) throws Exception {
+        ServerSocketChannel listener = hosts.listen();
+        String out = start(listener, ending).finish().requireSuccess().out();
+        byte[] written = Arrays.copyOf(
+                FullWriter.BYTES, Integer.parseInt(out.lines().toList().getLast()));
+
+        assertThat(Arrays.mismatch(Hosts.readToEnd(hosts.keep(listener.accept())), written))
+                .isEqualTo(-1);
+        assertThat(written.length).isBetween(ending.equals("flood-in-hook") ? 3 << 20 : 512 << 10, 6 << 20);
+        assertThat(hosts.bytesOverRdma()).isGreaterThanOrEqualTo(written.length);
+    }
+
+    @Test
+    @Tag(Mlx5Rig.ONLY)
+    @Timeout(100)
+    void aWriteThatMustNotBlockReturnsDuringTheExitAlthoughThePeerIsFrozen() throws Exception {
+        ServerSocketChannel free = hosts.listen();
+        SocketAddress address = free.getLocalAddress();
+        free.close();
+        Program reader = start(address, "serve");
+        awaitWritten(reader);
+        Program writer = start(address, "knock-in-hook");
+        awaitWritten(writer);
+        reader.signal("STOP");
+
+        assertThat(writer.finish().requireSuccess().err()).contains("over RDMA", "A write has taken nothing.");
     }
 
     @Test
@@ -124,7 +161,7 @@ class ExitTest {
                 hosts.keep(Transport.rdma(TransportOptions.defaults().engines(0).peerTimeout(Duration.ofSeconds(2))));
         ServerSocketChannel listener = hosts.keep(new RdmaSelectorProvider(transport).openServerSocketChannel())
                 .bind(Hosts.ANY_PORT);
-        Program writer = start(listener, "close");
+        Program writer = start(listener, "wait");
         StreamChannel accepted = (StreamChannel) hosts.keep(listener.accept());
         ByteStream bytes = accepted.connected().stream.bytes;
         bytes.waitAsTcp();
@@ -137,8 +174,8 @@ class ExitTest {
         assertThat(bytes.owesAnAbsentPeerOnlyTheEnd()).isFalse();
         writer.signal("CONT");
 
-        assertThat(Arrays.mismatch(Hosts.readToEnd(accepted), written)).isEqualTo(-1);
-        writer.finish().requireSuccess();
+        assertThat(Arrays.mismatch(accepted.socket().getInputStream().readNBytes(written.length), written))
+                .isEqualTo(-1);
     }
 
     @Test
@@ -153,19 +190,17 @@ class ExitTest {
     @Timeout(600)
     void aSlowReaderIsWaitedForAsLongAsItReads() throws Exception {
         ServerSocketChannel listener = hosts.listen();
-        Program writer = start(listener, "close");
+        Program writer = start(listener, "close-and-wait");
         byte[] written = awaitWritten(writer);
         InputStream stream = hosts.keep(listener.accept()).socket().getInputStream();
         ByteArrayOutputStream received = new ByteArrayOutputStream();
         for (int pauses = 0; pauses < 2; pauses++) {
             Thread.sleep(Duration.ofSeconds(190));
-            assertThat(writer.isAlive()).isTrue();
             received.write(stream.readNBytes(written.length / 8));
         }
         stream.transferTo(received);
 
         assertThat(Arrays.mismatch(received.toByteArray(), written)).isEqualTo(-1);
-        writer.finish().requireSuccess();
     }
 
     @Test

@@ -8,13 +8,31 @@ import java.nio.ByteBuffer;
 import java.nio.channels.SocketChannel;
 import java.util.ArrayList;
 import java.util.List;
+import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.Timeout;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 
-/** Channels on transports that may pin less memory than their connections would like. */
+/** Channels whose pinned memory holds less than their programs write. */
 @Timeout(value = 120, threadMode = Timeout.ThreadMode.SEPARATE_THREAD)
 class ShortMemoryTest {
+    @Test
+    void headersDoNotUseUpTheRoomOfSingleBytes() throws Exception {
+        try (Hosts hosts = Hosts.on(
+                Transport.inProcess(TransportOptions.defaults().engines(0)),
+                Transport.inProcess(TransportOptions.defaults().engines(0)))) {
+            Hosts.Pair pair = hosts.connect();
+            byte[] bytes = Hosts.bytes(256 << 10);
+            for (int at = 0; at < bytes.length; at++) {
+                pair.client().write(ByteBuffer.wrap(bytes, at, 1));
+            }
+            pair.client().shutdownOutput();
+
+            assertThat(Hosts.readToEnd(pair.server())).isEqualTo(bytes);
+            hosts.closeOpened();
+        }
+    }
+
     @ParameterizedTest
     @ValueSource(ints = {0, 1})
     void bothEndsMayWriteBeforeEitherReads(int engines) throws Exception {

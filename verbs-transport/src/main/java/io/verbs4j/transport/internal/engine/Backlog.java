@@ -54,7 +54,7 @@ final class Backlog {
         this.agent = agent;
         this.admission = admission;
         this.writer = writer;
-        spill = new Spill(writer, agent.host.spillBytes);
+        spill = new Spill(writer, agent.host.streamBytes);
         pulls = new Pulls(agent, grants, send -> finish(send, null));
     }
 

@@ -9,7 +9,9 @@ import java.net.InetSocketAddress;
 import java.net.ProtocolException;
 import java.util.List;
 import java.util.Objects;
+import java.util.concurrent.Semaphore;
 import java.util.concurrent.TimeUnit;
+import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
 /** The life of one endpoint, from its first frame until no rail touches any memory. Its public members are for any thread. */
@@ -53,6 +55,7 @@ public final class Connection extends Agent implements Rail.Observer {
     private final long connectTimeout;
     private @Nullable Observer observer;
     private @Nullable Role role;
+    private @Nullable Consumer<Frame> stream;
     private volatile @Nullable Session session;
     private volatile boolean hasNews;
     private State state = State.GREETING;
@@ -116,6 +119,25 @@ public final class Connection extends Agent implements Rail.Observer {
             control.close();
             end(Failure.Kind.CONNECTION_LOST.because("The connection to " + peer() + " was cut by injectDisconnect."));
         });
+    }
+
+    /** Has the action get the frames that concern a stream of bytes. Only {@link Observer#onOpened} may call it. */
+    public void watchStreamFrames(Consumer<Frame> action) {
+        stream = action;
+    }
+
+    /** Sends such a frame, unless the connection has ended. */
+    public void sendStreamFrame(Frame frame) {
+        execute(() -> {
+            if (!hasEnded()) {
+                control.send(frame.toItems());
+            }
+        });
+    }
+
+    /** Returns what limits the bytes that all of the transport's streams keep on the heap. */
+    public Semaphore heapAllowance() {
+        return host.streamBytes;
     }
 
     public InetSocketAddress localAddress() {
@@ -231,6 +253,7 @@ public final class Connection extends Agent implements Rail.Observer {
     private void onFrame(Frame frame) throws IOException {
         switch (frame) {
             case Frame.Ping _ -> {}
+            case Frame.Leaving _, Frame.CaughtUp _ when stream != null -> stream.accept(frame);
             case Frame.RailDown(int rail, String why) -> rails.onPeerStopped(rail, "The peer said: " + why);
             case Frame.Goodbye goodbye
             when wasOpened -> end(Objects.requireNonNull(session).onGoodbye(goodbye));

@@ -42,8 +42,8 @@ public final class Host {
     final Consumer<Throwable> onDefect;
     final Semaphore snapshotBytes = new Semaphore(MAX_SNAPSHOT_BYTES);
 
-    /** How much of the heap all streams' {@link Spill}s may take. */
-    final Semaphore spillBytes =
+    /** How much of the heap all streams may take for bytes that fit into no pinned memory. */
+    final Semaphore streamBytes =
             new Semaphore((int) Math.min(Runtime.getRuntime().maxMemory() / 16, 256 << 20));
 
     final KnownPaths knownPaths = new KnownPaths();

@@ -242,7 +242,7 @@ public final class Outbox {
         lock.lock();
         try {
             if (releases) {
-                writer.chunks.release(acknowledged);
+                writer.release(acknowledged);
             }
             backlog.advance(acknowledged, pulled);
             if (wantsRoom && backlog.isClearFor(0) && writer.hasRoomForBytes()) {

@@ -20,8 +20,29 @@ final class RecordWriter {
     /** The position after the last byte of a message. */
     private long endOfMessages;
 
+    // The sequence at a position that has been released, and at a later one that takes its place once it has been
+    // released too.
+    private int sequenceBeforeHead;
+    private int sequenceAtMark;
+    private long mark;
+
     RecordWriter(ChunkQueue chunks) {
         this.chunks = chunks;
+    }
+
+    /** Frees what lies before the position. */
+    void release(long position) {
+        chunks.release(position);
+        if (chunks.head() >= mark) {
+            sequenceBeforeHead = sequenceAtMark;
+            sequenceAtMark = sequence;
+            mark = chunks.tail();
+        }
+    }
+
+    /** Returns how many of the user's bytes the chunks hold at least. Headers and padding take most of the room of very short writes. */
+    long fewestBytesHeld() {
+        return Math.max(0, chunks.tail() - chunks.head() - (sequence - sequenceBeforeHead) * (2L * BYTES - 1));
     }
 
     long endOfMessages() {

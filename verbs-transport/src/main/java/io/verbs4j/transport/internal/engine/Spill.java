@@ -6,7 +6,7 @@ import java.util.concurrent.Semaphore;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Keeps a stream's bytes on the heap while they cannot go into its chunks, although few are on their way. That happens when pinned memory is short,
+ * Keeps a stream's bytes on the heap while they cannot go into its chunks, although few are on their way. That happens when pinned memory is short, after very short writes,
  * and behind a message that the peer is to read. Programs count on TCP to take some bytes at once, and would else deadlock or close too early. Its
  * outbox's lock guards it.
  */
@@ -29,7 +29,7 @@ final class Spill {
     /** Returns an empty block for up to so many bytes, or null. A stream whose chunks hold enough gets none, so a bulk stream is copied once. */
     @Nullable
     Send newBlock(long wanted) {
-        long room = ALWAYS_TAKEN - (writer.chunks.tail() - writer.chunks.head()) - bytes;
+        long room = ALWAYS_TAKEN - writer.fewestBytesHeld() - bytes;
         int size = (int) Math.max(SMALLEST_BLOCK, Math.min(wanted, room));
         if (room <= 0 || !allowance.tryAcquire(size)) {
             return null;

@@ -5,6 +5,7 @@ import io.verbs4j.transport.internal.engine.Failure;
 import io.verbs4j.transport.internal.engine.Operation;
 import io.verbs4j.transport.internal.engine.Send;
 import io.verbs4j.transport.internal.engine.Session;
+import io.verbs4j.transport.internal.wire.Frame;
 import java.io.IOException;
 import java.lang.foreign.MemorySegment;
 import java.net.InetSocketAddress;
@@ -20,6 +21,7 @@ public final class ByteStream {
     public final Object endpoint;
 
     public final Object transport;
+    public final Handover handover;
     private final Connection connection;
     private final Session session;
     private final StreamInput input;
@@ -48,6 +50,17 @@ public final class ByteStream {
         input = new StreamInput(connection, session.inbox, onGone);
         session.setRequestTimeout(Long.MAX_VALUE); // As on TCP, a reader may stall for as long as its process lives.
         session.outbox.watch(() -> onChange.run());
+        handover = new Handover(connection);
+        connection.watchStreamFrames(this::onFrame);
+    }
+
+    private void onFrame(Frame frame) {
+        if (frame instanceof Frame.Leaving) {
+            input.onPeerLeaving();
+        } else {
+            handover.onAnswer();
+        }
+        onChange.run();
     }
 
     /** The inbox calls it. */
@@ -90,10 +103,13 @@ public final class ByteStream {
 
     /** Returns how many bytes there was room for. */
     public int write(MemorySegment source) throws IOException {
-        if (peerHadAllAtExit) {
-            peerHadAllAtExit = false;
+        int count = 0;
+        if (!handover.isPending()) {
+            if (peerHadAllAtExit) {
+                peerHadAllAtExit = false;
+            }
+            count = session.outbox.sendBytes(source);
         }
-        int count = session.outbox.sendBytes(source);
         Failure refusal = count == 0 ? session.outbox.refusal() : null;
         if (refusal != null) {
             throw failure("Broken pipe", refusal);
@@ -108,7 +124,7 @@ public final class ByteStream {
 
     /** Returns whether a write would take bytes or throw. */
     public boolean isWritable() {
-        return session.outbox.takesBytes() || session.outbox.refusal() != null;
+        return (session.outbox.takesBytes() && !handover.isPending()) || session.outbox.refusal() != null;
     }
 
     public void shutdownOutput() {

@@ -5,6 +5,7 @@ import io.verbs4j.transport.internal.engine.Failure;
 import io.verbs4j.transport.internal.engine.Inbox;
 import io.verbs4j.transport.internal.memory.Block;
 import io.verbs4j.transport.internal.nic.Memory;
+import io.verbs4j.transport.internal.wire.Frame;
 import io.verbs4j.transport.internal.wire.RecordHeader;
 import java.io.IOException;
 import java.lang.foreign.Arena;
@@ -14,7 +15,11 @@ import org.jspecify.annotations.Nullable;
 
 /** Reads an inbox's messages as bytes. What a reader has no room for of a message waits here, as its <i>rest</i>. Thread-safe. */
 final class StreamInput implements Inbox.Reader {
+    /** A peer that is leaving may write again once the reserve has fewer bytes than this, which is about what TCP buffers on one host. */
+    private static final int CAUGHT_UP_BELOW = 3 << 20;
+
     private final Connection connection;
+    private final Reserve reserve;
     private final Inbox inbox;
     private final Runnable onGone;
     private final MemorySegment restOfShort = Arena.ofAuto().allocate(RecordHeader.MAX_SHORT);
@@ -33,6 +38,9 @@ final class StreamInput implements Inbox.Reader {
     private volatile boolean hasNews;
 
     private volatile boolean abandoned;
+    /** Whether the peer has asked for a {@link Handover}, and has had no answer. */
+    private volatile boolean takesOver;
+
     private boolean peerExits;
     private boolean ended;
     private @Nullable Failure reset;
@@ -41,16 +49,49 @@ final class StreamInput implements Inbox.Reader {
         this.connection = connection;
         this.inbox = inbox;
         this.onGone = onGone;
+        reserve = new Reserve(connection.heapAllowance());
     }
 
     void onNews() {
         hasNews = true;
         if (abandoned) {
             dropAll();
+        } else if (takesOver) {
+            takeOver();
+        }
+    }
+
+    synchronized void onPeerLeaving() {
+        takesOver = true;
+        takeOver();
+    }
+
+    /** Empties the inbox into the reserve, and answers the peer when that is due. */
+    private synchronized void takeOver() {
+        try {
+            while (!abandoned && availableInInbox() > 0) {
+                if (!reserve.fill(this::readInbox)) {
+                    return;
+                }
+            }
+        } catch (IOException alsoThrownToTheReader) {
+            return;
+        }
+        if (takesOver && reserve.bytes() < CAUGHT_UP_BELOW) {
+            takesOver = false;
+            connection.sendStreamFrame(new Frame.CaughtUp());
         }
     }
 
     synchronized int read(MemorySegment into) throws IOException {
+        int count = reserve.bytes() > 0 ? reserve.read(into) : readInbox(into);
+        if (takesOver) {
+            takeOver();
+        }
+        return count;
+    }
+
+    private int readInbox(MemorySegment into) throws IOException {
         int room = (int) Math.min(into.byteSize(), Integer.MAX_VALUE);
         filled = Math.min(room, restEnd - restStart);
         takeRest(into);
@@ -103,6 +144,10 @@ final class StreamInput implements Inbox.Reader {
     }
 
     synchronized int available() {
+        return reserve.bytes() + availableInInbox();
+    }
+
+    private int availableInInbox() {
         filled = 0;
         while (restStart == restEnd && hasNews) {
             take();
@@ -156,6 +201,7 @@ final class StreamInput implements Inbox.Reader {
             take();
         }
         dropRest();
+        reserve.drop();
     }
 
     @Override

@@ -56,6 +56,12 @@ public sealed interface Frame {
     /** It only keeps firewalls and proxies from dropping an idle connection. */
     record Ping() implements Frame {}
 
+    /** The writer of a stream is exiting. It asks the reader's transport to take its bytes, and writes no more until the answer. */
+    record Leaving() implements Frame {}
+
+    /** It answers {@link Leaving}, once the reader's program has few bytes left to read. */
+    record CaughtUp() implements Frame {}
+
     /**
      * The last frame of a side.
      *
@@ -92,6 +98,8 @@ public sealed interface Frame {
             case RailWanted(int clientPorts, int serverPorts) ->
                 List.of(bytesOf(9), bytesOf(clientPorts), bytesOf(serverPorts));
             case Waiting _ -> List.of(bytesOf(10));
+            case Leaving _ -> List.of(bytesOf(11));
+            case CaughtUp _ -> List.of(bytesOf(12));
             case Goodbye last ->
                 List.of(
                         bytesOf(7),
@@ -105,7 +113,7 @@ public sealed interface Frame {
 
     static Frame of(List<byte[]> items) throws ProtocolException {
         try {
-            return switch ((int) numberOf(items.get(0), 1, 10)) {
+            return switch ((int) numberOf(items.get(0), 1, 12)) {
                 case 1 ->
                     new RailOffer(
                             index(items.get(1)),
@@ -123,6 +131,8 @@ public sealed interface Frame {
                 case 8 -> new PortChanged(index(items.get(1)), PortOffer.of(items.subList(2, items.size())));
                 case 9 -> new RailWanted(ports(items.get(1)), ports(items.get(2)));
                 case 10 -> new Waiting();
+                case 11 -> new Leaving();
+                case 12 -> new CaughtUp();
                 default ->
                     new Goodbye(
                             numberOf(items.get(1), 0, 1) == 1,
