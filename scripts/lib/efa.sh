@@ -21,5 +21,7 @@ efa_perftest() {
     done
     chmod +x "$system"/bin/*
   fi
+  # This machine's own does not run over that rdma-core.
+  ln -sf "$(efa_libraries)/../bin/ibv_devinfo" "$system/bin/"
   echo "$system/bin"
 }

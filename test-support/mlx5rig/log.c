@@ -2,6 +2,7 @@
 #include "rig.h"
 #include <stdio.h>
 #include <stdlib.h>
+#include <unistd.h>
 
 /* Inline data is the only kind that lies in the send ring. */
 void log_count(const struct message *m, bool signaled)
@@ -27,4 +28,13 @@ void log_queue_pair(const struct object *o)
             qp->sent.inlined, qp->sent.bytes, qp->blocks, qp->uar, qp->ece, qp->attr.dest.flow_label,
             qp->attr.dest.hop_limit, qp->attr.dest.dlid);
     fclose(file);
+}
+
+/* The kernel destroys the queue pairs that a process still has when it exits. */
+__attribute__((destructor)) static void log_at_exit(void)
+{
+    if (!table || !getenv("MLX5RIG_LOG")) return;
+    pid_t exiting = getpid();
+    for (const struct object *o = table; o < table + SLOTS; o++)
+        if (o->kind == QP && o->pid == exiting) log_queue_pair(o);
 }

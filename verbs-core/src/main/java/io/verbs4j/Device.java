@@ -42,6 +42,9 @@ public final class Device implements AutoCloseable {
     /** It is held while an SRD queue pair gets its number or gives it up. It comes after every resource's lock. */
     final Object srdNumbers = new Object();
 
+    /** Whether the last SRD queue pair that was closed with requests outstanding never got their completions. */
+    volatile boolean flushesLate;
+
     private final String name;
     private final DeviceAttributes attributes;
     private final AtomicInteger threadDomains = new AtomicInteger();

@@ -132,7 +132,7 @@ public final class Gpu {
             throw noSuchGpu(
                     Integer.toString(ordinal),
                     vendor,
-                    all.stream().map(gpu -> gpu.describeAs(gpu.ordinal)).toList());
+                    all.stream().map(Gpu::toString).toList());
         }
         return all.get(ordinal);
     }
@@ -159,7 +159,7 @@ public final class Gpu {
                     .orElseThrow(() -> noSuchGpu(
                             description,
                             firstWorking(),
-                            all.stream().map(Gpu::toString).toList()));
+                            all.stream().map(gpu -> gpu.describeAs(gpu.index)).toList()));
         });
     }
 
@@ -264,7 +264,7 @@ public final class Gpu {
 
     @Override
     public String toString() {
-        return describeAs(index);
+        return (vendor == GpuVendor.AMD ? "AMD " : "") + describeAs(ordinal);
     }
 
     private String describeAs(int number) {

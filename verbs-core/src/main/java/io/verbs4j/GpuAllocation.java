@@ -28,8 +28,9 @@ record GpuAllocation(long address, long owned, boolean managed) {
             throw new IllegalArgumentException(
                     "Only " + room + " bytes of that allocation follow the address, not " + length + ".");
         } else if (origin.ordinal() != gpu.ordinal()) {
-            throw new IllegalArgumentException("That memory belongs to GPU "
-                    + (gpu.index() - gpu.ordinal() + origin.ordinal()) + ", not to " + gpu + ".");
+            throw new IllegalArgumentException(
+                    "That memory belongs to " + (gpu.vendor() == GpuVendor.AMD ? "AMD GPU " : "GPU ") + origin.ordinal()
+                            + ", not to " + gpu + ".");
         }
         gpu.driver.adopt(address);
         return new GpuAllocation(address, 0, origin.managed());

@@ -20,7 +20,8 @@ final class SrdAdvice {
                     case 15 ->
                         "The peer has never answered. Most often the security group does not admit itself: it needs an inbound"
                                 + " and an outbound rule for all traffic, each with the group's own ID.";
-                    case 18 -> "Only one of the two queue pairs has QpOptions.unsolicitedWrites: set it on both.";
+                    case 18 ->
+                        "Only one of the two queue pairs takes unsolicited writes: give both QpOptions.unsolicitedWrites, which is --unsolicited_write in the tools.";
                     default -> null;
                 });
     }

@@ -23,6 +23,9 @@ public final class SrdQueuePair extends QueuePair {
     /** How long a flush may bring no completion before a close or a reset gives up on it. */
     private static final Duration PATIENCE = Duration.ofSeconds(1);
 
+    /** A close waits only this long on a device that has just failed to flush, so that closing many does not take minutes. */
+    private static final Duration SHORT_PATIENCE = Duration.ofMillis(20);
+
     private static final long PAUSE_NANOS = 50_000;
 
     private final EfaQueues queues = Objects.requireNonNull(status.srd);
@@ -266,7 +269,7 @@ public final class SrdQueuePair extends QueuePair {
     public void reset() {
         resource.run(() -> {
             moveToError();
-            if (!awaitFlush()) {
+            if (!awaitFlush(PATIENCE)) {
                 throw new VerbsException(
                         "ibv_modify_qp",
                         0,
@@ -286,7 +289,11 @@ public final class SrdQueuePair extends QueuePair {
         boolean flushed = false;
         try {
             moveToError();
-            flushed = awaitFlush();
+            boolean hadRequests = queues.outstanding() > 0;
+            flushed = awaitFlush(domain.device.flushesLate ? SHORT_PATIENCE : PATIENCE);
+            if (hadRequests) {
+                domain.device.flushesLate = !flushed;
+            }
         } catch (VerbsException deviceHasGone) {
             // Destroying it will tell.
         }
@@ -299,9 +306,9 @@ public final class SrdQueuePair extends QueuePair {
         }
     }
 
-    private boolean awaitFlush() {
+    private boolean awaitFlush(Duration patience) {
         long left = Long.MAX_VALUE;
-        for (Deadline deadline = Deadline.after(PATIENCE);
+        for (Deadline deadline = Deadline.after(patience);
                 deadline.nanosLeft() > 0;
                 LockSupport.parkNanos(PAUSE_NANOS)) {
             completionQueues.forEach(CompletionQueue::prefetch);
@@ -309,7 +316,7 @@ public final class SrdQueuePair extends QueuePair {
             if (now == 0 || domain.device.events.deviceHasFailed()) {
                 return now == 0;
             }
-            deadline = now < left ? Deadline.after(PATIENCE) : deadline;
+            deadline = now < left ? Deadline.after(patience) : deadline;
             left = now;
         }
         completionQueues.forEach(CompletionQueue::prefetch);

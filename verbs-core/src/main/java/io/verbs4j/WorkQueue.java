@@ -375,7 +375,8 @@ final class WorkQueue extends QueueLock {
         if (errno != Errno.ENOMEM) {
             throw Failures.of(
                     new NativeResult(receives ? "ibv_post_recv" : "ibv_post_send", status, errno),
-                    "The device took " + taken + " requests and refused the next: poll for a failed completion.");
+                    "The device took " + taken
+                            + " requests and refused the next: poll for a failed completion. Once that has been polled, the queue pair's failure() has the cause, and it must be reset. If none comes, the provider does not support that request.");
         }
     }
 

@@ -47,13 +47,13 @@ class RocmTest extends GpuChecks {
                 .isEqualTo(Gpu.at(3).toString())
                 .isEqualTo(Gpu.atPciAddress("b5:00.0").toString());
         assertThatThrownBy(() -> Gpu.at(GpuVendor.AMD, 2))
-                .hasMessageContaining("Choose one of: GPU 0 (Stand-in Instinct");
+                .hasMessageContaining("Choose one of: AMD GPU 0 (Stand-in Instinct");
         try (GpuMemory nvidias = Gpu.at(0).allocate(10);
                 GpuMemory amds = Gpu.at(3).allocate(10)) {
             assertThatThrownBy(() -> Gpu.at(2).unsafeWrap(nvidias.deviceAddress(), 1))
                     .hasMessageContaining("no GPU memory");
             assertThatThrownBy(() -> Gpu.at(2).unsafeWrap(amds.deviceAddress(), 1))
-                    .hasMessageContaining("belongs to GPU 3");
+                    .hasMessageContaining("belongs to AMD GPU 1");
         }
     }
 

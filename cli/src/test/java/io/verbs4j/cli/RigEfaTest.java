@@ -2,6 +2,7 @@ package io.verbs4j.cli;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import io.verbs4j.Device;
 import io.verbs4j.testing.Efa;
 import io.verbs4j.testing.Output;
 import java.io.IOException;
@@ -72,7 +73,7 @@ class RigEfaTest {
 
         assertThat(host.run("verbs4j doctor").requireSuccess().out())
                 .containsPattern("PASS +GPUDirect .*GPU 1 .Stand-in GPU")
-                .containsPattern("PASS +GPUDirect .*GPU 2 .Stand-in Instinct");
+                .containsPattern("PASS +GPUDirect .*AMD GPU 0 .Stand-in Instinct");
         Pair pair = Pair.run(
                 host,
                 "verbs4j verify --use_rocm closest",
@@ -81,6 +82,45 @@ class RigEfaTest {
         assertThat(pair.requireSuccess().client().out())
                 .containsPattern("PASS +sent data")
                 .containsPattern("PASS +read data");
+    }
+
+    @Test
+    void aMissingProviderIsNamedWithItsPackage() throws IOException {
+        Device.openFirst().close();
+        String provider = Files.readAllLines(Path.of("/proc/self/maps")).stream()
+                .filter(line -> line.contains("/libefa.so"))
+                .map(line -> line.substring(line.indexOf('/')))
+                .findFirst()
+                .orElseThrow();
+        Output output = RigHost.paced(
+                        instance(1, ""),
+                        0,
+                        "unshare",
+                        "--mount",
+                        "sh",
+                        "-c",
+                        "mount --bind /dev/null \"$0\" && exec \"$@\"",
+                        provider)
+                .run("verbs4j doctor");
+
+        assertThat(output.status()).isOne();
+        assertThat(output.out()).contains("libefa.so.1", "ibverbs-providers");
+    }
+
+    @Test
+    void doctorGivesNcclTheOtherCardOfAMixedHost() {
+        assertThat(RigHost.jar("efa_0 card=efa;mlx5_0 width=1")
+                        .run("verbs4j doctor")
+                        .out())
+                .contains("NCCL_IB_HCA='=mlx5_0:1'");
+    }
+
+    @Test
+    void rdmaCmIsRefusedWithItsOption() {
+        Output output = RigHost.jar(instance(1, "")).run("ib-write-bw -R");
+
+        assertThat(output.status()).isNotZero();
+        assertThat(output.err()).contains("-R", "SRD").doesNotContain("modprobe");
     }
 
     @Test
@@ -146,6 +186,28 @@ class RigEfaTest {
                 .singleElement()
                 .asString()
                 .contains("Alone and one way");
+    }
+
+    @Test
+    @Tag("slow")
+    void aTypeThatIsNotInTheTableFailsAtHalfTheRateOfItsDevice() {
+        Output output = verify(instance(1, "machine=z9.large gbps=1.25"), instance(1, "machine=z9.large"));
+
+        assertThat(output.status()).isOne();
+        assertThat(output.out()).containsPattern("FAIL +write bandwidth").contains("z9.large is unknown", "--min-gbps");
+    }
+
+    /** Four lanes make the 100 Gb/s that an older driver reports. The first type has twice that for each device. */
+    @ParameterizedTest
+    @CsvSource({"p5en.48xlarge, on a link of 200", "z9.large, rate is unknown"})
+    @Tag("slow")
+    void theRateThatAnOlderDriverReportsSetsNoMark(String type, String cause) {
+        Runner host = RigHost.jar("efa_0 card=efa width=4 gbps=1 machine=" + type);
+        Output output = Pair.run(host, "verbs4j verify", host, "verbs4j verify 127.0.0.1 --seconds 1")
+                .client();
+
+        assertThat(output.status()).isNotZero();
+        assertThat(output.out()).containsPattern("FAIL +write bandwidth .*" + cause);
     }
 
     @Test

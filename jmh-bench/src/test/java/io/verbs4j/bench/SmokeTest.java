@@ -39,13 +39,11 @@ class SmokeTest {
         // JMH's own few kilobytes an iteration show as a fraction of a byte.
         assertThat(allocated)
                 .extractingByKeys(
-                        "Verbs.post",
-                        "Verbs.batchPost",
-                        "Verbs.poll",
-                        "Verbs.roundTrip",
-                        "ConfinedVerbs.post",
-                        "ConfinedVerbs.batchPost")
+                        "Verbs.post", "Verbs.batchPost", "Verbs.poll", "ConfinedVerbs.post", "ConfinedVerbs.batchPost")
                 .allSatisfy(bytes -> assertThat(bytes).isLessThan(0.5));
+        // A busy machine makes few round trips, among which those kilobytes weigh more. The smallest object has 16
+        // bytes.
+        assertThat(allocated.get("Verbs.roundTrip")).isLessThan(8);
         Output compared = BenchmarksJar.run(Map.of(), "compare", file, file);
         assertThat(compared.status()).isEqualTo(2);
         assertThat(compared.out().lines().filter(line -> line.endsWith("cannot judge: one fork")))

@@ -36,7 +36,7 @@ final class CountersCheck implements HostCheck {
                     "cables",
                     "The cables of " + Phrases.list(hidden)
                             + " were not checked, since their error counters are hidden here.",
-                    "To check them, run on the host, or in a pod with the host's network."));
+                    "To check them, run on the host, or give the pod the host's network, or its /sys at /host/sys."));
         }
         return findings;
     }

@@ -1,12 +1,10 @@
 package io.verbs4j.check.checks;
 
 import io.verbs4j.check.model.Finding;
-import io.verbs4j.tools.host.EfaInfo;
-import io.verbs4j.tools.support.Phrases;
 import java.util.List;
 import java.util.stream.Stream;
 
-/** Says so if the bandwidth of an instance with EFA is unknown, since its marks are then those of the smallest. */
+/** Says so if the bandwidth of an instance with EFA is unknown, since its marks are then those of its devices. */
 final class InstanceCheck implements HostCheck {
     @Override
     public List<Finding> examine(Host host) {
@@ -22,9 +20,9 @@ final class InstanceCheck implements HostCheck {
         return unknown
                 ? List.of(Finding.unchecked(
                         "bandwidth",
-                        "The bandwidth of " + type + " is unknown, so its marks are those of an instance of "
-                                + Phrases.gbps(EfaInfo.LEAST_GBPS) + ".",
-                        "Pass --min-gbps for a higher mark."))
+                        "The bandwidth of " + type
+                                + " is unknown, so its marks follow the rates that its devices report, if their driver knows them.",
+                        "Set each device's mark with --min-gbps, from the bandwidth that AWS gives it."))
                 : List.of();
     }
 }

@@ -56,16 +56,20 @@ public record NcclAdvice(@Nullable String hca, @Nullable String gidIndex, List<S
         Shortlist list = new Shortlist(new ArrayList<>(host.inventory.ports()), new ArrayList<>());
         list.keep(PortInfo::isUsable, PortInfo::whyUnusable);
         list.keep(working::contains, _ -> "failed the transfer");
+        list.keep(port -> !port.isEfa(), _ -> "is an EFA, which NCCL reaches through AWS's plugin");
         Map<String, PortInfo> firstOnWire = new HashMap<>();
         list.ports.stream()
-                .sorted(Comparator.comparing(
-                        port -> port.pcie() != null && !port.pcie().card().isEmpty()))
+                .sorted(Comparator.comparing(PortInfo::isVirtualFunction))
                 .forEach(port -> firstOnWire.putIfAbsent(port.wire(), port));
         list.keep(
                 port -> port.equals(firstOnWire.get(port.wire())),
                 port -> "shares its wire with "
                         + firstOnWire.getOrDefault(port.wire(), port).name());
-        double top = working.stream().mapToDouble(PortInfo::rate).max().orElseThrow();
+        double top = working.stream()
+                .filter(port -> !port.isEfa())
+                .mapToDouble(PortInfo::rate)
+                .max()
+                .orElseThrow();
         list.keep(
                 port -> port.rate() == top,
                 port -> "runs at " + Phrases.gbps(port.rate()) + ", not " + Phrases.gbps(top));

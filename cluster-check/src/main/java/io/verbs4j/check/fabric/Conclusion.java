@@ -8,6 +8,7 @@ import io.verbs4j.check.model.PairOutcome;
 import io.verbs4j.check.model.Section;
 import io.verbs4j.check.model.Subject;
 import io.verbs4j.check.verify.Offer;
+import io.verbs4j.tools.host.PortCounters;
 import io.verbs4j.tools.host.PortInfo;
 import io.verbs4j.tools.support.Phrases;
 import java.util.ArrayList;
@@ -18,6 +19,7 @@ import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
 import java.util.stream.Collectors;
+import java.util.stream.IntStream;
 import java.util.stream.Stream;
 
 /**
@@ -113,12 +115,24 @@ record Conclusion(
                         .about(Subject.CLUSTER.withPart("ports")));
     }
 
+    /** Such errors count against a host because the others do not have them, which only their counters can show. */
+    private static boolean mayComeFromASwitch(Finding errors) {
+        return errors.values().keySet().stream().allMatch(PortCounters::isDamagedPacket);
+    }
+
     private void addErrors() {
+        List<PortInfo> ports = IntStream.range(0, judge.graph.size())
+                .boxed()
+                .flatMap(port -> judge.graph.infoOf(port).stream())
+                .toList();
+        boolean mostShowCounters =
+                2 * ports.stream().filter(PortInfo::countersHidden).count() < ports.size();
         for (int port = 0; port < judge.graph.size(); port++) {
             int host = judge.graph.hostOf(port);
             judge.history.errorsOf(port).ifPresent(errors -> {
                 if (errors.isFault()) {
-                    judge.direct.add(host, errors);
+                    judge.direct.add(
+                            host, mayComeFromASwitch(errors) && !mostShowCounters ? errors.withoutDraining() : errors);
                 } else {
                     judge.warnings.add(host, errors);
                 }

@@ -63,6 +63,7 @@ record DrainRule(ClusterJudge judge, ClusterJudge.Diagnosis diagnosis, BitSet pr
         TestGraph graph = judge.graph;
         return graph.meanPercentOfFailures(port) < MAX_PERCENT_OF_LINK
                 && showsAllTraffic(graph.infoOf(port).orElseThrow())
+                && hasKnownMark(graph.infoOf(port).orElseThrow())
                 && (!judge.shares
                         || graph.slowPartnersWithoutACrowd(port).stream()
                                         .distinct()
@@ -73,10 +74,14 @@ record DrainRule(ClusterJudge judge, ClusterJudge.Diagnosis diagnosis, BitSet pr
                 && (judge.history.isSlowToSend(port, judge.shares) || judge.history.hasFailedUnderItsOwnSwitch(port));
     }
 
+    /** An instance of an unknown type may have less bandwidth by design than its EFAs report. */
+    private static boolean hasKnownMark(PortInfo port) {
+        return port.efa() == null || port.efa().knowsBandwidth();
+    }
+
     /** A neighbour's job would go unseen on a port whose counters are hidden, or on another function of its card. */
     private static boolean showsAllTraffic(PortInfo port) {
-        return !port.countersHidden()
-                && (port.pcie() == null || port.pcie().card().isEmpty());
+        return !port.countersHidden() && !port.isVirtualFunction();
     }
 
     /** Returns a tenth of the hosts, within limits that suit a handful of hosts and thousands. */

@@ -6,19 +6,26 @@ import java.util.List;
 /** The tests that are run on each rail, in order. */
 public enum Check {
     PING("ping"),
-    WRITTEN_DATA("written data"),
+    WRITTEN_DATA("written data", "sent data"),
     READ_DATA("read data"),
-    WRITE_BANDWIDTH("write bandwidth"),
+    WRITE_BANDWIDTH("write bandwidth", "send bandwidth"),
     READ_BANDWIDTH("read bandwidth"),
-    WRITE_LATENCY("write latency"),
+    WRITE_LATENCY("write latency", "send latency"),
     READ_LATENCY("read latency");
 
     private static final List<Check> ALL = List.of(values());
 
     final String label;
 
+    private final String labelWithSends;
+
     Check(String label) {
+        this(label, label);
+    }
+
+    Check(String label, String labelWithSends) {
         this.label = label;
+        this.labelWithSends = labelWithSends;
     }
 
     /** Returns those that two ports can run. An EFA may have no reads. */
@@ -31,10 +38,12 @@ public enum Check {
         return this == READ_DATA || this == READ_BANDWIDTH || this == READ_LATENCY;
     }
 
-    /** Sends take the place of writes where a port has none. */
+    /** Returns whether sends take the place of writes, which an EFA may lack. */
+    static boolean usesSends(Both<PortInfo> ports) {
+        return !ports.stream().allMatch(PortInfo::hasWrites);
+    }
+
     String labelOn(Both<PortInfo> ports) {
-        return ports.stream().allMatch(PortInfo::hasWrites)
-                ? label
-                : label.replace("written", "sent").replace("write", "send");
+        return usesSends(ports) ? labelWithSends : label;
     }
 }

@@ -19,7 +19,6 @@ import io.verbs4j.perf.plan.Transport;
 import io.verbs4j.perf.plan.Verb;
 import io.verbs4j.perf.session.Engine;
 import io.verbs4j.perf.session.TestResult;
-import io.verbs4j.tools.host.PortInfo;
 import io.verbs4j.tools.net.ConnectionPlan;
 import io.verbs4j.tools.net.ControlChannel;
 import io.verbs4j.tools.support.Deadline;
@@ -96,9 +95,7 @@ record LatencyTest(PairSteps steps, Criteria criteria, Traffic traffic) {
     }
 
     private Plan plan(Rail rail, Check check) {
-        Tool tool = check.reads()
-                ? Tool.READ_LAT
-                : rail.ports.stream().allMatch(PortInfo::hasWrites) ? Tool.WRITE_LAT : Tool.SEND_LAT;
+        Tool tool = check.reads() ? Tool.READ_LAT : Check.usesSends(rail.ports) ? Tool.SEND_LAT : Tool.WRITE_LAT;
         // The CPU cannot poll GPU memory for the arrival of a plain write.
         Verb verb = tool == Tool.WRITE_LAT && criteria.gpu() ? Verb.WRITE_WITH_IMMEDIATE : tool.defaultVerb();
         Mode mode = Mode.of(verb, rail.ourPort().isEfa() ? Transport.SRD : Transport.RC);

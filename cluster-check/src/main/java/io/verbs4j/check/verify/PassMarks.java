@@ -75,7 +75,7 @@ record PassMarks(double link, double alone, double floor, boolean limitedByPcie,
         if (sum == null) {
             return this;
         }
-        double mark = BOTH_WAYS_SHARE * Math.min(shareOf(criteria) * sum.expected(), alone * sum.rails());
+        double mark = BOTH_WAYS_SHARE * Math.min(shareOf(criteria) * orUnlimited(sum.expected()), alone * sum.rails());
         double even = mark / Math.max(1, sum.rails());
         return new PassMarks(link, alone, sum.gbps() >= mark ? LEAST_OF_EVEN_SHARE * even : even, limitedByPcie, mark);
     }

@@ -74,7 +74,7 @@ final class RailEndpoint implements AutoCloseable {
         }
 
         private static Operation outboundOn(Both<PortInfo> ports) {
-            return ports.stream().allMatch(PortInfo::hasWrites) ? Operation.WRITE : Operation.SEND;
+            return Check.usesSends(ports) ? Operation.SEND : Operation.WRITE;
         }
 
         int messageSize(Operation operation) {

@@ -183,8 +183,10 @@ record RailMessages(RailMeasurement measured, Both<PortInfo> ports, Both<String>
                 .orElse(
                         ports.stream().anyMatch(PortInfo::countersHidden)
                                 ? "A port's counters are hidden here, so a job that uses it or a bad cable would not show. Test again on the host."
-                                : "No counter of loss or congestion moved, so check the PCIe links with 'verbs4j doctor', and"
-                                        + " the switches' uplinks.");
+                                : ports.client().isEfa()
+                                        ? "No counter of loss or congestion moved. Check that both instances are in one cluster placement group, and replace one that stays slow."
+                                        : "No counter of loss or congestion moved, so check the PCIe links with 'verbs4j doctor', and"
+                                                + " the switches' uplinks.");
     }
 
     /** Says which counters moved, and what they mean. */

@@ -350,6 +350,15 @@ class FieldCasesTest {
         assertVerdict(run(hosts(1, HEALTHY, HEALTHY, HEALTHY, HEALTHY)), status, drained, words);
     }
 
+    @ParameterizedTest
+    @CsvSource({"rx_icrc_encapsulated, ''", "rx_symbol_err_phy, n1"})
+    void damagedPacketsDrainNobodyWhileOtherHostsMayHaveThemUnseen(String counter, String drained) {
+        Consumer<List<Card>> hidden = last(card -> card.countersHidden = true);
+        countersOf = end -> end.host().equals("n1") ? Map.of(counter, 10_000L) : Map.of();
+
+        assertVerdict(run(hosts(1, hidden, HEALTHY, hidden, hidden)), ExitStatus.FAILED, drained, counter);
+    }
+
     @Test
     void aFlapAfterAHostsLastTestCounts() {
         lastLooks.put(2, new LastLook(Map.of("mlx5_0 port 1", new LastLook.Growth(Map.of("link_downed", 1L), 10))));

@@ -19,8 +19,13 @@ final class KnownBytes {
             return new Damage(wrong + other.wrong, untouched + other.untouched);
         }
 
+        /** Whether some bytes have not arrived, and all the others are right. */
+        boolean isOnlyMissing() {
+            return wrong > 0 && wrong == untouched;
+        }
+
         String describe() {
-            return wrong + " of the bytes " + (wrong == untouched ? "never arrived" : "are wrong");
+            return wrong + " of the bytes " + (isOnlyMissing() ? "never arrived" : "are wrong");
         }
     }
 

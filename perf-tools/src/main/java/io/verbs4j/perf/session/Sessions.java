@@ -2,6 +2,7 @@ package io.verbs4j.perf.session;
 
 import io.verbs4j.Device;
 import io.verbs4j.Port;
+import io.verbs4j.VerbsException;
 import io.verbs4j.perf.link.Buffers;
 import io.verbs4j.perf.link.Route;
 import io.verbs4j.perf.output.CounterGrowth;
@@ -28,8 +29,7 @@ public final class Sessions {
     public static void run(Planner given, Plan usual, PrintStream out, Diagnostics diagnostics) {
         boolean keepsServing = usual.connectionPlan().keepsServing();
         // Listen before doing anything slow, because C perftest clients do not retry.
-        try (Rendezvous rendezvous =
-                Rendezvous.open(usual.connectionPlan(), usual.link().tuning().typeOfService())) {
+        try (Rendezvous rendezvous = open(given, usual, diagnostics)) {
             Reports.check(usual.reporting());
             Planner planner = fitToHost(given, usual, diagnostics);
             Plan plan = planner.equals(given) ? usual : planner.plan();
@@ -57,6 +57,15 @@ public final class Sessions {
                     System.gc(); // Only a collection frees the direct memory of this client's lists.
                 }
             } while (keepsServing);
+        }
+    }
+
+    private static Rendezvous open(Planner given, Plan usual, Diagnostics diagnostics) {
+        try {
+            return Rendezvous.open(usual.connectionPlan(), usual.link().tuning().typeOfService());
+        } catch (VerbsException noRdmaCm) {
+            fitToHost(given, usual, diagnostics); // A device that cannot have rdma_cm at all is the better cause.
+            throw noRdmaCm;
         }
     }
 

@@ -18,7 +18,7 @@ import java.util.stream.IntStream;
  * compared before another lands there.
  */
 final class Validation {
-    /** An unreliable write may still be on its way when its sender says that it is done. */
+    /** A write may still be on its way when its last byte has landed or, if it is unreliable, when its sender is done. */
     private static final Duration LATE_ARRIVAL_WAIT = Duration.ofSeconds(1);
 
     private final Plan plan;
@@ -96,11 +96,10 @@ final class Validation {
     void checkArrival() {
         Slot slot = destinations.getFirst();
         KnownBytes.Damage damage = theirs.examine(slot, header);
-        if (damage.wrong() > 0
-                && plan.watchesMemory()
-                && !plan.mode().transport().isOrdered()) {
-            // The last byte has overtaken others.
-            for (Deadline limit = Deadline.after(LATE_ARRIVAL_WAIT); damage.wrong() > 0 && !limit.hasPassed(); ) {
+        if (plan.watchesMemory() && damage.isOnlyMissing()) {
+            // The last byte has overtaken others. No transport rules that out: Soft-RoCE copies with the kernel's
+            // memcpy, which stores bytes in any order.
+            for (Deadline limit = Deadline.after(LATE_ARRIVAL_WAIT); damage.isOnlyMissing() && !limit.hasPassed(); ) {
                 LockSupport.parkNanos(1);
                 damage = theirs.examine(slot, header);
             }

@@ -1,6 +1,7 @@
 package io.verbs4j.tools.host;
 
 import io.verbs4j.tools.support.Deadline;
+import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.List;
@@ -19,8 +20,15 @@ import java.util.stream.Stream;
  * A port's counters of errors, retransmissions and congestion.
  *
  * @param port the port's directory in sysfs
+ * @param ofHost whether that is the host's sysfs, which a pod has mounted beside its own
  */
-public record PortCounters(Path port) {
+public record PortCounters(Path port, boolean ofHost) {
+    /** A pod with its own network sees no counters of a shared device, so it may have the host's sysfs here. */
+    private static final Path HOST_SYSFS = Path.of("/host/sys");
+
+    /** This is all that the host's sysfs tells of an Ethernet cable. */
+    private static final String CRC_ERRORS = "rx_crc_errors";
+
     /** Each driver has its own names in {@code hw_counters}, so counters are chosen by parts of their names. */
     private static final Pattern TROUBLE = Pattern.compile(
             "_err|discard|drop|retr|seq|duplicate|timeout|nak|rnr|out_of|link_down|cnp|ecn|slow_restart|icrc|xmit_wait|pause|unresponsive|impaired");
@@ -63,7 +71,17 @@ public record PortCounters(Path port) {
 
     /** Finds the counters of a port, given where sysfs is mounted. */
     public static PortCounters of(Path sys, String device, int port) {
-        return new PortCounters(Linux.rdmaDevices(sys).resolve(device).resolve("ports/" + port));
+        return of(sys, HOST_SYSFS, device, port);
+    }
+
+    static PortCounters of(Path sys, Path hostSys, String device, int port) {
+        Path own = Linux.rdmaDevices(sys).resolve(device);
+        Path hosts = Linux.rdmaDevices(hostSys).resolve(device);
+        String ofPort = "ports/" + port;
+        boolean ofHost = Files.isDirectory(hosts)
+                && Stream.of("/counters", "/hw_counters").noneMatch(name -> Files.exists(own.resolve(ofPort + name)))
+                && Linux.read(hosts.resolve("node_guid")).equals(Linux.read(own.resolve("node_guid")));
+        return new PortCounters((ofHost ? hosts : own).resolve(ofPort), ofHost);
     }
 
     /** Returns the present values that are not zero, sorted by name. */
@@ -84,7 +102,15 @@ public record PortCounters(Path port) {
             }
         }
         for (String netdev : interfaces()) {
-            InterfaceCounters.read(netdev, OF_INTERFACE).forEach((name, value) -> values.merge(name, value, Long::sum));
+            if (ofHost) {
+                // ethtool reaches only the pod's own interfaces.
+                Linux.readNumber(port.resolve("../../device/net/" + netdev + "/statistics/" + CRC_ERRORS)
+                                .normalize())
+                        .ifPresent(value -> values.merge(CRC_ERRORS, value, Long::sum));
+            } else {
+                InterfaceCounters.read(netdev, OF_INTERFACE)
+                        .forEach((name, value) -> values.merge(name, value, Long::sum));
+            }
         }
         return values;
     }
@@ -107,38 +133,40 @@ public record PortCounters(Path port) {
     /** Waits, and returns the Gb/s that the port carried meanwhile in its busier direction. It is 0 where the counters are hidden. */
     public double gigabitsDuring(Duration time) {
         long start = System.nanoTime();
-        long sent = bytesSent();
-        long received = bytesReceived();
+        long sent = bytesSent().orElse(0);
+        long received = bytesReceived().orElse(0);
         for (Deadline end = Deadline.after(time);
                 !end.hasPassed() && !Thread.currentThread().isInterrupted(); ) {
             LockSupport.parkNanos(end.left().toNanos());
         }
-        long bytes = Math.max(bytesSent() - sent, bytesReceived() - received);
+        long bytes = Math.max(bytesSent().orElse(0) - sent, bytesReceived().orElse(0) - received);
         return (double) bytes * Byte.SIZE / (double) (System.nanoTime() - start);
     }
 
-    private long bytesSent() {
+    /** Returns nothing where the counters are hidden. */
+    public OptionalLong bytesSent() {
         return bytes("port_xmit_data", "tx_bytes");
     }
 
-    private long bytesReceived() {
+    public OptionalLong bytesReceived() {
         return bytes("port_rcv_data", "rx_bytes");
     }
 
     /** The standard counters of data count words of four bytes. An EFA has only its own, which count bytes. */
-    private long bytes(String standard, String ofEfa) {
+    private OptionalLong bytes(String standard, String ofEfa) {
         OptionalLong words = Linux.readNumber(port.resolve("counters/" + standard));
         return words.isPresent()
-                ? words.getAsLong() * Integer.BYTES
-                : Linux.readNumber(port.resolve("hw_counters/" + ofEfa)).orElse(0);
+                ? OptionalLong.of(words.getAsLong() * Integer.BYTES)
+                : Linux.readNumber(port.resolve("hw_counters/" + ofEfa));
     }
 
     /** Returns whether these, which include the ones that are zero, would show a bad cable. */
     static boolean showCableErrors(Map<String, Long> all, boolean ethernet) {
         return ethernet
                 ? all.keySet().stream()
-                        .anyMatch(name ->
-                                isPhysical(name) && OF_INTERFACE.matcher(name).matches())
+                        .anyMatch(name -> name.equals(CRC_ERRORS)
+                                || (isPhysical(name)
+                                        && OF_INTERFACE.matcher(name).matches()))
                 : all.containsKey("symbol_error");
     }
 
@@ -152,7 +180,12 @@ public record PortCounters(Path port) {
 
     /** Returns whether only a bad cable, transceiver or port makes it grow. */
     public static boolean isPhysical(String name) {
-        return isFlap(name) || isOwnError(name) || DAMAGED_PACKET.matcher(name).matches();
+        return isFlap(name) || isOwnError(name) || isDamagedPacket(name);
+    }
+
+    /** Returns whether it counts packets that may have been damaged anywhere on their way. */
+    public static boolean isDamagedPacket(String name) {
+        return DAMAGED_PACKET.matcher(name).matches();
     }
 
     public static boolean isFlap(String name) {

@@ -132,6 +132,10 @@ public record PortInfo(
         return efa != null;
     }
 
+    public boolean isVirtualFunction() {
+        return pcie != null && !pcie.card().isEmpty();
+    }
+
     public boolean hasReads() {
         return efa == null || efa.reads();
     }
@@ -168,6 +172,9 @@ public record PortInfo(
 
     /** Returns the link's nominal rate in Gb/s, which for a bond is the sum of its working members'. */
     public double rate() {
+        if (efa != null) {
+            return efa.rate(gbps);
+        }
         return aggregation == null ? gbps : Math.max(gbps, aggregation.gbps());
     }
 
@@ -176,10 +183,10 @@ public record PortInfo(
         return isDown() ? 0 : rate() * 1e9 / Byte.SIZE;
     }
 
-    /** Returns the part of {@link #rate} that the line code, or an EFA's instance, leaves for packets. */
+    /** Returns the part of {@link #rate} that the line code, or an EFA's instance, leaves for packets. It is 0 if that is unknown. */
     public double dataRate() {
         if (efa != null) {
-            return efa.dataRate(rate());
+            return efa.dataRate(gbps);
         }
         if (isEthernet()) {
             return rate();
