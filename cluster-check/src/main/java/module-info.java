@@ -10,6 +10,7 @@ open module io.verbs4j.check {
     requires io.prometheus.metrics.core;
     requires io.prometheus.metrics.model;
     requires io.prometheus.writer.text;
+    requires java.net.http;
     requires jdk.httpserver;
     requires org.yaml.snakeyaml;
 
@@ -17,6 +18,7 @@ open module io.verbs4j.check {
     exports io.verbs4j.check.checks;
     exports io.verbs4j.check.doctor;
     exports io.verbs4j.check.fabric;
+    exports io.verbs4j.check.kubernetes;
     exports io.verbs4j.check.monitor;
     exports io.verbs4j.check.peers;
     exports io.verbs4j.check.topology;

@@ -2,6 +2,7 @@ package io.verbs4j.cli;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import io.verbs4j.check.baseline.RetestedHosts;
 import io.verbs4j.check.fabric.Follower;
 import io.verbs4j.check.fabric.Leader;
 import io.verbs4j.check.fabric.Node;
@@ -11,6 +12,7 @@ import io.verbs4j.check.peers.Membership;
 import io.verbs4j.check.peers.PeerList;
 import io.verbs4j.check.topology.Topology;
 import io.verbs4j.results.export.Exports;
+import io.verbs4j.results.export.HostReasons;
 import io.verbs4j.tools.support.Diagnostics;
 import io.verbs4j.tools.support.ExitStatus;
 import io.verbs4j.tools.support.RunInfo;
@@ -24,6 +26,7 @@ import java.time.format.DateTimeFormatter;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Objects;
+import java.util.Set;
 import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Mixin;
@@ -83,6 +86,17 @@ final class FabricCommand implements Subcommand.Action {
     @Nullable
     Path badNodes;
 
+    @Option(names = "--states", paramLabel = "FILE", description = "Is like --reasons, with a line for every host")
+    @Nullable
+    Path states;
+
+    @Option(
+            names = "--retest",
+            paramLabel = "HOST",
+            split = ",",
+            description = "In --states, these hosts pass only beside another of their kind, or with --expect")
+    List<String> retest = new ArrayList<>();
+
     @Option(
             names = "--max-drain",
             paramLabel = "N",
@@ -107,7 +121,7 @@ final class FabricCommand implements Subcommand.Action {
     public NamedFiles files() {
         return new NamedFiles(
                 pair.judging.inputsWith(pair.token.file, topology, peers == null ? null : Path.of(peers)),
-                exports.outputsWith(json, badNodes),
+                exports.outputsWith(json, badNodes, states),
                 Membership.mayBeFirst(rank, System.getenv()));
     }
 
@@ -154,6 +168,8 @@ final class FabricCommand implements Subcommand.Action {
         }
         Exports files = exports.open(Subcommand.FABRIC, run, diagnostics);
         files.clear(json);
+        RetestedHosts retested = new RetestedHosts(pair.judging.expected.isEmpty() ? Set.copyOf(retest) : Set.of());
+        files.add(states, result -> HostReasons.ofEveryHost(result, retested.withoutALike(result)));
         files.add(
                 badNodes,
                 result -> result.hostsToDrain().stream()

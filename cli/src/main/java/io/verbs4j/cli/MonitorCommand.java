@@ -18,6 +18,10 @@ import picocli.CommandLine.Option;
 /** {@code verbs4j monitor}. */
 final class MonitorCommand implements Subcommand.Action {
     private static final int MAX_RATE = 10;
+    private static final Duration GRACE_OF_LISTED = Duration.ofSeconds(20);
+
+    /** A new pod takes a while to appear in DNS, and three caches keep an old one for half a minute each. */
+    private static final Duration GRACE_OF_DISCOVERED = Duration.ofMinutes(2);
 
     @Option(
             names = "--peers",
@@ -63,9 +67,11 @@ final class MonitorCommand implements Subcommand.Action {
     @Override
     public int run(RunInfo run, PrintStream out, Diagnostics diagnostics) {
         PairOptions.require(rate >= 1 && rate <= MAX_RATE, "--probe-rate", "a number from 1 to " + MAX_RATE);
+        PairOptions.require(discover == null || !discover.isBlank(), "--discover", "a DNS name");
         Monitor.Options options = new Monitor.Options(
                 devices.selection(),
                 peers(diagnostics),
+                discover == null ? GRACE_OF_LISTED : GRACE_OF_DISCOVERED,
                 PairOptions.requirePort(port, "--port"),
                 token.read(),
                 path.traffic(0, 0, 0),
@@ -73,7 +79,7 @@ final class MonitorCommand implements Subcommand.Action {
                 Duration.ofSeconds(1).dividedBy(rate),
                 new InetSocketAddress(metricsAddress, PairOptions.requirePort(metricsPort, "--metrics-port")));
         try {
-            new Monitor(options, diagnostics).run();
+            new Monitor(options, diagnostics.withTimes()).run();
         } catch (InterruptedException stopped) {
             Thread.currentThread().interrupt();
         }
@@ -88,7 +94,7 @@ final class MonitorCommand implements Subcommand.Action {
         if (name != null) {
             throw new ToolException("--peers and --discover cannot be used together. Drop one of them.");
         }
-        List<Peer> listed = PeerList.parse(peers, port, diagnostics::note);
+        List<Peer> listed = PeerList.parseOneOrMore(peers, port, diagnostics::note);
         return () -> listed;
     }
 }

@@ -18,6 +18,7 @@ public enum Subcommand {
     VERIFY("verify", "Tests every rail between this host and another."),
     FABRIC("fabric", "Tests pairs of many hosts, and names the culprit."),
     MONITOR("monitor", "Watches the ports, probes a few peers, and serves metrics."),
+    KUBERNETES("kubernetes", "Runs fabric on a cluster's nodes for the Helm chart, and marks each node."),
     REPORT("report", "Draws stored results as one HTML page."),
     COMPARE("compare", "Prints what changed between two stored results, and fails on a regression.");
 
@@ -57,7 +58,7 @@ public enum Subcommand {
     /** Returns the exit status for an error that stops the command, such as a bad option. */
     public int errorStatus() {
         return switch (this) {
-            case DOCTOR, VERIFY, FABRIC, MONITOR, COMPARE -> ExitStatus.NOT_CHECKED.code;
+            case DOCTOR, VERIFY, FABRIC, MONITOR, KUBERNETES, COMPARE -> ExitStatus.NOT_CHECKED.code;
             case DEVICES, REPORT -> 1;
         };
     }
@@ -69,6 +70,7 @@ public enum Subcommand {
             case VERIFY -> new VerifyCommand();
             case FABRIC -> new FabricCommand();
             case MONITOR -> new MonitorCommand();
+            case KUBERNETES -> new KubernetesCommand();
             case COMPARE -> new CompareCommand();
             case REPORT -> new ReportCommand();
         };

@@ -26,7 +26,7 @@ class LayersTest {
                 "check.baseline check.peers",
                 "check.checks check.topology",
                 "check.doctor check.verify",
-                "check.fabric check.monitor");
+                "check.fabric check.kubernetes check.monitor");
         Layers.assertOrder(
                 "results",
                 common

@@ -7,11 +7,15 @@ import io.verbs4j.testing.Mlx5Rig;
 import io.verbs4j.testing.Program;
 import io.verbs4j.testing.Rdma;
 import java.io.IOException;
+import java.net.InetAddress;
 import java.net.Socket;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
+import java.util.stream.Collectors;
+import java.util.stream.IntStream;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
@@ -49,6 +53,90 @@ class RigMonitorTest {
             assertThat(one.page("/healthz")).isEqualTo("ok\n");
             assertThatThrownBy(() -> new Socket(Rdma.address(), one.metricsPort).close())
                     .hasMessageContaining("refused");
+        }
+    }
+
+    @Test
+    void watchesTheLivePortsAmongManyThatAreDownAndOutlastsStalledClients() throws IOException {
+        String planes = IntStream.range(0, 70)
+                .mapToObj(index -> "mlx5_" + index + (index < 68 ? " state=down" : " fabric=" + index))
+                .collect(Collectors.joining(";"));
+        List<Socket> stalled = new ArrayList<>();
+        try (RunningMonitor one = start(0, planes, "");
+                RunningMonitor other = start(1, planes, "")) {
+            for (int index = 0; index < 400; index++) {
+                stalled.add(new Socket(
+                        InetAddress.getLoopbackAddress(), index % 4 == 0 ? ports.getFirst() : one.metricsPort));
+                if (index % 2 == 1) {
+                    stalled.getLast().getOutputStream().write('G');
+                }
+            }
+
+            assertThat(one.page("/healthz")).isEqualTo("ok\n");
+            other.awaitAnswers("mlx5_69", 3);
+            assertThat(one.page("/metrics").lines().filter(line -> line.startsWith("verbs4j_monitor_port_active")))
+                    .hasSize(70);
+        } finally {
+            for (Socket socket : stalled) {
+                socket.close();
+            }
+        }
+    }
+
+    @Test
+    @Tag("slow")
+    void leavesVirtualFunctionsToJobsUnlessItHasNothingElse() {
+        String functions = "mlx5_0;mlx5_1 physfn=mlx5_0";
+        try (RunningMonitor host = start(0, functions, "");
+                RunningMonitor pod = start(1, functions, "--exclude mlx5_0")) {
+            pod.awaitAnswers("mlx5_1", 3);
+
+            assertThat(host.page("/metrics")).contains("mlx5_0").doesNotContain("mlx5_1");
+            assertThat(pod.sum("port_best_rate_bytes_per_second")).isZero();
+        }
+    }
+
+    @Test
+    @Tag("slow")
+    void probesALinkLocalPortOnlyIfItsGidIsNamed() {
+        String linkLocal = "mlx5_0 link=roce address=fe80::";
+        changeLinkLocalAddresses("add");
+        try {
+            try (RunningMonitor plain = start(0, linkLocal + 1, "")) {
+                Pair.await(() -> plain.process.errSoFar().contains("only a link-local address"));
+                assertThat(plain.sum("port_active")).isOne();
+            }
+            try (RunningMonitor one = start(0, linkLocal + 1, "-x 3");
+                    RunningMonitor _ = start(1, linkLocal + 2, "-x 3")) {
+                one.awaitAnswers("mlx5_0", 3);
+            }
+        } finally {
+            changeLinkLocalAddresses("delete");
+        }
+    }
+
+    private static void changeLinkLocalAddresses(String verb) {
+        for (String address : List.of("fe80::1/64", "fe80::2/64")) {
+            Program.run(Map.of(), "ip", "address", verb, address, "dev", "lo").requireSuccess();
+        }
+    }
+
+    @Test
+    @Tag("slow")
+    void aRoundTripIsTheWiresDelayAndTheProbesShowAsTraffic() {
+        List<RunningMonitor> both = IntStream.range(0, 2)
+                .mapToObj(index -> new RunningMonitor(
+                        RigHost.paced("mlx5_0", index, "env", "MLX5RIG_RTT_NS=40000000"), ports, index, ""))
+                .toList();
+        try (RunningMonitor one = both.getFirst();
+                RunningMonitor _ = both.getLast()) {
+            one.awaitAnswers("mlx5_0", 50);
+            one.awaitAtLeast(1000, "port_sent_bytes_total");
+
+            // No round trip can be shorter than the wire's, and one that counted the wire twice would have 80 ms.
+            assertThat(one.sum("round_trip_seconds_bucket", "le=\"0.01\"")).isZero();
+            assertThat(one.sum("round_trip_seconds_sum") / one.sum("round_trip_seconds_count"))
+                    .isBetween(0.039, 0.079);
         }
     }
 
@@ -150,5 +238,18 @@ class RigMonitorTest {
             })
     void namesABadOption(String options, String cause, String cure) {
         FailureTest.assertNotChecked(Runner.inProcess().run("monitor " + options), cause, cure);
+    }
+
+    @Test
+    @Tag("slow")
+    void watchesADeviceThatWasStuckAtItsStartOnceThatAnswers() throws IOException {
+        Path stall = Files.createFile(directory.resolve("stall"));
+        try (RunningMonitor one = start(0, TWO_RAILS + " stall=" + stall, "")) {
+            one.awaitAtLeast(1, "device_stuck", "mlx5_1");
+            Files.delete(stall);
+            one.awaitAtLeast(1, "port_active", "mlx5_1");
+
+            assertThat(one.sum("device_stuck")).isZero();
+        }
     }
 }

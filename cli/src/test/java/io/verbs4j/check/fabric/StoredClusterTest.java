@@ -12,6 +12,7 @@ import io.verbs4j.check.model.Finding;
 import io.verbs4j.check.model.PortResult;
 import io.verbs4j.check.model.PortResult.State;
 import io.verbs4j.cli.Main;
+import io.verbs4j.results.export.HostReasons;
 import io.verbs4j.results.export.PrometheusText;
 import io.verbs4j.results.stored.CheckResult;
 import io.verbs4j.results.stored.StoredResult;
@@ -22,7 +23,9 @@ import java.io.IOException;
 import java.io.PrintStream;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.Collections;
 import java.util.List;
+import java.util.Set;
 import java.util.SplittableRandom;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
@@ -30,6 +33,7 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
+import org.junit.jupiter.params.provider.EnumSource;
 import org.junit.jupiter.params.provider.ValueSource;
 
 /** What {@code report} and {@code compare} make of the files of simulated clusters. */
@@ -41,6 +45,22 @@ class StoredClusterTest {
         SimulatedCluster cluster = new SimulatedCluster(hosts, rails, 16, new SplittableRandom(faults.length));
         cluster.planted.addAll(List.of(faults));
         return cluster;
+    }
+
+    @ParameterizedTest
+    @EnumSource(Kind.class)
+    void noHostWithAFaultIsSaidToHavePassed(Kind kind) {
+        CheckRun result = cluster(64, 2, new Planted(kind, 7, 1)).runQuickly(work.resolve("run.json"), true);
+        List<String> states = new String(HostReasons.ofEveryHost(result, Set.of()), UTF_8)
+                .lines()
+                .map(line -> line.split("\t", -1)[1])
+                .toList();
+
+        assertThat(states).hasSize(64);
+        // A slow uplink is no fault of the hosts under it.
+        assertThat(states.get(7).equals("passed") && kind != Kind.UPLINK_SLOW).isFalse();
+        assertThat(kind.isOfHost() ? Collections.frequency(states, "passed") : 63)
+                .isEqualTo(63);
     }
 
     private Path store(String name, Planted... faults) {

@@ -34,6 +34,8 @@ public final class Host {
         public static final Demands NONE = new Demands(Selection.ALL, false, RailCount.ANY, Design.NONE);
     }
 
+    private static final Path NO_SYSFS = Path.of("/dev/null");
+
     /** Where sysfs is mounted. */
     final Path sys;
 
@@ -56,7 +58,11 @@ public final class Host {
 
     /** Returns a host of which only the inventory is known. */
     public static Host of(Inventory inventory) {
-        return new Host(Path.of("/dev/null"), inventory, Demands.NONE);
+        return new Host(NO_SYSFS, inventory, Demands.NONE);
+    }
+
+    boolean isLocal() {
+        return !sys.equals(NO_SYSFS);
     }
 
     /** Returns what a check finds of each port, with that port as the subject. */

@@ -1,6 +1,7 @@
 package io.verbs4j.check.checks;
 
 import io.verbs4j.check.model.Finding;
+import java.time.InstantSource;
 import java.util.List;
 import java.util.function.Consumer;
 
@@ -21,6 +22,7 @@ public final class HostChecks {
             new PcieErrorsCheck(),
             new BondCheck(),
             new CountersCheck(),
+            new RecentEventsCheck(MonitorState.directory(), InstantSource.system()),
             new InstanceCheck(),
             new KernelLogCheck(),
             new RailCountCheck(),

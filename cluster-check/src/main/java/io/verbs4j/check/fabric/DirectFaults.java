@@ -1,6 +1,7 @@
 package io.verbs4j.check.fabric;
 
 import io.verbs4j.check.baseline.KindComparison;
+import io.verbs4j.check.checks.RecentEventsCheck;
 import io.verbs4j.check.model.Finding;
 import io.verbs4j.check.model.Subject;
 import io.verbs4j.check.topology.Topology;
@@ -24,7 +25,8 @@ final class DirectFaults {
     static final String START = "start";
 
     /** A switch that fails or is set up wrongly shows on its hosts as one of these, or as a flap. */
-    private static final Set<String> OF_LINK = Set.of(KindComparison.PORT, KindComparison.RATE, "driver");
+    private static final Set<String> OF_LINK =
+            Set.of(KindComparison.PORT, KindComparison.RATE, RecentEventsCheck.NAME, "driver");
 
     /** Without a topology, so many hosts with such a fault on the same port are taken to share a switch. */
     private static final int LIKE_A_SWITCH = 4;

@@ -14,6 +14,7 @@ import io.verbs4j.tools.net.Rendezvous;
 import io.verbs4j.tools.net.Token;
 import io.verbs4j.tools.support.MayBeAbsent;
 import io.verbs4j.tools.support.ToolException;
+import java.net.ConnectException;
 import java.time.Duration;
 import java.util.HexFormat;
 import java.util.List;
@@ -53,6 +54,19 @@ record Announcement(String host, long process, List<Entry> ports) {
         }
     }
 
+    /** No connection to a peer came about. */
+    static final class UnreachableException extends ToolException {
+        private static final long serialVersionUID = 1;
+
+        /** Whether not even the peer's kernel answered. */
+        final boolean isSilent;
+
+        UnreachableException(String message, ToolException cause) {
+            super(message, cause);
+            isSilent = !(cause.getCause() instanceof ConnectException);
+        }
+    }
+
     /** Asks a peer for its announcement. The patience is how long to keep trying to connect. */
     static Announcement fetch(Peer peer, @Nullable Token token, Duration patience) {
         try (ControlChannel channel = dial(peer, patience)) {
@@ -70,6 +84,12 @@ record Announcement(String host, long process, List<Entry> ports) {
                 throw PeerException.garbled();
             }
             return theirs;
+        } catch (PeerException failure) {
+            // The channel's own message has advice for the ib_* tools.
+            throw failure.peerIsGone()
+                    ? new PeerException(
+                            "It took the connection, but did not answer. Check that it runs 'verbs4j monitor', and is not frozen.")
+                    : failure;
         }
     }
 
@@ -77,7 +97,7 @@ record Announcement(String host, long process, List<Entry> ports) {
         try {
             return Rendezvous.dial(peer.host(), peer.port(), patience, Rendezvous.GREETING_TIMEOUT);
         } catch (ToolException unreachable) {
-            throw new ToolException(
+            throw new UnreachableException(
                     "Its TCP port " + peer.port() + " cannot be reached ("
                             + Rendezvous.causeOf(unreachable)
                             + "). Check that it runs 'verbs4j monitor' with peers, and any firewall or network policy.",

@@ -9,20 +9,18 @@ import io.verbs4j.tools.support.Diagnostics;
 import io.verbs4j.tools.support.ToolException;
 import java.time.Duration;
 import java.util.List;
-import java.util.concurrent.Semaphore;
 import java.util.concurrent.locks.LockSupport;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
 /** Gives this monitor's announcement to each peer that connects and is admitted. */
 final class AnnouncementServer implements AutoCloseable {
-    private static final int MAX_CLIENTS = 64;
 
     private final Rendezvous rendezvous;
     private final @Nullable Token token;
     private final Supplier<Announcement> announcement;
     private final RateLimitedLog refusals;
-    private final Semaphore clients = new Semaphore(MAX_CLIENTS);
+    private final NewestClients clients = new NewestClients();
     private final Thread acceptor;
 
     AnnouncementServer(int port, @Nullable Token token, Supplier<Announcement> announcement, Diagnostics diagnostics) {
@@ -37,11 +35,7 @@ final class AnnouncementServer implements AutoCloseable {
         while (!Thread.currentThread().isInterrupted()) {
             try {
                 ControlChannel channel = rendezvous.meet(dropped -> {});
-                if (clients.tryAcquire()) {
-                    Thread.ofVirtual().name("verbs4j-announce").start(() -> serve(channel));
-                } else {
-                    channel.close();
-                }
+                clients.execute(() -> serve(channel));
             } catch (ToolException failure) {
                 if (!Thread.currentThread().isInterrupted()) {
                     refusals.warn(String.valueOf(failure.getMessage()));
@@ -65,8 +59,6 @@ final class AnnouncementServer implements AutoCloseable {
             refusals.warn("Refused a connection. " + mismatch.getMessage());
         } catch (ToolException gone) {
             // The peer reports its own failure.
-        } finally {
-            clients.release();
         }
     }
 

@@ -16,6 +16,8 @@ import java.util.function.Supplier;
 final class MetricsServer implements AutoCloseable {
     private static final String PLAIN_TEXT = "text/plain; charset=utf-8";
 
+    private static final int BACKLOG = 1024;
+
     private final HttpServer server;
     private final MonitorMetrics metrics;
     private final Supplier<Optional<String>> problem;
@@ -27,9 +29,9 @@ final class MetricsServer implements AutoCloseable {
         // The JDK's server has no other way to limit its clients. The times are in seconds.
         System.setProperty("sun.net.httpserver.maxReqTime", "10");
         System.setProperty("sun.net.httpserver.maxRspTime", "30");
-        System.setProperty("jdk.httpserver.maxConnections", "64");
+        System.setProperty("jdk.httpserver.maxConnections", "4096");
         try {
-            server = HttpServer.create(address, 0);
+            server = HttpServer.create(address, BACKLOG);
         } catch (IOException failure) {
             throw new ToolException(
                     "Cannot serve metrics on " + address.getHostString() + " port " + address.getPort() + ": "
@@ -37,7 +39,7 @@ final class MetricsServer implements AutoCloseable {
                             + ". Give --metrics-address an address of this host, and --metrics-port a free port.",
                     failure);
         }
-        server.setExecutor(Thread.ofVirtual().name("verbs4j-http")::start);
+        server.setExecutor(new NewestClients());
         server.createContext("/", this::answer);
         server.start();
     }

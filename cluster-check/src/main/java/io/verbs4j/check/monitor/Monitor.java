@@ -1,5 +1,6 @@
 package io.verbs4j.check.monitor;
 
+import io.verbs4j.check.checks.MonitorState;
 import io.verbs4j.check.peers.Peer;
 import io.verbs4j.check.verify.Traffic;
 import io.verbs4j.tools.host.Inventory;
@@ -12,12 +13,15 @@ import io.verbs4j.tools.host.Selection;
 import io.verbs4j.tools.net.Token;
 import io.verbs4j.tools.support.Deadline;
 import io.verbs4j.tools.support.Diagnostics;
+import io.verbs4j.tools.support.DriverTask;
 import io.verbs4j.tools.support.Phrases;
 import io.verbs4j.tools.support.ToolException;
 import java.net.InetSocketAddress;
 import java.nio.file.Files;
+import java.nio.file.Path;
 import java.security.SecureRandom;
 import java.time.Duration;
+import java.time.Instant;
 import java.util.Comparator;
 import java.util.HashMap;
 import java.util.HashSet;
@@ -49,12 +53,14 @@ public final class Monitor {
      * The user's options.
      *
      * @param peers gives the current peers, among which this host may be; null if only the ports are watched
+     * @param grace how long a peer may be unreachable, as one is while it starts or leaves, before that counts
      * @param gidIndex the value of -x, or -1
      * @param interval the time between two probes on one rail
      */
     public record Options(
             Selection selection,
             @Nullable Supplier<List<Peer>> peers,
+            Duration grace,
             int port,
             @Nullable Token token,
             Traffic traffic,
@@ -74,12 +80,16 @@ public final class Monitor {
     private final Diagnostics diagnostics;
     private final String host = NodeName.ofThisHost();
     private final long process = new SecureRandom().nextLong();
-    private final MonitorMetrics metrics = new MonitorMetrics(host);
+    private final Path state = MonitorState.directory();
+    private final MonitorMetrics metrics;
     private final List<PortWatcher> watchers = new CopyOnWriteArrayList<>();
     private final List<Thread> threads = new CopyOnWriteArrayList<>();
 
-    /** The devices that are watched, left out or stuck, and so are not examined again. */
+    /** The devices that are watched or left out, and so are not examined again. */
     private final Set<String> settled = new HashSet<>();
+
+    /** Those whose examination has not returned. Another would only leave one more thread in the driver. */
+    private final Set<String> stuck = new HashSet<>();
 
     private final Map<String, Deadline> nextTryOfUnusable = new HashMap<>();
     private volatile Deadline stuckAfter = Deadline.after(STUCK_AFTER);
@@ -87,6 +97,13 @@ public final class Monitor {
     public Monitor(Options options, Diagnostics diagnostics) {
         this.options = options;
         this.diagnostics = diagnostics;
+        PortMemory memory = new PortMemory(state, diagnostics);
+        Instant now = Instant.now();
+        memory.forgetIf(port -> options.selection.whyLeftOut(port.device()).isPresent()
+                || (port.bestGbps() == 0
+                        && MonitorState.recent(port.downs(), now).isEmpty()
+                        && MonitorState.recent(port.failures(), now).isEmpty()));
+        metrics = new MonitorMetrics(host, memory);
     }
 
     /** Runs until the thread is interrupted. */
@@ -115,12 +132,11 @@ public final class Monitor {
                         .collect(Collectors.toMap(
                                 watcher -> watcher.entry().port().device(), PortWatcher::isStuck, Boolean::logicalOr))
                         .forEach(metrics::setStuck);
-                announcement()
-                        .infos()
-                        .forEach(port -> metrics.setCounters(
-                                port,
-                                PortCounters.of(Linux.SYSFS, port.device(), port.port())
-                                        .readAll()));
+                watchers.stream()
+                        .map(watcher -> watcher.entry().port())
+                        .forEach(port ->
+                                metrics.setCounters(port, PortCounters.of(Linux.SYSFS, port.device(), port.port())));
+                metrics.setChecks(StoredCheck.allIn(state.resolve("checks"), Instant.now()));
                 Thread.sleep(COUNTER_INTERVAL);
                 watchNewDevices();
                 if (collection.hasPassed()) {
@@ -134,8 +150,16 @@ public final class Monitor {
     }
 
     private void watchNewDevices() {
+        for (String device : List.copyOf(stuck)) {
+            if (!DriverTask.isStillStuck(device)) {
+                stuck.remove(device);
+                nextTryOfUnusable.remove(device);
+                metrics.setStuck(device, false);
+            }
+        }
         List<String> names = Linux.list(Linux.rdmaDevices(Linux.SYSFS)).stream()
                 .filter(name -> !settled.contains(name)
+                        && !stuck.contains(name)
                         && options.selection.whyLeftOut(name).isEmpty())
                 .filter(name -> Optional.ofNullable(nextTryOfUnusable.get(name))
                                 .map(Deadline::hasPassed)
@@ -150,19 +174,21 @@ public final class Monitor {
     private void watch(Inventory inventory) {
         InventoryReader reader = new InventoryReader(Linux.SYSFS, options.selection);
         for (PortInfo port : inventory.ports().stream()
-                .sorted(Comparator.comparing(each -> isVirtualFunction(each.device())))
+                .sorted(Comparator.comparing((PortInfo each) -> isVirtualFunction(each.device()))
+                        .thenComparing(each -> !each.isActive()))
                 .toList()) {
             if (belongsToJobs(port.device())) {
                 continue;
             }
-            if (watchers.size() == Inventory.MAX_PORTS) {
+            if (watchers.size() == Inventory.MAX_VISIBLE_PORTS) {
                 if (settled.add(port.device())) {
-                    diagnostics.warn(port.device() + " is not watched, since " + Inventory.MAX_PORTS
+                    diagnostics.warn(port.device() + " is not watched, since " + Inventory.MAX_VISIBLE_PORTS
                             + " ports are. Name the wanted ones with -d.");
                 }
                 continue;
             }
-            PortWatcher watcher = new PortWatcher(port, options, reader, metrics.ofPort(port), diagnostics);
+            PortWatcher watcher =
+                    new PortWatcher(port, options, reader, metrics.ofPort(port, inventory.model()), diagnostics);
             watchers.add(watcher);
             settled.add(port.device());
             start(port.device(), watcher::run);
@@ -173,7 +199,7 @@ public final class Monitor {
         for (Inventory.Unusable device : inventory.unusable()) {
             if (device.stuck()) {
                 metrics.setStuck(device.device(), true);
-                settled.add(device.device());
+                stuck.add(device.device());
             }
             if (nextTryOfUnusable.put(device.device(), Deadline.after(RETRY_UNUSABLE)) == null) {
                 diagnostics.warn(device.device() + " is not watched. " + device.reason());
@@ -219,9 +245,22 @@ public final class Monitor {
                 .findFirst();
     }
 
+    /** Every port is watched, but only so many of the usable ones are probed. */
     Announcement announcement() {
+        Map<Boolean, List<Announcement.Entry>> byUse = watchers.stream()
+                .map(PortWatcher::entry)
+                .collect(Collectors.partitioningBy(entry -> entry.port().isUsable()));
         return new Announcement(
-                host, process, watchers.stream().map(PortWatcher::entry).toList());
+                host,
+                process,
+                Stream.concat(
+                                byUse.getOrDefault(true, List.of()).stream().limit(Inventory.MAX_PORTS),
+                                byUse.getOrDefault(false, List.of()).stream())
+                        .toList());
+    }
+
+    Duration grace() {
+        return options.grace;
     }
 
     PortWatcher watcherOf(PortInfo port) {

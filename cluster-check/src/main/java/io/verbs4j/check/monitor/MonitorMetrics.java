@@ -5,15 +5,20 @@ import io.prometheus.metrics.core.datapoints.DistributionDataPoint;
 import io.prometheus.metrics.core.metrics.Counter;
 import io.prometheus.metrics.core.metrics.CounterWithCallback;
 import io.prometheus.metrics.core.metrics.Gauge;
+import io.prometheus.metrics.core.metrics.GaugeWithCallback;
 import io.prometheus.metrics.core.metrics.Histogram;
 import io.prometheus.metrics.model.registry.PrometheusRegistry;
 import io.prometheus.metrics.model.snapshots.Labels;
 import io.prometheus.metrics.model.snapshots.MetricSnapshots;
+import io.verbs4j.check.checks.MonitorState;
+import io.verbs4j.tools.host.PortCounters;
 import io.verbs4j.tools.host.PortInfo;
 import io.verbs4j.tools.support.RunInfo;
+import java.time.Instant;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.ConcurrentHashMap;
+import java.util.function.ToDoubleFunction;
 
 /** The series of {@code /metrics}. Users' queries depend on their names. None names a peer, so their number stays fixed. */
 final class MonitorMetrics {
@@ -25,6 +30,8 @@ final class MonitorMetrics {
     private final Labels host;
     private final Gauge active;
     private final Gauge rate;
+    private final Gauge portInfo;
+    private final PortMemory memory;
     private final Counter downs;
     private final Counter failures;
     private final Counter probes;
@@ -35,13 +42,25 @@ final class MonitorMetrics {
     private final Counter peerFailures;
     private final Map<List<String>, Map<String, Long>> countersOfPort = new ConcurrentHashMap<>();
 
-    MonitorMetrics(String hostName) {
+    private final Map<List<String>, Long> sentOfPort = new ConcurrentHashMap<>();
+    private final Map<List<String>, Long> receivedOfPort = new ConcurrentHashMap<>();
+    private volatile List<StoredCheck> checks = List.of();
+
+    MonitorMetrics(String hostName, PortMemory memory) {
+        this.memory = memory;
         host = Labels.of("host", hostName);
         gauge("info", "Always 1. Its label is the version of verbs4j.", "version")
                 .labelValues(RunInfo.release())
                 .set(1);
         active = gauge("port_active", "1 if the port is active, and otherwise 0.", DEVICE, PORT);
         rate = gauge("port_rate_bytes_per_second", "The nominal rate of the port's link.", DEVICE, PORT);
+        portInfo = gauge(
+                "port_info",
+                "Always 1. Its labels say which ports of other hosts are like this one.",
+                DEVICE,
+                PORT,
+                "machine",
+                "card");
         downs = counter("port_downs", "How often the port stopped being active.", DEVICE, PORT);
         failures = counter("port_failures", "How often the device failed, was reset or refused a call.", DEVICE, PORT);
         probes = counter("probes", "The probes that were answered or lost.", DEVICE, PORT, "group");
@@ -66,6 +85,62 @@ final class MonitorMetrics {
                 .labelNames(DEVICE, PORT, "counter")
                 .callback(series -> countersOfPort.forEach((port, values) -> values.forEach(
                         (name, value) -> series.call((double) value, port.getFirst(), port.getLast(), name))))
+                .register(registry);
+        traffic("port_sent_bytes", "The bytes that all programs have sent through the port.", sentOfPort);
+        traffic("port_received_bytes", "The bytes that all programs have received through the port.", receivedOfPort);
+        remembered(
+                "port_best_rate_bytes_per_second",
+                "The highest rate at which the port has ever been active, or 0.",
+                port -> port.bestGbps() * 1e9 / Byte.SIZE);
+        remembered(
+                "port_recent_downs",
+                "How often the port went down in the last hour.",
+                port -> MonitorState.recent(port.downs(), Instant.now()).size());
+        remembered(
+                "port_recent_failures",
+                "How often its device failed in the last hour.",
+                port -> MonitorState.recent(port.failures(), Instant.now()).size());
+        ofChecks(
+                "check_exit_status",
+                "How the last check ended that stored its result on this host.",
+                StoredCheck::exitStatus);
+        ofChecks("check_start_timestamp_seconds", "When that check started.", StoredCheck::startSeconds);
+        // A card that has been gone since before the monitor started has no watcher.
+        memory.all()
+                .forEach(port -> active.labelValues(port.device(), Integer.toString(port.port()))
+                        .set(0));
+    }
+
+    private void traffic(String name, String help, Map<List<String>, Long> bytesOfPort) {
+        CounterWithCallback.builder()
+                .name(PREFIX + name)
+                .help(help)
+                .constLabels(host)
+                .labelNames(DEVICE, PORT)
+                .callback(series -> bytesOfPort.forEach(
+                        (port, bytes) -> series.call((double) bytes, port.getFirst(), port.getLast())))
+                .register(registry);
+    }
+
+    private void remembered(String name, String help, ToDoubleFunction<MonitorState.Port> value) {
+        GaugeWithCallback.builder()
+                .name(PREFIX + name)
+                .help(help)
+                .constLabels(host)
+                .labelNames(DEVICE, PORT)
+                .callback(series -> memory.all()
+                        .forEach(port ->
+                                series.call(value.applyAsDouble(port), port.device(), Integer.toString(port.port()))))
+                .register(registry);
+    }
+
+    private void ofChecks(String name, String help, ToDoubleFunction<StoredCheck> value) {
+        GaugeWithCallback.builder()
+                .name(PREFIX + name)
+                .help(help)
+                .constLabels(host)
+                .labelNames("check")
+                .callback(series -> checks.forEach(check -> series.call(value.applyAsDouble(check), check.name())))
                 .register(registry);
     }
 
@@ -105,16 +180,29 @@ final class MonitorMetrics {
         peerFailures.inc();
     }
 
-    void setCounters(PortInfo port, Map<String, Long> values) {
-        countersOfPort.put(List.of(labelsOf(port)), values);
+    void setCounters(PortInfo port, PortCounters counters) {
+        List<String> labels = List.of(labelsOf(port));
+        countersOfPort.put(labels, counters.readAll());
+        counters.bytesSent().ifPresent(bytes -> sentOfPort.put(labels, bytes));
+        counters.bytesReceived().ifPresent(bytes -> receivedOfPort.put(labels, bytes));
+    }
+
+    void setChecks(List<StoredCheck> stored) {
+        checks = stored;
     }
 
     private static String[] labelsOf(PortInfo port) {
         return new String[] {port.device(), Integer.toString(port.port())};
     }
 
-    OfPort ofPort(PortInfo port) {
-        return new OfPort(labelsOf(port));
+    OfPort ofPort(PortInfo port, String machine) {
+        portInfo.labelValues(
+                        port.device(),
+                        Integer.toString(port.port()),
+                        machine,
+                        (port.model() + " " + port.board()).strip())
+                .set(1);
+        return new OfPort(port);
     }
 
     OfPath ofPath(PortInfo port, int group) {
@@ -127,8 +215,11 @@ final class MonitorMetrics {
     final class OfPort {
         private final String[] labels;
 
-        private OfPort(String[] labels) {
-            this.labels = labels;
+        private final PortInfo first;
+
+        private OfPort(PortInfo first) {
+            this.first = first;
+            labels = labelsOf(first);
             // Prometheus sees an increase only in a series that existed before it.
             downs.initLabelValues(labels);
             failures.initLabelValues(labels);
@@ -137,6 +228,9 @@ final class MonitorMetrics {
         void state(PortInfo port) {
             active.labelValues(labels).set(port.isActive() ? 1 : 0);
             rate.labelValues(labels).set(port.bytesPerSecond());
+            // Virtual functions come and go, so none is expected back.
+            boolean counts = port.isActive() && !port.isVirtualFunction();
+            memory.update(port, known -> known.withRate(counts ? port.bytesPerSecond() * Byte.SIZE / 1e9 : 0));
         }
 
         void gone() {
@@ -145,10 +239,16 @@ final class MonitorMetrics {
         }
 
         void wentDown() {
+            memory.update(first, known -> known.withDown(Instant.now()));
             downs.labelValues(labels).inc();
         }
 
+        void cameUp() {
+            memory.update(first, known -> known.withUp(Instant.now()));
+        }
+
         void failed() {
+            memory.update(first, known -> known.withFailure(Instant.now()));
             failures.labelValues(labels).inc();
         }
     }

@@ -2,11 +2,13 @@ package io.verbs4j.check.monitor;
 
 import io.verbs4j.check.peers.Peer;
 import io.verbs4j.check.verify.Both;
+import io.verbs4j.tools.host.EfaInfo;
 import io.verbs4j.tools.host.PortInfo;
 import io.verbs4j.tools.support.Deadline;
 import io.verbs4j.tools.support.Diagnostics;
 import io.verbs4j.tools.support.ToolException;
 import java.time.Duration;
+import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.HashSet;
 import java.util.List;
@@ -21,7 +23,8 @@ import org.jspecify.annotations.Nullable;
  * Probes one third of the peers, one at a time. A sick peer is in only one group, so loss in every group points to this host.
  *
  * <p>A probe also goes unanswered if the peer's monitor was restarted, or its NIC was reset. So a probe counts as lost only
- * once the peer has confirmed over TCP that it still has the same queue pair.
+ * once the peer has confirmed over TCP that it still has the same queue pair. TCP may share the link that has failed, so it also counts once a peer
+ * that is still listed has not answered there at all for a while.
  */
 final class PeerGroup {
     static final int COUNT = 3;
@@ -49,6 +52,12 @@ final class PeerGroup {
     private final Map<PortWatcher, ProbePath> paths = new HashMap<>();
     private @Nullable Peer self;
 
+    /** From when each peer that cannot be reached counts as a failure. The empty key stands for the lookup of the peers. */
+    private final Map<Optional<Peer>, Deadline> excusedUntil = new HashMap<>();
+
+    /** It is set while the current peer's host does not answer over TCP, and passes when that counts as loss. */
+    private @Nullable Deadline silence;
+
     PeerGroup(int number, Monitor monitor, MonitorMetrics metrics, Diagnostics diagnostics) {
         this.number = number;
         this.monitor = monitor;
@@ -62,13 +71,16 @@ final class PeerGroup {
         for (long turn = ThreadLocalRandom.current().nextInt(Integer.MAX_VALUE); ; turn++) {
             Peer peer = null;
             try {
-                List<Peer> members = members();
+                List<Peer> members = ownOf(monitor.peers());
+                excusedUntil
+                        .keySet()
+                        .removeIf(known -> known.filter(members::contains).isEmpty());
                 peer = members.isEmpty() ? null : members.get((int) (turn % members.size()));
                 if (peer != null && probeForOneTurn(peer)) {
                     continue;
                 }
             } catch (ToolException failure) {
-                if (!Thread.currentThread().isInterrupted()) {
+                if (!Thread.currentThread().isInterrupted() && !isExcused(peer, failure)) {
                     metrics.peerFailed();
                     failures.warn((peer == null ? "" : peer.name() + " is not probed. ") + failure.getMessage());
                 }
@@ -77,8 +89,14 @@ final class PeerGroup {
         }
     }
 
-    private List<Peer> members() {
-        List<Peer> all = monitor.peers();
+    private boolean isExcused(@Nullable Peer peer, ToolException failure) {
+        return (peer == null || failure instanceof Announcement.UnreachableException)
+                && !excusedUntil
+                        .computeIfAbsent(Optional.ofNullable(peer), _ -> Deadline.after(monitor.grace()))
+                        .hasPassed();
+    }
+
+    private List<Peer> ownOf(List<Peer> all) {
         return IntStream.range(0, all.size())
                 .filter(index -> index % COUNT == number)
                 .mapToObj(all::get)
@@ -89,6 +107,8 @@ final class PeerGroup {
     /** Returns false if the peer turns out to be this monitor. */
     private boolean probeForOneTurn(Peer peer) throws InterruptedException {
         Announcement theirs = Announcement.fetch(peer, monitor.token(), Duration.ZERO);
+        excusedUntil.remove(Optional.of(peer));
+        silence = null;
         Announcement ours = monitor.announcement();
         if (theirs.process() == ours.process()) {
             self = peer;
@@ -98,13 +118,13 @@ final class PeerGroup {
         try {
             updatePaths(ours, theirs);
             Deadline settling = Deadline.after(SETTLING);
-            for (Deadline end = Deadline.after(TURN); !end.hasPassed(); ) {
+            for (Deadline end = Deadline.after(TURN); !end.hasPassed() || staysWithSilent(peer); ) {
                 Thread.sleep(CHECK_INTERVAL);
                 Announcement now = monitor.announcement();
                 boolean changed = hasOverdue() || !now.targets().equals(ours.targets()) || usable(now) != usable(ours);
                 settling = changed ? Deadline.after(SETTLING) : settling;
-                if (changed || (lacksQueuePair(theirs) && !settling.hasPassed())) {
-                    theirs = confirmLosses(peer);
+                if (changed || silence != null || (lacksQueuePair(theirs) && !settling.hasPassed())) {
+                    theirs = confirmLosses(peer, theirs);
                     ours = now;
                     updatePaths(ours, theirs);
                 }
@@ -112,7 +132,7 @@ final class PeerGroup {
             paths.values().forEach(ProbePath::stopSending);
             if (paths.values().stream().anyMatch(path -> path.hasUnansweredBefore(System.nanoTime()))) {
                 Thread.sleep(OVERDUE);
-                confirmLosses(peer);
+                confirmLosses(peer, theirs);
             }
             return true;
         } finally {
@@ -134,17 +154,67 @@ final class PeerGroup {
         return paths.values().stream().anyMatch(path -> path.hasUnansweredBefore(limit));
     }
 
-    private Announcement confirmLosses(Peer peer) throws InterruptedException {
+    /** If this host's own link is dead, no other peer could be asked for its queue pairs, and the loss would go uncounted. */
+    private boolean staysWithSilent(Peer peer) {
+        if (silence == null) {
+            return false;
+        }
+        if (!silence.hasPassed()) {
+            return true;
+        }
+        List<Peer> others = new ArrayList<>(ownOf(peersOr(peer)));
+        others.remove(peer);
+        try {
+            if (!others.isEmpty()) {
+                Announcement.fetch(
+                        others.get(ThreadLocalRandom.current().nextInt(others.size())), monitor.token(), Duration.ZERO);
+            }
+            return others.isEmpty();
+        } catch (ToolException unreachable) {
+            return true;
+        }
+    }
+
+    /** DNS may share the dead link too. */
+    private List<Peer> peersOr(Peer known) {
+        try {
+            return monitor.peers();
+        } catch (ToolException noAnswer) {
+            return List.of(known);
+        }
+    }
+
+    private Announcement confirmLosses(Peer peer, Announcement earlier) throws InterruptedException {
         long limit = System.nanoTime() - OVERDUE.toNanos();
-        Announcement theirs = Announcement.fetch(peer, monitor.token(), CONFIRM_PATIENCE);
+        Announcement theirs;
+        try {
+            theirs = Announcement.fetch(peer, monitor.token(), CONFIRM_PATIENCE);
+            silence = null;
+        } catch (Announcement.UnreachableException unreachable) {
+            // A pod that has been deleted is silent too, but leaves the list.
+            if (!unreachable.isSilent || !peersOr(peer).contains(peer)) {
+                throw unreachable;
+            }
+            silence = silence == null ? Deadline.after(monitor.grace()) : silence;
+            if (silence.hasPassed()) {
+                countLosses(earlier, limit);
+                failures.warn(
+                        peer.name() + " answers neither probes nor TCP. It is down, or a link that carries both is.");
+            }
+            return earlier;
+        }
         Thread.sleep(LATE_REPLIES);
+        countLosses(theirs, limit);
+        return theirs;
+    }
+
+    private void countLosses(Announcement theirs, long limit) {
         paths.forEach((watcher, path) -> {
             if (path.ends.client().equals(watcher.entry().target())
                     && theirs.targets().contains(path.ends.server())) {
                 path.countLostBefore(limit);
             }
         });
-        return theirs;
     }
 
     private void updatePaths(Announcement ours, Announcement theirs) {
@@ -167,6 +237,9 @@ final class PeerGroup {
                         new Both<>(
                                 port.name(),
                                 theirs.host() + " " + rail.server().port().name()),
+                        port.isEfa()
+                                ? " Most often the security group does not admit itself. " + EfaInfo.OPEN_THE_GROUP
+                                : "",
                         metrics.ofPath(port, number));
                 paths.put(watcher, path);
                 watcher.pathOfGroup.put(number, path);

@@ -105,14 +105,13 @@ final class PortWatcher {
         while (true) {
             stuckAfter = Deadline.after(Monitor.STUCK_AFTER);
             Deadline tick = Deadline.after(options.interval());
-            if (takeEvents(port) || refresh.hasPassed()) {
+            // A port that is not probed has only events to wait for.
+            if (takeEvents(port, endpoint == null ? refresh.left() : Duration.ZERO) || refresh.hasPassed()) {
                 refresh(port);
                 refresh = Deadline.after(REFRESH);
             }
             ProbeEndpoint open = endpoint;
-            if (open == null) {
-                Thread.sleep(tick.left());
-            } else {
+            if (open != null) {
                 sendProbe(open);
                 open.receiveUntil(tick, (probe, nanos) -> handle(open, probe, nanos));
             }
@@ -120,9 +119,10 @@ final class PortWatcher {
     }
 
     /** Returns whether there were any. Events show a link that was down too briefly for a query to see it. */
-    private boolean takeEvents(Port port) throws InterruptedException {
+    private boolean takeEvents(Port port, Duration forFirst) throws InterruptedException {
         for (boolean any = false; ; any = true) {
-            DeviceEvent event = port.device().awaitEvent(Duration.ZERO).orElse(null);
+            DeviceEvent event =
+                    port.device().awaitEvent(any ? Duration.ZERO : forFirst).orElse(null);
             if (event == null) {
                 return any;
             }
@@ -141,6 +141,7 @@ final class PortWatcher {
             metrics.wentDown();
             diagnostics.warn(entry.port().name() + " went down.");
         } else if (!up && active) {
+            metrics.cameUp();
             diagnostics.note(entry.port().name() + " is up.");
         }
         up = active;

@@ -13,9 +13,6 @@ import io.verbs4j.QpAddress;
 import io.verbs4j.QpOptions;
 import io.verbs4j.QpState;
 import io.verbs4j.QueuePair;
-import io.verbs4j.SendFlags;
-import io.verbs4j.SrdAttributes;
-import io.verbs4j.SrdQueuePair;
 import io.verbs4j.UdQueuePair;
 import io.verbs4j.VerbsException;
 import io.verbs4j.tools.support.Deadline;
@@ -62,7 +59,7 @@ final class ProbeEndpoint implements AutoCloseable {
     private final Completions departures;
     private final MemoryRegion memory;
     private final QueuePair queuePair;
-    private final int headerBytes;
+    private final Datagrams datagrams;
 
     /** The destination of the outstanding send in each slot. On EFA sends complete in any order. */
     private final @Nullable AddressHandle[] sending = new AddressHandle[SENDS];
@@ -84,9 +81,8 @@ final class ProbeEndpoint implements AutoCloseable {
                 .receiveCompletions(received)
                 .sendDepth(SENDS)
                 .receiveDepth(RECEIVES);
-        Optional<SrdAttributes> srd = device.attributes().srd();
-        queuePair = srd.isPresent() ? domain.createSrdQueuePair(own) : domain.createUdQueuePair(own);
-        headerBytes = srd.isPresent() ? 0 : UdQueuePair.HEADER_BYTES;
+        datagrams = Datagrams.create(domain, own);
+        queuePair = datagrams.queuePair();
         for (long slot = 0; slot < RECEIVES; slot++) {
             queuePair.receive(slot, memory, slot * SLOT_BYTES, SLOT_BYTES);
         }
@@ -100,30 +96,43 @@ final class ProbeEndpoint implements AutoCloseable {
     Optional<AddressHandle> resolve(QpAddress peer) {
         Resolution known = leastRecentFirst.get(peer);
         pollSends();
-        if (known == null || (known.expiry.hasPassed() && (known.handle == null || sendsTo(known.handle) == 0))) {
+        if (known == null || (known.expiry.hasPassed() && isIdle(known))) {
             Optional.ofNullable(known).map(Resolution::handle).ifPresent(AddressHandle::close);
             AddressHandle handle = null;
             try {
-                handle = queuePair instanceof SrdQueuePair srd
-                        ? srd.createAddressHandle(peer)
-                        : ((UdQueuePair) queuePair).createAddressHandle(peer);
+                handle = datagrams.resolver().apply(peer);
             } catch (VerbsException | IllegalArgumentException unreachable) {
                 // Its probes count as lost.
             }
             known = new Resolution(handle, Deadline.after(handle == null ? RESOLVE_AGAIN : HANDLE_LIFETIME));
             leastRecentFirst.put(peer, known);
             if (leastRecentFirst.size() > MAX_HANDLES) {
-                Optional.ofNullable(leastRecentFirst.pollFirstEntry().getValue().handle)
-                        .ifPresent(AddressHandle::close);
+                forgetOldestIdle();
             }
         }
         return Optional.ofNullable(known.handle);
     }
 
+    /** A handle must outlive its sends. There are more handles than sends, so one is idle. */
+    private void forgetOldestIdle() {
+        QpAddress oldest = leastRecentFirst.entrySet().stream()
+                .filter(each -> isIdle(each.getValue()))
+                .findFirst()
+                .orElseThrow()
+                .getKey();
+        Optional.ofNullable(leastRecentFirst.remove(oldest))
+                .map(Resolution::handle)
+                .ifPresent(AddressHandle::close);
+    }
+
+    private boolean isIdle(Resolution known) {
+        return known.handle == null || sendsTo(known.handle) == 0;
+    }
+
     /** Drops the datagram if the port does not get the earlier ones out, as happens under a storm of pause frames. */
     void send(Probe probe, AddressHandle destination) {
         pollSends();
-        if (queuePair instanceof SrdQueuePair && !probe.isReply() && sendsTo(destination) >= SENDS_TO_SILENT_PEER) {
+        if (datagrams.waitsForPeer() && !probe.isReply() && sendsTo(destination) >= SENDS_TO_SILENT_PEER) {
             return;
         }
         // A process that was paused answers many probes at once.
@@ -135,9 +144,7 @@ final class ProbeEndpoint implements AutoCloseable {
         if (slot >= 0) {
             long offset = (long) (RECEIVES + slot) * SLOT_BYTES;
             int length = probe.writeTo(bytesAt(offset, Probe.MAX_BYTES));
-            boolean posted = queuePair instanceof SrdQueuePair srd
-                    ? srd.send(slot, memory, offset, length, destination)
-                    : ((UdQueuePair) queuePair).send(slot, memory, offset, length, destination, SendFlags.SIGNALED);
+            boolean posted = datagrams.sender().send(slot, memory, offset, length, destination);
             sending[slot] = posted ? destination : null;
         }
     }
@@ -173,7 +180,8 @@ final class ProbeEndpoint implements AutoCloseable {
             while (arrivals.next()) {
                 arrivals.requireSuccess();
                 long offset = arrivals.id() * SLOT_BYTES;
-                Optional<Probe> probe = Probe.read(bytesAt(offset + headerBytes, arrivals.length() - headerBytes));
+                int header = datagrams.headerBytes();
+                Optional<Probe> probe = Probe.read(bytesAt(offset + header, arrivals.length() - header));
                 queuePair.receive(arrivals.id(), memory, offset, SLOT_BYTES);
                 probe.ifPresent(valid -> consumer.accept(valid, now));
             }

@@ -13,16 +13,18 @@ final class ProbePath {
     final QpAddress destination;
 
     private final Both<String> names;
+    private final String cureOfSilence;
     private final MonitorMetrics.OfPath metrics;
     private final Map<Long, Long> sendTimeOfId = new HashMap<>();
     private long answered;
     private long lost;
     private volatile boolean sending = true;
 
-    /** In both pairs, the client is this host. */
-    ProbePath(Both<Announcement.Target> ends, Both<String> names, MonitorMetrics.OfPath metrics) {
+    /** In both pairs, the client is this host. The cure is given if no probe at all is answered. */
+    ProbePath(Both<Announcement.Target> ends, Both<String> names, String cureOfSilence, MonitorMetrics.OfPath metrics) {
         this.ends = ends;
         this.names = names;
+        this.cureOfSilence = cureOfSilence;
         this.metrics = metrics;
         destination = ends.server().queuePair();
     }
@@ -65,6 +67,6 @@ final class ProbePath {
         return lost == 0
                 ? Optional.empty()
                 : Optional.of(names.client() + " lost " + lost + " of " + Phrases.count(answered + lost, "probe")
-                        + " to " + names.server() + ".");
+                        + " to " + names.server() + "." + (answered == 0 ? cureOfSilence : ""));
     }
 }

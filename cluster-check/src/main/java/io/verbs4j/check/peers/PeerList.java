@@ -29,7 +29,21 @@ public final class PeerList {
 
     /** Reads a file, or else a list with commas. The consumer is told if a file names a host more than once, or may be read in two ways. */
     public static List<Peer> parse(String fileOrList, int usualPort, Consumer<String> notes) {
-        boolean isFile = fileOrList.contains("/") || new File(fileOrList).exists();
+        return parse(fileOrList, usualPort, 2, notes);
+    }
+
+    /** Is like {@link #parse}, but takes a single host too, unless that is a bare word, which may be the mistyped name of a file. */
+    public static List<Peer> parseOneOrMore(String fileOrList, int usualPort, Consumer<String> notes) {
+        boolean isClear = isFile(fileOrList) || fileOrList.contains(":") || fileOrList.matches("[0-9.]+");
+        return parse(fileOrList, usualPort, isClear ? 1 : 2, notes);
+    }
+
+    private static boolean isFile(String fileOrList) {
+        return fileOrList.contains("/") || new File(fileOrList).exists();
+    }
+
+    private static List<Peer> parse(String fileOrList, int usualPort, int fewest, Consumer<String> notes) {
+        boolean isFile = isFile(fileOrList);
         Map<Peer, Peer> peerByName = new LinkedHashMap<>();
         int mentions = 0;
         for (HostEntry entry : isFile ? entriesOfFile(fileOrList, notes) : entriesOfList("--peers", fileOrList)) {
@@ -49,7 +63,7 @@ public final class PeerList {
             }
         }
         List<Peer> peers = List.copyOf(peerByName.values());
-        if (peers.size() < 2) {
+        if (peers.size() < fewest) {
             throw new ToolException("--peers " + MessageReader.cut(fileOrList, 200) + " names "
                     + Phrases.count(peers.size(), "host") + ", so there is no pair to test."
                     + " Give a file that exists, or two or more hosts with commas.");

@@ -4,14 +4,19 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import io.verbs4j.check.model.CheckRun;
 import io.verbs4j.check.model.Finding;
+import io.verbs4j.check.model.PortResult;
 import io.verbs4j.check.model.Section;
 import io.verbs4j.check.model.Subject;
+import io.verbs4j.tools.host.PortInfo;
 import io.verbs4j.tools.net.MessageReader;
 import io.verbs4j.tools.net.PeerException;
 import java.util.HashMap;
+import java.util.List;
 import java.util.Map;
-import java.util.Objects;
+import java.util.Set;
+import java.util.function.Function;
 import java.util.stream.Collectors;
+import java.util.stream.Stream;
 
 /**
  * Writes a line for each host that a run has something against. It has the name, the state, a reason that is short enough for a scheduler, and
@@ -24,6 +29,51 @@ public final class HostReasons {
 
     /** A host gets its gravest finding. A fault of the switches is no host's, but one that several hosts show is each one's. */
     public static byte[] of(CheckRun result) {
+        return lines(result, _ -> "");
+    }
+
+    /** Is like {@link #of}, with a line for every other host too. That says whether the run has shown it to be healthy.
+     *
+     * @param uncompared the hosts that cannot pass, since they needed a good host of their kind
+     */
+    public static byte[] ofEveryHost(CheckRun result, Set<String> uncompared) {
+        List<Subject> faults = result.allFindings().stream()
+                .filter(Finding::keepsFromPassing)
+                .map(Finding::subject)
+                .toList();
+        Set<String> doubted =
+                faults.stream().flatMap(fault -> fault.hosts().stream()).collect(Collectors.toSet());
+        boolean anyCanPass = result.complete()
+                && faults.stream().noneMatch(fault -> fault.hosts().isEmpty());
+        return lines(
+                result,
+                host -> uncompared.contains(host.name())
+                        ? line(
+                                host.name(),
+                                "not-judged",
+                                "No good host of its kind took part, so a lost card or link would not have shown.",
+                                "Test it when one is free, or pass --expect.")
+                        : anyCanPass && !doubted.contains(host.name()) && hasPassedOnEveryPort(host)
+                                ? line(host.name(), "passed", "Every port has passed.", "")
+                                : line(
+                                        host.name(),
+                                        "not-judged",
+                                        "A fault elsewhere, or the end of the run, kept it from being judged.",
+                                        result.verdict()));
+    }
+
+    private static boolean hasPassedOnEveryPort(CheckRun.Host host) {
+        List<PortResult> usable = host.ports().stream()
+                .filter(port -> port.info().filter(PortInfo::isUsable).isPresent())
+                .toList();
+        return !usable.isEmpty() && usable.stream().allMatch(port -> port.state() == PortResult.State.PASSED);
+    }
+
+    private static String line(String... fields) {
+        return Stream.of(fields).map(PeerException::harmless).collect(Collectors.joining("\t", "", "\n"));
+    }
+
+    private static byte[] lines(CheckRun result, Function<CheckRun.Host, String> withoutFinding) {
         Map<String, Finding> gravest = new HashMap<>();
         for (Finding finding : result.allFindings()) {
             Subject subject = finding.subject();
@@ -36,13 +86,11 @@ public final class HostReasons {
             }
         }
         return result.hosts().stream()
-                .map(CheckRun.Host::name)
-                .filter(gravest::containsKey)
                 .map(host -> {
-                    Finding finding = Objects.requireNonNull(gravest.get(host));
-                    return PeerException.harmless(host) + "\t" + stateOf(finding) + "\t"
-                            + PeerException.harmless(shortened(finding.text())) + "\t"
-                            + PeerException.harmless(finding.message()) + "\n";
+                    Finding finding = gravest.get(host.name());
+                    return finding == null
+                            ? withoutFinding.apply(host)
+                            : line(host.name(), stateOf(finding), shortened(finding.text()), finding.message());
                 })
                 .collect(Collectors.joining())
                 .getBytes(UTF_8);

@@ -4,7 +4,10 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import java.io.OutputStream;
 import java.io.PrintStream;
+import java.time.Instant;
+import java.time.temporal.ChronoUnit;
 import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Prints notes, warnings and errors. They go to standard error, since scripts parse perftest's layout on standard
@@ -40,6 +43,17 @@ public record Diagnostics(String command, PrintStream err, Consumer<Warning> onW
     /** Returns diagnostics that print as these do, and also hand each warning to the listener. */
     public Diagnostics withWarningListener(Consumer<Warning> listener) {
         return new Diagnostics(command, err, onWarning.andThen(listener));
+    }
+
+    /** Returns diagnostics that start each line with the time, as a daemon's log needs. */
+    public Diagnostics withTimes() {
+        PrintStream timed = new PrintStream(err, true, UTF_8) {
+            @Override
+            public void println(@Nullable String line) {
+                err.println(Instant.now().truncatedTo(ChronoUnit.SECONDS) + " " + line);
+            }
+        };
+        return new Diagnostics(command, timed, onWarning);
     }
 
     /** Returns diagnostics that discard everything, for a dry run of steps that will be repeated. */

@@ -5,6 +5,7 @@ import java.util.Arrays;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.ExecutionException;
 import java.util.concurrent.FutureTask;
 import java.util.concurrent.TimeUnit;
@@ -49,6 +50,9 @@ public final class DriverTask<T> {
         }
     }
 
+    /** The last thread that was abandoned for each subject. */
+    private static final Map<String, Thread> ABANDONED = new ConcurrentHashMap<>();
+
     private final String subject;
     private final Deadline expectedEnd;
     private final FutureTask<T> result;
@@ -69,6 +73,12 @@ public final class DriverTask<T> {
         thread = Thread.ofPlatform().daemon().name("verbs4j-driver").start(result);
     }
 
+    /** Returns whether work on this subject was given up, and has still not ended. */
+    public static boolean isStillStuck(String subject) {
+        Thread abandoned = ABANDONED.get(subject);
+        return abandoned != null && abandoned.isAlive();
+    }
+
     /** Returns the work's result, or throws what it threw. */
     public T await() {
         return awaitAmong(List.of(this));
@@ -81,6 +91,7 @@ public final class DriverTask<T> {
                 return result.get(isStuck() ? 0 : SAMPLE_INTERVAL.toNanos(), TimeUnit.NANOSECONDS);
             } catch (TimeoutException stillRunning) {
                 if (isStuck()) {
+                    ABANDONED.put(subject, thread);
                     throw new StuckException(subject, currentCall());
                 }
                 for (DriverTask<?> task : all) {

@@ -1,0 +1,85 @@
+package io.verbs4j.check.checks;
+
+import io.verbs4j.check.model.Finding;
+import io.verbs4j.tools.support.Phrases;
+import io.verbs4j.tools.support.ToolException;
+import java.nio.file.Path;
+import java.time.Instant;
+import java.time.InstantSource;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.stream.Stream;
+
+/** Reports the flaps and resets that this host's monitor has seen in the last hour. */
+public record RecentEventsCheck(Path directory, InstantSource clock) implements HostCheck {
+    public static final String NAME = "monitor";
+
+    /** A switch that restarts, or a cable that is reseated, takes a link down several times within this many seconds. */
+    private static final long ONE_EPISODE = 300;
+
+    private static final int EPISODES_OF_A_BAD_LINK = 3;
+
+    @Override
+    public List<Finding> examine(Host host) {
+        MonitorState state;
+        try {
+            state = MonitorState.read(directory);
+        } catch (ToolException unreadable) {
+            return List.of(Finding.unchecked(
+                    NAME, "Earlier flaps and resets are unknown.", String.valueOf(unreadable.getMessage())));
+        }
+        return host.eachPort(port -> state.ports().stream()
+                .filter(known -> known.device().equals(port.device()) && known.port() == port.port())
+                .findFirst()
+                .flatMap(known -> judge(port.name(), known)));
+    }
+
+    /** A single flap fails no test, since a repair makes one too. */
+    @Override
+    public List<Finding> examineBeforeTests(Host host) {
+        return !host.isLocal()
+                ? List.of()
+                : examine(host).stream()
+                        .filter(finding -> finding.action() == Finding.Action.DRAIN)
+                        .toList();
+    }
+
+    private Optional<Finding> judge(String name, MonitorState.Port port) {
+        Instant now = clock.instant();
+        List<Long> downs = MonitorState.recent(port.downs(), now);
+        List<Long> failures = MonitorState.recent(port.failures(), now);
+        if (downs.isEmpty() && failures.isEmpty()) {
+            return Optional.empty();
+        }
+        String text = name
+                + (failures.isEmpty()
+                        ? " went down " + Phrases.count(downs.size(), "time")
+                        : " was reset " + Phrases.count(failures.size(), "time"))
+                + " in the last hour, last at "
+                + Instant.ofEpochSecond((failures.isEmpty() ? downs : failures).getLast()) + ".";
+        String cure = failures.isEmpty()
+                ? "Unless its switch was restarted, reseat or replace its cable or transceiver."
+                : "Unless its driver was reloaded, see the kernel's log.";
+        // A long outage may have been the switch's.
+        List<Long> own = Stream.concat(MonitorState.recent(port.briefDowns(), now).stream(), failures.stream())
+                .sorted()
+                .toList();
+        Finding finding = episodes(own) >= EPISODES_OF_A_BAD_LINK
+                ? Finding.damage(NAME, text, cure)
+                : Finding.fail(NAME, text, cure);
+        return Optional.of(finding.with(Map.of("downs", downs.size(), "resets", failures.size())));
+    }
+
+    private static int episodes(List<Long> times) {
+        int count = 0;
+        long end = Long.MIN_VALUE;
+        for (long time : times) {
+            if (time >= end) {
+                count++;
+                end = time + ONE_EPISODE;
+            }
+        }
+        return count;
+    }
+}
