@@ -28,6 +28,8 @@ spec:
                 matchLabels: {app.kubernetes.io/name: verbs4j-fabric}
       volumes:
         - {name: tmp, emptyDir: {}}
+        # A pod's own /sys lacks the counters of a shared device.
+        - {name: host-sys, hostPath: {path: /sys}}
       containers:
         - name: verbs4j
           image: verbs4j
@@ -39,6 +41,7 @@ spec:
             - {name: SERVICE_NAME, value: verbs4j-fabric} # names.yaml gives it the Service's prefix
           volumeMounts:
             - {name: tmp, mountPath: /tmp}
+            - {name: host-sys, mountPath: /host/sys, readOnly: true}
           resources:
             requests: {cpu: "2", memory: 512Mi}
             limits: {memory: 1Gi}

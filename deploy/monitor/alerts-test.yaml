@@ -5,7 +5,7 @@ tests:
     interval: 1m
     input_series:
       - {series: 'verbs4j_monitor_port_active{host="sick", device="mlx5_0", port="1"}', values: 1x4 0x20}
-      - {series: 'verbs4j_monitor_port_downs_total{host="sick", device="mlx5_0", port="1"}', values: 0x4 1x20}
+      - {series: 'verbs4j_monitor_port_recent_downs{host="sick", device="mlx5_0", port="1"}', values: 0x4 1x20}
       - {series: 'verbs4j_monitor_port_active{host="unused", device="mlx5_0", port="1"}', values: 0x25}
       - {series: 'verbs4j_monitor_info{host="sick"}', values: 1x25}
       - {series: 'verbs4j_monitor_info{host="unused"}', values: 1x25}
@@ -23,7 +23,7 @@ tests:
     interval: 1m
     input_series:
       - {series: 'verbs4j_monitor_port_active{host="sick", device="mlx5_0", port="1"}', values: 1x40}
-      - {series: 'verbs4j_monitor_port_downs_total{host="sick", device="mlx5_0", port="1"}', values: 0x4 1x35}
+      - {series: 'verbs4j_monitor_port_recent_downs{host="sick", device="mlx5_0", port="1"}', values: 0x4 1x15 0x20}
     alert_rule_test:
       - alertname: RdmaLinkFlapped
         eval_time: 6m
@@ -42,6 +42,7 @@ tests:
     input_series:
       - {series: 'verbs4j_monitor_port_rate_bytes_per_second{host="sick", device="mlx5_0", port="1"}', values: 50e9x4 25e9x20}
       - {series: 'verbs4j_monitor_port_rate_bytes_per_second{host="down", device="mlx5_0", port="1"}', values: 50e9x4 0x20}
+      - {series: 'verbs4j_monitor_port_active{host="sick", device="mlx5_0", port="1"}', values: 1x25}
     alert_rule_test:
       - alertname: RdmaLinkSlower
         eval_time: 10m
@@ -54,6 +55,7 @@ tests:
     input_series:
       - {series: 'verbs4j_monitor_port_events_total{host="sick", device="mlx5_0", port="1", counter="symbol_error"}', values: 0+5x20}
       - {series: 'verbs4j_monitor_port_events_total{host="old", device="mlx5_0", port="1", counter="symbol_error"}', values: 70x20}
+      - {series: 'verbs4j_monitor_port_events_total{host="stray", device="mlx5_0", port="1", counter="symbol_error"}', values: 0x4 1x15}
       - {series: 'verbs4j_monitor_port_events_total{host="busy", device="mlx5_0", port="1", counter="np_cnp_sent"}', values: 0+900x20}
     alert_rule_test:
       - alertname: RdmaPhysicalErrors
@@ -65,8 +67,8 @@ tests:
   - name: A reset
     interval: 1m
     input_series:
-      - {series: 'verbs4j_monitor_port_failures_total{host="sick", device="mlx5_0", port="1"}', values: 0x4 1x20}
-      - {series: 'verbs4j_monitor_port_failures_total{host="healthy", device="mlx5_0", port="1"}', values: 0x25}
+      - {series: 'verbs4j_monitor_port_recent_failures{host="sick", device="mlx5_0", port="1"}', values: 0x4 1x20}
+      - {series: 'verbs4j_monitor_port_recent_failures{host="healthy", device="mlx5_0", port="1"}', values: 0x25}
     alert_rule_test:
       - alertname: RdmaDeviceFailed
         eval_time: 10m
@@ -96,7 +98,7 @@ tests:
         eval_time: 20m
         exp_alerts:
           - exp_labels: {host: sick, device: mlx5_0, port: "1", severity: critical}
-            exp_annotations: {summary: "sick mlx5_0 port 1 loses probes to all of its peers. Check it, and its switch."}
+            exp_annotations: {summary: "sick mlx5_0 port 1 loses probes to all of its peers. Check it, and its switch or security group."}
       - alertname: RdmaFabricLosesProbes
         eval_time: 30m
         exp_alerts:
@@ -157,3 +159,154 @@ tests:
         exp_alerts:
           - exp_labels: {host: sick, device: mlx5_0, severity: critical}
             exp_annotations: {summary: "The driver of sick mlx5_0 does not answer. See the kernel's log."}
+
+  - name: A host that dies, one that is removed, and one whose pod is replaced
+    interval: 1m
+    input_series:
+      - {series: 'verbs4j_monitor_info{host="dead", job="j", instance="a"}', values: 1x4 stale}
+      - {series: 'up{job="j", instance="a"}', values: 1x4 0x300}
+      - {series: 'verbs4j_monitor_info{host="removed", job="j", instance="b"}', values: 1x4 stale}
+      - {series: 'up{job="j", instance="b"}', values: 1x4 stale}
+      - {series: 'verbs4j_monitor_info{host="moved", job="j", instance="c"}', values: 1x4 stale}
+      - {series: 'up{job="j", instance="c"}', values: 1x4 0x300}
+      - {series: 'verbs4j_monitor_info{host="moved", job="j", instance="d"}', values: _x6 1x300}
+      - {series: 'up{job="other", instance="e"}', values: 0x300}
+    alert_rule_test:
+      - alertname: RdmaHostGone
+        eval_time: 15m
+        exp_alerts:
+          - exp_labels: {host: dead, severity: critical}
+            exp_annotations: {summary: "The monitor on dead does not answer. The host is down, or has no RDMA device left."}
+      - alertname: RdmaHostGone
+        eval_time: 5h
+        exp_alerts:
+          - exp_labels: {host: dead, severity: critical}
+            exp_annotations: {summary: "The monitor on dead does not answer. The host is down, or has no RDMA device left."}
+
+  - name: A port that stays down, and one that stays slow, for days
+    interval: 4m
+    input_series:
+      - {series: 'verbs4j_monitor_info{host="sick"}', values: 1x800}
+      - {series: 'verbs4j_monitor_port_active{host="sick", device="mlx5_0", port="1"}', values: 1 0x800}
+      - {series: 'verbs4j_monitor_port_best_rate_bytes_per_second{host="sick", device="mlx5_0", port="1"}', values: 50e9x800}
+      - {series: 'verbs4j_monitor_port_active{host="slow", device="mlx5_0", port="1"}', values: 1x800}
+      - {series: 'verbs4j_monitor_port_rate_bytes_per_second{host="slow", device="mlx5_0", port="1"}', values: 50e9 25e9x800}
+      - {series: 'verbs4j_monitor_port_best_rate_bytes_per_second{host="slow", device="mlx5_0", port="1"}', values: 50e9x800}
+    alert_rule_test:
+      - alertname: RdmaPortDown
+        eval_time: 2d
+        exp_alerts:
+          - exp_labels: {host: sick, device: mlx5_0, port: "1", severity: critical}
+            exp_annotations: {summary: "sick mlx5_0 port 1 is down. Check its cable and switch port."}
+      - alertname: RdmaLinkSlower
+        eval_time: 2d
+        exp_alerts:
+          - exp_labels: {host: slow, device: mlx5_0, port: "1", severity: warning}
+            exp_annotations: {summary: "slow mlx5_0 port 1 runs below its earlier rate. Reseat its cable."}
+
+  - name: Ports that have been down or slow since boot, a spare one, and another kind of machine
+    interval: 1m
+    input_series:
+      - {series: 'verbs4j_monitor_port_info{host="good", device="mlx5_0", port="1", machine="a", card="x"}', values: 1x30}
+      - {series: 'verbs4j_monitor_port_active{host="good", device="mlx5_0", port="1"}', values: 1x30}
+      - {series: 'verbs4j_monitor_port_rate_bytes_per_second{host="good", device="mlx5_0", port="1"}', values: 50e9x30}
+      - {series: 'verbs4j_monitor_port_info{host="sick", device="mlx5_0", port="1", machine="a", card="x"}', values: 1x30}
+      - {series: 'verbs4j_monitor_port_active{host="sick", device="mlx5_0", port="1"}', values: 0x30}
+      - {series: 'verbs4j_monitor_port_rate_bytes_per_second{host="sick", device="mlx5_0", port="1"}', values: 1e9x30}
+      - {series: 'verbs4j_monitor_port_info{host="slow", device="mlx5_0", port="1", machine="a", card="x"}', values: 1x30}
+      - {series: 'verbs4j_monitor_port_active{host="slow", device="mlx5_0", port="1"}', values: 1x30}
+      - {series: 'verbs4j_monitor_port_rate_bytes_per_second{host="slow", device="mlx5_0", port="1"}', values: 25e9x30}
+      - {series: 'verbs4j_monitor_port_info{host="good", device="mlx5_1", port="1", machine="a", card="x"}', values: 1x30}
+      - {series: 'verbs4j_monitor_port_active{host="good", device="mlx5_1", port="1"}', values: 0x30}
+      - {series: 'verbs4j_monitor_port_rate_bytes_per_second{host="good", device="mlx5_1", port="1"}', values: 0x30}
+      - {series: 'verbs4j_monitor_port_info{host="storage", device="mlx5_0", port="1", machine="b", card="x"}', values: 1x30}
+      - {series: 'verbs4j_monitor_port_active{host="storage", device="mlx5_0", port="1"}', values: 1x30}
+      - {series: 'verbs4j_monitor_port_rate_bytes_per_second{host="storage", device="mlx5_0", port="1"}', values: 12e9x30}
+    alert_rule_test:
+      - alertname: RdmaPortNeverUp
+        eval_time: 20m
+        exp_alerts:
+          - exp_labels: {host: sick, device: mlx5_0, port: "1", machine: a, card: x, severity: warning}
+            exp_annotations: {summary: "sick mlx5_0 port 1 has never had a link, but other hosts have it active. Check its cable and switch port."}
+      - alertname: RdmaPortWorseThanFleet
+        eval_time: 20m
+        exp_alerts:
+          - exp_labels: {host: slow, device: mlx5_0, port: "1", machine: a, card: x, severity: warning}
+            exp_annotations: {summary: "slow mlx5_0 port 1 is slower than on other hosts. Reseat its cable."}
+
+  - name: A link that keeps flapping
+    interval: 1m
+    input_series:
+      - {series: 'verbs4j_monitor_port_recent_downs{host="sick", device="mlx5_0", port="1"}', values: 0+1x10}
+      - {series: 'verbs4j_monitor_port_active{host="sick", device="mlx5_0", port="1"}', values: 1x10}
+    alert_rule_test:
+      - alertname: RdmaLinkKeepsFlapping
+        eval_time: 4m
+        exp_alerts:
+          - exp_labels: {host: sick, device: mlx5_0, port: "1", severity: critical}
+            exp_annotations: {summary: "sick mlx5_0 port 1 went down 4 times in an hour. Replace its cable or transceiver."}
+      - alertname: RdmaLinkFlapped
+        eval_time: 4m
+        exp_alerts: []
+
+  - name: A check that failed and then passed on another host, and one that never ends
+    interval: 4m
+    input_series:
+      - {series: 'verbs4j_monitor_check_exit_status{host="a", check="mended"}', values: 1x500}
+      - {series: 'verbs4j_monitor_check_start_timestamp_seconds{host="a", check="mended"}', values: 0x500}
+      - {series: 'verbs4j_monitor_check_exit_status{host="b", check="mended"}', values: 0x500}
+      - {series: 'verbs4j_monitor_check_start_timestamp_seconds{host="b", check="mended"}', values: 90000x500}
+      - {series: 'verbs4j_monitor_check_exit_status{host="a", check="stuck"}', values: 2x500}
+      - {series: 'verbs4j_monitor_check_start_timestamp_seconds{host="a", check="stuck"}', values: 0x500}
+    alert_rule_test:
+      - alertname: RdmaCheckFailed
+        eval_time: 1h
+        exp_alerts: []
+      - alertname: RdmaCheckFailed
+        eval_time: 3h
+        exp_alerts:
+          - exp_labels: {check: stuck, severity: warning}
+            exp_annotations: {summary: "The check stuck has failed, or could not test every host. Its log says why."}
+      - alertname: RdmaCheckStale
+        eval_time: 29h
+        exp_alerts: []
+      - alertname: RdmaCheckStale
+        eval_time: 31h
+        exp_alerts:
+          - exp_labels: {check: stuck, severity: warning}
+            exp_annotations: {summary: "The check stuck has not started for 30 hours. Check its schedule."}
+
+  - name: The host with the latest check is removed, and another has an old failure
+    interval: 4m
+    input_series:
+      - {series: 'verbs4j_monitor_check_exit_status{host="a", check="nightly"}', values: 1x500}
+      - {series: 'verbs4j_monitor_check_start_timestamp_seconds{host="a", check="nightly"}', values: -900000x500}
+      - {series: 'verbs4j_monitor_check_exit_status{host="b", check="nightly"}', values: 0x5 stale}
+      - {series: 'verbs4j_monitor_check_start_timestamp_seconds{host="b", check="nightly"}', values: 0x5 stale}
+    alert_rule_test:
+      - {alertname: RdmaCheckFailed, eval_time: 29h, exp_alerts: []}
+      - {alertname: RdmaCheckStale, eval_time: 29h, exp_alerts: []}
+      - alertname: RdmaCheckStale
+        eval_time: 31h
+        exp_alerts:
+          - exp_labels: {check: nightly, severity: warning}
+            exp_annotations: {summary: "The check nightly has not started for 30 hours. Check its schedule."}
+
+  - name: A new pod that crashes, one that cannot be scheduled, and a node that is removed
+    interval: 1m
+    input_series:
+      - {series: 'verbs4j_monitor_info{host="crashing", job="j", instance="crashing", pod="old"}', values: 1x4 stale}
+      - {series: 'up{job="j", instance="crashing", pod="new"}', values: _x8 0x200}
+      - {series: 'verbs4j_monitor_info{host="pending", job="j", instance="pending"}', values: 1x4 stale}
+      - {series: 'verbs4j_monitor_info{host="removed", job="j", instance="removed"}', values: 1x4 stale}
+      - {series: 'kube_node_info{node="pending"}', values: 1x200}
+      - {series: 'kube_node_info{node="without-rdma"}', values: 1x200}
+      - {series: 'kube_daemonset_status_number_unavailable{daemonset="verbs4j-rdma"}', values: 0x6 2x200}
+    alert_rule_test:
+      - alertname: RdmaHostGone
+        eval_time: 3h
+        exp_alerts:
+          - exp_labels: {host: crashing, severity: critical}
+            exp_annotations: {summary: "The monitor on crashing does not answer. The host is down, or has no RDMA device left."}
+          - exp_labels: {host: pending, severity: critical}
+            exp_annotations: {summary: "The monitor on pending does not answer. The host is down, or has no RDMA device left."}

@@ -21,6 +21,8 @@ spec:
                 matchLabels: {app.kubernetes.io/name: verbs4j-pair}
       volumes:
         - {name: tmp, emptyDir: {}}
+        # A pod's own /sys lacks the counters of a shared device.
+        - {name: host-sys, hostPath: {path: /sys}}
       containers:
         - name: verbs4j
           image: verbs4j
@@ -30,6 +32,7 @@ spec:
             - {name: SERVICE_NAME, value: verbs4j-server} # names.yaml gives it the Service's prefix
           volumeMounts:
             - {name: tmp, mountPath: /tmp}
+            - {name: host-sys, mountPath: /host/sys, readOnly: true}
           resources:
             requests: {cpu: "2", memory: 512Mi}
             limits: {memory: 1Gi}

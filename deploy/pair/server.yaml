@@ -21,6 +21,8 @@ spec:
                 matchLabels: {app.kubernetes.io/name: verbs4j-pair}
       volumes:
         - {name: tmp, emptyDir: {}}
+        # A pod's own /sys lacks the counters of a shared device.
+        - {name: host-sys, hostPath: {path: /sys}}
       containers:
         - name: verbs4j
           image: verbs4j
@@ -29,6 +31,7 @@ spec:
               valueFrom: {fieldRef: {fieldPath: spec.nodeName}}
           volumeMounts:
             - {name: tmp, mountPath: /tmp}
+            - {name: host-sys, mountPath: /host/sys, readOnly: true}
           resources:
             requests: {cpu: "2", memory: 512Mi}
             limits: {memory: 1Gi}

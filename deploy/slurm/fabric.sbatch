@@ -5,6 +5,7 @@
 #
 # The results go to a new directory under the current one, which all nodes must share.
 #SBATCH --job-name=verbs4j
+#SBATCH --comment=verbs4j
 #SBATCH --ntasks-per-node=1
 #SBATCH --exclusive
 #SBATCH --no-kill

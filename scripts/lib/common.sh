@@ -8,6 +8,8 @@ pinned_rdma_core=65
 # shellcheck disable=SC2034 # scripts/test reads it
 releases=(dc8ce8c 1fe7d2a)
 export root cache PATH=$PATH:/usr/sbin:/sbin
+# A test must neither read nor change what this machine's own monitor remembers.
+export VERBS4J_STATE_DIR=${VERBS4J_STATE_DIR:-/nonexistent}
 
 say() { printf '==> %s\n' "$*" >&2; }
 

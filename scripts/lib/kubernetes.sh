@@ -1,21 +1,27 @@
 # shellcheck shell=bash disable=SC2154 # common.sh sets the variables
-# Starts a Kubernetes control plane on loopback, with made-up Nodes and no kubelet. Source after common.sh.
+# Starts a Kubernetes control plane, and gives it made-up Nodes. Source after common.sh.
 
 # eventually WHAT COMMAND...: waits until the command succeeds.
 eventually() {
   local start=$SECONDS
   until "${@:2}" &>"$scratch/attempt"; do
-    ((SECONDS - start < 150)) || die "This did not happen: $1. $(tail -n 20 "$scratch/attempt" "$scratch/log")"
+    ((SECONDS - start < ${patience:-150})) || die "This did not happen: $1. $(tail -n 20 "$scratch/attempt" "$scratch/log")"
     sleep 1
   done
 }
 
-# Sets $scratch and KUBECONFIG, and ends the servers when the script exits. It needs a network namespace of its own.
+# start_control_plane ADDRESS: sets $scratch and KUBECONFIG, and ends the servers when the script exits. It needs a network
+# namespace of its own. Any address but 127.0.0.1 is for real kubelets, whose pods find the API server there.
 start_control_plane() {
-  local token store=http://127.0.0.1:2379
+  local token store=http://127.0.0.1:2379 address=$1 controllers='*' admission=()
+  if [[ $address == 127.0.0.1 ]]; then
+    controllers=job,cronjob,daemonset,serviceaccount,serviceaccount-token,garbagecollector
+    # Without a kubelet, nothing would remove the taint of a Node that is not ready yet.
+    admission=(--disable-admission-plugins TaintNodesByCondition)
+  fi
   scratch=$(mktemp -d)
   servers=()
-  trap 'kill -KILL "${servers[@]}" 2>/dev/null; wait 2>/dev/null; rm -rf "$scratch"' EXIT
+  trap 'kill -KILL "${servers[@]}" 2>/dev/null || true; wait "${servers[@]}" 2>/dev/null || true; rm -rf "$scratch"' EXIT
   token=$(openssl rand -hex 16)
   echo "$token,test,1,system:masters" >"$scratch/tokens"
   quietly openssl genrsa -out "$scratch/key" 2048
@@ -23,7 +29,7 @@ start_control_plane() {
   cat >"$KUBECONFIG" <<END
 current-context: test
 contexts: [{name: test, context: {cluster: test, user: test}}]
-clusters: [{name: test, cluster: {server: "https://127.0.0.1:6443", certificate-authority: "$scratch/apiserver.crt"}}]
+clusters: [{name: test, cluster: {server: "https://$address", certificate-authority: "$scratch/apiserver.crt"}}]
 users: [{name: test, user: {token: "$token"}}]
 END
   chmod 600 "$KUBECONFIG"
@@ -31,15 +37,15 @@ END
   etcd --data-dir "$scratch/etcd" --unsafe-no-fsync --listen-client-urls $store --advertise-client-urls $store \
     --listen-peer-urls http://127.0.0.1:2380 &>"$scratch/log" &
   servers+=($!)
-  # Without a kubelet, nothing would remove the taint of a Node that is not ready yet.
-  kube-apiserver --etcd-servers $store --bind-address 127.0.0.1 --advertise-address 127.0.0.1 --cert-dir "$scratch" \
-    --token-auth-file "$scratch/tokens" --endpoint-reconciler-type none --disable-admission-plugins TaintNodesByCondition \
-    --service-cluster-ip-range 198.18.0.0/24 --service-account-issuer test \
+  kube-apiserver --etcd-servers $store --bind-address "$address" --advertise-address "$address" --secure-port 443 --cert-dir "$scratch" \
+    --token-auth-file "$scratch/tokens" --authorization-mode RBAC --endpoint-reconciler-type none --allow-privileged "${admission[@]}" \
+    --kubelet-preferred-address-types InternalIP --service-cluster-ip-range 198.19.0.0/24 --service-account-issuer test \
     --service-account-key-file "$scratch/key" --service-account-signing-key-file "$scratch/key" &>>"$scratch/log" &
   servers+=($!)
   eventually "kube-apiserver starts" kubectl get namespace default
   kube-controller-manager --kubeconfig "$KUBECONFIG" --leader-elect=false --secure-port 0 --kube-api-qps 200 --kube-api-burst 200 \
-    --controllers job,cronjob,daemonset,serviceaccount,garbagecollector &>>"$scratch/log" &
+    --controllers "$controllers" --service-account-private-key-file "$scratch/key" --root-ca-file "$scratch/apiserver.crt" \
+    --flex-volume-plugin-dir "$scratch/flex" &>>"$scratch/log" &
   servers+=($!)
   kube-scheduler --kubeconfig "$KUBECONFIG" --leader-elect=false --secure-port 0 &>>"$scratch/log" &
   servers+=($!)
@@ -63,9 +69,9 @@ add_nodes() {
 pods() {
   kubectl get pods -o json | jq '[.items[] | select(.metadata.deletionTimestamp == null) | . as $pod
     | (.spec.containers[], .spec.initContainers[]?) |= (
-        ([.env[]? | {(.name): (.value // (.valueFrom.fieldRef.fieldPath
+        ([.env[]? | {(.name): (.value // (.valueFrom.fieldRef.fieldPath // empty
           | if . == "spec.nodeName" then $pod.spec.nodeName
-            else split("\u0027") as $path | $pod.metadata[$path[0][9:-1]][$path[1]] end))}] | add) as $values
+            else split("\u0027") as $path | $pod.metadata[$path[0][9:-1]][$path[1]] end) // "")}] | add) as $values
         | .env = $values
         | .command = [.command[]?, .args[]?
           | gsub("(?<whole>\\$\\$|\\$\\((?<name>\\w+)\\))"; if .name then $values[.name] // .whole else "$" end)])]'

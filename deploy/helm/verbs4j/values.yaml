@@ -5,11 +5,15 @@ mode: cluster
 image: verbs4j
 imagePullSecrets: []
 
-# In the mode pair, the names of the two nodes.
+# In the mode pair, the names of the two nodes. They may be cordoned.
 pair: []
 
-# In the modes cluster and nightly, how many nodes to test. The selector must match at least so many.
-nodes: 4
+# The modes cluster and nightly test every node that matches nodeSelector and has RDMA. If this is above 0, they test at most so many.
+nodes: 0
+# With true, they cordon the nodes that are broken, and uncordon those of them that pass again.
+cordon: false
+# If this has names, only those nodes are tested, against healthy partners. They may be cordoned.
+retest: []
 # False tests all pairs, which takes hours on a large cluster. Raise deadlineSeconds with it.
 quick: true
 # How long rank 0 waits for the other pods. It then tests those that came.
@@ -24,7 +28,7 @@ nodeSelector: {}
 tolerations:
   - {key: nvidia.com/gpu, operator: Exists}
 
-# What gives the pod its RDMA devices. Each entry has a resource, and the Multus network that goes with it, if any.
+# What gives the pod its RDMA devices. Each entry has a resource, the Multus network that goes with it, or both.
 # An entry with a count takes so many of its resource.
 # Multus takes devices from a shared pool in no fixed order, so give each rail a resource of its own:
 #   - {resource: nvidia.com/rail1, network: rail1}
@@ -34,6 +38,19 @@ rails:
 # If this is above 0, a node with fewer rails fails.
 expectedRails: 0
 hostNetwork: false
+
+# Some clouds hand out RDMA in other ways, which ../examples shows. The lists are as in a pod's manifest.
+podAnnotations: {}
+podLabels: {}
+resourceClaims: []
+volumes: []
+volumeMounts: []
+env: []
+privileged: false
+
+# Pods mount the node's /sys to see the ports' counters, and /var/lib/verbs4j, where the monitor remembers flaps.
+# They do neither with false, or if they lack IPC_LOCK, as under Pod Security's baseline level.
+hostPaths: true
 
 # If this is above 0, each pod asks for so many GPUs, and each rail uses the memory of the closest. The monitor uses none.
 gpus: 0
@@ -63,7 +80,16 @@ results:
 tokenSecret: ""
 
 monitor:
-  # The monitor uses these in place of the rails above. It never ends, so it must not hold a resource that jobs need.
+  # With true, the monitor runs beside the test of any other mode.
+  enabled: false
+  # With true, the chart makes these objects of the Prometheus Operator, with the labels by which your Prometheus selects them.
+  podMonitor: false
+  prometheusRule: false
+  prometheusLabels: {}
+  args: []
+  # The monitor uses the following in place of those above. It never ends, so it must not hold a resource that jobs need.
+  podAnnotations: {}
+  resourceClaims: []
   # On RoCE it also needs an address on each rail, from a macvlan network or from hostNetwork.
   rails:
     - resource: rdma/rdma_shared_device_a

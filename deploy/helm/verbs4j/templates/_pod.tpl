@@ -1,4 +1,4 @@
-{{/* The name leaves room for a CronJob's time and a pod's index within a host name's 63 characters. */}}
+{{/* The name leaves room for a Job's suffix and a pod's index within a host name's 63 characters. */}}
 {{- define "verbs4j.name" -}}
 {{ ternary .Release.Name (printf "verbs4j-%s" .Release.Name) (hasPrefix "verbs4j" .Release.Name) | replace "." "-" | trunc 40 | trimSuffix "-" }}
 {{- end }}
@@ -8,40 +8,75 @@ app.kubernetes.io/name: verbs4j
 app.kubernetes.io/instance: {{ .Release.Name | quote }}
 {{- end }}
 
+{{/* A Job cannot be changed. Helm gives it a new name at each upgrade. Under Argo CD the revision is always 1, so it has to replace the Job. */}}
+{{- define "verbs4j.jobAnnotations" -}}
+argocd.argoproj.io/sync-options: Force=true,Replace=true
+{{- end }}
+
+{{/* It is not empty if pods mount directories of their nodes. Pod Security's baseline level forbids those together with IPC_LOCK. */}}
+{{- define "verbs4j.usesHostPaths" -}}
+{{- $isElevated := or .Values.privileged (has "IPC_LOCK" (dig "capabilities" "add" list (.Values.securityContext | default dict) | default list)) }}
+{{- if and $isElevated (ne (toString .Values.hostPaths) "false") }}yes{{ end }}
+{{- end }}
+
+{{/* The templates below take a dictionary with the root context and the pod's component. */}}
+
 {{- define "verbs4j.resources" -}}
-{{- $monitor := eq .Values.mode "monitor" }}
-{{- $resources := deepCopy (ternary .Values.monitor.resources .Values.resources $monitor) }}
+{{- $monitor := eq .component "monitor" }}
+{{- $own := ternary .root.Values.monitor .root.Values $monitor }}
+{{- $resources := deepCopy ($own.resources | default dict) }}
 {{- $limits := $resources.limits | default dict }}
-{{- range ternary .Values.monitor.rails .Values.rails (eq .Values.mode "monitor") }}
-{{- $_ := set $limits .resource (add (.count | default 1) (get $limits .resource | default 0)) }}
+{{- range $rail := $own.rails }}
+{{- with $rail.resource }}{{ $_ := set $limits . (add ($rail.count | default 1) (get $limits . | default 0)) }}{{ end }}
 {{- end }}
-{{- if and .Values.gpus (not $monitor) }}
-{{- $_ := set $limits .Values.gpuResource (int .Values.gpus) }}
+{{- if and .root.Values.gpus (not $monitor) }}
+{{- $_ := set $limits .root.Values.gpuResource (int .root.Values.gpus) }}
 {{- end }}
+{{- $claims := list }}
+{{- range $own.resourceClaims }}{{ $claims = append $claims (dict "name" .name) }}{{ end }}
+{{- with $claims }}{{ $_ := set $resources "claims" . }}{{ end }}
 {{- toYaml (set $resources "limits" $limits) }}
 {{- end }}
 
-{{/* What every container has. */}}
+{{/* What every container with RDMA has. */}}
 {{- define "verbs4j.container" -}}
+{{- $monitor := eq .component "monitor" }}
+{{- $resources := include "verbs4j.resources" . }}
+{{- with .root -}}
 image: {{ .Values.image | quote }}
 env:
   - name: VERBS4J_NODE_NAME
     valueFrom: {fieldRef: {fieldPath: spec.nodeName}}
-  {{- if ne .Values.mode "monitor" }}
+  {{- if not $monitor }}
   - name: JOB_NAME
     valueFrom: {fieldRef: {fieldPath: "metadata.labels['batch.kubernetes.io/job-name']"}}
   {{- end }}
-resources: {{- include "verbs4j.resources" . | nindent 2 }}
-securityContext: {{- toYaml .Values.securityContext | nindent 2 }}
+  {{- range .Values.env }}
+  - {{ toJson . }}
+  {{- end }}
+resources: {{- $resources | nindent 2 }}
+{{- $security := deepCopy (.Values.securityContext | default dict) }}
+{{- if .Values.privileged }}
+{{- $_ := set (unset $security "allowPrivilegeEscalation") "privileged" true }}
+{{- end }}
+securityContext: {{ toJson $security }}
 volumeMounts:
   - {name: tmp, mountPath: /tmp}
   - {name: token, mountPath: /token, readOnly: true}
-  {{- if ne .Values.mode "monitor" }}
+  {{- if not $monitor }}
   - {name: results, mountPath: /results}
   {{- end }}
+  {{- if include "verbs4j.usesHostPaths" . }}
+  - {name: host-sys, mountPath: /host/sys, readOnly: true}
+  - {name: state, mountPath: /var/lib/verbs4j, readOnly: {{ not $monitor }}}
+  {{- end }}
+  {{- range .Values.volumeMounts }}
+  - {{ toJson . }}
+  {{- end }}
+{{- end }}
 {{- end }}
 
-{{/* The options that verify and fabric share. */}}
+{{/* The options that verify and fabric share. It takes the root context. */}}
 {{- define "verbs4j.testArgs" -}}
 - --token-file=/token/token
 {{- with .Values.expectedRails }}
@@ -55,25 +90,25 @@ volumeMounts:
 {{- end }}
 {{- end }}
 
-{{/* A pod's template, up to its containers. The argument is a dictionary with the root context and the pod's component. */}}
+{{- define "verbs4j.podLabels" -}}
+{{- $ours := set (include "verbs4j.labels" .root | fromYaml) "app.kubernetes.io/component" .component }}
+{{- toJson (merge $ours (.root.Values.podLabels | default dict)) }}
+{{- end }}
+
+{{/* The template of a pod with RDMA, up to its containers. */}}
 {{- define "verbs4j.pod" -}}
-{{- $component := .component }}
-{{- with .root -}}
+{{- $monitor := eq .component "monitor" }}
+{{- $own := ternary .root.Values.monitor .root.Values $monitor }}
+{{- $annotations := dict "kubectl.kubernetes.io/default-container" "verbs4j" }}
 {{- $networks := list }}
-{{- range ternary .Values.monitor.rails .Values.rails (eq .Values.mode "monitor") }}{{ with .network }}{{ $networks = append $networks . }}{{ end }}{{ end -}}
+{{- range $own.rails }}{{ with .network }}{{ $networks = append $networks . }}{{ end }}{{ end }}
+{{- with $networks }}{{ $_ := set $annotations "k8s.v1.cni.cncf.io/networks" (join "," .) }}{{ end }}
+{{- if $monitor }}{{ $_ := merge $annotations (dict "prometheus.io/scrape" "true" "prometheus.io/port" "18517") }}{{ end }}
+{{- $container := include "verbs4j.container" . -}}
 metadata:
-  labels:
-    {{- include "verbs4j.labels" . | nindent 4 }}
-    app.kubernetes.io/component: {{ $component }}
-  annotations:
-    kubectl.kubernetes.io/default-container: verbs4j
-    {{- with $networks }}
-    k8s.v1.cni.cncf.io/networks: {{ join "," . | quote }}
-    {{- end }}
-    {{- if eq $component "monitor" }}
-    prometheus.io/scrape: "true"
-    prometheus.io/port: "18517"
-    {{- end }}
+  labels: {{ include "verbs4j.podLabels" . }}
+  annotations: {{ toJson (mergeOverwrite $annotations ($own.podAnnotations | default dict)) }}
+{{- with .root }}
 spec:
   automountServiceAccountToken: false
   enableServiceLinks: false
@@ -83,12 +118,27 @@ spec:
   {{- end }}
   imagePullSecrets: {{ toJson .Values.imagePullSecrets }}
   nodeSelector: {{ toJson .Values.nodeSelector }}
-  tolerations: {{ toJson .Values.tolerations }}
+  {{- $tolerations := .Values.tolerations | default list }}
+  {{- if has $.component (list "server" "client") }}
+  {{- $tolerations = append $tolerations (dict "key" "node.kubernetes.io/unschedulable" "operator" "Exists") }}
+  {{- end }}
+  tolerations: {{ toJson $tolerations }}
+  {{- with $own.resourceClaims }}
+  resourceClaims: {{ toJson . }}
+  {{- end }}
   volumes:
     - {name: tmp, emptyDir: {}}
+    # Naming the key makes the pod wait until Kubernetes has filled it in.
     - name: token
-      secret: {secretName: {{ .Values.tokenSecret | default (include "verbs4j.name" .) | quote }}}
-    {{- if ne $component "monitor" }}
+      secret: {secretName: {{ .Values.tokenSecret | default (printf "%s-token" (include "verbs4j.name" .)) | quote }}, items: [{key: token, path: token}]}
+    {{- if include "verbs4j.usesHostPaths" . }}
+    - {name: host-sys, hostPath: {path: /sys}}
+    - {name: state, hostPath: {path: /var/lib/verbs4j, type: DirectoryOrCreate}}
+    {{- end }}
+    {{- range .Values.volumes }}
+    - {{ toJson . }}
+    {{- end }}
+    {{- if not $monitor }}
     - name: results
       {{- if .Values.results.claim }}
       persistentVolumeClaim: {claimName: {{ quote .Values.results.claim }}}
@@ -102,7 +152,7 @@ spec:
     - name: doctor
       # The test runs whatever doctor says, so that the other nodes learn this one's name and its fault.
       command: [sh, -c, "verbs4j doctor || true"]
-      {{- include "verbs4j.container" . | nindent 6 }}
+      {{- $container | nindent 6 }}
     {{- end }}
 {{- end }}
 {{- end }}

@@ -14,5 +14,9 @@ spec:
   successfulJobsHistoryLimit: 1
   failedJobsHistoryLimit: 1
   jobTemplate:
-    spec: {{- include "verbs4j.fabricJob" . | nindent 6 }}
+    metadata:
+      labels:
+        {{- include "verbs4j.labels" . | nindent 8 }}
+        app.kubernetes.io/component: runner
+    spec: {{- include "verbs4j.runnerJob" . | nindent 6 }}
 {{- end }}

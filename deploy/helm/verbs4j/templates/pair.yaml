@@ -1,5 +1,5 @@
 {{- if eq .Values.mode "pair" }}
-{{- if ne (len .Values.pair) 2 }}
+{{- if ne (len (.Values.pair | default list)) 2 }}
 {{- fail "The mode pair needs the names of two nodes. Pass --set 'pair={NODE,NODE}'." }}
 {{- end }}
 {{- $name := include "verbs4j.name" . }}
@@ -8,9 +8,9 @@
 apiVersion: batch/v1
 kind: Job
 metadata:
-  # A Job cannot be changed, so each 'helm upgrade' makes a new one.
   name: {{ $name }}-{{ $side }}-{{ $.Release.Revision }}
   labels: {{- include "verbs4j.labels" $ | nindent 4 }}
+  annotations: {{- include "verbs4j.jobAnnotations" $ | nindent 4 }}
 spec:
   backoffLimit: 0
   activeDeadlineSeconds: {{ int $.Values.deadlineSeconds }}
@@ -26,7 +26,7 @@ spec:
                   - {key: metadata.name, operator: In, values: [{{ index $.Values.pair $index | quote }}]}
       containers:
         - name: verbs4j
-          {{- include "verbs4j.container" $ | nindent 10 }}
+          {{- include "verbs4j.container" (dict "root" $ "component" $side) | nindent 10 }}
           command: [sh, -c, 'exec verbs4j verify --json-file="/results/$JOB_NAME-$$(date -u +%Y%m%dT%H%M%S).json" "$@"', verify]
           args:
             {{- include "verbs4j.testArgs" $ | nindent 12 }}

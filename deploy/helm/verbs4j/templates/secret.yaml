@@ -1,11 +1,22 @@
 {{- if not .Values.tokenSecret }}
-{{- $earlier := lookup "v1" "Secret" .Release.Namespace (include "verbs4j.name" .) }}
+{{- $name := printf "%s-token" (include "verbs4j.name" .) }}
+# A random value in a template would change at each of Argo CD's syncs. So Kubernetes makes the token, once, for an account that has no rights.
+apiVersion: v1
+kind: ServiceAccount
+metadata:
+  name: {{ $name }}
+  labels: {{- include "verbs4j.labels" . | nindent 4 }}
+  annotations: {argocd.argoproj.io/sync-wave: "-2"}
+automountServiceAccountToken: false
+---
 apiVersion: v1
 kind: Secret
+type: kubernetes.io/service-account-token
 metadata:
-  name: {{ include "verbs4j.name" . }}
+  name: {{ $name }}
   labels: {{- include "verbs4j.labels" . | nindent 4 }}
-data:
-  # An upgrade keeps the token, so that old and new monitors still admit each other.
-  token: {{ dig "data" "token" (randAlphaNum 32 | b64enc) $earlier | quote }}
+  annotations:
+    kubernetes.io/service-account.name: {{ $name }}
+    # Kubernetes deletes it if the account does not exist yet.
+    argocd.argoproj.io/sync-wave: "-1"
 {{- end }}

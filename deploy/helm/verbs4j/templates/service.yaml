@@ -1,4 +1,5 @@
-# It gives the pods the DNS names by which they find each other.
+{{- if ne .Values.mode "monitor" }}
+# It gives the test's pods the DNS names by which they find each other.
 apiVersion: v1
 kind: Service
 metadata:
@@ -6,12 +7,8 @@ metadata:
   labels: {{- include "verbs4j.labels" . | nindent 4 }}
 spec:
   clusterIP: None
-  publishNotReadyAddresses: {{ ne .Values.mode "monitor" }}
+  publishNotReadyAddresses: true
   selector: {{- include "verbs4j.labels" . | nindent 4 }}
   ports:
-    {{- if eq .Values.mode "monitor" }}
-    - {name: control, port: 18516}
-    - {name: metrics, port: 18517}
-    {{- else }}
     - {name: control, port: 18515}
-    {{- end }}
+{{- end }}

@@ -1,0 +1,152 @@
+# Alert rules for the metrics of 'verbs4j monitor'. Name this file under rule_files in Prometheus's configuration.
+groups:
+  - name: verbs4j-monitor
+    rules:
+      # Each target's host. It is kept for as long as Prometheus still has the target, so a node that was removed on purpose raises nothing.
+      # A pod whose node has lost its devices cannot start, and is no target. So kube-state-metrics may keep a host too, while its node exists.
+      - record: verbs4j:target_host
+        expr: |
+          max by (job, instance, host) (verbs4j_monitor_info)
+          or on (host) (last_over_time(verbs4j:target_host[1h]) and on (job, instance) up == 0)
+          or on (host) (last_over_time(verbs4j:target_host[1h])
+            and on (host) label_replace(kube_node_info, "host", "$1", "node", "(.*)")
+            and on () kube_daemonset_status_number_unavailable{daemonset=~"verbs4j.*"} > 0)
+
+      # Each port's rate, which is 0 while it is down, with the labels by which it is compared with other hosts.
+      - record: verbs4j:port_rate
+        expr: |
+          max by (host, device, port, machine, card) (
+            verbs4j_monitor_port_info * on (job, instance, host, device, port) group_left ()
+            max by (job, instance, host, device, port) (verbs4j_monitor_port_rate_bytes_per_second * verbs4j_monitor_port_active))
+
+      # Each host keeps the checks that ended there, so this picks the latest of each name. It outlasts that host until it is three days old.
+      - record: verbs4j:check_start
+        expr: |
+          max by (check) (
+            verbs4j_monitor_check_start_timestamp_seconds or last_over_time(verbs4j:check_start[1h]) > time() - 72 * 3600)
+
+      - alert: RdmaHostGone
+        expr: max by (host) (verbs4j:target_host) unless on (host) verbs4j_monitor_info
+        for: 5m
+        labels: {severity: critical}
+        annotations:
+          summary: "The monitor on {{ $labels.host }} does not answer. The host is down, or has no RDMA device left."
+
+      # This also covers a card that is gone. The second line is for a monitor that has nowhere to remember its ports.
+      # The rules match by host, since a new pod has other labels than the one before it.
+      - alert: RdmaPortDown
+        expr: |
+          ((max by (host, device, port) (verbs4j_monitor_port_best_rate_bytes_per_second) > 0
+            or max by (host, device, port) (max_over_time(verbs4j_monitor_port_active[1d])) == 1)
+            unless on (host, device, port) verbs4j_monitor_port_active == 1)
+          and on (host) verbs4j_monitor_info
+        for: 2m
+        labels: {severity: critical}
+        annotations:
+          summary: "{{ $labels.host }} {{ $labels.device }} port {{ $labels.port }} is down. Check its cable and switch port."
+
+      # A port that is down on every host is unused.
+      - alert: RdmaPortNeverUp
+        expr: |
+          (verbs4j:port_rate == 0 and on (device, port, machine, card) verbs4j:port_rate > 0)
+          unless on (host, device, port) verbs4j_monitor_port_best_rate_bytes_per_second > 0
+        for: 10m
+        labels: {severity: warning}
+        annotations:
+          summary: "{{ $labels.host }} {{ $labels.device }} port {{ $labels.port }} has never had a link, but other hosts have it active. Check its cable and switch port."
+
+      - alert: RdmaPortWorseThanFleet
+        expr: |
+          (verbs4j:port_rate > 0) < on (device, port, machine, card) group_left max by (device, port, machine, card) (verbs4j:port_rate)
+        for: 10m
+        labels: {severity: warning}
+        annotations:
+          summary: "{{ $labels.host }} {{ $labels.device }} port {{ $labels.port }} is slower than on other hosts. Reseat its cable."
+
+      - alert: RdmaLinkFlapped
+        expr: (verbs4j_monitor_port_recent_downs > 0 < 3) and verbs4j_monitor_port_active == 1
+        labels: {severity: warning}
+        annotations:
+          summary: "{{ $labels.host }} {{ $labels.device }} port {{ $labels.port }} went down and came back. Check its cable and transceiver."
+
+      - alert: RdmaLinkKeepsFlapping
+        expr: verbs4j_monitor_port_recent_downs >= 3
+        labels: {severity: critical}
+        annotations:
+          summary: "{{ $labels.host }} {{ $labels.device }} port {{ $labels.port }} went down {{ $value }} times in an hour. Replace its cable or transceiver."
+
+      - alert: RdmaLinkSlower
+        expr: |
+          max by (host, device, port) (verbs4j_monitor_port_rate_bytes_per_second > 0 and verbs4j_monitor_port_active == 1)
+          < (max by (host, device, port) (verbs4j_monitor_port_best_rate_bytes_per_second > 0)
+            or max by (host, device, port) (max_over_time(verbs4j_monitor_port_rate_bytes_per_second[1d])))
+        for: 2m
+        labels: {severity: warning}
+        annotations:
+          summary: "{{ $labels.host }} {{ $labels.device }} port {{ $labels.port }} runs below its earlier rate. Reseat its cable."
+
+      # NVIDIA accepts 120 errors an hour on a healthy link, but no retraining.
+      - alert: RdmaPhysicalErrors
+        expr: |
+          increase(verbs4j_monitor_port_events_total{counter=~"symbol_error|port_rcv_errors|.*crc.*|rx_symbol_err_phy|rx_fcs_err_frames"}[15m]) > 30
+          or increase(verbs4j_monitor_port_events_total{counter=~"link_error_recovery|local_link_integrity_errors"}[15m]) > 0
+        labels: {severity: warning}
+        annotations:
+          summary: "{{ $labels.host }} {{ $labels.device }} port {{ $labels.port }} counts {{ $labels.counter }}. Reseat or replace its cable or transceiver."
+
+      - alert: RdmaDeviceFailed
+        expr: verbs4j_monitor_port_recent_failures > 0
+        labels: {severity: critical}
+        annotations:
+          summary: "{{ $labels.host }} {{ $labels.device }} port {{ $labels.port }} failed or was reset. See the monitor's log and the kernel's."
+
+      # A check that is still running has the status 2, like one that could not check.
+      - alert: RdmaCheckFailed
+        expr: |
+          max by (check) (
+            (verbs4j_monitor_check_exit_status == 1
+              or (verbs4j_monitor_check_exit_status == 2 and time() - verbs4j_monitor_check_start_timestamp_seconds > 2 * 3600))
+            and (verbs4j_monitor_check_start_timestamp_seconds >= on (check) group_left verbs4j:check_start))
+        labels: {severity: warning}
+        annotations:
+          summary: "The check {{ $labels.check }} has failed, or could not test every host. Its log says why."
+
+      - alert: RdmaCheckStale
+        expr: time() - verbs4j:check_start > 30 * 3600
+        labels: {severity: warning}
+        annotations:
+          summary: "The check {{ $labels.check }} has not started for 30 hours. Check its schedule."
+
+      # A sick peer is in only one group, so a port is blamed only if it loses probes to every group that it probes, and to at least two.
+      - alert: RdmaPortLosesProbes
+        expr: |
+          min without (group) (increase(verbs4j_monitor_probes_lost_total[5m]) and increase(verbs4j_monitor_probes_total[5m]) > 0) > 0
+          and count without (group) (increase(verbs4j_monitor_probes_total[5m]) > 0) > 1
+        for: 10m
+        labels: {severity: critical}
+        annotations:
+          summary: "{{ $labels.host }} {{ $labels.device }} port {{ $labels.port }} loses probes to all of its peers. Check it, and its switch or security group."
+
+      # This blames no host. The monitors' logs name both ends of each path that lost probes.
+      - alert: RdmaFabricLosesProbes
+        expr: sum(rate(verbs4j_monitor_probes_lost_total[15m])) / sum(rate(verbs4j_monitor_probes_total[15m])) > 0.001
+        for: 15m
+        labels: {severity: warning}
+        annotations:
+          summary: "More than one probe in a thousand is lost. Run 'verbs4j fabric --quick'."
+
+      - alert: RdmaDriverStuck
+        expr: verbs4j_monitor_device_stuck == 1
+        labels: {severity: critical}
+        annotations:
+          summary: "The driver of {{ $labels.host }} {{ $labels.device }} does not answer. See the kernel's log."
+
+      # A monitor that was given no peers is left alone.
+      - alert: RdmaMonitorProbesNothing
+        expr: |
+          max by (host) (verbs4j_monitor_peers + increase(verbs4j_monitor_peer_failures_total[10m])) > 0
+          unless on (host) increase(verbs4j_monitor_probes_total[10m]) > 0
+        for: 15m
+        labels: {severity: warning}
+        annotations:
+          summary: "The monitor on {{ $labels.host }} sends no probes. Its log says why."
