@@ -31,7 +31,11 @@ public final class Host {
      * @param needsGpu whether it is a failure, not a warning, if GPUDirect cannot be checked
      */
     public record Demands(Selection selection, boolean needsGpu, RailCount rails, Design design) {
-        public static final Demands NONE = new Demands(Selection.ALL, false, RailCount.ANY, Design.NONE);
+        public static final Demands NONE = of(Selection.ALL);
+
+        public static Demands of(Selection selection) {
+            return new Demands(selection, false, RailCount.ANY, Design.NONE);
+        }
     }
 
     private static final Path NO_SYSFS = Path.of("/dev/null");

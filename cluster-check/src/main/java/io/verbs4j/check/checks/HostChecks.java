@@ -15,6 +15,7 @@ public final class HostChecks {
             new LockedMemoryCheck(),
             new CgroupCheck(),
             new ExpectedHostCheck(),
+            new LostRailsCheck(MonitorState.directory(), InstantSource.system()),
             new FastPortsCheck(),
             new PortStateCheck(),
             new LinkRateCheck(),

@@ -24,15 +24,12 @@ public record RecentEventsCheck(Path directory, InstantSource clock) implements 
     public List<Finding> examine(Host host) {
         MonitorState state;
         try {
-            state = MonitorState.read(directory);
+            state = MonitorState.read(directory).seeing(host.sys, clock.instant());
         } catch (ToolException unreadable) {
             return List.of(Finding.unchecked(
                     NAME, "Earlier flaps and resets are unknown.", String.valueOf(unreadable.getMessage())));
         }
-        return host.eachPort(port -> state.ports().stream()
-                .filter(known -> known.device().equals(port.device()) && known.port() == port.port())
-                .findFirst()
-                .flatMap(known -> judge(port.name(), known)));
+        return host.eachPort(port -> judge(port.name(), state.of(port)));
     }
 
     /** A single flap fails no test, since a repair makes one too. */
@@ -45,10 +42,10 @@ public record RecentEventsCheck(Path directory, InstantSource clock) implements 
                         .toList();
     }
 
-    private Optional<Finding> judge(String name, MonitorState.Port port) {
+    private Optional<Finding> judge(String name, KnownPort port) {
         Instant now = clock.instant();
-        List<Long> downs = MonitorState.recent(port.downs(), now);
-        List<Long> failures = MonitorState.recent(port.failures(), now);
+        List<Long> downs = KnownPort.recent(port.downs(), now);
+        List<Long> failures = KnownPort.recent(port.failures(), now);
         if (downs.isEmpty() && failures.isEmpty()) {
             return Optional.empty();
         }
@@ -62,7 +59,7 @@ public record RecentEventsCheck(Path directory, InstantSource clock) implements 
                 ? "Unless its switch was restarted, reseat or replace its cable or transceiver."
                 : "Unless its driver was reloaded, see the kernel's log.";
         // A long outage may have been the switch's.
-        List<Long> own = Stream.concat(MonitorState.recent(port.briefDowns(), now).stream(), failures.stream())
+        List<Long> own = Stream.concat(KnownPort.recent(port.briefDowns(), now).stream(), failures.stream())
                 .sorted()
                 .toList();
         Finding finding = episodes(own) >= EPISODES_OF_A_BAD_LINK

@@ -34,7 +34,7 @@ final class AnnouncementServer implements AutoCloseable {
     private void acceptAll() {
         while (!Thread.currentThread().isInterrupted()) {
             try {
-                ControlChannel channel = rendezvous.meet(dropped -> {});
+                ControlChannel channel = rendezvous.meet(_ -> HeapTrimmer.collectIfGrown());
                 clients.execute(() -> serve(channel));
             } catch (ToolException failure) {
                 if (!Thread.currentThread().isInterrupted()) {

@@ -1,5 +1,6 @@
 package io.verbs4j.check.monitor;
 
+import io.verbs4j.check.checks.LinkDowns;
 import io.verbs4j.check.checks.MonitorState;
 import io.verbs4j.check.peers.Peer;
 import io.verbs4j.check.verify.Traffic;
@@ -43,9 +44,6 @@ public final class Monitor {
 
     private static final Duration COUNTER_INTERVAL = Duration.ofSeconds(15);
 
-    /** Each scrape leaves garbage in the old generation, which the JVM would let grow to its limit before collecting it. */
-    private static final Duration COLLECTION_INTERVAL = Duration.ofMinutes(2);
-
     /** A pod sees the devices that it was not given, and examining a card reads its slow product data. */
     private static final Duration RETRY_UNUSABLE = Duration.ofMinutes(10);
 
@@ -81,6 +79,7 @@ public final class Monitor {
     private final String host = NodeName.ofThisHost();
     private final long process = new SecureRandom().nextLong();
     private final Path state = MonitorState.directory();
+    private final PortMemory memory;
     private final MonitorMetrics metrics;
     private final List<PortWatcher> watchers = new CopyOnWriteArrayList<>();
     private final List<Thread> threads = new CopyOnWriteArrayList<>();
@@ -97,19 +96,13 @@ public final class Monitor {
     public Monitor(Options options, Diagnostics diagnostics) {
         this.options = options;
         this.diagnostics = diagnostics;
-        PortMemory memory = new PortMemory(state, diagnostics);
-        Instant now = Instant.now();
-        memory.forgetIf(port -> options.selection.whyLeftOut(port.device()).isPresent()
-                || (port.bestGbps() == 0
-                        && MonitorState.recent(port.downs(), now).isEmpty()
-                        && MonitorState.recent(port.failures(), now).isEmpty()));
+        memory = new PortMemory(state, options.selection, diagnostics);
         metrics = new MonitorMetrics(host, memory);
     }
 
     /** Runs until the thread is interrupted. */
     @SuppressWarnings("try") // the servers work on threads of their own
     public void run() throws InterruptedException {
-
         Inventory inventory = new InventoryReader(Linux.SYSFS, options.selection).take();
         if (inventory.ports().isEmpty()) {
             throw new ToolException(inventory.whyNoneIsUsable());
@@ -125,27 +118,33 @@ public final class Monitor {
             diagnostics.note("Watching " + Phrases.count(watchers.size(), "port") + ", and serving /metrics on "
                     + options.metricsAddress.getHostString() + " port " + options.metricsAddress.getPort() + "."
                     + (options.probes() ? "" : " Without --peers or --discover, it sends and answers no probes."));
-            Deadline collection = Deadline.after(COLLECTION_INTERVAL);
             while (true) {
                 stuckAfter = Deadline.after(STUCK_AFTER);
                 watchers.stream()
                         .collect(Collectors.toMap(
                                 watcher -> watcher.entry().port().device(), PortWatcher::isStuck, Boolean::logicalOr))
                         .forEach(metrics::setStuck);
-                watchers.stream()
-                        .map(watcher -> watcher.entry().port())
-                        .forEach(port ->
-                                metrics.setCounters(port, PortCounters.of(Linux.SYSFS, port.device(), port.port())));
+                readPorts();
                 metrics.setChecks(StoredCheck.allIn(state.resolve("checks"), Instant.now()));
                 Thread.sleep(COUNTER_INTERVAL);
                 watchNewDevices();
-                if (collection.hasPassed()) {
-                    System.gc();
-                    collection = Deadline.after(COLLECTION_INTERVAL);
-                }
+                HeapTrimmer.collectIfGrown();
             }
         } finally {
             threads.forEach(Thread::interrupt);
+        }
+    }
+
+    private void readPorts() {
+        List<PortInfo> ports =
+                watchers.stream().map(watcher -> watcher.entry().port()).toList();
+        memory.look(ports);
+        for (PortInfo port : ports) {
+            PortCounters counters = PortCounters.of(Linux.SYSFS, port.device(), port.port());
+            Map<String, Long> events = counters.readAll();
+            metrics.setCounters(port, counters, events);
+            LinkDowns.of(Linux.SYSFS, port, counters.linkDowns(events, port.isEthernet()))
+                    .ifPresent(reading -> memory.count(port, reading));
         }
     }
 

@@ -10,7 +10,7 @@ import io.prometheus.metrics.core.metrics.Histogram;
 import io.prometheus.metrics.model.registry.PrometheusRegistry;
 import io.prometheus.metrics.model.snapshots.Labels;
 import io.prometheus.metrics.model.snapshots.MetricSnapshots;
-import io.verbs4j.check.checks.MonitorState;
+import io.verbs4j.check.checks.KnownPort;
 import io.verbs4j.tools.host.PortCounters;
 import io.verbs4j.tools.host.PortInfo;
 import io.verbs4j.tools.support.RunInfo;
@@ -95,11 +95,11 @@ final class MonitorMetrics {
         remembered(
                 "port_recent_downs",
                 "How often the port went down in the last hour.",
-                port -> MonitorState.recent(port.downs(), Instant.now()).size());
+                port -> KnownPort.recent(port.downs(), Instant.now()).size());
         remembered(
                 "port_recent_failures",
                 "How often its device failed in the last hour.",
-                port -> MonitorState.recent(port.failures(), Instant.now()).size());
+                port -> KnownPort.recent(port.failures(), Instant.now()).size());
         ofChecks(
                 "check_exit_status",
                 "How the last check ended that stored its result on this host.",
@@ -122,7 +122,7 @@ final class MonitorMetrics {
                 .register(registry);
     }
 
-    private void remembered(String name, String help, ToDoubleFunction<MonitorState.Port> value) {
+    private void remembered(String name, String help, ToDoubleFunction<KnownPort> value) {
         GaugeWithCallback.builder()
                 .name(PREFIX + name)
                 .help(help)
@@ -180,9 +180,9 @@ final class MonitorMetrics {
         peerFailures.inc();
     }
 
-    void setCounters(PortInfo port, PortCounters counters) {
+    void setCounters(PortInfo port, PortCounters counters, Map<String, Long> events) {
         List<String> labels = List.of(labelsOf(port));
-        countersOfPort.put(labels, counters.readAll());
+        countersOfPort.put(labels, events);
         counters.bytesSent().ifPresent(bytes -> sentOfPort.put(labels, bytes));
         counters.bytesReceived().ifPresent(bytes -> receivedOfPort.put(labels, bytes));
     }
@@ -230,7 +230,7 @@ final class MonitorMetrics {
             rate.labelValues(labels).set(port.bytesPerSecond());
             // Virtual functions come and go, so none is expected back.
             boolean counts = port.isActive() && !port.isVirtualFunction();
-            memory.update(port, known -> known.withRate(counts ? port.bytesPerSecond() * Byte.SIZE / 1e9 : 0));
+            memory.update(port, known -> known.withRate(counts ? port.rate() : 0));
         }
 
         void gone() {

@@ -12,6 +12,7 @@ final class NewestClients implements Executor {
 
     @Override
     public synchronized void execute(Runnable client) {
+        HeapTrimmer.collectIfGrown();
         if (threads.size() == MOST) {
             threads.removeFirst().interrupt(); // That closes the socket on which it waits.
         }

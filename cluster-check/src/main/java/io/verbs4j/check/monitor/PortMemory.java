@@ -1,79 +1,133 @@
 package io.verbs4j.check.monitor;
 
+import io.verbs4j.check.checks.KnownPort;
+import io.verbs4j.check.checks.LinkDowns;
 import io.verbs4j.check.checks.MonitorState;
+import io.verbs4j.tools.host.FrontEnd;
+import io.verbs4j.tools.host.Inventory;
+import io.verbs4j.tools.host.Linux;
 import io.verbs4j.tools.host.PortInfo;
+import io.verbs4j.tools.host.Selection;
 import io.verbs4j.tools.support.Diagnostics;
 import io.verbs4j.tools.support.Documents;
 import io.verbs4j.tools.support.OutputFile;
+import io.verbs4j.tools.support.Phrases;
 import io.verbs4j.tools.support.ToolException;
 import java.nio.file.Files;
 import java.nio.file.Path;
-import java.util.LinkedHashMap;
+import java.time.Instant;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
-import java.util.function.Predicate;
+import java.util.Set;
 import java.util.function.UnaryOperator;
+import java.util.stream.Collectors;
+import org.jspecify.annotations.Nullable;
 
 /** Keeps the {@link MonitorState} up to date, and in its file. Thread-safe. */
 final class PortMemory {
-    /** Devices may come and go under new names. */
-    private static final int MAX_PORTS = 1024;
-
     private final Path directory;
+    private final Path file;
+    private final Diagnostics diagnostics;
     private final RateLimitedLog failures;
-    private final Map<List<Object>, MonitorState.Port> ports = new LinkedHashMap<>();
-    private final Object storing = new Object();
 
-    PortMemory(Path directory, Diagnostics diagnostics) {
+    /** A scrape reads it without the lock, so that a slow disk does not hold that up. */
+    private volatile MonitorState state = MonitorState.EMPTY;
+
+    /** What this process has last written. */
+    private @Nullable MonitorState stored;
+
+    /** The ports whose counters this process has read. */
+    private final Set<String> counted = new HashSet<>();
+
+    /** What {@link #look} last saw, which seldom changes. */
+    private List<Object> lastSight = List.of();
+
+    PortMemory(Path directory, Selection selection, Diagnostics diagnostics) {
         this.directory = directory;
+        this.diagnostics = diagnostics;
+        file = MonitorState.fileIn(directory);
         failures = new RateLimitedLog(diagnostics);
         if (!Files.isDirectory(directory)) {
             diagnostics.note(
                     "Flaps and resets are not remembered across a restart, since " + directory + " does not exist.");
         }
         try {
-            MonitorState.read(directory).ports().forEach(port -> ports.put(List.of(port.device(), port.port()), port));
+            state = MonitorState.read(directory)
+                    .seeing(Linux.SYSFS, Instant.now())
+                    .within(selection);
         } catch (ToolException unreadable) {
-            diagnostics.warn("Earlier flaps and resets are forgotten, since " + MonitorState.fileIn(directory)
-                    + " cannot be read.");
+            diagnostics.warn("Earlier flaps and resets are forgotten, since " + file + " cannot be read.");
         }
     }
 
-    synchronized List<MonitorState.Port> all() {
-        return List.copyOf(ports.values());
+    List<KnownPort> all() {
+        return state.ports();
     }
 
-    /** Forgets the ports that are no longer to be watched. */
-    synchronized void forgetIf(Predicate<MonitorState.Port> isUnwanted) {
-        ports.values().removeIf(isUnwanted);
+    void update(PortInfo port, UnaryOperator<KnownPort> change) {
+        update(known -> known.with(port, change));
     }
 
-    void update(PortInfo port, UnaryOperator<MonitorState.Port> change) {
-        if (apply(port, change) && Files.isDirectory(directory)) {
-            // A slow disk must not hold up a scrape.
-            synchronized (storing) {
-                try {
-                    new OutputFile(MonitorState.fileIn(directory))
-                            .replace(Documents.pretty(new MonitorState(Documents.VERSION, all())));
-                } catch (ToolException unwritable) {
-                    failures.warn("Flaps and resets are not remembered across a restart. " + unwritable.getMessage());
-                }
+    /** Notes which cards are there, and which of the watched ports are rails. */
+    synchronized void look(List<PortInfo> watched) {
+        forgetIfDeleted();
+        List<PortInfo> active = watched.stream().filter(PortInfo::isActive).toList();
+        List<Object> sight = List.of(
+                Linux.list(Linux.rdmaDevices(Linux.SYSFS)),
+                active.stream()
+                        .map(port -> List.of(port.name(), port.isUsable(), port.defaultRoute()))
+                        .toList());
+        if (sight.equals(lastSight)) {
+            return;
+        }
+        lastSight = sight;
+        Inventory host = Inventory.ofPorts(active);
+        Map<String, Boolean> rails = active.stream()
+                .collect(Collectors.toMap(PortInfo::device, port -> isRail(port, host), Boolean::logicalOr));
+        update(known -> known.seeing(Linux.SYSFS, Instant.now())
+                .withCards(card -> card.asRail(rails.getOrDefault(card.device(), card.rail()))));
+    }
+
+    /** A cloud may take a front-end card away at any time. A pod sees no address of a RoCE port that it has no interface on. */
+    private static boolean isRail(PortInfo port, Inventory host) {
+        return !port.isVirtualFunction()
+                && FrontEnd.why(port, host).isEmpty()
+                && (port.besideGpu() || (port.isUsable() && !port.defaultRoute()));
+    }
+
+    /** The first reading of a port shows what has happened since the last monitor stopped. */
+    synchronized void count(PortInfo port, LinkDowns reading) {
+        long unseen = counted.add(port.name()) ? state.of(port).downsUntil(reading) : 0;
+        if (unseen > 0) {
+            diagnostics.warn(
+                    port.name() + " went down " + Phrases.count(unseen, "time") + " while the monitor was stopped.");
+            update(port, known -> known.withUnseenDowns(unseen, Instant.now()).with(reading));
+        } else {
+            update(port, known -> known.with(reading));
+        }
+    }
+
+    private synchronized void update(UnaryOperator<MonitorState> change) {
+        forgetIfDeleted();
+        state = change.apply(state);
+        if (!state.equals(stored) && Files.isDirectory(directory)) {
+            try {
+                new OutputFile(file).replace(Documents.pretty(state));
+                stored = state;
+            } catch (ToolException unwritable) {
+                failures.warn("Flaps and resets are not remembered across a restart. " + unwritable.getMessage());
             }
         }
     }
 
-    /** Returns whether anything has changed. */
-    private synchronized boolean apply(PortInfo port, UnaryOperator<MonitorState.Port> change) {
-        List<Object> key = List.of(port.device(), port.port());
-        MonitorState.Port before = ports.get(key);
-        if (before == null && ports.size() >= MAX_PORTS) {
-            return false;
+    /** That is how an operator says that a change was meant. */
+    private void forgetIfDeleted() {
+        if (stored != null && Files.notExists(file)) {
+            diagnostics.note("What was remembered is forgotten, since " + file + " has been deleted.");
+            state = MonitorState.EMPTY;
+            stored = null;
+            lastSight = List.of();
         }
-        MonitorState.Port after = change.apply(
-                before != null
-                        ? before
-                        : new MonitorState.Port(port.device(), port.port(), 0, List.of(), List.of(), List.of()));
-        ports.put(key, after);
-        return !after.equals(before);
     }
 }

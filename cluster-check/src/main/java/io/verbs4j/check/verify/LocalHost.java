@@ -75,7 +75,7 @@ public final class LocalHost implements AutoCloseable {
         });
         offer = new Offer(
                 inventory,
-                HostChecks.examineBeforeTests(new Host(sys, inventory, Host.Demands.NONE)),
+                HostChecks.examineBeforeTests(new Host(sys, inventory, Host.Demands.of(options.selection))),
                 options.criteria,
                 options.traffic,
                 options.gidIndex,

@@ -63,12 +63,12 @@ class RecentEventsCheckTest {
     @ParameterizedTest
     @CsvSource({"10, DRAIN", "120, REPAIR"})
     void aSwitchThatRestartsThreeTimesDrainsNobody(int secondsDown, Finding.Action action) throws IOException {
-        MonitorState.Port port = new MonitorState.Port("mlx5_1", 1, 400, List.of(), List.of(), List.of());
+        KnownPort port = new KnownPort("mlx5_1", 1, 400, List.of(), List.of(), List.of(), null);
         for (int time = 7000; time <= 9000; time += 1000) {
             port = port.withDown(Instant.ofEpochSecond(time)).withUp(Instant.ofEpochSecond(time + secondsDown));
         }
 
-        assertThat(examine(Documents.MAPPER.writeValueAsString(new MonitorState(1, List.of(port)))))
+        assertThat(examine(Documents.MAPPER.writeValueAsString(new MonitorState(1, "", List.of(), List.of(port)))))
                 .extracting(Finding::action)
                 .containsExactly(action);
     }

@@ -87,6 +87,11 @@ public final class Linux {
         return names == null ? List.of() : Stream.of(names).sorted().toList();
     }
 
+    /** Returns a text that is the same in all of a host's containers, and changes with each boot. */
+    public static String bootId() {
+        return read(Path.of("/proc/sys/kernel/random/boot_id"));
+    }
+
     /** Returns the kernel's log, unless this process may not read it. */
     public static Optional<String> kernelLog() {
         int size = call("klogctl", SYSLOG_SIZE_BUFFER, 0, 0);

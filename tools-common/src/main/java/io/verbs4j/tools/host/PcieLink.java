@@ -72,12 +72,13 @@ public record PcieLink(
                 String.valueOf(rootPort.getFileName()),
                 gbps(speed(rootPort, "current"), width(rootPort, "current")),
                 narrowest,
-                card.equals(device)
-                        ? ""
-                        : PcieDistance.pathFromRootComplex(card).reversed().stream()
-                                .findFirst()
-                                .map(each -> String.valueOf(each.getFileName()))
-                                .orElse("")));
+                card.equals(device) ? "" : addressOf(card)));
+    }
+
+    /** Returns the address of the device with this directory in sysfs, or an empty text if it is not on PCI. */
+    public static String addressOf(Path device) {
+        List<Path> path = PcieDistance.pathFromRootComplex(device);
+        return path.size() < 2 ? "" : String.valueOf(path.getLast().getFileName());
     }
 
     private static double speed(Path device, String which) {

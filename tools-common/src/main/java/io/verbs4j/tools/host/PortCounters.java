@@ -130,6 +130,20 @@ public record PortCounters(Path port, boolean ofHost) {
         return names;
     }
 
+    /** Returns the counts of lost links among those of {@link #readAll}. A pod may see only the kernel's own, of an Ethernet card's interface. */
+    public Map<String, Long> linkDowns(Map<String, Long> all, boolean ethernet) {
+        Map<String, Long> counts = new TreeMap<>(all);
+        counts.keySet().removeIf(name -> !name.startsWith("link_down"));
+        Path own = port.resolve("../../device/net").normalize();
+        List<String> netdevs = ethernet ? Linux.list(own) : List.of();
+        // Further interfaces stand for virtual functions, which come and go.
+        if (netdevs.size() == 1) {
+            Linux.readNumber(own.resolve(netdevs.getFirst() + "/carrier_down_count"))
+                    .ifPresent(count -> counts.put("carrier_down_count", count));
+        }
+        return counts;
+    }
+
     /** Waits, and returns the Gb/s that the port carried meanwhile in its busier direction. It is 0 where the counters are hidden. */
     public double gigabitsDuring(Duration time) {
         long start = System.nanoTime();

@@ -34,6 +34,19 @@ class PortCountersTest {
     }
 
     @Test
+    void anInterfaceCountsLostLinksOnlyIfItIsAnEthernetCardsOnlyOne(@TempDir Path device) throws IOException {
+        Files.writeString(
+                Files.createDirectories(device.resolve("device/net/ens1")).resolve("carrier_down_count"), "3\n");
+        PortCounters counters = new PortCounters(device.resolve("ports/1"), true);
+        Map<String, Long> all = Map.of("link_downed", 2L, "link_error_recovery", 9L);
+
+        assertThat(counters.linkDowns(all, true)).isEqualTo(Map.of("link_downed", 2L, "carrier_down_count", 3L));
+        assertThat(counters.linkDowns(all, false)).containsOnlyKeys("link_downed");
+        Files.createDirectory(device.resolve("device/net/ens1_0"));
+        assertThat(counters.linkDowns(all, true)).containsOnlyKeys("link_downed");
+    }
+
+    @Test
     void showsOnlyTroubleThatGrew(@TempDir Path port) throws IOException {
         Path directory = Files.createDirectory(port.resolve("hw_counters"));
         List<String> names = List.of("ack_deferred", "sent_pkts", "symbol_error", "packet_seq_err");

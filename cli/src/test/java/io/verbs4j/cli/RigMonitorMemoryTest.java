@@ -1,0 +1,101 @@
+package io.verbs4j.cli;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import io.verbs4j.testing.Mlx5Rig;
+import io.verbs4j.testing.Output;
+import io.verbs4j.testing.Program;
+import io.verbs4j.testing.Project;
+import io.verbs4j.tools.host.Linux;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.Map;
+import org.junit.jupiter.api.Tag;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
+
+/** What a monitor on the mlx5 rig remembers, and what the checks make of that. */
+@Mlx5Rig.Required
+@Tag("slow")
+class RigMonitorMemoryTest {
+    @TempDir
+    Path directory;
+
+    /** The host stays the same one, since its file keeps its path. */
+    private Runner host(String devices) throws IOException {
+        Path file = Files.writeString(directory.resolve("host"), devices.replace(';', '\n') + "\n");
+        Map<String, String> environment =
+                Map.of("MLX5RIG_HOST", file.toString(), "MLX5RIG_MODE", "", "VERBS4J_STATE_DIR", directory.toString());
+        Program.run(environment, Project.file("test-support/mlx5rig/run").toString(), "true")
+                .requireSuccess();
+        return Runner.jar(environment);
+    }
+
+    private RunningMonitor monitor(Runner host) {
+        RunningMonitor monitor = new RunningMonitor(host, RunningMonitor.freePorts(1), 0, "");
+        Pair.await(() -> Linux.read(directory.resolve("monitor.json")).contains("link_downed"));
+        return monitor;
+    }
+
+    @Test
+    void aCardThatIsGoneBreaksItsHostUntilTheFileIsDeleted() throws IOException {
+        monitor(host("mlx5_0;mlx5_1;mlx5_2")).close();
+        Runner host = host("mlx5_0;mlx5_1");
+
+        Output doctor = host.run("verbs4j doctor --reasons " + directory.resolve("reasons"));
+        assertThat(doctor.status()).as("%s", doctor).isOne();
+        assertThat(directory.resolve("reasons")).content().containsPattern("\tbroken\t.*mlx5_2 .* used to work");
+
+        try (RunningMonitor monitor = monitor(host)) {
+            assertThat(monitor.sum("port_best_rate_bytes_per_second", "mlx5_2")).isPositive();
+            Pair.await(() -> Linux.read(directory.resolve("monitor.json")).matches("(?s).*vanished\" ?: true.*"));
+            Files.delete(directory.resolve("monitor.json"));
+            Pair.await(() -> Files.exists(directory.resolve("monitor.json")));
+
+            assertThat(monitor.sum("port_best_rate_bytes_per_second", "mlx5_2")).isZero();
+            host.run("verbs4j doctor").requireSuccess();
+        }
+    }
+
+    @Test
+    void aClusterDrainsTheHostThatHasLostOneCardOfThree() throws IOException {
+        String two = "mlx5_0 speed=2.5;mlx5_1 speed=2.5";
+        String three = two + ";mlx5_2 speed=2.5";
+        monitor(host(three)).close();
+        String options = "--bad-nodes " + directory.resolve("bad");
+        try (RigCluster cluster = new RigCluster(directory, 3)) {
+            cluster.start(three, options);
+            cluster.start(three, options);
+            cluster.start(host(two), "verbs4j fabric", options);
+            Output leader = cluster.finish();
+
+            assertThat(leader.out()).containsPattern("Suspect: rank 2 .*mlx5_2");
+            assertThat(Files.readAllLines(directory.resolve("bad")))
+                    .as("%s", leader)
+                    .containsExactly(RigCluster.read(directory).at("/hosts/2").asText());
+        }
+    }
+
+    @Test
+    void aFlapWhileItIsStoppedCountsOnce() throws IOException {
+        Path cut = directory.resolve("cut");
+        Runner host = host("mlx5_0 counters=link_downed:5 cut=" + cut);
+        try (RunningMonitor monitor = monitor(host)) {
+            Files.createFile(cut);
+            monitor.awaitAtLeast(1, "port_recent_downs");
+        }
+        Files.delete(cut);
+        host.run("verbs4j devices").requireSuccess();
+        Files.createFile(cut);
+        host.run("verbs4j devices");
+        Files.delete(cut);
+
+        try (RunningMonitor monitor = monitor(host)) {
+            monitor.awaitAtLeast(2, "port_recent_downs");
+            assertThat(monitor.process.errSoFar()).contains("went down 1 time while the monitor was stopped");
+        }
+        monitor(host).close();
+        assertThat(host.run("verbs4j doctor").out()).contains("went down 2 times");
+    }
+}

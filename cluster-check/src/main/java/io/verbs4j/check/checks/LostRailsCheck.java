@@ -1,0 +1,120 @@
+package io.verbs4j.check.checks;
+
+import io.verbs4j.check.baseline.KindComparison;
+import io.verbs4j.check.model.Finding;
+import io.verbs4j.check.model.Subject;
+import io.verbs4j.tools.host.Linux;
+import io.verbs4j.tools.host.PortInfo;
+import io.verbs4j.tools.support.Phrases;
+import io.verbs4j.tools.support.ToolException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.time.Instant;
+import java.time.InstantSource;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Optional;
+import java.util.regex.Pattern;
+
+/** Finds the rails that this host's monitor has seen working, and that are now missing, down or slower. */
+record LostRailsCheck(Path directory, InstantSource clock) implements HostCheck {
+    private static final String NAME = "lost card";
+
+    /** A reset of the firmware, or a reload of the driver, takes a device away for less than this. */
+    private static final Duration RELOAD = Duration.ofMinutes(2);
+
+    /** These drivers hold a card for a virtual machine, or for a program that drives it alone. */
+    private static final Pattern LENT = Pattern.compile("(?m)^DRIVER=.*(vfio|stub|uio|pciback)");
+
+    @Override
+    public List<Finding> examine(Host host) {
+        return examine(host, false);
+    }
+
+    /** A card that is missing since a boot may have been taken out. The other hosts of a test show that, by lacking it too. */
+    @Override
+    public List<Finding> examineBeforeTests(Host host) {
+        return host.isLocal() ? examine(host, true) : List.of();
+    }
+
+    private List<Finding> examine(Host host, boolean amongOthers) {
+        MonitorState state;
+        try {
+            state = MonitorState.read(directory)
+                    .seeing(host.sys, clock.instant())
+                    .within(host.demands.selection());
+        } catch (ToolException unreadable) {
+            return List.of(); // RecentEventsCheck says so.
+        }
+        List<Finding> findings = new ArrayList<>();
+        for (KnownCard card : state.cards().stream().filter(KnownCard::rail).toList()) {
+            (card.isGone() ? missing(card, state, host.sys, amongOthers) : refusing(card, host))
+                    .map(finding -> finding.about(Subject.ofPort("", card.device(), 0)))
+                    .ifPresent(findings::add);
+            findings.addAll(host.eachPort(port -> port.device().equals(card.device())
+                    ? worse(port, state.of(port).bestGbps())
+                    : Optional.empty()));
+        }
+        return findings;
+    }
+
+    private Optional<Finding> missing(KnownCard card, MonitorState state, Path sys, boolean amongOthers) {
+        Path function = sys.resolve("bus/pci/devices/" + card.pci());
+        if (card.pci().isEmpty() || servesElsewhere(function, card, state)) {
+            return Optional.empty();
+        }
+        boolean onTheBus = Files.exists(function);
+        boolean isDamage = onTheBus
+                ? Instant.ofEpochSecond(card.goneSince()).plus(RELOAD).isBefore(clock.instant())
+                : card.vanished() || amongOthers;
+        Finding finding = Finding.fail(
+                NAME,
+                card.lastName() + " (PCI " + card.pci() + ") used to work, but "
+                        + (onTheBus ? "its driver has no RDMA device for it." : "is missing."),
+                "Look for the card in 'lspci' and in the kernel log. " + forget());
+        return Optional.of(isDamage ? finding.needing(Finding.Action.DRAIN) : finding);
+    }
+
+    /** A device that belongs to another network namespace leaves its directory empty, and a bond has one device for all ports of its card. */
+    private static boolean servesElsewhere(Path function, KnownCard card, MonitorState state) {
+        String slot = card.pci().replaceFirst("[0-9]$", "");
+        boolean mayBeBonded = state.cards().stream()
+                .anyMatch(other -> !other.isGone() && other.pci().startsWith(slot));
+        return Files.exists(function.resolve("infiniband"))
+                || (mayBeBonded && Files.exists(function.resolve("net")))
+                || LENT.matcher(Linux.read(function.resolve("uevent"))).find();
+    }
+
+    /** A pod sees the devices that it was not given, and cannot open those either. */
+    private Optional<Finding> refusing(KnownCard card, Host host) {
+        Path nodes = host.sys.resolve("class/infiniband_verbs");
+        return host.inventory.unusable().stream()
+                .filter(device -> !device.stuck() && device.device().equals(card.device()))
+                .filter(_ -> Linux.list(nodes).stream()
+                        .anyMatch(node ->
+                                Linux.read(nodes.resolve(node + "/ibdev")).equals(card.device())
+                                        && Files.isWritable(host.sys.resolveSibling("dev/infiniband/" + node))))
+                .findFirst()
+                .map(_ -> Finding.fail(
+                        NAME, card.device() + " used to work, but cannot be opened.", "See the kernel's log."));
+    }
+
+    /** Somebody may have changed the cabling. Ethernet's rate is left alone, since it is set by hand and changes with a bond's members. */
+    private Optional<Finding> worse(PortInfo port, double bestGbps) {
+        String cure = "Check its cable and switch port. " + forget();
+        String before = ", but has run at " + Phrases.gbps(bestGbps) + ".";
+        // PortStateCheck reports a port that has had a link since boot.
+        if (port.isDown() && !port.hadLink() && bestGbps > 0) {
+            return Optional.of(Finding.fail(KindComparison.PORT, port.name() + " is down" + before, cure));
+        }
+        return port.isActive() && port.isInfiniband() && port.rate() < bestGbps
+                ? Optional.of(Finding.fail(
+                        KindComparison.RATE, port.name() + " runs at " + port.describeRate() + before, cure))
+                : Optional.empty();
+    }
+
+    private String forget() {
+        return "If that is meant, delete " + MonitorState.fileIn(directory) + ".";
+    }
+}
