@@ -3,6 +3,7 @@ package io.verbs4j.check.monitor;
 import java.util.LinkedHashSet;
 import java.util.SequencedSet;
 import java.util.concurrent.Executor;
+import java.util.concurrent.Semaphore;
 
 /** Serves each client on a thread of its own. When there are too many it drops the oldest, so that stalled ones keep nobody out. */
 final class NewestClients implements Executor {
@@ -10,9 +11,17 @@ final class NewestClients implements Executor {
 
     private final SequencedSet<Thread> threads = new LinkedHashSet<>();
 
+    /** A dropped client keeps its buffers until its thread has run, so new ones must not get far ahead of those threads. */
+    private final Semaphore room = new Semaphore(MOST + 8);
+
     @Override
-    public synchronized void execute(Runnable client) {
+    public void execute(Runnable client) {
         HeapTrimmer.collectIfGrown();
+        room.acquireUninterruptibly();
+        start(client);
+    }
+
+    private synchronized void start(Runnable client) {
         if (threads.size() == MOST) {
             threads.removeFirst().interrupt(); // That closes the socket on which it waits.
         }
@@ -21,6 +30,7 @@ final class NewestClients implements Executor {
                 client.run();
             } finally {
                 leave();
+                room.release();
             }
         }));
     }

@@ -11,7 +11,9 @@ import java.util.Queue;
 import java.util.concurrent.BlockingQueue;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentLinkedQueue;
+import java.util.concurrent.FutureTask;
 import java.util.concurrent.LinkedBlockingQueue;
+import java.util.concurrent.Semaphore;
 import java.util.function.Consumer;
 
 /**
@@ -40,6 +42,8 @@ final class TcpListener implements Rendezvous {
     private final BlockingQueue<Event> events = new LinkedBlockingQueue<>();
     /** The connections that have been accepted but neither returned nor dropped, oldest first. */
     private final Queue<ControlChannel> pending = new ConcurrentLinkedQueue<>();
+    /** The thread of a dropped connection keeps its buffers until it has run, so accepting must not get far ahead of those threads. */
+    private final Semaphore waiters = new Semaphore(MAX_PENDING + 8);
     /** The latest accept. It completes when its thread no longer uses the socket. */
     private volatile CompletableFuture<Void> acceptTask = CompletableFuture.completedFuture(null);
     /** Whether an accept has been started whose event has not been taken yet. */
@@ -133,10 +137,20 @@ final class TcpListener implements Rendezvous {
             drop(channel, onDropped);
             return;
         }
-        Thread.ofVirtual().name("verbs4j-await-version").start(() -> {
-            channel.awaitBytes(VersionField.BYTES, GREETING_TIMEOUT);
-            events.add(new WaitEnded(channel));
-        });
+        waiters.acquireUninterruptibly();
+        // Java's timer may hold a thread for a while after its end. A FutureTask lets go of the channel at once.
+        Thread.ofVirtual()
+                .name("verbs4j-await-version")
+                .start(new FutureTask<>(
+                        () -> {
+                            try {
+                                channel.awaitBytes(VersionField.BYTES, GREETING_TIMEOUT);
+                                events.add(new WaitEnded(channel));
+                            } finally {
+                                waiters.release();
+                            }
+                        },
+                        true));
         if (pending.size() > MAX_PENDING) {
             drop(pending.element(), onDropped);
         }

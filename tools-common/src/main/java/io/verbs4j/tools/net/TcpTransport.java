@@ -32,6 +32,8 @@ final class TcpTransport implements ControlTransport {
     private final ReentrantLock blockingMode = new ReentrantLock();
     /** The deadline of the send that is in progress, if there is one. */
     private volatile @Nullable Deadline sendDeadline;
+    /** A server drops most strangers without a word, so the thread that watches deadlines starts with the first send. */
+    private boolean hasSent;
 
     /** Takes over a connected socket, and closes it if it cannot be set up. */
     TcpTransport(SocketChannel socket) throws IOException {
@@ -49,7 +51,6 @@ final class TcpTransport implements ControlTransport {
             socket.close();
             throw failure;
         }
-        Thread.ofVirtual().name("verbs4j-send-timeout").start(this::enforceSendDeadlines);
     }
 
     @Override
@@ -68,6 +69,10 @@ final class TcpTransport implements ControlTransport {
         ByteBuffer bytes = ByteBuffer.wrap(message);
         blockingMode.lock();
         try {
+            if (!hasSent) {
+                hasSent = true;
+                Thread.ofVirtual().name("verbs4j-send-timeout").start(this::enforceSendDeadlines);
+            }
             sendDeadline = deadline;
             while (bytes.hasRemaining()) {
                 socket.write(bytes);
