@@ -148,6 +148,17 @@ tests:
           - exp_labels: {host: sick, device: mlx5_0, port: "1", severity: critical}
             exp_annotations: {summary: "sick mlx5_0 port 1 is down. Check its cable and switch port."}
 
+  - name: A card that the monitor has forgotten, since it went on purpose
+    interval: 1m
+    input_series:
+      - {series: 'verbs4j_monitor_port_active{host="well", device="mlx5_0", port="1"}', values: 1x4 stale}
+      - {series: 'verbs4j_monitor_info{host="well"}', values: 1x20}
+      - {series: 'verbs4j_monitor_state_stored{host="well"}', values: 1x20}
+    alert_rule_test:
+      - alertname: RdmaPortDown
+        eval_time: 15m
+        exp_alerts: []
+
   - name: A driver that does not answer
     interval: 1m
     input_series:

@@ -37,7 +37,8 @@ groups:
       - alert: RdmaPortDown
         expr: |
           ((max by (host, device, port) (verbs4j_monitor_port_best_rate_bytes_per_second) > 0
-            or max by (host, device, port) (max_over_time(verbs4j_monitor_port_active[1d])) == 1)
+            or (max by (host, device, port) (max_over_time(verbs4j_monitor_port_active[1d])) == 1
+              unless on (host) verbs4j_monitor_state_stored == 1))
             unless on (host, device, port) verbs4j_monitor_port_active == 1)
           and on (host) verbs4j_monitor_info
         for: 2m
@@ -79,7 +80,8 @@ groups:
         expr: |
           max by (host, device, port) (verbs4j_monitor_port_rate_bytes_per_second > 0 and verbs4j_monitor_port_active == 1)
           < (max by (host, device, port) (verbs4j_monitor_port_best_rate_bytes_per_second > 0)
-            or max by (host, device, port) (max_over_time(verbs4j_monitor_port_rate_bytes_per_second[1d])))
+            or (max by (host, device, port) (max_over_time(verbs4j_monitor_port_rate_bytes_per_second[1d]))
+              unless on (host) verbs4j_monitor_state_stored == 1))
         for: 2m
         labels: {severity: warning}
         annotations:

@@ -10,6 +10,8 @@ import io.verbs4j.tools.host.Linux;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.time.Instant;
+import java.util.List;
 import java.util.Map;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
@@ -43,13 +45,19 @@ class RigMonitorMemoryTest {
         monitor(host("mlx5_0;mlx5_1;mlx5_2")).close();
         Runner host = host("mlx5_0;mlx5_1");
 
+        // A monitor that leaves the card out must not make the host forget it.
+        try (RunningMonitor narrowed = new RunningMonitor(host, RunningMonitor.freePorts(1), 0, "-d mlx5_0")) {
+            narrowed.awaitAtLeast(1, "state_stored");
+            assertThat(narrowed.page("/metrics")).doesNotContain("mlx5_2");
+        }
+
         Output doctor = host.run("verbs4j doctor --reasons " + directory.resolve("reasons"));
         assertThat(doctor.status()).as("%s", doctor).isOne();
         assertThat(directory.resolve("reasons")).content().containsPattern("\tbroken\t.*mlx5_2 .* used to work");
 
         try (RunningMonitor monitor = monitor(host)) {
             assertThat(monitor.sum("port_best_rate_bytes_per_second", "mlx5_2")).isPositive();
-            Pair.await(() -> Linux.read(directory.resolve("monitor.json")).matches("(?s).*vanished\" ?: true.*"));
+            Pair.await(() -> monitor.process.errSoFar().contains("mlx5_2 is missing"));
             Files.delete(directory.resolve("monitor.json"));
             Pair.await(() -> Files.exists(directory.resolve("monitor.json")));
 
@@ -74,6 +82,22 @@ class RigMonitorMemoryTest {
             assertThat(Files.readAllLines(directory.resolve("bad")))
                     .as("%s", leader)
                     .containsExactly(RigCluster.read(directory).at("/hosts/2").asText());
+        }
+    }
+
+    @Test
+    void aHostWhoseOnlyPartnerKeepsFlappingIsNotSaidToHavePassed() throws IOException {
+        long now = Instant.now().getEpochSecond();
+        Files.writeString(directory.resolve("monitor.json"), """
+            {"format_version": 1, "ports": [{"device": "mlx5_0", "port": 1, "downs": %1$s, "brief_downs": %1$s}]}
+            """.formatted(List.of(now - 1000, now - 600, now - 100)));
+        String options = "--states " + directory.resolve("states");
+        try (RigCluster cluster = new RigCluster(directory, 2)) {
+            cluster.start("mlx5_0", options);
+            cluster.start(host("mlx5_0 speed=2.5"), "verbs4j fabric", options);
+
+            assertThat(cluster.finish().out()).contains("went down 3 times", "was not tested at its rate");
+            assertThat(directory.resolve("states")).content().doesNotContain("\tpassed\t");
         }
     }
 

@@ -26,6 +26,9 @@ public record Finding(
         String where,
         String text,
         String cure) {
+    /** The topic of the note that a port had no good partner of its own rate. */
+    public static final String UNPAIRED = "rails";
+
     /** A whole number is always a {@code Long}, so that it stays equal to itself on its way through JSON. */
     public Finding {
         values = new TreeMap<>(values);

@@ -2,12 +2,15 @@ package io.verbs4j.check.checks;
 
 import io.verbs4j.tools.host.Linux;
 import io.verbs4j.tools.host.PcieLink;
+import io.verbs4j.tools.host.Selection;
+import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.function.Function;
+import java.util.regex.Pattern;
 
 /**
  * An RDMA device that the monitor has seen. Its name alone does not tell which it is: when a card is lost, the next boot gives its name to the
@@ -26,6 +29,9 @@ public record KnownCard(String device, String guid, String pci, boolean rail, lo
     /** A card keeps its GUID in another slot, and its replacement has its address. */
     private static final List<Function<KnownCard, String>> IDENTITIES =
             List.of(card -> card.guid.isEmpty() ? "" : card.guid + card.pci, KnownCard::guid, KnownCard::pci);
+
+    /** These drivers hold a card for a virtual machine, or for a program that drives it alone. */
+    private static final Pattern LENT = Pattern.compile("(?m)^DRIVER=.*(vfio|stub|uio|pciback)");
 
     static KnownCard named(String device) {
         return new KnownCard(device, "", "", false, 0, false);
@@ -85,12 +91,36 @@ public record KnownCard(String device, String guid, String pci, boolean rail, lo
                 isGone() ? vanished : inTheSameBoot);
     }
 
-    boolean isGone() {
+    /** Returns its directory in sysfs, which exists for as long as it is on the PCI bus. */
+    Path functionIn(Path sys) {
+        return sys.resolve("bus/pci/devices/" + pci);
+    }
+
+    /** A device that belongs to another network namespace leaves its directory empty, and a bond has one device for all ports of its card. */
+    boolean servesElsewhere(Path sys, List<KnownCard> present) {
+        Path function = functionIn(sys);
+        String slot = pci.replaceFirst("[0-9]$", "");
+        boolean mayBeBonded = present.stream().anyMatch(other -> other.pci.startsWith(slot));
+        return Files.exists(function.resolve("infiniband"))
+                || (mayBeBonded && Files.exists(function.resolve("net")))
+                || LENT.matcher(Linux.read(function.resolve("uevent"))).find();
+    }
+
+    boolean isAnotherThan(KnownCard earlier) {
+        return !guid.isEmpty() && !earlier.guid.isEmpty() && !guid.equals(earlier.guid);
+    }
+
+    boolean isIn(Selection selection) {
+        return !selection.excluded().contains(device)
+                && selection.whyLeftOut(lastName()).isEmpty();
+    }
+
+    public boolean isGone() {
         return goneSince != 0;
     }
 
     /** Returns the name that the kernel gave it. */
-    String lastName() {
+    private String lastName() {
         return device.split(AT, -1)[0];
     }
 }

@@ -4,7 +4,10 @@ import io.verbs4j.tools.host.PortInfo;
 import io.verbs4j.tools.support.MayBeAbsent;
 import java.time.Duration;
 import java.time.Instant;
+import java.util.ArrayList;
+import java.util.Comparator;
 import java.util.List;
+import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
@@ -30,7 +33,7 @@ public record KnownPort(
     /** A link retrains within this time, whereas a switch takes longer to restart. */
     private static final Duration BRIEF = Duration.ofSeconds(45);
 
-    private static final int MAX_EVENTS = 100;
+    static final int MAX_EVENTS = 100;
 
     static KnownPort of(PortInfo port) {
         return new KnownPort(port.device(), port.port(), 0, List.of(), List.of(), List.of(), null);
@@ -42,6 +45,10 @@ public record KnownPort(
 
     KnownPort named(String name) {
         return new KnownPort(name, port, bestGbps, downs, briefDowns, failures, linkDowns);
+    }
+
+    KnownPort withoutEvents() {
+        return new KnownPort(device, port, bestGbps, List.of(), List.of(), List.of(), null);
     }
 
     public KnownPort withRate(double gbps) {
@@ -93,8 +100,17 @@ public record KnownPort(
     }
 
     private static List<Long> with(List<Long> times, Stream<Long> more, Instant now) {
-        List<Long> all = recent(Stream.concat(times.stream(), more).toList(), now);
-        return all.subList(Math.max(0, all.size() - MAX_EVENTS), all.size());
+        List<Long> all =
+                new ArrayList<>(recent(Stream.concat(times.stream(), more).toList(), now));
+        // A storm must not push out the earlier events, so those go that follow another most closely.
+        while (all.size() > MAX_EVENTS) {
+            int closest = IntStream.range(1, all.size() - 1)
+                    .boxed()
+                    .min(Comparator.comparingLong(index -> all.get(index) - all.get(index - 1)))
+                    .orElseThrow();
+            all.remove(closest);
+        }
+        return List.copyOf(all);
     }
 
     /** A clock that has been set back leaves times in the future, which do not count. */

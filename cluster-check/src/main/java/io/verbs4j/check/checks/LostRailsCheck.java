@@ -15,7 +15,6 @@ import java.time.InstantSource;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
-import java.util.regex.Pattern;
 
 /** Finds the rails that this host's monitor has seen working, and that are now missing, down or slower. */
 record LostRailsCheck(Path directory, InstantSource clock) implements HostCheck {
@@ -23,9 +22,6 @@ record LostRailsCheck(Path directory, InstantSource clock) implements HostCheck 
 
     /** A reset of the firmware, or a reload of the driver, takes a device away for less than this. */
     private static final Duration RELOAD = Duration.ofMinutes(2);
-
-    /** These drivers hold a card for a virtual machine, or for a program that drives it alone. */
-    private static final Pattern LENT = Pattern.compile("(?m)^DRIVER=.*(vfio|stub|uio|pciback)");
 
     @Override
     public List<Finding> examine(Host host) {
@@ -49,7 +45,7 @@ record LostRailsCheck(Path directory, InstantSource clock) implements HostCheck 
         }
         List<Finding> findings = new ArrayList<>();
         for (KnownCard card : state.cards().stream().filter(KnownCard::rail).toList()) {
-            (card.isGone() ? missing(card, state, host.sys, amongOthers) : refusing(card, host))
+            (card.isGone() ? missing(card, host.sys, amongOthers) : refusing(card, host))
                     .map(finding -> finding.about(Subject.ofPort("", card.device(), 0)))
                     .ifPresent(findings::add);
             findings.addAll(host.eachPort(port -> port.device().equals(card.device())
@@ -59,31 +55,20 @@ record LostRailsCheck(Path directory, InstantSource clock) implements HostCheck 
         return findings;
     }
 
-    private Optional<Finding> missing(KnownCard card, MonitorState state, Path sys, boolean amongOthers) {
-        Path function = sys.resolve("bus/pci/devices/" + card.pci());
-        if (card.pci().isEmpty() || servesElsewhere(function, card, state)) {
+    private Optional<Finding> missing(KnownCard card, Path sys, boolean amongOthers) {
+        if (card.pci().isEmpty()) {
             return Optional.empty();
         }
-        boolean onTheBus = Files.exists(function);
+        boolean onTheBus = Files.exists(card.functionIn(sys));
         boolean isDamage = onTheBus
                 ? Instant.ofEpochSecond(card.goneSince()).plus(RELOAD).isBefore(clock.instant())
                 : card.vanished() || amongOthers;
         Finding finding = Finding.fail(
                 NAME,
-                card.lastName() + " (PCI " + card.pci() + ") used to work, but "
+                card.device() + " (PCI " + card.pci() + ") used to work, but "
                         + (onTheBus ? "its driver has no RDMA device for it." : "is missing."),
                 "Look for the card in 'lspci' and in the kernel log. " + forget());
         return Optional.of(isDamage ? finding.needing(Finding.Action.DRAIN) : finding);
-    }
-
-    /** A device that belongs to another network namespace leaves its directory empty, and a bond has one device for all ports of its card. */
-    private static boolean servesElsewhere(Path function, KnownCard card, MonitorState state) {
-        String slot = card.pci().replaceFirst("[0-9]$", "");
-        boolean mayBeBonded = state.cards().stream()
-                .anyMatch(other -> !other.isGone() && other.pci().startsWith(slot));
-        return Files.exists(function.resolve("infiniband"))
-                || (mayBeBonded && Files.exists(function.resolve("net")))
-                || LENT.matcher(Linux.read(function.resolve("uevent"))).find();
     }
 
     /** A pod sees the devices that it was not given, and cannot open those either. */

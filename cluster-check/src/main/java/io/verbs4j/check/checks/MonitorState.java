@@ -18,7 +18,6 @@ import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
 import java.util.Set;
-import java.util.function.Predicate;
 import java.util.function.UnaryOperator;
 import java.util.stream.Collectors;
 
@@ -35,7 +34,7 @@ public record MonitorState(int formatVersion, String boot, List<KnownCard> cards
     /** Devices may come and go under new names. */
     private static final int MAX_PORTS = 1024;
 
-    private Optional<KnownPort> find(PortInfo port) {
+    public Optional<KnownPort> find(PortInfo port) {
         return ports.stream().filter(known -> known.is(port)).findFirst();
     }
 
@@ -58,31 +57,28 @@ public record MonitorState(int formatVersion, String boot, List<KnownCard> cards
 
     /** Returns it without the devices that the user's options leave out. */
     public MonitorState within(Selection selection) {
-        Predicate<String> isWanted = device ->
-                selection.whyLeftOut(KnownCard.named(device).lastName()).isEmpty();
         return new MonitorState(
                 formatVersion,
                 boot,
-                cards.stream()
-                        .map(card -> card.asRail(card.rail() && isWanted.test(card.device())))
-                        .toList(),
-                ports.stream().filter(port -> isWanted.test(port.device())).toList());
+                cards.stream().filter(card -> card.isIn(selection)).toList(),
+                ports.stream()
+                        .filter(port -> KnownCard.named(port.device()).isIn(selection))
+                        .toList());
     }
 
-    /** Returns it with the names that the cards have now, and with those marked that are missing. */
+    /** Returns it with the names that the cards have now, and with those marked that are missing. A card that serves elsewhere is forgotten. */
     public MonitorState seeing(Path sys, Instant now) {
-        return seeing(KnownCard.presentIn(sys), Linux.bootId(), now);
-    }
-
-    private MonitorState seeing(List<KnownCard> present, String thisBoot, Instant now) {
+        List<KnownCard> present = KnownCard.presentIn(sys);
+        String thisBoot = Linux.bootId();
         if (!thisBoot.equals(boot) && !cards.isEmpty() && !hasAnyOf(present)) {
             // The disk, or an image of it, is now in another machine.
-            return EMPTY.seeing(present, thisBoot, now);
+            return EMPTY.seeing(sys, now);
         }
         Map<String, KnownCard> known = new LinkedHashMap<>();
         cards.forEach(card -> known.put(card.device(), card));
         ports.forEach(port -> known.computeIfAbsent(port.device(), KnownCard::named));
         Map<KnownCard, KnownCard> matches = KnownCard.match(List.copyOf(known.values()), present);
+        Map<String, List<KnownPort>> portsOfDevice = ports.stream().collect(Collectors.groupingBy(KnownPort::device));
         Set<String> withHistory = ports.stream()
                 .filter(port -> port.hasHistory(now))
                 .map(KnownPort::device)
@@ -90,26 +86,22 @@ public record MonitorState(int formatVersion, String boot, List<KnownCard> cards
 
         Map<String, KnownCard> seen = new LinkedHashMap<>();
         present.forEach(card -> seen.put(card.device(), card));
-        Map<String, String> newNames = new LinkedHashMap<>();
+        List<KnownPort> kept = new ArrayList<>();
         for (KnownCard card : known.values()) {
             KnownCard found = matches.get(card);
             boolean canBeMissed = !card.guid().isEmpty() || !card.pci().isEmpty() || present.isEmpty();
-            if (found != null || (canBeMissed && withHistory.contains(card.device()))) {
+            if (found != null
+                    || (canBeMissed && withHistory.contains(card.device()) && !card.servesElsewhere(sys, present))) {
                 KnownCard next = found != null
                         ? found.asRail(card.rail())
                         : card.missing(now.getEpochSecond(), thisBoot.equals(boot), seen.containsKey(card.device()));
                 seen.put(next.device(), next);
-                newNames.put(card.device(), next.device());
+                portsOfDevice.getOrDefault(card.device(), List.of()).stream()
+                        .map(port -> next.isAnotherThan(card) ? port.withoutEvents() : port)
+                        .forEach(port -> kept.add(port.named(next.device())));
             }
         }
-        return new MonitorState(
-                formatVersion,
-                thisBoot,
-                List.copyOf(seen.values()),
-                ports.stream()
-                        .filter(port -> newNames.containsKey(port.device()))
-                        .map(port -> port.named(Objects.requireNonNull(newNames.get(port.device()))))
-                        .toList());
+        return new MonitorState(formatVersion, thisBoot, List.copyOf(seen.values()), kept);
     }
 
     private boolean hasAnyOf(List<KnownCard> present) {

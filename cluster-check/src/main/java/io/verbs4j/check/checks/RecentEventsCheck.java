@@ -6,6 +6,7 @@ import io.verbs4j.tools.support.ToolException;
 import java.nio.file.Path;
 import java.time.Instant;
 import java.time.InstantSource;
+import java.util.Collections;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -38,7 +39,10 @@ public record RecentEventsCheck(Path directory, InstantSource clock) implements 
         return !host.isLocal()
                 ? List.of()
                 : examine(host).stream()
-                        .filter(finding -> finding.action() == Finding.Action.DRAIN)
+                        .map(finding -> finding.action() == Finding.Action.REPAIR
+                                ? Finding.warn(NAME, finding.text(), finding.cure())
+                                        .about(finding.subject())
+                                : finding)
                         .toList();
     }
 
@@ -49,12 +53,13 @@ public record RecentEventsCheck(Path directory, InstantSource clock) implements 
         if (downs.isEmpty() && failures.isEmpty()) {
             return Optional.empty();
         }
+        long last =
+                Collections.max(Stream.concat(downs.stream(), failures.stream()).toList());
         String text = name
-                + (failures.isEmpty()
-                        ? " went down " + Phrases.count(downs.size(), "time")
-                        : " was reset " + Phrases.count(failures.size(), "time"))
-                + " in the last hour, last at "
-                + Instant.ofEpochSecond((failures.isEmpty() ? downs : failures).getLast()) + ".";
+                + (downs.isEmpty() ? "" : " went down " + howOften(downs))
+                + (downs.isEmpty() || failures.isEmpty() ? "" : " and")
+                + (failures.isEmpty() ? "" : " was reset " + howOften(failures))
+                + " in the last hour, last at " + Instant.ofEpochSecond(last) + ".";
         String cure = failures.isEmpty()
                 ? "Unless its switch was restarted, reseat or replace its cable or transceiver."
                 : "Unless its driver was reloaded, see the kernel's log.";
@@ -63,9 +68,16 @@ public record RecentEventsCheck(Path directory, InstantSource clock) implements 
                 .sorted()
                 .toList();
         Finding finding = episodes(own) >= EPISODES_OF_A_BAD_LINK
-                ? Finding.damage(NAME, text, cure)
+                ? Finding.damage(
+                        NAME,
+                        text + " That keeps recurring, minutes apart.",
+                        cure + " After a repair, wait for an hour or delete " + MonitorState.fileIn(directory) + ".")
                 : Finding.fail(NAME, text, cure);
         return Optional.of(finding.with(Map.of("downs", downs.size(), "resets", failures.size())));
+    }
+
+    private static String howOften(List<Long> times) {
+        return (times.size() < KnownPort.MAX_EVENTS ? "" : "at least ") + Phrases.count(times.size(), "time");
     }
 
     private static int episodes(List<Long> times) {

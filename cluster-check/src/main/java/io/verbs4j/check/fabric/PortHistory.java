@@ -186,7 +186,7 @@ final class PortHistory {
                 warnings.add(
                         host,
                         Finding.unchecked(
-                                        "rails",
+                                        Finding.UNPAIRED,
                                         info.name()
                                                 + " was not tested at its rate, because no working host had such a port to pair it with.",
                                         "")

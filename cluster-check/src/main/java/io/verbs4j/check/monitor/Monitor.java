@@ -123,7 +123,7 @@ public final class Monitor {
                 watchers.stream()
                         .collect(Collectors.toMap(
                                 watcher -> watcher.entry().port().device(), PortWatcher::isStuck, Boolean::logicalOr))
-                        .forEach(metrics::setStuck);
+                        .forEach(this::setStuck);
                 readPorts();
                 metrics.setChecks(StoredCheck.allIn(state.resolve("checks"), Instant.now()));
                 Thread.sleep(COUNTER_INTERVAL);
@@ -132,6 +132,17 @@ public final class Monitor {
             }
         } finally {
             threads.forEach(Thread::interrupt);
+        }
+    }
+
+    private void setStuck(String device, boolean isStuck) {
+        if (!metrics.setStuck(device, isStuck)) {
+            return;
+        }
+        if (isStuck) {
+            diagnostics.warn("The driver of " + device + " does not answer. See the kernel log (dmesg).");
+        } else {
+            diagnostics.note("The driver of " + device + " answers again.");
         }
     }
 
@@ -153,7 +164,7 @@ public final class Monitor {
             if (!DriverTask.isStillStuck(device)) {
                 stuck.remove(device);
                 nextTryOfUnusable.remove(device);
-                metrics.setStuck(device, false);
+                setStuck(device, false);
             }
         }
         List<String> names = Linux.list(Linux.rdmaDevices(Linux.SYSFS)).stream()

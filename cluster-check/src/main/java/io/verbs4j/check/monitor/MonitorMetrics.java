@@ -94,12 +94,18 @@ final class MonitorMetrics {
                 port -> port.bestGbps() * 1e9 / Byte.SIZE);
         remembered(
                 "port_recent_downs",
-                "How often the port went down in the last hour.",
+                "How often the port went down in the last hour, up to 100.",
                 port -> KnownPort.recent(port.downs(), Instant.now()).size());
         remembered(
                 "port_recent_failures",
-                "How often its device failed in the last hour.",
+                "How often its device failed in the last hour, up to 100.",
                 port -> KnownPort.recent(port.failures(), Instant.now()).size());
+        GaugeWithCallback.builder()
+                .name(PREFIX + "state_stored")
+                .help("1 if the monitor keeps what it remembers in a file, and otherwise 0.")
+                .constLabels(host)
+                .callback(series -> series.call(memory.isStored() ? 1 : 0))
+                .register(registry);
         ofChecks(
                 "check_exit_status",
                 "How the last check ended that stored its result on this host.",
@@ -172,8 +178,11 @@ final class MonitorMetrics {
         peers.inc(change);
     }
 
-    void setStuck(String device, boolean isStuck) {
+    /** Returns whether that is a change. */
+    boolean setStuck(String device, boolean isStuck) {
+        boolean wasStuck = stuck.labelValues(device).get() > 0;
         stuck.labelValues(device).set(isStuck ? 1 : 0);
+        return isStuck != wasStuck;
     }
 
     void peerFailed() {
@@ -196,13 +205,7 @@ final class MonitorMetrics {
     }
 
     OfPort ofPort(PortInfo port, String machine) {
-        portInfo.labelValues(
-                        port.device(),
-                        Integer.toString(port.port()),
-                        machine,
-                        (port.model() + " " + port.board()).strip())
-                .set(1);
-        return new OfPort(port);
+        return new OfPort(port, machine);
     }
 
     OfPath ofPath(PortInfo port, int group) {
@@ -215,11 +218,16 @@ final class MonitorMetrics {
     final class OfPort {
         private final String[] labels;
 
+        private final String[] infoLabels;
         private final PortInfo first;
 
-        private OfPort(PortInfo first) {
+        /** Its rate while it is active, and otherwise 0. Virtual functions come and go, so none is expected back. */
+        private double expectedGbps;
+
+        private OfPort(PortInfo first, String machine) {
             this.first = first;
             labels = labelsOf(first);
+            infoLabels = new String[] {labels[0], labels[1], machine, (first.model() + " " + first.board()).strip()};
             // Prometheus sees an increase only in a series that existed before it.
             downs.initLabelValues(labels);
             failures.initLabelValues(labels);
@@ -228,18 +236,25 @@ final class MonitorMetrics {
         void state(PortInfo port) {
             active.labelValues(labels).set(port.isActive() ? 1 : 0);
             rate.labelValues(labels).set(port.bytesPerSecond());
-            // Virtual functions come and go, so none is expected back.
-            boolean counts = port.isActive() && !port.isVirtualFunction();
-            memory.update(port, known -> known.withRate(counts ? port.rate() : 0));
+            portInfo.labelValues(infoLabels).set(1);
+            expectedGbps = port.isActive() && !port.isVirtualFunction() ? port.rate() : 0;
+            memory.update(port, known -> known.withRate(expectedGbps));
         }
 
+        /** A device that is no longer remembered has gone on purpose. */
         void gone() {
-            active.labelValues(labels).set(0);
-            rate.labelValues(labels).set(0);
+            if (memory.knows(first)) {
+                active.labelValues(labels).set(0);
+                rate.labelValues(labels).set(0);
+            } else {
+                active.remove(labels);
+                rate.remove(labels);
+                portInfo.remove(infoLabels);
+            }
         }
 
         void wentDown() {
-            memory.update(first, known -> known.withDown(Instant.now()));
+            memory.update(first, known -> known.withRate(expectedGbps).withDown(Instant.now()));
             downs.labelValues(labels).inc();
         }
 

@@ -1,5 +1,6 @@
 package io.verbs4j.check.monitor;
 
+import io.verbs4j.check.checks.KnownCard;
 import io.verbs4j.check.checks.KnownPort;
 import io.verbs4j.check.checks.LinkDowns;
 import io.verbs4j.check.checks.MonitorState;
@@ -28,6 +29,7 @@ import org.jspecify.annotations.Nullable;
 final class PortMemory {
     private final Path directory;
     private final Path file;
+    private final Selection selection;
     private final Diagnostics diagnostics;
     private final RateLimitedLog failures;
 
@@ -35,16 +37,20 @@ final class PortMemory {
     private volatile MonitorState state = MonitorState.EMPTY;
 
     /** What this process has last written. */
-    private @Nullable MonitorState stored;
+    private volatile @Nullable MonitorState stored;
 
     /** The ports whose counters this process has read. */
     private final Set<String> counted = new HashSet<>();
+
+    /** The missing cards that the log has named. */
+    private Set<String> missed = Set.of();
 
     /** What {@link #look} last saw, which seldom changes. */
     private List<Object> lastSight = List.of();
 
     PortMemory(Path directory, Selection selection, Diagnostics diagnostics) {
         this.directory = directory;
+        this.selection = selection;
         this.diagnostics = diagnostics;
         file = MonitorState.fileIn(directory);
         failures = new RateLimitedLog(diagnostics);
@@ -53,16 +59,23 @@ final class PortMemory {
                     "Flaps and resets are not remembered across a restart, since " + directory + " does not exist.");
         }
         try {
-            state = MonitorState.read(directory)
-                    .seeing(Linux.SYSFS, Instant.now())
-                    .within(selection);
+            state = MonitorState.read(directory).seeing(Linux.SYSFS, Instant.now());
         } catch (ToolException unreadable) {
             diagnostics.warn("Earlier flaps and resets are forgotten, since " + file + " cannot be read.");
         }
     }
 
+    /** The ports that the options leave out stay in the file, since the next monitor may have other options. */
     List<KnownPort> all() {
-        return state.ports();
+        return state.within(selection).ports();
+    }
+
+    boolean knows(PortInfo port) {
+        return state.find(port).isPresent();
+    }
+
+    boolean isStored() {
+        return stored != null;
     }
 
     void update(PortInfo port, UnaryOperator<KnownPort> change) {
@@ -78,7 +91,8 @@ final class PortMemory {
                 active.stream()
                         .map(port -> List.of(port.name(), port.isUsable(), port.defaultRoute()))
                         .toList());
-        if (sight.equals(lastSight)) {
+        // A missing card may turn out to serve elsewhere.
+        if (sight.equals(lastSight) && missed.isEmpty()) {
             return;
         }
         lastSight = sight;
@@ -87,6 +101,22 @@ final class PortMemory {
                 .collect(Collectors.toMap(PortInfo::device, port -> isRail(port, host), Boolean::logicalOr));
         update(known -> known.seeing(Linux.SYSFS, Instant.now())
                 .withCards(card -> card.asRail(rails.getOrDefault(card.device(), card.rail()))));
+        Set<String> missing = state.within(selection).cards().stream()
+                .filter(KnownCard::isGone)
+                .map(KnownCard::device)
+                .collect(Collectors.toSet());
+        missing.stream()
+                .filter(device -> !missed.contains(device))
+                .forEach(device ->
+                        diagnostics.warn(device + " is missing. Look for the card in 'lspci' and in the kernel log."));
+        missed = missing;
+        // After the file's deletion, the ports that are there are known again at once.
+        active.stream()
+                .filter(port -> !port.isVirtualFunction()
+                        && state.cards().stream()
+                                .anyMatch(
+                                        card -> !card.isGone() && card.device().equals(port.device())))
+                .forEach(port -> update(port, known -> known.withRate(port.rate())));
     }
 
     /** A cloud may take a front-end card away at any time. A pod sees no address of a RoCE port that it has no interface on. */

@@ -46,6 +46,9 @@ final class PortWatcher {
     private boolean up;
     private int probesSent;
 
+    /** Whether the device has failed, and has not worked since. */
+    private boolean hasFailed;
+
     PortWatcher(
             PortInfo port,
             Monitor.Options options,
@@ -72,7 +75,6 @@ final class PortWatcher {
 
     /** Runs until the thread is interrupted. */
     void run() throws InterruptedException {
-        boolean present = true;
         while (true) {
             boolean opened = false;
             try (Device device = Device.open(entry.port().device())) {
@@ -89,12 +91,17 @@ final class PortWatcher {
                     metrics.gone();
                 }
                 // A device that stays away has failed only once.
-                if (opened || present) {
+                if (opened || !hasFailed) {
                     metrics.failed();
-                    failures.warn(entry.port().name() + " failed, and will be opened again. " + failure.getMessage());
+                    String text = entry.port().name() + " failed, and will be opened again. " + failure.getMessage();
+                    if (hasFailed) {
+                        failures.warn(text);
+                    } else {
+                        diagnostics.warn(text);
+                    }
                 }
+                hasFailed = true;
             }
-            present = opened;
             stuckAfter = Deadline.after(Monitor.STUCK_AFTER);
             Thread.sleep(REOPEN_PAUSE);
         }
@@ -168,6 +175,10 @@ final class PortWatcher {
             target = endpoint == null ? null : Announcement.Target.of(RANDOM.nextLong(), endpoint.address());
         }
         entry = new Announcement.Entry(info, target);
+        if (hasFailed) {
+            hasFailed = false;
+            diagnostics.note(info.name() + " works again.");
+        }
     }
 
     /** Returns null if the port is healthy as far as is known, but its address or the options do not allow probes. */

@@ -27,11 +27,15 @@ record StoredCheck(String name, double exitStatus, double startSeconds) {
 
     static List<StoredCheck> allIn(Path directory, Instant now) {
         return Linux.list(directory).stream()
-                .filter(name -> name.endsWith(SUFFIX) && Files.isRegularFile(directory.resolve(name)))
+                .filter(name ->
+                        name.endsWith(SUFFIX) && !name.equals(SUFFIX) && Files.isRegularFile(directory.resolve(name)))
                 .flatMap(name ->
                         read(directory.resolve(name), name.substring(0, name.length() - SUFFIX.length())).stream())
                 .filter(check ->
                         check.startSeconds > (double) now.minus(FORGOTTEN_AFTER).getEpochSecond())
+                // A result from a clock that was far ahead would hide every later one.
+                .filter(check -> check.startSeconds
+                        < (double) now.plus(Duration.ofHours(1)).getEpochSecond())
                 .limit(MAX_CHECKS)
                 .toList();
     }

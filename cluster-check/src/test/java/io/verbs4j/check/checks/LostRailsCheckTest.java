@@ -169,14 +169,15 @@ class LostRailsCheckTest {
         assertThat(describe(check().examine(host))).isEqualTo("mlx5_1 REPAIR");
     }
 
-    @Test
-    void aPortsHistoryFollowsItsCardToAnotherName() throws IOException {
+    @ParameterizedTest
+    @CsvSource({"a@10:00.0 c@20:00.0 b@30:00.0, mlx5_2 REPAIR", "a@10:00.0 d@10:00.1, ''"})
+    void aFlapFollowsItsCardAndNotItsNameOrSlot(String present, String expected) throws IOException {
         remember(false, 0);
-        plugIn("a@10:00.0 c@20:00.0 b@30:00.0");
+        plugIn(present);
 
         assertThat(describe(
                         new RecentEventsCheck(root, InstantSource.fixed(NOW)).examine(host(MadeUpHosts.host(cards)))))
-                .isEqualTo("mlx5_2 REPAIR");
+                .isEqualTo(expected);
     }
 
     @ParameterizedTest

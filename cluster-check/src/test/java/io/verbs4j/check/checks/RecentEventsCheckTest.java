@@ -11,6 +11,8 @@ import java.nio.file.Path;
 import java.time.Instant;
 import java.time.InstantSource;
 import java.util.List;
+import java.util.stream.IntStream;
+import java.util.stream.Stream;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
@@ -61,6 +63,25 @@ class RecentEventsCheckTest {
     }
 
     @ParameterizedTest
+    @CsvSource({"'7000, 8000', 9900", "9300, 9300"})
+    void aStormOfFlapsHidesNoEarlierOne(String earlier, int start) throws IOException {
+        KnownPort port = new KnownPort("mlx5_1", 1, 400, List.of(), List.of(), List.of(), null);
+        for (Instant time : Stream.concat(
+                        Stream.of(earlier.split(", ")).map(Integer::valueOf),
+                        IntStream.range(0, 3 * (10_000 - start)).mapToObj(step -> start + step / 3))
+                .map(Instant::ofEpochSecond)
+                .toList()) {
+            port = port.withDown(time).withUp(time);
+        }
+
+        assertThat(port.downs()).hasSize(100);
+        assertThat(examine(Documents.MAPPER.writeValueAsString(new MonitorState(1, "", List.of(), List.of(port)))))
+                .singleElement()
+                .matches(finding -> finding.action() == Finding.Action.DRAIN)
+                .matches(finding -> finding.text().contains("at least 100 times"));
+    }
+
+    @ParameterizedTest
     @CsvSource({"10, DRAIN", "120, REPAIR"})
     void aSwitchThatRestartsThreeTimesDrainsNobody(int secondsDown, Finding.Action action) throws IOException {
         KnownPort port = new KnownPort("mlx5_1", 1, 400, List.of(), List.of(), List.of(), null);
@@ -84,6 +105,8 @@ class RecentEventsCheckTest {
         Host elsewhere = Host.of(MadeUpHosts.host(2, _ -> {}));
 
         assertThat(check.examineBeforeTests(new Host(directory, elsewhere.inventory, Host.Demands.NONE)))
+                .hasSize(1)
+                .filteredOn(Finding::isFault)
                 .hasSize(faults);
         assertThat(check.examineBeforeTests(elsewhere)).isEmpty();
     }

@@ -41,8 +41,13 @@ public final class HostReasons {
                 .filter(Finding::keepsFromPassing)
                 .map(Finding::subject)
                 .toList();
-        Set<String> doubted =
-                faults.stream().flatMap(fault -> fault.hosts().stream()).collect(Collectors.toSet());
+        Stream<Subject> unpaired = result.allFindings().stream()
+                .filter(finding ->
+                        finding.isUnchecked() && finding.subject().part().equals(Finding.UNPAIRED))
+                .map(Finding::subject);
+        Set<String> doubted = Stream.concat(faults.stream(), unpaired)
+                .flatMap(subject -> subject.hosts().stream())
+                .collect(Collectors.toSet());
         boolean anyCanPass = result.complete()
                 && faults.stream().noneMatch(fault -> fault.hosts().isEmpty());
         return lines(

@@ -158,6 +158,10 @@ public record OutputFile(Path path) {
                                         ? system.getReason()
                                         : failure.getMessage();
         return new ToolException(
-                "Cannot write " + path + ": " + cause + ". Name a file in a directory that you may write.", failure);
+                "Cannot write " + path + ": " + cause
+                        + (String.valueOf(cause).contains("No space")
+                                ? ". Free some space there."
+                                : ". Name a file in a directory that you may write."),
+                failure);
     }
 }
