@@ -105,6 +105,49 @@ tests:
           - exp_labels: {severity: warning}
             exp_annotations: {summary: "More than one probe in a thousand is lost. Run 'verbs4j fabric --quick'."}
 
+  - name: A host that dies while it is probed
+    interval: 1m
+    input_series:
+      - {series: 'verbs4j_monitor_info{job="j", instance="b", host="b"}', values: 1x4 stale}
+      - {series: 'up{job="j", instance="b"}', values: 1x4 0x35}
+      - {series: 'verbs4j_monitor_probes_total{host="a", device="mlx5_0", port="1", group="0"}', values: 0+60x40}
+      - {series: 'verbs4j_monitor_probes_lost_total{host="a", device="mlx5_0", port="1", group="0"}', values: 0x4 0+20x35}
+      - {series: 'verbs4j_monitor_silent_peer_losses_total{host="a"}', values: 0x4 0+20x35}
+    alert_rule_test:
+      - alertname: RdmaFabricLosesProbes
+        eval_time: 30m
+        exp_alerts: []
+
+  - name: Other losses while a host is gone
+    interval: 1m
+    input_series:
+      - {series: 'verbs4j_monitor_info{job="j", instance="b", host="b"}', values: 1x4 stale}
+      - {series: 'up{job="j", instance="b"}', values: 1x4 0x35}
+      - {series: 'verbs4j_monitor_probes_total{host="a", device="mlx5_0", port="1", group="0"}', values: 0+60x40}
+      - {series: 'verbs4j_monitor_probes_lost_total{host="a", device="mlx5_0", port="1", group="0"}', values: 0x4 0+21x35}
+      - {series: 'verbs4j_monitor_silent_peer_losses_total{host="a"}', values: 0x4 0+20x35}
+    alert_rule_test:
+      - alertname: RdmaFabricLosesProbes
+        eval_time: 30m
+        exp_alerts:
+          - exp_labels: {severity: warning}
+            exp_annotations: {summary: "More than one probe in a thousand is lost. Run 'verbs4j fabric --quick'."}
+
+  - name: A dead link that also carries TCP, to a host that Prometheus still reaches
+    interval: 1m
+    input_series:
+      - {series: 'verbs4j_monitor_info{job="j", instance="b", host="b"}', values: 1x40}
+      - {series: 'up{job="j", instance="b"}', values: 1x40}
+      - {series: 'verbs4j_monitor_probes_total{host="a", device="mlx5_0", port="1", group="0"}', values: 0+60x40}
+      - {series: 'verbs4j_monitor_probes_lost_total{host="a", device="mlx5_0", port="1", group="0"}', values: 0x4 0+20x35}
+      - {series: 'verbs4j_monitor_silent_peer_losses_total{host="a"}', values: 0x4 0+20x35}
+    alert_rule_test:
+      - alertname: RdmaFabricLosesProbes
+        eval_time: 30m
+        exp_alerts:
+          - exp_labels: {severity: warning}
+            exp_annotations: {summary: "More than one probe in a thousand is lost. Run 'verbs4j fabric --quick'."}
+
   - name: One lost probe
     interval: 1m
     input_series:

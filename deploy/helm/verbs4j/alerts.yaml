@@ -12,6 +12,9 @@ groups:
             and on (host) label_replace(kube_node_info, "host", "$1", "node", "(.*)")
             and on () kube_daemonset_status_number_unavailable{daemonset=~"verbs4j.*"} > 0)
 
+      - record: verbs4j:host_gone
+        expr: max by (host) (verbs4j:target_host) unless on (host) verbs4j_monitor_info
+
       # Each port's rate, which is 0 while it is down, with the labels by which it is compared with other hosts.
       - record: verbs4j:port_rate
         expr: |
@@ -26,7 +29,7 @@ groups:
             verbs4j_monitor_check_start_timestamp_seconds or last_over_time(verbs4j:check_start[1h]) > time() - 72 * 3600)
 
       - alert: RdmaHostGone
-        expr: max by (host) (verbs4j:target_host) unless on (host) verbs4j_monitor_info
+        expr: verbs4j:host_gone
         for: 5m
         labels: {severity: critical}
         annotations:
@@ -130,8 +133,12 @@ groups:
           summary: "{{ $labels.host }} {{ $labels.device }} port {{ $labels.port }} loses probes to all of its peers. Check it, and its switch or security group."
 
       # This blames no host. The monitors' logs name both ends of each path that lost probes.
+      # A dead host answers neither probes nor TCP, so such losses are left out while a host is gone.
       - alert: RdmaFabricLosesProbes
-        expr: sum(rate(verbs4j_monitor_probes_lost_total[15m])) / sum(rate(verbs4j_monitor_probes_total[15m])) > 0.001
+        expr: |
+          (sum(rate(verbs4j_monitor_probes_lost_total[15m]))
+            - ((sum(rate(verbs4j_monitor_silent_peer_losses_total[15m])) and on () last_over_time(verbs4j:host_gone[20m])) or vector(0)))
+          / sum(rate(verbs4j_monitor_probes_total[15m])) > 0.001
         for: 15m
         labels: {severity: warning}
         annotations:

@@ -51,7 +51,9 @@ public record KnownPort(
         return new KnownPort(device, port, bestGbps, List.of(), List.of(), List.of(), null);
     }
 
-    public KnownPort withRate(double gbps) {
+    /** Takes the rate of a port that is active. Virtual functions come and go, so none is expected back. */
+    public KnownPort withRateOf(PortInfo seen) {
+        double gbps = seen.isActive() && !seen.isVirtualFunction() ? seen.rate() : 0;
         return new KnownPort(device, port, Math.max(bestGbps, gbps), downs, briefDowns, failures, linkDowns);
     }
 

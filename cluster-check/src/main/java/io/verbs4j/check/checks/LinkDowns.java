@@ -16,12 +16,14 @@ import java.util.TreeMap;
  * @param epoch changes with each boot and each reload of the driver, which take the link down too
  */
 public record LinkDowns(String epoch, Map<String, Long> counters) {
+    private static final String BOOT = Linux.bootId();
+
     /** Returns nothing if the device is gone. */
     public static Optional<LinkDowns> of(Path sys, PortInfo port, Map<String, Long> counters) {
         try {
             // Each registration of a device gives its directory a new inode.
             Object inode = Files.getAttribute(Linux.rdmaDevices(sys).resolve(port.device()), "unix:ino");
-            return Optional.of(new LinkDowns(Linux.bootId() + "/" + inode, counters));
+            return Optional.of(new LinkDowns(BOOT + "/" + inode, counters));
         } catch (IOException gone) {
             return Optional.empty();
         }

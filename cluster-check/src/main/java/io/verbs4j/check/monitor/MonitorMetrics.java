@@ -18,6 +18,7 @@ import java.time.Instant;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.ConcurrentHashMap;
+import java.util.function.Consumer;
 import java.util.function.ToDoubleFunction;
 
 /** The series of {@code /metrics}. Users' queries depend on their names. None names a peer, so their number stays fixed. */
@@ -36,6 +37,7 @@ final class MonitorMetrics {
     private final Counter failures;
     private final Counter probes;
     private final Counter losses;
+    private final Counter silentLosses;
     private final Histogram roundTrips;
     private final Gauge stuck;
     private final Gauge peers;
@@ -65,6 +67,8 @@ final class MonitorMetrics {
         failures = counter("port_failures", "How often the device failed, was reset or refused a call.", DEVICE, PORT);
         probes = counter("probes", "The probes that were answered or lost.", DEVICE, PORT, "group");
         losses = counter("probes_lost", "The probes that a running peer did not answer.", DEVICE, PORT, "group");
+        silentLosses =
+                counter("silent_peer_losses", "Those of the lost probes whose peer did not answer over TCP either.");
         roundTrips = Histogram.builder()
                 .name(PREFIX + "round_trip_seconds")
                 .help("The time from a probe to its reply, which includes waking both processes.")
@@ -100,12 +104,10 @@ final class MonitorMetrics {
                 "port_recent_failures",
                 "How often its device failed in the last hour, up to 100.",
                 port -> KnownPort.recent(port.failures(), Instant.now()).size());
-        GaugeWithCallback.builder()
-                .name(PREFIX + "state_stored")
-                .help("1 if the monitor keeps what it remembers in a file, and otherwise 0.")
-                .constLabels(host)
-                .callback(series -> series.call(memory.isStored() ? 1 : 0))
-                .register(registry);
+        computed(
+                "state_stored",
+                "1 if the monitor keeps what it remembers in a file, and otherwise 0.",
+                series -> series.call(memory.isStored() ? 1 : 0));
         ofChecks(
                 "check_exit_status",
                 "How the last check ended that stored its result on this host.",
@@ -129,24 +131,32 @@ final class MonitorMetrics {
     }
 
     private void remembered(String name, String help, ToDoubleFunction<KnownPort> value) {
-        GaugeWithCallback.builder()
-                .name(PREFIX + name)
-                .help(help)
-                .constLabels(host)
-                .labelNames(DEVICE, PORT)
-                .callback(series -> memory.all()
+        computed(
+                name,
+                help,
+                series -> memory.all()
                         .forEach(port ->
-                                series.call(value.applyAsDouble(port), port.device(), Integer.toString(port.port()))))
-                .register(registry);
+                                series.call(value.applyAsDouble(port), port.device(), Integer.toString(port.port()))),
+                DEVICE,
+                PORT);
     }
 
     private void ofChecks(String name, String help, ToDoubleFunction<StoredCheck> value) {
+        computed(
+                name,
+                help,
+                series -> checks.forEach(check -> series.call(value.applyAsDouble(check), check.name())),
+                "check");
+    }
+
+    /** Registers a gauge whose series are computed at each scrape. */
+    private void computed(String name, String help, Consumer<GaugeWithCallback.Callback> series, String... labels) {
         GaugeWithCallback.builder()
                 .name(PREFIX + name)
                 .help(help)
                 .constLabels(host)
-                .labelNames("check")
-                .callback(series -> checks.forEach(check -> series.call(value.applyAsDouble(check), check.name())))
+                .labelNames(labels)
+                .callback(series)
                 .register(registry);
     }
 
@@ -185,6 +195,10 @@ final class MonitorMetrics {
         return isStuck != wasStuck;
     }
 
+    void lostToSilentPeer(int count) {
+        silentLosses.inc(count);
+    }
+
     void peerFailed() {
         peerFailures.inc();
     }
@@ -219,13 +233,10 @@ final class MonitorMetrics {
         private final String[] labels;
 
         private final String[] infoLabels;
-        private final PortInfo first;
-
-        /** Its rate while it is active, and otherwise 0. Virtual functions come and go, so none is expected back. */
-        private double expectedGbps;
+        private PortInfo latest;
 
         private OfPort(PortInfo first, String machine) {
-            this.first = first;
+            latest = first;
             labels = labelsOf(first);
             infoLabels = new String[] {labels[0], labels[1], machine, (first.model() + " " + first.board()).strip()};
             // Prometheus sees an increase only in a series that existed before it.
@@ -237,13 +248,13 @@ final class MonitorMetrics {
             active.labelValues(labels).set(port.isActive() ? 1 : 0);
             rate.labelValues(labels).set(port.bytesPerSecond());
             portInfo.labelValues(infoLabels).set(1);
-            expectedGbps = port.isActive() && !port.isVirtualFunction() ? port.rate() : 0;
-            memory.update(port, known -> known.withRate(expectedGbps));
+            latest = port;
+            memory.update(port, known -> known.withRateOf(port));
         }
 
         /** A device that is no longer remembered has gone on purpose. */
         void gone() {
-            if (memory.knows(first)) {
+            if (memory.knows(latest)) {
                 active.labelValues(labels).set(0);
                 rate.labelValues(labels).set(0);
             } else {
@@ -254,16 +265,16 @@ final class MonitorMetrics {
         }
 
         void wentDown() {
-            memory.update(first, known -> known.withRate(expectedGbps).withDown(Instant.now()));
+            memory.update(latest, known -> known.withRateOf(latest).withDown(Instant.now()));
             downs.labelValues(labels).inc();
         }
 
         void cameUp() {
-            memory.update(first, known -> known.withUp(Instant.now()));
+            memory.update(latest, known -> known.withUp(Instant.now()));
         }
 
         void failed() {
-            memory.update(first, known -> known.withFailure(Instant.now()));
+            memory.update(latest, known -> known.withFailure(Instant.now()));
             failures.labelValues(labels).inc();
         }
     }

@@ -197,7 +197,7 @@ final class PeerGroup {
             }
             silence = silence == null ? Deadline.after(monitor.grace()) : silence;
             if (silence.hasPassed()) {
-                countLosses(earlier, limit);
+                metrics.lostToSilentPeer(countLosses(earlier, limit));
                 failures.warn(
                         peer.name() + " answers neither probes nor TCP. It is down, or a link that carries both is.");
             }
@@ -208,13 +208,16 @@ final class PeerGroup {
         return theirs;
     }
 
-    private void countLosses(Announcement theirs, long limit) {
-        paths.forEach((watcher, path) -> {
-            if (path.ends.client().equals(watcher.entry().target())
+    private int countLosses(Announcement theirs, long limit) {
+        int count = 0;
+        for (Map.Entry<PortWatcher, ProbePath> each : paths.entrySet()) {
+            ProbePath path = each.getValue();
+            if (path.ends.client().equals(each.getKey().entry().target())
                     && theirs.targets().contains(path.ends.server())) {
-                path.countLostBefore(limit);
+                count += path.countLostBefore(limit);
             }
-        });
+        }
+        return count;
     }
 
     private void updatePaths(Announcement ours, Announcement theirs) {

@@ -112,11 +112,9 @@ final class PortMemory {
         missed = missing;
         // After the file's deletion, the ports that are there are known again at once.
         active.stream()
-                .filter(port -> !port.isVirtualFunction()
-                        && state.cards().stream()
-                                .anyMatch(
-                                        card -> !card.isGone() && card.device().equals(port.device())))
-                .forEach(port -> update(port, known -> known.withRate(port.rate())));
+                .filter(port -> state.cards().stream()
+                        .anyMatch(card -> !card.isGone() && card.device().equals(port.device())))
+                .forEach(port -> update(port, known -> known.withRateOf(port)));
     }
 
     /** A cloud may take a front-end card away at any time. A pod sees no address of a RoCE port that it has no interface on. */
@@ -133,7 +131,7 @@ final class PortMemory {
             diagnostics.warn(
                     port.name() + " went down " + Phrases.count(unseen, "time") + " while the monitor was stopped.");
             update(port, known -> known.withUnseenDowns(unseen, Instant.now()).with(reading));
-        } else {
+        } else if (!reading.equals(state.of(port).linkDowns())) {
             update(port, known -> known.with(reading));
         }
     }

@@ -54,12 +54,14 @@ final class ProbePath {
         return sendTimeOfId.values().stream().anyMatch(sentAt -> sentAt - nanos < 0);
     }
 
-    /** Call it only once the peer's queue pair is known to have outlived those probes. */
-    synchronized void countLostBefore(long nanos) {
+    /** Returns how many that were. Call it only once the peer's queue pair is known to have outlived those probes. */
+    synchronized int countLostBefore(long nanos) {
         int waiting = sendTimeOfId.size();
         sendTimeOfId.values().removeIf(sentAt -> sentAt - nanos < 0);
-        lost += waiting - sendTimeOfId.size();
-        metrics.lost(waiting - sendTimeOfId.size());
+        int count = waiting - sendTimeOfId.size();
+        lost += count;
+        metrics.lost(count);
+        return count;
     }
 
     /** Returns a sentence if any probe was lost. The metrics name no peer, so this is where to find the other end. */
