@@ -211,7 +211,7 @@ class RigFabricTest {
             Output leader = cluster.finish();
 
             assertThat(leader.status()).isEqualTo(2);
-            assertThat(leader.err()).contains("Cannot write", "No space left");
+            assertThat(leader.err()).contains("Cannot write", "No space left", "has space");
             assertThat(leader.out()).contains("PASS: of 1 pairs");
         }
     }

@@ -67,6 +67,20 @@ class RigMonitorMemoryTest {
     }
 
     @Test
+    void aCardThatIsPulledOutHasFailedOnce() throws IOException, InterruptedException {
+        Path reset = directory.resolve("reset");
+        try (RunningMonitor monitor = monitor(host("mlx5_0;mlx5_1 reset=" + reset))) {
+            host("mlx5_0");
+            Files.createFile(reset);
+            Pair.await(() -> monitor.sum("port_active") == 1);
+            Thread.sleep(5000); // It tries to open the device every two seconds.
+
+            assertThat(monitor.sum("port_failures_total")).isOne();
+            assertThat(monitor.sum("port_recent_failures", "mlx5_1")).isOne();
+        }
+    }
+
+    @Test
     void aClusterDrainsTheHostThatHasLostOneCardOfThree() throws IOException {
         String two = "mlx5_0 speed=2.5;mlx5_1 speed=2.5";
         String three = two + ";mlx5_2 speed=2.5";

@@ -250,6 +250,7 @@ class RigMonitorTest {
             one.awaitAtLeast(1, "port_active", "mlx5_1");
 
             assertThat(one.sum("device_stuck")).isZero();
+            assertThat(one.process.errSoFar()).contains("The driver of mlx5_1 answers again.");
         }
     }
 }

@@ -23,9 +23,20 @@ final class PortStateCheck implements HostCheck {
                                 port.name() + " is active at " + port.describeRate() + ", with MTU " + port.mtu() + ".")
                         .about(port));
             }
-            findings.add((port.isUsable() ? addressOf(port) : unusable(port, host.inventory)).about(port));
+            Finding finding = (port.isUsable() ? addressOf(port) : unusable(port, host.inventory)).about(port);
+            if (finding.isFault() || !hasFailedAlready(finding, host)) {
+                findings.add(finding);
+            }
         }
         return findings;
+    }
+
+    /** An earlier check may know that a port is needed, which looks like a spare one here. */
+    private static boolean hasFailedAlready(Finding finding, Host host) {
+        return host.findings.stream()
+                .anyMatch(earlier -> earlier.isFault()
+                        && earlier.check().equals(finding.check())
+                        && earlier.subject().equals(finding.subject()));
     }
 
     @Override

@@ -216,9 +216,14 @@ public final class NodeCycle {
                 diagnostics.warn(node.name() + " did not take its verdict. " + refused.getMessage());
             }
         }
+        Set<String> inService = tested.stream()
+                .filter(node -> !node.isCordoned())
+                .map(ClusterNode::name)
+                .collect(Collectors.toSet());
         List<String> broken = verdicts.stream()
                 .filter(verdict -> verdict.state() == NodeVerdict.State.BROKEN)
                 .map(NodeVerdict::node)
+                .filter(inService::contains)
                 .toList();
         if (options.cordons && !broken.isEmpty()) {
             cordon(broken);

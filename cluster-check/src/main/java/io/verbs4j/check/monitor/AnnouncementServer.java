@@ -9,6 +9,7 @@ import io.verbs4j.tools.support.Diagnostics;
 import io.verbs4j.tools.support.ToolException;
 import java.time.Duration;
 import java.util.List;
+import java.util.concurrent.RejectedExecutionException;
 import java.util.concurrent.locks.LockSupport;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
@@ -34,14 +35,21 @@ final class AnnouncementServer implements AutoCloseable {
     private void acceptAll() {
         while (!Thread.currentThread().isInterrupted()) {
             try {
-                ControlChannel channel = rendezvous.meet(_ -> HeapTrimmer.collectIfGrown());
-                clients.execute(() -> serve(channel));
+                handOver(rendezvous.meet(_ -> HeapTrimmer.collectIfGrown()));
             } catch (ToolException failure) {
                 if (!Thread.currentThread().isInterrupted()) {
                     refusals.warn(String.valueOf(failure.getMessage()));
                     LockSupport.parkNanos(Duration.ofSeconds(1).toNanos());
                 }
             }
+        }
+    }
+
+    private void handOver(ControlChannel channel) {
+        try {
+            clients.execute(() -> serve(channel));
+        } catch (RejectedExecutionException noRoom) {
+            channel.close(); // The peer reports that, and tries again.
         }
     }
 

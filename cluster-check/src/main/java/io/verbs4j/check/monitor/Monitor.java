@@ -79,6 +79,7 @@ public final class Monitor {
     private final String host = NodeName.ofThisHost();
     private final long process = new SecureRandom().nextLong();
     private final Path state = MonitorState.directory();
+    private final StoredChecks checks = new StoredChecks(state.resolve("checks"));
     private final PortMemory memory;
     private final MonitorMetrics metrics;
     private final List<PortWatcher> watchers = new CopyOnWriteArrayList<>();
@@ -125,7 +126,7 @@ public final class Monitor {
                                 watcher -> watcher.entry().port().device(), PortWatcher::isStuck, Boolean::logicalOr))
                         .forEach(this::setStuck);
                 readPorts();
-                metrics.setChecks(StoredCheck.allIn(state.resolve("checks"), Instant.now()));
+                metrics.setChecks(checks.read(Instant.now()));
                 Thread.sleep(COUNTER_INTERVAL);
                 watchNewDevices();
                 HeapTrimmer.collectIfGrown();

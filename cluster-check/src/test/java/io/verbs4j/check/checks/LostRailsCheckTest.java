@@ -147,6 +147,21 @@ class LostRailsCheckTest {
     }
 
     @Test
+    void aRailThatHasFailedForBeingDownGetsNoWarningBesideThat() throws IOException {
+        remember(false, 0);
+        plugIn("a@10:00.0 b@10:00.1 c@20:00.0");
+        cards.get(1).state = PortInfo.DOWN;
+        cards.getLast().state = PortInfo.DOWN;
+        Host host = host(MadeUpHosts.host(cards));
+        host.findings.addAll(check().examine(host));
+
+        assertThat(new PortStateCheck().examine(host))
+                .filteredOn(finding -> finding.status() == Finding.Status.WARN)
+                .extracting(finding -> finding.subject().device())
+                .containsExactly("mlx5_2");
+    }
+
+    @Test
     void aRailThatCannotBeOpenedFailsOnlyWhereItsNodeIsGiven() throws IOException {
         remember(true, 0);
         plugIn("a@10:00.0 b@10:00.1");

@@ -11,9 +11,9 @@ import java.util.Queue;
 import java.util.concurrent.BlockingQueue;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentLinkedQueue;
-import java.util.concurrent.FutureTask;
 import java.util.concurrent.LinkedBlockingQueue;
 import java.util.concurrent.Semaphore;
+import java.util.concurrent.TimeUnit;
 import java.util.function.Consumer;
 
 /**
@@ -74,6 +74,15 @@ final class TcpListener implements Rendezvous {
 
     @Override
     public ControlChannel meet(Consumer<String> onDropped) {
+        try {
+            return nextClient(onDropped);
+        } catch (InterruptedException interrupted) {
+            Thread.currentThread().interrupt();
+            throw new ToolException("Interrupted while waiting for a client.", interrupted);
+        }
+    }
+
+    private ControlChannel nextClient(Consumer<String> onDropped) throws InterruptedException {
         while (true) {
             switch (nextEvent()) {
                 case AcceptFailed(IOException cause) -> throw cannotAccept(cause);
@@ -95,22 +104,17 @@ final class TcpListener implements Rendezvous {
         }
     }
 
-    private Event nextEvent() {
+    private Event nextEvent() throws InterruptedException {
         if (!accepting) {
             accepting = true;
             acceptTask = CompletableFuture.runAsync(
                     this::acceptOne, Thread.ofVirtual().name("verbs4j-accept")::start);
         }
-        try {
-            Event event = events.take();
-            if (event instanceof Accepted || event instanceof AcceptFailed) {
-                accepting = false;
-            }
-            return event;
-        } catch (InterruptedException interrupted) {
-            Thread.currentThread().interrupt();
-            throw new ToolException("Interrupted while waiting for a client.", interrupted);
+        Event event = events.take();
+        if (event instanceof Accepted || event instanceof AcceptFailed) {
+            accepting = false;
         }
+        return event;
     }
 
     private void acceptOne() {
@@ -132,25 +136,19 @@ final class TcpListener implements Rendezvous {
     }
 
     /** Starts a thread that waits for the version of a new connection, unless that has closed already. */
-    private void awaitVersion(ControlChannel channel, Consumer<String> onDropped) {
-        if (channel.peerHasLeft()) {
+    private void awaitVersion(ControlChannel channel, Consumer<String> onDropped) throws InterruptedException {
+        if (channel.peerHasLeft() || !waiters.tryAcquire(GREETING_TIMEOUT.toMillis(), TimeUnit.MILLISECONDS)) {
             drop(channel, onDropped);
             return;
         }
-        waiters.acquireUninterruptibly();
-        // Java's timer may hold a thread for a while after its end. A FutureTask lets go of the channel at once.
-        Thread.ofVirtual()
-                .name("verbs4j-await-version")
-                .start(new FutureTask<>(
-                        () -> {
-                            try {
-                                channel.awaitBytes(VersionField.BYTES, GREETING_TIMEOUT);
-                                events.add(new WaitEnded(channel));
-                            } finally {
-                                waiters.release();
-                            }
-                        },
-                        true));
+        Thread.ofVirtual().name("verbs4j-await-version").start(() -> {
+            try {
+                channel.awaitBytes(VersionField.BYTES, GREETING_TIMEOUT);
+            } finally {
+                events.add(new WaitEnded(channel));
+                waiters.release();
+            }
+        });
         if (pending.size() > MAX_PENDING) {
             drop(pending.element(), onDropped);
         }

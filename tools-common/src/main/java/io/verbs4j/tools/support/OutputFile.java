@@ -148,20 +148,15 @@ public record OutputFile(Path path) {
     }
 
     private static ToolException cannotWrite(Path path, IOException failure) {
-        String cause = failure instanceof NoSuchFileException
-                ? "its directory does not exist"
-                : Files.isDirectory(path)
-                        ? "it is a directory"
-                        : failure instanceof AccessDeniedException
-                                ? "permission is denied"
-                                : failure instanceof FileSystemException system
-                                        ? system.getReason()
-                                        : failure.getMessage();
-        return new ToolException(
-                "Cannot write " + path + ": " + cause
-                        + (String.valueOf(cause).contains("No space")
-                                ? ". Free some space there."
-                                : ". Name a file in a directory that you may write."),
-                failure);
+        String elsewhere = ". Name a file in a directory that you may write.";
+        String room = ". Check that its file system is writable and has space, or name another file.";
+        String causeAndCure = switch (failure) {
+            case NoSuchFileException _ -> "its directory does not exist" + elsewhere;
+            case AccessDeniedException _ ->
+                (Files.isDirectory(path) ? "it is a directory" : "permission is denied") + elsewhere;
+            case FileSystemException system -> system.getReason() + room;
+            default -> failure.getMessage() + room;
+        };
+        return new ToolException("Cannot write " + path + ": " + causeAndCure, failure);
     }
 }
