@@ -53,13 +53,13 @@ tests:
   - name: New errors, old errors and congestion
     interval: 1m
     input_series:
-      - {series: 'verbs4j_monitor_port_events_total{host="sick", device="mlx5_0", port="1", counter="symbol_error"}', values: 0+5x20}
-      - {series: 'verbs4j_monitor_port_events_total{host="old", device="mlx5_0", port="1", counter="symbol_error"}', values: 70x20}
-      - {series: 'verbs4j_monitor_port_events_total{host="stray", device="mlx5_0", port="1", counter="symbol_error"}', values: 0x4 1x15}
-      - {series: 'verbs4j_monitor_port_events_total{host="busy", device="mlx5_0", port="1", counter="np_cnp_sent"}', values: 0+900x20}
+      - {series: 'verbs4j_monitor_port_events_total{host="sick", device="mlx5_0", port="1", counter="symbol_error"}', values: 0+5x40}
+      - {series: 'verbs4j_monitor_port_events_total{host="old", device="mlx5_0", port="1", counter="symbol_error"}', values: 70x40}
+      - {series: 'verbs4j_monitor_port_events_total{host="stray", device="mlx5_0", port="1", counter="symbol_error"}', values: 0x4 1x35}
+      - {series: 'verbs4j_monitor_port_events_total{host="busy", device="mlx5_0", port="1", counter="np_cnp_sent"}', values: 0+900x40}
     alert_rule_test:
       - alertname: RdmaPhysicalErrors
-        eval_time: 10m
+        eval_time: 30m
         exp_alerts:
           - exp_labels: {host: sick, device: mlx5_0, port: "1", counter: symbol_error, severity: warning}
             exp_annotations: {summary: "sick mlx5_0 port 1 counts symbol_error. Reseat or replace its cable or transceiver."}
@@ -309,7 +309,7 @@ tests:
       - {series: 'verbs4j_monitor_check_exit_status{host="a", check="mended"}', values: 1x500}
       - {series: 'verbs4j_monitor_check_start_timestamp_seconds{host="a", check="mended"}', values: 0x500}
       - {series: 'verbs4j_monitor_check_exit_status{host="b", check="mended"}', values: 0x500}
-      - {series: 'verbs4j_monitor_check_start_timestamp_seconds{host="b", check="mended"}', values: 90000x500}
+      - {series: 'verbs4j_monitor_check_start_timestamp_seconds{host="b", check="mended"}', values: 600x400 90000x100}
       - {series: 'verbs4j_monitor_check_exit_status{host="a", check="stuck"}', values: 2x500}
       - {series: 'verbs4j_monitor_check_start_timestamp_seconds{host="a", check="stuck"}', values: 0x500}
     alert_rule_test:
@@ -320,7 +320,7 @@ tests:
         eval_time: 3h
         exp_alerts:
           - exp_labels: {check: stuck, severity: warning}
-            exp_annotations: {summary: "The check stuck has failed, or could not test every host. Its log says why."}
+            exp_annotations: {summary: "The check stuck has failed, or could not test everything. Its log says why."}
       - alertname: RdmaCheckStale
         eval_time: 29h
         exp_alerts: []
@@ -364,3 +364,93 @@ tests:
             exp_annotations: {summary: "The monitor on crashing does not answer. The host is down, or has no RDMA device left."}
           - exp_labels: {host: pending, severity: critical}
             exp_annotations: {summary: "The monitor on pending does not answer. The host is down, or has no RDMA device left."}
+
+  - name: A host's own failed check, beside another host's later pass
+    interval: 1m
+    input_series:
+      - {series: 'verbs4j_monitor_check_exit_status{host="a", check="doctor", scope="host"}', values: 1x30}
+      - {series: 'verbs4j_monitor_check_start_timestamp_seconds{host="a", check="doctor", scope="host"}', values: 0x30}
+      - {series: 'verbs4j_monitor_check_exit_status{host="b", check="doctor", scope="host"}', values: 0x30}
+      - {series: 'verbs4j_monitor_check_start_timestamp_seconds{host="b", check="doctor", scope="host"}', values: 1x30}
+    alert_rule_test:
+      - alertname: RdmaCheckFailed
+        eval_time: 20m
+        exp_alerts:
+          - exp_labels: {check: doctor, host: a, severity: warning}
+            exp_annotations: {summary: "The check doctor on a has failed, or could not test everything. Its log says why."}
+
+  - name: A failed check whose host is removed, beside a pass from a clock that is far ahead
+    interval: 1m
+    input_series:
+      - {series: 'verbs4j_monitor_check_exit_status{host="a", check="nightly", scope="cluster"}', values: 1x5 stale}
+      - {series: 'verbs4j_monitor_check_start_timestamp_seconds{host="a", check="nightly", scope="cluster"}', values: 0x5 stale}
+      - {series: 'verbs4j_monitor_check_exit_status{host="b", check="nightly", scope="cluster"}', values: 0x30}
+      - {series: 'verbs4j_monitor_check_start_timestamp_seconds{host="b", check="nightly", scope="cluster"}', values: 900000x30}
+    alert_rule_test:
+      - alertname: RdmaCheckFailed
+        eval_time: 20m
+        exp_alerts:
+          - exp_labels: {check: nightly, severity: warning}
+            exp_annotations: {summary: "The check nightly has failed, or could not test everything. Its log says why."}
+
+  - name: Monitors that have never answered, and another program's target
+    interval: 1m
+    input_series:
+      - {series: 'up{job="j", instance="a:18517"}', values: 0x30}
+      - {series: 'up{job="j", instance="b", container="verbs4j"}', values: 0x30}
+      - {series: 'up{job="j", instance="c:9100"}', values: 0x30}
+      - {series: 'up{job="j", instance="d:18517"}', values: 1x4 0x25}
+      - {series: 'verbs4j_monitor_info{job="j", instance="d:18517", host="d"}', values: 1x4 stale}
+    alert_rule_test:
+      - alertname: RdmaHostGone
+        eval_time: 20m
+        exp_alerts:
+          - exp_labels: {host: "a:18517", severity: critical}
+            exp_annotations: {summary: "The monitor on a:18517 does not answer. The host is down, or has no RDMA device left."}
+          - exp_labels: {host: "b", severity: critical}
+            exp_annotations: {summary: "The monitor on b does not answer. The host is down, or has no RDMA device left."}
+          - exp_labels: {host: "d", severity: critical}
+            exp_annotations: {summary: "The monitor on d does not answer. The host is down, or has no RDMA device left."}
+
+  - name: A host whose peers have both died
+    interval: 1m
+    input_series:
+      - {series: 'verbs4j_monitor_info{job="j", instance="a:18517", host="a"}', values: 1x30}
+      - {series: 'verbs4j_monitor_silent_peer_losses_total{host="a"}', values: 0+60x30}
+      - {series: 'verbs4j_monitor_probes_total{host="a", device="mlx5_0", port="1", group="0"}', values: 0+30x30}
+      - {series: 'verbs4j_monitor_probes_lost_total{host="a", device="mlx5_0", port="1", group="0"}', values: 0+30x30}
+      - {series: 'verbs4j_monitor_probes_total{host="a", device="mlx5_0", port="1", group="1"}', values: 0+30x30}
+      - {series: 'verbs4j_monitor_probes_lost_total{host="a", device="mlx5_0", port="1", group="1"}', values: 0+30x30}
+      - {series: 'up{job="j", instance="b:18517"}', values: 0x30}
+      - {series: 'up{job="j", instance="c:18517"}', values: 0x30}
+    alert_rule_test:
+      - alertname: RdmaPortLosesProbes
+        eval_time: 20m
+        exp_alerts: []
+
+  - name: A host whose link is dead, while another host is gone
+    interval: 1m
+    input_series:
+      - {series: 'verbs4j_monitor_info{job="j", instance="a:18517", host="a"}', values: 1x30}
+      - {series: 'verbs4j_monitor_silent_peer_losses_total{host="a"}', values: 0+60x30}
+      - {series: 'verbs4j_monitor_probes_total{host="a", device="mlx5_0", port="1", group="0"}', values: 0+30x30}
+      - {series: 'verbs4j_monitor_probes_lost_total{host="a", device="mlx5_0", port="1", group="0"}', values: 0+30x30}
+      - {series: 'verbs4j_monitor_probes_total{host="a", device="mlx5_0", port="1", group="1"}', values: 0+30x30}
+      - {series: 'verbs4j_monitor_probes_lost_total{host="a", device="mlx5_0", port="1", group="1"}', values: 0+30x30}
+      - {series: 'up{job="j", instance="b:18517"}', values: 0x30}
+      - {series: 'verbs4j_monitor_info{job="j", instance="c:18517", host="c"}', values: 1x30}
+    alert_rule_test:
+      - alertname: RdmaPortLosesProbes
+        eval_time: 20m
+        exp_alerts:
+          - exp_labels: {host: a, device: mlx5_0, port: "1", severity: critical}
+            exp_annotations: {summary: "a mlx5_0 port 1 loses probes to all of its peers. Check it, and its switch or security group."}
+
+  - name: One burst of errors that a healthy link may have
+    interval: 1m
+    input_series:
+      - {series: 'verbs4j_monitor_port_events_total{host="a", device="mlx5_0", port="1", counter="symbol_error"}', values: 0x10 35x20}
+    alert_rule_test:
+      - alertname: RdmaPhysicalErrors
+        eval_time: 15m
+        exp_alerts: []

@@ -16,4 +16,3 @@ resources:
   limits: {memory: 4Gi}
 monitor:
   rails: []
-  args: [--tclass=41, "--exclude=mlx5_2,mlx5_11"]

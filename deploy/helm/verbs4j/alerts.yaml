@@ -12,8 +12,13 @@ groups:
             and on (host) label_replace(kube_node_info, "host", "$1", "node", "(.*)")
             and on () kube_daemonset_status_number_unavailable{daemonset=~"verbs4j.*"} > 0)
 
+      # A target that is not known to have answered is a monitor if it has the default port, or the chart's container. It stands for its host.
       - record: verbs4j:host_gone
-        expr: max by (host) (verbs4j:target_host) unless on (host) verbs4j_monitor_info
+        expr: |
+          max by (host) (verbs4j:target_host or label_replace(
+            (up{instance=~".*:18517"} == 0 or up{container="verbs4j"} == 0) unless on (job, instance) verbs4j:target_host,
+            "host", "$1", "instance", "(.*)"))
+          unless on (host) verbs4j_monitor_info
 
       # Each port's rate, which is 0 while it is down, with the labels by which it is compared with other hosts.
       - record: verbs4j:port_rate
@@ -22,11 +27,20 @@ groups:
             verbs4j_monitor_port_info * on (job, instance, host, device, port) group_left ()
             max by (job, instance, host, device, port) (verbs4j_monitor_port_rate_bytes_per_second * verbs4j_monitor_port_active))
 
-      # Each host keeps the checks that ended there, so this picks the latest of each name. It outlasts that host until it is three days old.
+      # A check of the cluster may end on any host, so this picks the latest of each name. It outlasts that host until it is three days old.
+      # One from a clock that is far ahead would hide all later ones.
       - record: verbs4j:check_start
         expr: |
           max by (check) (
-            verbs4j_monitor_check_start_timestamp_seconds or last_over_time(verbs4j:check_start[1h]) > time() - 72 * 3600)
+            verbs4j_monitor_check_start_timestamp_seconds{scope!="host"} < time() + 3600
+            or last_over_time(verbs4j:check_start[1h]) > time() - 72 * 3600)
+
+      # The same, for those that have failed.
+      - record: verbs4j:failed_check_start
+        expr: |
+          max by (check) (
+            (verbs4j_monitor_check_start_timestamp_seconds{scope!="host"} < time() + 3600 and verbs4j_monitor_check_exit_status == 1)
+            or last_over_time(verbs4j:failed_check_start[1h]) > time() - 72 * 3600)
 
       - alert: RdmaHostGone
         expr: verbs4j:host_gone
@@ -93,7 +107,7 @@ groups:
       # NVIDIA accepts 120 errors an hour on a healthy link, but no retraining.
       - alert: RdmaPhysicalErrors
         expr: |
-          increase(verbs4j_monitor_port_events_total{counter=~"symbol_error|port_rcv_errors|.*crc.*|rx_symbol_err_phy|rx_fcs_err_frames"}[15m]) > 30
+          increase(verbs4j_monitor_port_events_total{counter=~"symbol_error|port_rcv_errors|.*crc.*|rx_symbol_err_phy|rx_fcs_err_frames"}[1h]) > 120
           or increase(verbs4j_monitor_port_events_total{counter=~"link_error_recovery|local_link_integrity_errors"}[15m]) > 0
         labels: {severity: warning}
         annotations:
@@ -108,25 +122,31 @@ groups:
       # A check that is still running has the status 2, like one that could not check.
       - alert: RdmaCheckFailed
         expr: |
-          max by (check) (
-            (verbs4j_monitor_check_exit_status == 1
-              or (verbs4j_monitor_check_exit_status == 2 and time() - verbs4j_monitor_check_start_timestamp_seconds > 2 * 3600))
+          verbs4j:failed_check_start >= verbs4j:check_start
+          or max by (check) (
+            verbs4j_monitor_check_exit_status{scope!="host"} == 2 and time() - verbs4j_monitor_check_start_timestamp_seconds > 2 * 3600
             and (verbs4j_monitor_check_start_timestamp_seconds >= on (check) group_left verbs4j:check_start))
+          or max by (check, host) (
+            verbs4j_monitor_check_exit_status{scope="host"} == 1
+            or (verbs4j_monitor_check_exit_status{scope="host"} == 2 and time() - verbs4j_monitor_check_start_timestamp_seconds > 2 * 3600))
         labels: {severity: warning}
         annotations:
-          summary: "The check {{ $labels.check }} has failed, or could not test every host. Its log says why."
+          summary: "The check {{ $labels.check }}{{ with $labels.host }} on {{ . }}{{ end }} has failed, or could not test everything. Its log says why."
 
       - alert: RdmaCheckStale
-        expr: time() - verbs4j:check_start > 30 * 3600
+        expr: time() - (verbs4j:check_start or max by (check, host) (verbs4j_monitor_check_start_timestamp_seconds{scope="host"})) > 30 * 3600
         labels: {severity: warning}
         annotations:
-          summary: "The check {{ $labels.check }} has not started for 30 hours. Check its schedule."
+          summary: "The check {{ $labels.check }}{{ with $labels.host }} on {{ . }}{{ end }} has not started for 30 hours. Check its schedule."
 
       # A sick peer is in only one group, so a port is blamed only if it loses probes to every group that it probes, and to at least two.
+      # A host whose peers have all died sees the same, so one with silent peers is not blamed while half of the hosts are gone.
       - alert: RdmaPortLosesProbes
         expr: |
-          min without (group) (increase(verbs4j_monitor_probes_lost_total[5m]) and increase(verbs4j_monitor_probes_total[5m]) > 0) > 0
-          and count without (group) (increase(verbs4j_monitor_probes_total[5m]) > 0) > 1
+          (min without (group) (increase(verbs4j_monitor_probes_lost_total[5m]) and increase(verbs4j_monitor_probes_total[5m]) > 0) > 0
+          and count without (group) (increase(verbs4j_monitor_probes_total[5m]) > 0) > 1)
+          unless on (host) (increase(verbs4j_monitor_silent_peer_losses_total[5m]) > 0
+            and on () count(verbs4j:host_gone) >= count(verbs4j_monitor_info))
         for: 10m
         labels: {severity: critical}
         annotations:

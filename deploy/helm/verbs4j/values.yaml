@@ -49,7 +49,7 @@ env: []
 privileged: false
 
 # Pods mount the node's /sys to see the ports' counters, and /var/lib/verbs4j, where the monitor remembers flaps.
-# They do neither with false, or if they lack IPC_LOCK, as under Pod Security's baseline level.
+# They do neither with false, or if they lack IPC_LOCK, as under Pod Security's baseline level. results.hostPath is not affected.
 hostPaths: true
 
 # If this is above 0, each pod asks for so many GPUs, and each rail uses the memory of the closest. The monitor uses none.
@@ -58,6 +58,7 @@ gpus: 0
 gpuResource: nvidia.com/gpu
 
 # More options for verify, fabric or monitor, such as [--tclass=106].
+# A monitor that runs beside a test takes --exclude, --tclass, --sl and --pkey_index from here, unless monitor.args has them.
 args: []
 
 resources:

@@ -15,7 +15,8 @@ argocd.argoproj.io/sync-options: Force=true,Replace=true
 
 {{/* It is not empty if pods mount directories of their nodes. Pod Security's baseline level forbids those together with IPC_LOCK. */}}
 {{- define "verbs4j.usesHostPaths" -}}
-{{- $isElevated := or .Values.privileged (has "IPC_LOCK" (dig "capabilities" "add" list (.Values.securityContext | default dict) | default list)) }}
+{{- $added := dig "capabilities" "add" list (.Values.securityContext | default dict) | default list }}
+{{- $isElevated := or .Values.privileged (has "IPC_LOCK" $added) (has "CAP_IPC_LOCK" $added) (has "ALL" $added) }}
 {{- if and $isElevated (ne (toString .Values.hostPaths) "false") }}yes{{ end }}
 {{- end }}
 
@@ -88,6 +89,25 @@ volumeMounts:
 {{- range .Values.args }}
 - {{ quote . }}
 {{- end }}
+{{- end }}
+
+{{/* The long name of the option that an argument starts with. */}}
+{{- define "verbs4j.optionName" -}}
+{{ ternary "--sl" (first (splitList "=" .)) (hasPrefix "-S" .) }}
+{{- end }}
+
+{{/* The monitor's options, as JSON. Beside a test it takes those of the test's that describe the network, unless it has its own of that name. */}}
+{{- define "verbs4j.monitorArgs" -}}
+{{- $own := .Values.monitor.args | default list }}
+{{- $wanted := list "--exclude" "--tclass" "--sl" "--pkey_index" }}
+{{- range $own }}{{ $wanted = without $wanted (include "verbs4j.optionName" .) }}{{ end }}
+{{- $args := list }}
+{{- $takes := false }}
+{{- range .Values.args }}
+{{- if hasPrefix "-" . }}{{ $takes = has (include "verbs4j.optionName" .) $wanted }}{{ end }}
+{{- if or $takes (eq $.Values.mode "monitor") }}{{ $args = append $args . }}{{ end }}
+{{- end }}
+{{- toJson (concat $args $own | default list) }}
 {{- end }}
 
 {{- define "verbs4j.podLabels" -}}

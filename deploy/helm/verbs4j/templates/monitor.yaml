@@ -1,4 +1,7 @@
 {{- $alone := eq .Values.mode "monitor" }}
+{{- if and (or .Values.monitor.podMonitor .Values.monitor.prometheusRule) (not (or $alone .Values.monitor.enabled .Values.retest)) }}
+{{- fail "monitor.podMonitor and monitor.prometheusRule need a monitor. Set monitor.enabled=true, or set both to false." }}
+{{- end }}
 {{- if or $alone .Values.monitor.enabled }}
 {{- $name := printf "%s%s" (include "verbs4j.name" .) (ternary "" "-monitor" $alone) }}
 {{- $pod := dict "root" . "component" "monitor" }}
@@ -29,7 +32,7 @@ spec:
             - --discover={{ $name }}
             - --token-file=/token/token
             - --metrics-address=0.0.0.0
-            {{- range concat (ternary (.Values.args | default list) list $alone) (.Values.monitor.args | default list) }}
+            {{- range include "verbs4j.monitorArgs" . | fromJsonArray }}
             - {{ quote . }}
             {{- end }}
           ports:

@@ -13,6 +13,8 @@ import java.nio.file.Path;
 import java.time.Instant;
 import java.util.List;
 import java.util.Map;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
@@ -26,6 +28,10 @@ class RigMonitorMemoryTest {
 
     /** The host stays the same one, since its file keeps its path. */
     private Runner host(String devices) throws IOException {
+        return host(directory, devices);
+    }
+
+    private static Runner host(Path directory, String devices) throws IOException {
         Path file = Files.writeString(directory.resolve("host"), devices.replace(';', '\n') + "\n");
         Map<String, String> environment =
                 Map.of("MLX5RIG_HOST", file.toString(), "MLX5RIG_MODE", "", "VERBS4J_STATE_DIR", directory.toString());
@@ -99,16 +105,39 @@ class RigMonitorMemoryTest {
         }
     }
 
+    /** The keys are those of the lists that get three times in the last hour. */
+    private Runner hostWithEvents(String... keys) throws IOException {
+        long now = Instant.now().getEpochSecond();
+        Path state = Files.createDirectory(directory.resolve(keys[0]));
+        Files.writeString(state.resolve("monitor.json"), """
+            {"format_version": 1, "ports": [{"device": "mlx5_0", "port": 1, %s}]}
+            """.formatted(Stream.of(keys)
+                .map(key -> '"' + key + "\": " + List.of(now - 1000, now - 600, now - 100))
+                .collect(Collectors.joining(", "))));
+        return host(state, "mlx5_0 speed=2.5");
+    }
+
+    @Test
+    void oneHostsResetsAreNotTakenForAnothersFlaps() throws IOException {
+        try (RigCluster cluster = new RigCluster(directory, 4)) {
+            cluster.start("mlx5_0 speed=2.5", "");
+            cluster.start(hostWithEvents("downs", "brief_downs"), "verbs4j fabric", "");
+            cluster.start("mlx5_0 speed=2.5", "");
+            cluster.start(hostWithEvents("failures"), "verbs4j fabric", "");
+
+            assertThat(cluster.finish().out())
+                    .containsPattern("Suspect: rank 1 .*went down 3 times")
+                    .containsPattern("Suspect: rank 3 .*was reset 3 times")
+                    .doesNotContain("their switch");
+        }
+    }
+
     @Test
     void aHostWhoseOnlyPartnerKeepsFlappingIsNotSaidToHavePassed() throws IOException {
-        long now = Instant.now().getEpochSecond();
-        Files.writeString(directory.resolve("monitor.json"), """
-            {"format_version": 1, "ports": [{"device": "mlx5_0", "port": 1, "downs": %1$s, "brief_downs": %1$s}]}
-            """.formatted(List.of(now - 1000, now - 600, now - 100)));
         String options = "--states " + directory.resolve("states");
         try (RigCluster cluster = new RigCluster(directory, 2)) {
             cluster.start("mlx5_0", options);
-            cluster.start(host("mlx5_0 speed=2.5"), "verbs4j fabric", options);
+            cluster.start(hostWithEvents("downs", "brief_downs"), "verbs4j fabric", options);
 
             assertThat(cluster.finish().out()).contains("went down 3 times", "was not tested at its rate");
             assertThat(directory.resolve("states")).content().doesNotContain("\tpassed\t");

@@ -57,6 +57,30 @@ class RigMonitorTest {
     }
 
     @Test
+    @Tag("slow")
+    void aPortThatIsDownOnAnotherKindOfHostCostsTheOthersNoProbe() throws IOException, InterruptedException {
+        Path cut = directory.resolve("cut");
+        String otherKind = "ibp0 fabric=1 pci=0000:41:00.0 cut=" + cut + ";ibp1 fabric=2 pci=0000:42:00.0";
+        try (RunningMonitor one = start(0, TWO_RAILS, "")) {
+            try (RunningMonitor other = start(1, otherKind, "")) {
+                one.awaitAnswers("mlx5_1", 5);
+                other.awaitAnswers("ibp1", 5);
+                Files.createFile(cut);
+                one.awaitAnswers("mlx5_1", 100);
+                other.awaitAnswers("ibp1", 20);
+                assertThat(one.sum(LOST, "mlx5_1") + other.sum(LOST, "ibp1")).isZero();
+            }
+            // This one has never seen the right order.
+            try (RunningMonitor restarted = start(1, otherKind, "")) {
+                one.awaitAnswers("mlx5_1", 20);
+                Thread.sleep(8000);
+                assertThat(restarted.sum("peers")).isOne();
+                assertThat(restarted.sum(LOST)).isZero();
+            }
+        }
+    }
+
+    @Test
     void watchesTheLivePortsAmongManyThatAreDownAndOutlastsStalledClients() throws IOException {
         String planes = IntStream.range(0, 70)
                 .mapToObj(index -> "mlx5_" + index + (index < 68 ? " state=down" : " fabric=" + index))
@@ -92,7 +116,7 @@ class RigMonitorTest {
             pod.awaitAnswers("mlx5_1", 3);
 
             assertThat(host.page("/metrics")).contains("mlx5_0").doesNotContain("mlx5_1");
-            assertThat(pod.sum("port_best_rate_bytes_per_second")).isZero();
+            assertThat(pod.sum("port_best_rate_bytes_per_second")).isPositive();
         }
     }
 

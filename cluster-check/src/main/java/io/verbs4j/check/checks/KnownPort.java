@@ -83,10 +83,9 @@ public record KnownPort(
         return linkDowns == null ? 0 : reading.since(linkDowns);
     }
 
-    /** Adds flaps that nobody saw. Their length is unknown, so they are dated early enough that none can count as brief. */
+    /** Adds flaps that nobody saw. They are dated when they were found. */
     public KnownPort withUnseenDowns(long count, Instant now) {
-        Stream<Long> unseen =
-                Stream.generate(() -> now.minus(BRIEF).getEpochSecond() - 1).limit(Math.min(count, MAX_EVENTS));
+        Stream<Long> unseen = Stream.generate(now::getEpochSecond).limit(Math.min(count, MAX_EVENTS));
         return new KnownPort(device, port, bestGbps, with(downs, unseen, now), briefDowns, failures, linkDowns);
     }
 

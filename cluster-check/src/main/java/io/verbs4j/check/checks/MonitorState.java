@@ -124,6 +124,9 @@ public record MonitorState(int formatVersion, String boot, List<KnownCard> cards
             return EMPTY;
         }
         String cure = "Delete it.";
+        if (!Files.isRegularFile(file)) {
+            throw new ToolException(file + " is not an ordinary file. " + cure);
+        }
         try {
             MonitorState state =
                     StrictJson.MAPPER.readValue(InputFile.read(file, MAX_FILE_BYTES, cure), MonitorState.class);

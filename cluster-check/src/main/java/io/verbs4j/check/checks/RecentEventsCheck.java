@@ -16,6 +16,8 @@ import java.util.stream.Stream;
 public record RecentEventsCheck(Path directory, InstantSource clock) implements HostCheck {
     public static final String NAME = "monitor";
 
+    private static final String RESETS = "resets";
+
     /** A switch that restarts, or a cable that is reseated, takes a link down several times within this many seconds. */
     private static final long ONE_EPISODE = 300;
 
@@ -46,6 +48,12 @@ public record RecentEventsCheck(Path directory, InstantSource clock) implements 
                         .toList();
     }
 
+    /** A card's resets are another fault than a link's flaps, though this check reports both. */
+    public static boolean tellsOfReset(Finding finding) {
+        return finding.check().equals(NAME)
+                && finding.values().getOrDefault(RESETS, 0).intValue() > 0;
+    }
+
     private Optional<Finding> judge(String name, KnownPort port) {
         Instant now = clock.instant();
         List<Long> downs = KnownPort.recent(port.downs(), now);
@@ -73,7 +81,7 @@ public record RecentEventsCheck(Path directory, InstantSource clock) implements 
                         text + " That keeps recurring, minutes apart.",
                         cure + " After a repair, wait for an hour or delete " + MonitorState.fileIn(directory) + ".")
                 : Finding.fail(NAME, text, cure);
-        return Optional.of(finding.with(Map.of("downs", downs.size(), "resets", failures.size())));
+        return Optional.of(finding.with(Map.of("downs", downs.size(), RESETS, failures.size())));
     }
 
     private static String howOften(List<Long> times) {

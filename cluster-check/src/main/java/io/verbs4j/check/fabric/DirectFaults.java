@@ -32,9 +32,10 @@ final class DirectFaults {
     private static final int LIKE_A_SWITCH = 4;
 
     /** What makes two faults the same one, on one host or on two. Figures tell too few ports for --rails from no port at all. */
-    private record Key(String check, Subject subject, boolean hasFigures) {
+    private record Key(String check, Subject subject, boolean hasFigures, boolean isReset) {
         static Key of(Finding fault) {
-            return new Key(fault.check(), fault.subject(), !fault.values().isEmpty());
+            return new Key(
+                    fault.check(), fault.subject(), !fault.values().isEmpty(), RecentEventsCheck.tellsOfReset(fault));
         }
     }
 
@@ -120,7 +121,8 @@ final class DirectFaults {
                 left,
                 shared,
                 false,
-                each -> List.of(each.fault.check(), each.fault.values().isEmpty()),
+                each -> List.of(
+                        each.fault.check(), each.fault.values().isEmpty(), RecentEventsCheck.tellsOfReset(each.fault)),
                 same -> 2L * hostsOf(same).size() > started
                         && !same.getFirst().fault.check().equals(START));
         return new Attribution(

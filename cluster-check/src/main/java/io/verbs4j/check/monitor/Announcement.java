@@ -2,8 +2,6 @@ package io.verbs4j.check.monitor;
 
 import io.verbs4j.QpAddress;
 import io.verbs4j.check.peers.Peer;
-import io.verbs4j.check.verify.Both;
-import io.verbs4j.check.verify.RailPairing;
 import io.verbs4j.perf.protocol.Version;
 import io.verbs4j.tools.host.Inventory;
 import io.verbs4j.tools.host.PortInfo;
@@ -18,7 +16,6 @@ import java.net.ConnectException;
 import java.time.Duration;
 import java.util.HexFormat;
 import java.util.List;
-import java.util.Set;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
@@ -111,19 +108,5 @@ record Announcement(String host, long process, List<Entry> ports) {
 
     List<Target> targets() {
         return ports.stream().flatMap(entry -> Stream.ofNullable(entry.target)).toList();
-    }
-
-    /** Pairs these ports, as the client's, with a peer's. Two ports whose own counterparts are down do not make a rail. */
-    List<Both<Entry>> railsTo(Announcement peer) {
-        return new RailPairing(new Both<>(infos(), peer.infos()))
-                .best(Set.of()).stream()
-                        .map(pair -> new Both<>(ports.get(pair.client()), peer.ports.get(pair.server())))
-                        .filter(rail -> !peer.hasUnusable(rail.client().port.name())
-                                && !hasUnusable(rail.server().port.name()))
-                        .toList();
-    }
-
-    private boolean hasUnusable(String name) {
-        return infos().stream().anyMatch(port -> port.name().equals(name) && !port.isUsable());
     }
 }

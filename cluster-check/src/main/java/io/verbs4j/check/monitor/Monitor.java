@@ -74,6 +74,8 @@ public final class Monitor {
         void run() throws InterruptedException;
     }
 
+    final Rails rails = new Rails();
+
     private final Options options;
     private final Diagnostics diagnostics;
     private final String host = NodeName.ofThisHost();

@@ -46,6 +46,10 @@ final class MonitorMetrics {
 
     private final Map<List<String>, Long> sentOfPort = new ConcurrentHashMap<>();
     private final Map<List<String>, Long> receivedOfPort = new ConcurrentHashMap<>();
+
+    /** The best rate of each virtual function, which is expected of it only for as long as it exists. */
+    private final Map<List<String>, Double> bestGbpsOfFunction = new ConcurrentHashMap<>();
+
     private volatile List<StoredCheck> checks = List.of();
 
     MonitorMetrics(String hostName, PortMemory memory) {
@@ -95,7 +99,10 @@ final class MonitorMetrics {
         remembered(
                 "port_best_rate_bytes_per_second",
                 "The highest rate at which the port has ever been active, or 0.",
-                port -> port.bestGbps() * 1e9 / Byte.SIZE);
+                port -> bestGbpsOfFunction.getOrDefault(
+                                List.of(port.device(), Integer.toString(port.port())), port.bestGbps())
+                        * 1e9
+                        / Byte.SIZE);
         remembered(
                 "port_recent_downs",
                 "How often the port went down in the last hour, up to 100.",
@@ -145,8 +152,10 @@ final class MonitorMetrics {
         computed(
                 name,
                 help,
-                series -> checks.forEach(check -> series.call(value.applyAsDouble(check), check.name())),
-                "check");
+                series -> checks.forEach(check ->
+                        series.call(value.applyAsDouble(check), check.name(), check.isOfHost() ? "host" : "cluster")),
+                "check",
+                "scope");
     }
 
     /** Registers a gauge whose series are computed at each scrape. */
@@ -249,11 +258,15 @@ final class MonitorMetrics {
             rate.labelValues(labels).set(port.bytesPerSecond());
             portInfo.labelValues(infoLabels).set(1);
             latest = port;
+            if (port.isVirtualFunction() && port.isActive()) {
+                bestGbpsOfFunction.merge(List.of(labels), port.rate(), Math::max);
+            }
             memory.update(port, known -> known.withRateOf(port));
         }
 
         /** A device that is no longer remembered has gone on purpose. */
         void gone() {
+            bestGbpsOfFunction.remove(List.of(labels));
             if (memory.knows(latest)) {
                 active.labelValues(labels).set(0);
                 rate.labelValues(labels).set(0);
@@ -269,8 +282,11 @@ final class MonitorMetrics {
             downs.labelValues(labels).inc();
         }
 
+        /** Only a flap whose start this process has seen has a known length. */
         void cameUp() {
-            memory.update(latest, known -> known.withUp(Instant.now()));
+            if (downs.labelValues(labels).get() > 0) {
+                memory.update(latest, known -> known.withUp(Instant.now()));
+            }
         }
 
         void failed() {

@@ -2,7 +2,6 @@ package io.verbs4j.check.monitor;
 
 import io.verbs4j.check.peers.Peer;
 import io.verbs4j.check.verify.Both;
-import io.verbs4j.tools.host.EfaInfo;
 import io.verbs4j.tools.host.PortInfo;
 import io.verbs4j.tools.support.Deadline;
 import io.verbs4j.tools.support.Diagnostics;
@@ -222,28 +221,20 @@ final class PeerGroup {
 
     private void updatePaths(Announcement ours, Announcement theirs) {
         Set<PortWatcher> unpaired = new HashSet<>(paths.keySet());
-        for (Both<Announcement.Entry> rail : ours.railsTo(theirs)) {
-            Announcement.Target source = rail.client().target();
-            Announcement.Target destination = rail.server().target();
+        for (Rails.Rail rail : monitor.rails.between(ours, theirs)) {
+            Announcement.Target source = rail.ends.client().target();
+            Announcement.Target destination = rail.ends.server().target();
             if (source == null || destination == null) {
                 continue;
             }
-            PortInfo port = rail.client().port();
+            PortInfo port = rail.ends.client().port();
             PortWatcher watcher = monitor.watcherOf(port);
             unpaired.remove(watcher);
             Both<Announcement.Target> ends = new Both<>(source, destination);
             ProbePath earlier = paths.get(watcher);
             if (earlier == null || !earlier.ends.equals(ends)) {
                 removePath(watcher);
-                ProbePath path = new ProbePath(
-                        ends,
-                        new Both<>(
-                                port.name(),
-                                theirs.host() + " " + rail.server().port().name()),
-                        port.isEfa()
-                                ? " Most often the security group does not admit itself. " + EfaInfo.OPEN_THE_GROUP
-                                : "",
-                        metrics.ofPath(port, number));
+                ProbePath path = new ProbePath(rail, ends, theirs.host(), metrics.ofPath(port, number));
                 paths.put(watcher, path);
                 watcher.pathOfGroup.put(number, path);
             }

@@ -141,7 +141,11 @@ final class PortMemory {
         state = change.apply(state);
         if (!state.equals(stored) && Files.isDirectory(directory)) {
             try {
-                new OutputFile(file).replace(Documents.pretty(state));
+                OutputFile output = new OutputFile(file);
+                if (output.isStream()) {
+                    throw new ToolException(file + " is not an ordinary file. Delete it.");
+                }
+                output.replace(Documents.pretty(state));
                 stored = state;
             } catch (ToolException unwritable) {
                 failures.warn("Flaps and resets are not remembered across a restart. " + unwritable.getMessage());

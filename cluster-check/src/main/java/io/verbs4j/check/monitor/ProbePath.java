@@ -2,6 +2,8 @@ package io.verbs4j.check.monitor;
 
 import io.verbs4j.QpAddress;
 import io.verbs4j.check.verify.Both;
+import io.verbs4j.tools.host.EfaInfo;
+import io.verbs4j.tools.host.PortInfo;
 import io.verbs4j.tools.support.Phrases;
 import java.util.HashMap;
 import java.util.Map;
@@ -12,19 +14,19 @@ final class ProbePath {
     final Both<Announcement.Target> ends;
     final QpAddress destination;
 
-    private final Both<String> names;
-    private final String cureOfSilence;
+    private final Rails.Rail rail;
+    private final String peer;
     private final MonitorMetrics.OfPath metrics;
     private final Map<Long, Long> sendTimeOfId = new HashMap<>();
     private long answered;
     private long lost;
     private volatile boolean sending = true;
 
-    /** In both pairs, the client is this host. The cure is given if no probe at all is answered. */
-    ProbePath(Both<Announcement.Target> ends, Both<String> names, String cureOfSilence, MonitorMetrics.OfPath metrics) {
+    /** Of the two ends, the client is this host. */
+    ProbePath(Rails.Rail rail, Both<Announcement.Target> ends, String peer, MonitorMetrics.OfPath metrics) {
+        this.rail = rail;
         this.ends = ends;
-        this.names = names;
-        this.cureOfSilence = cureOfSilence;
+        this.peer = peer;
         this.metrics = metrics;
         destination = ends.server().queuePair();
     }
@@ -45,7 +47,9 @@ final class ProbePath {
     synchronized void noteReply(Probe reply, long nanos) {
         Long sentAt = sendTimeOfId.remove(reply.id());
         if (sentAt != null) {
-            answered++;
+            if (answered++ == 0) {
+                rail.noteAnswer();
+            }
             metrics.answered(Math.max(0, nanos - sentAt - Math.max(0, reply.delayNanos())));
         }
     }
@@ -54,21 +58,35 @@ final class ProbePath {
         return sendTimeOfId.values().stream().anyMatch(sentAt -> sentAt - nanos < 0);
     }
 
-    /** Returns how many that were. Call it only once the peer's queue pair is known to have outlived those probes. */
+    /** Returns how many count as lost. Call it only once the peer's queue pair is known to have outlived those probes. */
     synchronized int countLostBefore(long nanos) {
         int waiting = sendTimeOfId.size();
         sendTimeOfId.values().removeIf(sentAt -> sentAt - nanos < 0);
         int count = waiting - sendTimeOfId.size();
         lost += count;
+        if (rail.isGuess()) {
+            return 0;
+        }
         metrics.lost(count);
         return count;
     }
 
     /** Returns a sentence if any probe was lost. The metrics name no peer, so this is where to find the other end. */
     synchronized Optional<String> describeLosses() {
-        return lost == 0
-                ? Optional.empty()
-                : Optional.of(names.client() + " lost " + lost + " of " + Phrases.count(answered + lost, "probe")
-                        + " to " + names.server() + "." + (answered == 0 ? cureOfSilence : ""));
+        if (lost == 0) {
+            return Optional.empty();
+        }
+        PortInfo ours = rail.ends.client().port();
+        String theirs = peer + " " + rail.ends.server().port().name();
+        if (rail.isGuess()) {
+            return Optional.of(
+                    ours.name() + " got no answer from " + theirs
+                            + ". That counts as no loss, since the two hosts' ports differ and these may be on different rails. 'verbs4j verify' finds out.");
+        }
+        return Optional.of(
+                ours.name() + " lost " + lost + " of " + Phrases.count(answered + lost, "probe") + " to " + theirs + "."
+                        + (answered == 0 && ours.isEfa()
+                                ? " Most often the security group does not admit itself. " + EfaInfo.OPEN_THE_GROUP
+                                : ""));
     }
 }

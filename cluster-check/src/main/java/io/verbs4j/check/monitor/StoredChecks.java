@@ -22,7 +22,8 @@ final class StoredChecks {
     private static final String SUFFIX = ".prom";
     private static final int MAX_CHECKS = 32;
     private static final Pattern LINE =
-            Pattern.compile("verbs4j_check_(exit_status|start_timestamp_seconds)\\{.*} (\\S+)");
+            Pattern.compile("verbs4j_check_(exit_status|start_timestamp_seconds)\\{(.*)} (\\S+)");
+    private static final Pattern OF_HOST = Pattern.compile("command=\"(doctor|verify)\"");
 
     /** A check that has not run for so long has been removed. */
     private static final Duration FORGOTTEN_AFTER = Duration.ofDays(30);
@@ -40,7 +41,7 @@ final class StoredChecks {
         this.directory = directory;
     }
 
-    /** Returns the latest checks first. */
+    /** Of too many checks, it returns those that have not passed, and then the latest. */
     List<StoredCheck> read(Instant now) {
         Map<Version, Optional<StoredCheck>> current = new HashMap<>();
         for (String name : Linux.list(directory)) {
@@ -60,8 +61,8 @@ final class StoredChecks {
                 .filter(check -> check.startSeconds()
                                 > (double) now.minus(FORGOTTEN_AFTER).getEpochSecond()
                         && check.startSeconds() < (double) now.plus(CLOCK_SKEW).getEpochSecond())
-                .sorted(Comparator.comparingDouble(StoredCheck::startSeconds)
-                        .reversed()
+                .sorted(Comparator.comparing((StoredCheck check) -> check.exitStatus() == 0)
+                        .thenComparingDouble(check -> -check.startSeconds())
                         .thenComparing(StoredCheck::name))
                 .limit(MAX_CHECKS)
                 .toList();
@@ -69,15 +70,18 @@ final class StoredChecks {
 
     private Optional<StoredCheck> parse(String name) throws IOException {
         try (Stream<String> lines = Files.lines(directory.resolve(name))) {
-            Map<String, Double> values = lines.map(LINE::matcher)
+            Map<String, Matcher> found = lines.map(LINE::matcher)
                     .filter(Matcher::matches)
-                    .collect(Collectors.toMap(
-                            line -> line.group(1), line -> Double.parseDouble(line.group(2)), (first, _) -> first));
-            Double status = values.get("exit_status");
-            Double start = values.get("start_timestamp_seconds");
+                    .collect(Collectors.toMap(line -> line.group(1), line -> line, (first, _) -> first));
+            Matcher status = found.get("exit_status");
+            Matcher start = found.get("start_timestamp_seconds");
             return status == null || start == null
                     ? Optional.empty()
-                    : Optional.of(new StoredCheck(name.substring(0, name.length() - SUFFIX.length()), status, start));
+                    : Optional.of(new StoredCheck(
+                            name.substring(0, name.length() - SUFFIX.length()),
+                            OF_HOST.matcher(status.group(2)).find(),
+                            Double.parseDouble(status.group(3)),
+                            Double.parseDouble(start.group(3))));
         } catch (NumberFormatException damaged) {
             return Optional.empty();
         }

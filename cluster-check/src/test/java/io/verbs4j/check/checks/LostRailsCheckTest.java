@@ -205,6 +205,6 @@ class LostRailsCheckTest {
 
         assertThat(port.downsUntil(reading)).isEqualTo(unseen);
         assertThat(port.withDown(NOW).downsUntil(reading)).isEqualTo(Math.max(0, unseen - 1));
-        assertThat(port.withUnseenDowns(3, NOW).withUp(NOW).briefDowns()).isEmpty();
+        assertThat(port.withUnseenDowns(3, NOW).downs()).containsExactly(9000L, 10_000L, 10_000L, 10_000L);
     }
 }

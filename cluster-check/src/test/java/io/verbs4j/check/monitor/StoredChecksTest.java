@@ -31,10 +31,10 @@ class StoredChecksTest {
     void followsAFileThatIsReplacedGrowsOldAndIsDeleted() throws IOException {
         StoredChecks checks = new StoredChecks(directory);
         store("nightly.prom", 2, START);
-        assertThat(checks.read(NOW)).containsExactly(new StoredCheck("nightly", 2, START));
+        assertThat(checks.read(NOW)).containsExactly(new StoredCheck("nightly", false, 2, START));
 
         store("nightly.prom", 0, START);
-        assertThat(checks.read(NOW)).containsExactly(new StoredCheck("nightly", 0, START));
+        assertThat(checks.read(NOW)).containsExactly(new StoredCheck("nightly", false, 0, START));
         assertThat(checks.read(NOW.plus(Duration.ofDays(30)))).isEmpty();
 
         Files.delete(directory.resolve("nightly.prom"));
@@ -56,7 +56,17 @@ class StoredChecksTest {
     }
 
     @Test
-    void keepsTheLatestOfTooMany() {
+    void doctorsResultIsAboutThisHost() throws IOException {
+        store("hourly.prom", 1, START);
+        Path file = directory.resolve("hourly.prom");
+        Files.writeString(file, Files.readString(file).replace("fabric", "doctor"));
+
+        assertThat(new StoredChecks(directory).read(NOW)).containsExactly(new StoredCheck("hourly", true, 1, START));
+    }
+
+    @Test
+    void keepsTheFailedAndTheLatestOfTooMany() {
+        store("failed.prom", 1, START);
         for (int index = 10; index < 50; index++) {
             store(index + ".prom", 0, START + index);
         }
@@ -64,7 +74,7 @@ class StoredChecksTest {
         assertThat(new StoredChecks(directory).read(NOW))
                 .extracting(StoredCheck::name)
                 .hasSize(32)
-                .contains("49")
+                .contains("49", "failed")
                 .doesNotContain("10");
     }
 }
