@@ -12,7 +12,8 @@ groups:
             and on (host) label_replace(kube_node_info, "host", "$1", "node", "(.*)")
             and on () kube_daemonset_status_number_unavailable{daemonset=~"verbs4j.*"} > 0)
 
-      # A target that is not known to have answered is a monitor if it has the default port, or the chart's container. It stands for its host.
+      # The hosts whose monitors do not answer. A target that has never answered counts if it has the default port or the chart's container,
+      # and its instance then serves as the host's name.
       - record: verbs4j:host_gone
         expr: |
           max by (host) (verbs4j:target_host or label_replace(
@@ -28,7 +29,7 @@ groups:
             max by (job, instance, host, device, port) (verbs4j_monitor_port_rate_bytes_per_second * verbs4j_monitor_port_active))
 
       # A check of the cluster may end on any host, so this picks the latest of each name. It outlasts that host until it is three days old.
-      # One from a clock that is far ahead would hide all later ones.
+      # A check from a clock that is far ahead is left out, since it would hide all later ones.
       - record: verbs4j:check_start
         expr: |
           max by (check) (

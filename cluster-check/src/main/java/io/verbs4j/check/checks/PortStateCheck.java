@@ -31,7 +31,7 @@ final class PortStateCheck implements HostCheck {
         return findings;
     }
 
-    /** An earlier check may know that a port is needed, which looks like a spare one here. */
+    /** A port that looks like a spare here needs no warning if an earlier check has failed it. */
     private static boolean hasFailedAlready(Finding finding, Host host) {
         return host.findings.stream()
                 .anyMatch(earlier -> earlier.isFault()

@@ -48,7 +48,7 @@ public record RecentEventsCheck(Path directory, InstantSource clock) implements 
                         .toList();
     }
 
-    /** A card's resets are another fault than a link's flaps, though this check reports both. */
+    /** Returns whether the finding is about a card's resets, and not only about a link's flaps. */
     public static boolean tellsOfReset(Finding finding) {
         return finding.check().equals(NAME)
                 && finding.values().getOrDefault(RESETS, 0).intValue() > 0;

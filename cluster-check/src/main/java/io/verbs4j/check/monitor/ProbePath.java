@@ -58,7 +58,7 @@ final class ProbePath {
         return sendTimeOfId.values().stream().anyMatch(sentAt -> sentAt - nanos < 0);
     }
 
-    /** Returns how many count as lost. Call it only once the peer's queue pair is known to have outlived those probes. */
+    /** Returns how many count as lost. Call it only once the peer's queue pair has outlived those probes, or its host has long been silent. */
     synchronized int countLostBefore(long nanos) {
         int waiting = sendTimeOfId.size();
         sendTimeOfId.values().removeIf(sentAt -> sentAt - nanos < 0);

@@ -9,6 +9,7 @@ import java.util.List;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.stream.IntStream;
+import java.util.stream.Stream;
 
 /**
  * Pairs this host's ports with a peer's. On another kind of host, only their order may tell which belong together, and a port that is down or
@@ -17,7 +18,7 @@ import java.util.stream.IntStream;
 final class Rails {
     private static final int MAX_REMEMBERED = 4096;
 
-    /** It names no host, so it holds for every peer of one kind. */
+    /** A pair of ports. It names no host, so what one peer has shown holds for every peer of its kind. */
     private record Wiring(String ours, String theirs, String theirPciAddress) {
         static Wiring of(PortTraits ours, PortTraits theirs) {
             return new Wiring(ours.name(), theirs.name(), theirs.pciAddress());
@@ -38,7 +39,7 @@ final class Rails {
             this.isSure = isSure;
         }
 
-        /** Returns whether the two ports may not be meant to reach each other. */
+        /** Returns whether only a doubtful order pairs these ports, and they have never answered each other. */
         boolean isGuess() {
             return !isSure && !answered.contains(wiring);
         }
@@ -57,13 +58,15 @@ final class Rails {
         List<PortTraits> theirs = PortInfo.traitsOf(peer.infos());
         List<Integer> theirUsable = usable(theirs);
         Set<Both<Integer>> reached = new HashSet<>();
-        usable(ours)
-                .forEach(client -> theirUsable.stream()
-                        .filter(server -> answered.contains(Wiring.of(ours.get(client), theirs.get(server))))
-                        .forEach(server -> reached.add(new Both<>(client, server))));
-        boolean orderIsWhole = ours.size() == theirs.size()
-                && usable(ours).size() == ours.size()
-                && theirUsable.size() == theirs.size();
+        for (int client : usable(ours)) {
+            for (int server : theirUsable) {
+                if (answered.contains(Wiring.of(ours.get(client), theirs.get(server)))) {
+                    reached.add(new Both<>(client, server));
+                }
+            }
+        }
+        boolean orderIsReliable = ours.size() == theirs.size()
+                && Stream.concat(ours.stream(), theirs.stream()).allMatch(PortTraits::usable);
         return new RailPairing(new Both<>(self.infos(), peer.infos()))
                 .best(reached).stream()
                         .filter(pair -> !hasUnusable(theirs, ours.get(pair.client()))
@@ -76,7 +79,7 @@ final class Rails {
                                             self.ports().get(pair.client()),
                                             peer.ports().get(pair.server())),
                                     Wiring.of(client, server),
-                                    orderIsWhole
+                                    orderIsReliable
                                             || client.name().equals(server.name())
                                             || client.cable().equals(server.cable()));
                         })

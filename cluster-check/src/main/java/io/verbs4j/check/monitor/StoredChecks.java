@@ -41,7 +41,7 @@ final class StoredChecks {
         this.directory = directory;
     }
 
-    /** Of too many checks, it returns those that have not passed, and then the latest. */
+    /** If there are too many checks, it keeps those that have not passed, and then the latest. */
     List<StoredCheck> read(Instant now) {
         Map<Version, Optional<StoredCheck>> current = new HashMap<>();
         for (String name : Linux.list(directory)) {
