@@ -393,6 +393,23 @@ tests:
           - exp_labels: {check: nightly, severity: warning}
             exp_annotations: {summary: "The check nightly has failed, or could not test everything. Its log says why."}
 
+  - name: A failed check is deleted, and its host goes a little later
+    interval: 1m
+    input_series:
+      - {series: 'verbs4j_monitor_info{host="a"}', values: 1x20 stale}
+      - {series: 'verbs4j_monitor_check_exit_status{host="a", check="old", scope="cluster"}', values: 1x9 stale}
+      - {series: 'verbs4j_monitor_check_start_timestamp_seconds{host="a", check="old", scope="cluster"}', values: -150000x9 stale}
+    alert_rule_test:
+      - alertname: RdmaCheckFailed
+        eval_time: 9m
+        exp_alerts:
+          - exp_labels: {check: old, severity: warning}
+            exp_annotations: {summary: "The check old has failed, or could not test everything. Its log says why."}
+      - {alertname: RdmaCheckFailed, eval_time: 11m, exp_alerts: []}
+      - {alertname: RdmaCheckStale, eval_time: 11m, exp_alerts: []}
+      - {alertname: RdmaCheckFailed, eval_time: 30m, exp_alerts: []}
+      - {alertname: RdmaCheckStale, eval_time: 30m, exp_alerts: []}
+
   - name: Monitors that have never answered, and another program's target
     interval: 1m
     input_series:

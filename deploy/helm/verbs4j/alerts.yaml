@@ -28,20 +28,25 @@ groups:
             verbs4j_monitor_port_info * on (job, instance, host, device, port) group_left ()
             max by (job, instance, host, device, port) (verbs4j_monitor_port_rate_bytes_per_second * verbs4j_monitor_port_active))
 
-      # A check of the cluster may end on any host, so this picks the latest of each name. It outlasts that host until it is three days old.
+      # When each host's checks of the cluster started. A check outlasts its host until it is three days old.
+      # One that was deleted is recorded once as -Inf, so that it does not come back if the host goes too.
       # A check from a clock that is far ahead is left out, since it would hide all later ones.
-      - record: verbs4j:check_start
+      - record: verbs4j:stored_check_start
         expr: |
-          max by (check) (
-            verbs4j_monitor_check_start_timestamp_seconds{scope!="host"} < time() + 3600
-            or last_over_time(verbs4j:check_start[1h]) > time() - 72 * 3600)
+          max by (check, host) (verbs4j_monitor_check_start_timestamp_seconds{scope!="host"} < time() + 3600)
+          or (last_over_time(verbs4j:stored_check_start[1h]) > time() - 72 * 3600 unless on (host) verbs4j_monitor_info)
+          or (last_over_time(verbs4j:stored_check_start[1h]) > time() - 72 * 3600) - Inf
 
       # The same, for those that have failed.
       - record: verbs4j:failed_check_start
         expr: |
-          max by (check) (
-            (verbs4j_monitor_check_start_timestamp_seconds{scope!="host"} < time() + 3600 and verbs4j_monitor_check_exit_status == 1)
-            or last_over_time(verbs4j:failed_check_start[1h]) > time() - 72 * 3600)
+          verbs4j:stored_check_start and on (check, host) (verbs4j_monitor_check_exit_status == 1
+            or (last_over_time(verbs4j:failed_check_start[1h]) == verbs4j:stored_check_start
+              unless on (check, host) verbs4j_monitor_check_exit_status))
+
+      # A check of the cluster may end on any host, so this picks the latest of each name.
+      - record: verbs4j:check_start
+        expr: max by (check) (verbs4j:stored_check_start > -Inf)
 
       - alert: RdmaHostGone
         expr: verbs4j:host_gone
@@ -123,7 +128,7 @@ groups:
       # A check that is still running has the status 2, like one that could not check.
       - alert: RdmaCheckFailed
         expr: |
-          verbs4j:failed_check_start >= verbs4j:check_start
+          max by (check) (verbs4j:failed_check_start) >= verbs4j:check_start
           or max by (check) (
             verbs4j_monitor_check_exit_status{scope!="host"} == 2 and time() - verbs4j_monitor_check_start_timestamp_seconds > 2 * 3600
             and (verbs4j_monitor_check_start_timestamp_seconds >= on (check) group_left verbs4j:check_start))

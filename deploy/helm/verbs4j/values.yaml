@@ -16,7 +16,7 @@ cordon: false
 retest: []
 # False tests all pairs, which takes hours on a large cluster. Raise deadlineSeconds with it.
 quick: true
-# How long rank 0 waits for the other pods. It then tests those that came.
+# How long rank 0 waits for the other pods. It then tests those that came. If this is not below deadlineSeconds, it waits for half of that.
 waitSeconds: 300
 # In the mode nightly, when to run.
 schedule: "0 3 * * *"

@@ -36,7 +36,7 @@ spec:
             - fabric
           args:
             - --peers=$(JOB_NAME)-[0-$(LAST_RANK)].{{ $name }}
-            - --wait={{ int .Values.waitSeconds }}
+            - --wait={{ include "verbs4j.wait" . }}
             {{- if .Values.quick }}
             - --quick
             {{- end }}
@@ -84,7 +84,7 @@ template:
         args:
           - --job=/job/job.json
           - --nodes={{ int .Values.nodes }}
-          - --wait={{ int .Values.waitSeconds }}
+          - --wait={{ include "verbs4j.wait" . }}
           {{- if .Values.cordon }}
           - --cordon
           {{- end }}

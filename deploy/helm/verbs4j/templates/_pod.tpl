@@ -176,3 +176,8 @@ spec:
     {{- end }}
 {{- end }}
 {{- end }}
+
+{{/* A Job that waited until its deadline would be ended before it could name the absent nodes. */}}
+{{- define "verbs4j.wait" -}}
+{{- lt (int .Values.waitSeconds) (int .Values.deadlineSeconds) | ternary (int .Values.waitSeconds) (div .Values.deadlineSeconds 2) }}
+{{- end }}

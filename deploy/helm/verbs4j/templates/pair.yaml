@@ -31,7 +31,7 @@ spec:
           args:
             {{- include "verbs4j.testArgs" $ | nindent 12 }}
             {{- if eq $side "client" }}
-            - --wait={{ int $.Values.waitSeconds }}
+            - --wait={{ include "verbs4j.wait" $ }}
             - server-{{ $.Release.Revision }}.{{ $name }}
             {{- end }}
 {{- end }}

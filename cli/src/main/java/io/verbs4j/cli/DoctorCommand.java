@@ -1,5 +1,6 @@
 package io.verbs4j.cli;
 
+import io.verbs4j.check.checks.CheckedInventory;
 import io.verbs4j.check.checks.Host;
 import io.verbs4j.check.doctor.Doctor;
 import io.verbs4j.check.doctor.NcclAdvice;
@@ -7,8 +8,6 @@ import io.verbs4j.check.json.DoctorDocument;
 import io.verbs4j.check.model.CheckRun;
 import io.verbs4j.check.model.Section;
 import io.verbs4j.results.export.Exports;
-import io.verbs4j.tools.host.FrontEnd;
-import io.verbs4j.tools.host.InventoryReader;
 import io.verbs4j.tools.host.Linux;
 import io.verbs4j.tools.support.Diagnostics;
 import io.verbs4j.tools.support.Documents;
@@ -51,10 +50,7 @@ final class DoctorCommand implements Subcommand.Action {
 
     private CheckRun examine(RunInfo run, Exports files, PrintStream out) {
         Host.Demands demands = new Host.Demands(devices.selection(), needsGpu, rails.count(), judging.design());
-        Host host = new Host(
-                Linux.SYSFS,
-                FrontEnd.leftOutOf(new InventoryReader(Linux.SYSFS, demands.selection()).take(), demands.selection()),
-                demands);
+        Host host = new Host(Linux.SYSFS, CheckedInventory.take(Linux.SYSFS, demands.selection()), demands);
         CheckRun result = new Doctor(host, judging.strict).examine(run, finding -> {
             if (!json && !finding.isUnchecked()) {
                 out.println(finding.line());

@@ -73,6 +73,49 @@ class RigMonitorMemoryTest {
     }
 
     @Test
+    void aPortThatIsUncabledBreaksItsHostUntilTheFileIsDeleted() throws IOException {
+        Path cut = directory.resolve("cut");
+        Path file = directory.resolve("monitor.json");
+        Runner host = host("mlx5_0;mlx5_1 cut=" + cut);
+        try (RunningMonitor monitor = monitor(host)) {
+            Files.createFile(cut);
+            monitor.awaitAtLeast(1, "port_recent_downs");
+            assertThat(host.run("verbs4j doctor").out()).contains("has had a link since boot", "delete " + file);
+            Files.delete(file);
+            Pair.await(() -> Linux.read(file).contains("link_downed"));
+            host.run("verbs4j doctor").requireSuccess();
+        }
+
+        // It is cabled again, and fails while no monitor runs.
+        Files.delete(cut);
+        host.run("verbs4j devices").requireSuccess();
+        Files.createFile(cut);
+        assertThat(host.run("verbs4j doctor").out()).contains("has had a link since boot");
+
+        Files.delete(file);
+        monitor(host).close();
+        host.run("verbs4j doctor").requireSuccess();
+
+        // A first start accepts nothing.
+        Files.delete(file);
+        Files.delete(directory.resolve("monitor.boot"));
+        monitor(host).close();
+        assertThat(host.run("verbs4j doctor").out()).contains("has had a link since boot");
+    }
+
+    @Test
+    void aPipeInPlaceOfTheFileHoldsNothingUp() throws IOException {
+        Runner host = host("mlx5_0");
+        Program.run(Map.of(), "mkfifo", directory.resolve("monitor.json").toString())
+                .requireSuccess();
+        try (RunningMonitor monitor = new RunningMonitor(host, RunningMonitor.freePorts(1), 0, "")) {
+            assertThat(monitor.process.errSoFar()).contains("is not an ordinary file");
+            assertThat(monitor.sum("state_stored")).isZero();
+            assertThat(host.run("verbs4j doctor").out()).contains("is not an ordinary file");
+        }
+    }
+
+    @Test
     void aCardThatIsPulledOutHasFailedOnce() throws IOException, InterruptedException {
         Path reset = directory.resolve("reset");
         try (RunningMonitor monitor = monitor(host("mlx5_0;mlx5_1 reset=" + reset))) {

@@ -72,11 +72,23 @@ class RigMonitorTest {
             }
             // This one has never seen the right order.
             try (RunningMonitor restarted = start(1, otherKind, "")) {
-                one.awaitAnswers("mlx5_1", 20);
-                Thread.sleep(8000);
-                assertThat(restarted.sum("peers")).isOne();
+                restarted.awaitAnswers("ibp1", 20);
                 assertThat(restarted.sum(LOST)).isZero();
             }
+        }
+    }
+
+    @Test
+    @Tag("slow")
+    void aDeadPortOnTheOnlyHostOfItsKindLosesProbes() {
+        String otherKind =
+                "ibp0 state=down pci=0000:40:00.0;ibp1 fabric=9 pci=0000:41:00.0;ibp2 fabric=1 pci=0000:42:00.0";
+        try (RunningMonitor one = start(0, TWO_RAILS, "");
+                RunningMonitor other = start(1, otherKind, "")) {
+            other.awaitAtLeast(5, LOST, "ibp1");
+            other.awaitAnswers("ibp2", 5);
+
+            assertThat(one.sum(LOST, "mlx5_0") + other.sum(LOST, "ibp2")).isZero();
         }
     }
 

@@ -18,6 +18,7 @@ import org.jspecify.annotations.Nullable;
  * @param downs when it has lately stopped being active
  * @param briefDowns those after which it was soon active again
  * @param failures when its device has lately been reset, or has disappeared
+ * @param uncabled whether it was down when an operator deleted the file, and has stayed down in that boot
  */
 public record KnownPort(
         String device,
@@ -26,7 +27,8 @@ public record KnownPort(
         List<Long> downs,
         List<Long> briefDowns,
         List<Long> failures,
-        @MayBeAbsent @Nullable LinkDowns linkDowns) {
+        @MayBeAbsent @Nullable LinkDowns linkDowns,
+        boolean uncabled) {
     /** An event counts for so long. */
     private static final Duration RECENT = Duration.ofHours(1);
 
@@ -36,7 +38,7 @@ public record KnownPort(
     static final int MAX_EVENTS = 100;
 
     static KnownPort of(PortInfo port) {
-        return new KnownPort(port.device(), port.port(), 0, List.of(), List.of(), List.of(), null);
+        return new KnownPort(port.device(), port.port(), 0, List.of(), List.of(), List.of(), null, false);
     }
 
     boolean is(PortInfo other) {
@@ -44,22 +46,34 @@ public record KnownPort(
     }
 
     KnownPort named(String name) {
-        return new KnownPort(name, port, bestGbps, downs, briefDowns, failures, linkDowns);
+        return new KnownPort(name, port, bestGbps, downs, briefDowns, failures, linkDowns, uncabled);
     }
 
     KnownPort withoutEvents() {
-        return new KnownPort(device, port, bestGbps, List.of(), List.of(), List.of(), null);
+        return new KnownPort(device, port, bestGbps, List.of(), List.of(), List.of(), null, false);
+    }
+
+    public KnownPort asUncabled(boolean isUncabled) {
+        return new KnownPort(device, port, bestGbps, downs, briefDowns, failures, linkDowns, isUncabled);
     }
 
     /** Takes the rate of a port that is active. Virtual functions come and go, so none is expected back. */
     public KnownPort withRateOf(PortInfo seen) {
         double gbps = seen.isActive() && !seen.isVirtualFunction() ? seen.rate() : 0;
-        return new KnownPort(device, port, Math.max(bestGbps, gbps), downs, briefDowns, failures, linkDowns);
+        return new KnownPort(
+                device,
+                port,
+                Math.max(bestGbps, gbps),
+                downs,
+                briefDowns,
+                failures,
+                linkDowns,
+                uncabled && seen.isDown());
     }
 
     public KnownPort withDown(Instant now) {
         LinkDowns counted = linkDowns == null ? null : linkDowns.plusOne();
-        return new KnownPort(device, port, bestGbps, with(downs, now), briefDowns, failures, counted);
+        return new KnownPort(device, port, bestGbps, with(downs, now), briefDowns, failures, counted, false);
     }
 
     public KnownPort withUp(Instant now) {
@@ -67,15 +81,15 @@ public record KnownPort(
             return this;
         }
         List<Long> brief = with(briefDowns, Instant.ofEpochSecond(downs.getLast()));
-        return new KnownPort(device, port, bestGbps, downs, brief, failures, linkDowns);
+        return new KnownPort(device, port, bestGbps, downs, brief, failures, linkDowns, false);
     }
 
     public KnownPort withFailure(Instant now) {
-        return new KnownPort(device, port, bestGbps, downs, briefDowns, with(failures, now), linkDowns);
+        return new KnownPort(device, port, bestGbps, downs, briefDowns, with(failures, now), linkDowns, uncabled);
     }
 
     public KnownPort with(LinkDowns reading) {
-        return new KnownPort(device, port, bestGbps, downs, briefDowns, failures, reading);
+        return new KnownPort(device, port, bestGbps, downs, briefDowns, failures, reading, uncabled);
     }
 
     /** Returns how often the link has gone down between the stored reading and this one. */
@@ -86,7 +100,7 @@ public record KnownPort(
     /** Adds flaps that nobody saw. They are dated when they were found. */
     public KnownPort withUnseenDowns(long count, Instant now) {
         Stream<Long> unseen = Stream.generate(now::getEpochSecond).limit(Math.min(count, MAX_EVENTS));
-        return new KnownPort(device, port, bestGbps, with(downs, unseen, now), briefDowns, failures, linkDowns);
+        return new KnownPort(device, port, bestGbps, with(downs, unseen, now), briefDowns, failures, linkDowns, false);
     }
 
     /** Returns whether it is worth remembering while its device is missing. */

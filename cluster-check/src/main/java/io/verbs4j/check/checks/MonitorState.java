@@ -98,6 +98,7 @@ public record MonitorState(int formatVersion, String boot, List<KnownCard> cards
                 seen.put(next.device(), next);
                 portsOfDevice.getOrDefault(card.device(), List.of()).stream()
                         .map(port -> next.isAnotherThan(card) ? port.withoutEvents() : port)
+                        .map(port -> thisBoot.equals(boot) ? port : port.asUncabled(false))
                         .forEach(port -> kept.add(port.named(next.device())));
             }
         }
@@ -115,6 +116,11 @@ public record MonitorState(int formatVersion, String boot, List<KnownCard> cards
 
     public static Path fileIn(Path directory) {
         return directory.resolve("monitor.json");
+    }
+
+    /** Returns the sentence that tells an operator how to accept a change. */
+    static String howToForget(Path directory) {
+        return "If that is meant, delete " + fileIn(directory) + ".";
     }
 
     /** Returns {@link #EMPTY} if no monitor has stored anything. */

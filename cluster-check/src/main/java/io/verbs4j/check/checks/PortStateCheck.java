@@ -7,6 +7,8 @@ import io.verbs4j.tools.host.EfaInfo;
 import io.verbs4j.tools.host.GidInfo;
 import io.verbs4j.tools.host.Inventory;
 import io.verbs4j.tools.host.PortInfo;
+import java.nio.file.Files;
+import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
@@ -23,7 +25,7 @@ final class PortStateCheck implements HostCheck {
                                 port.name() + " is active at " + port.describeRate() + ", with MTU " + port.mtu() + ".")
                         .about(port));
             }
-            Finding finding = (port.isUsable() ? addressOf(port) : unusable(port, host.inventory)).about(port);
+            Finding finding = (port.isUsable() ? addressOf(port) : unusable(port, host)).about(port);
             if (finding.isFault() || !hasFailedAlready(finding, host)) {
                 findings.add(finding);
             }
@@ -51,7 +53,7 @@ final class PortStateCheck implements HostCheck {
         // A port that has never had a link is taken to be unused, but one with a link should have been testable.
         return host.eachPort(port -> Optional.of(port)
                 .filter(each -> !each.isUsable())
-                .map(each -> unusable(each, inventory))
+                .map(each -> unusable(each, host))
                 .filter(finding -> finding.isFault() || !port.isDown())
                 .map(finding -> finding.isFault()
                         ? finding
@@ -60,7 +62,8 @@ final class PortStateCheck implements HostCheck {
     }
 
     /** Many hosts have a spare port, and a pod sees the ports of other pods, so a port fails only if something shows that it is needed. */
-    private static Finding unusable(PortInfo port, Inventory inventory) {
+    private static Finding unusable(PortInfo port, Host host) {
+        Inventory inventory = host.inventory;
         String text = port.name() + " " + port.whyUnusable();
         boolean noneWorks = inventory.usable().isEmpty();
         if (port.isActive()) {
@@ -80,7 +83,8 @@ final class PortStateCheck implements HostCheck {
                             port.cure() + (noneWorks ? "" : " " + Design.DECLARE));
         }
         if (port.hadLink()) {
-            return Finding.damage(KindComparison.PORT, text + ", and has had a link since boot.", port.cure());
+            return Finding.damage(
+                    KindComparison.PORT, text + ", and has had a link since boot.", port.cure() + howToAccept(host));
         }
         if (noneWorks) {
             // It may never have been cabled.
@@ -99,6 +103,13 @@ final class PortStateCheck implements HostCheck {
                     : Finding.fail(KindComparison.PORT, consequence, port.cure() + " " + Design.DECLARE);
         }
         return Finding.warn(KindComparison.PORT, text + ".", port.cure());
+    }
+
+    private static String howToAccept(Host host) {
+        Path directory = MonitorState.directory();
+        return host.isLocal() && Files.exists(MonitorState.fileIn(directory))
+                ? " " + MonitorState.howToForget(directory)
+                : "";
     }
 
     private static boolean leavesGpuWithoutPort(PortInfo port, Inventory inventory) {

@@ -43,6 +43,7 @@ public final class Monitor {
     static final Duration STUCK_AFTER = Duration.ofSeconds(45);
 
     private static final Duration COUNTER_INTERVAL = Duration.ofSeconds(15);
+    private static final Duration DELETION_INTERVAL = Duration.ofMillis(250);
 
     /** A pod sees the devices that it was not given, and examining a card reads its slow product data. */
     private static final Duration RETRY_UNUSABLE = Duration.ofMinutes(10);
@@ -129,12 +130,19 @@ public final class Monitor {
                         .forEach(this::setStuck);
                 readPorts();
                 metrics.setChecks(checks.read(Instant.now()));
-                Thread.sleep(COUNTER_INTERVAL);
+                awaitNextReading();
                 watchNewDevices();
                 HeapTrimmer.collectIfGrown();
             }
         } finally {
             threads.forEach(Thread::interrupt);
+        }
+    }
+
+    /** An operator who has deleted the monitor's file may run a check straight away. */
+    private void awaitNextReading() throws InterruptedException {
+        for (Deadline next = Deadline.after(COUNTER_INTERVAL); !next.hasPassed() && !memory.isDeleted(); ) {
+            Thread.sleep(DELETION_INTERVAL);
         }
     }
 

@@ -48,6 +48,7 @@ final class PeerGroup {
     private final MonitorMetrics metrics;
     private final Diagnostics diagnostics;
     private final RateLimitedLog failures;
+    private final RateLimitedLog failedGuesses;
     private final Map<PortWatcher, ProbePath> paths = new HashMap<>();
     private @Nullable Peer self;
 
@@ -63,6 +64,7 @@ final class PeerGroup {
         this.metrics = metrics;
         this.diagnostics = diagnostics;
         failures = new RateLimitedLog(diagnostics);
+        failedGuesses = new RateLimitedLog(diagnostics);
     }
 
     /** Runs until the thread is interrupted. */
@@ -237,6 +239,8 @@ final class PeerGroup {
                 ProbePath path = new ProbePath(rail, ends, theirs.host(), metrics.ofPath(port, number));
                 paths.put(watcher, path);
                 watcher.pathOfGroup.put(number, path);
+            } else {
+                earlier.update(rail);
             }
         }
         unpaired.forEach(this::removePath);
@@ -244,8 +248,10 @@ final class PeerGroup {
 
     private void removePath(PortWatcher watcher) {
         watcher.pathOfGroup.remove(number);
-        Optional.ofNullable(paths.remove(watcher))
-                .flatMap(ProbePath::describeLosses)
-                .ifPresent(diagnostics::warn);
+        ProbePath path = paths.remove(watcher);
+        if (path != null) {
+            // A dead port makes a new guess every few seconds.
+            path.describeLosses().ifPresent(path.isGuess() ? failedGuesses::warn : diagnostics::warn);
+        }
     }
 }

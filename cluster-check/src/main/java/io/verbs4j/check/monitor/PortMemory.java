@@ -14,9 +14,11 @@ import io.verbs4j.tools.support.Documents;
 import io.verbs4j.tools.support.OutputFile;
 import io.verbs4j.tools.support.Phrases;
 import io.verbs4j.tools.support.ToolException;
+import java.nio.charset.StandardCharsets;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Instant;
+import java.util.HashMap;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
@@ -29,6 +31,10 @@ import org.jspecify.annotations.Nullable;
 final class PortMemory {
     private final Path directory;
     private final Path file;
+
+    /** It has the id of the boot in which the file was last written, and so tells a deletion from a first start. */
+    private final Path bootFile;
+
     private final Selection selection;
     private final Diagnostics diagnostics;
     private final RateLimitedLog failures;
@@ -48,11 +54,21 @@ final class PortMemory {
     /** What {@link #look} last saw, which seldom changes. */
     private List<Object> lastSight = List.of();
 
+    /** The last reading of each port, by its name. */
+    private final Map<String, PortInfo> latest = new HashMap<>();
+
+    /** It holds until the ports of the start have been looked at. */
+    private boolean wasDeletedWhileStopped;
+
     PortMemory(Path directory, Selection selection, Diagnostics diagnostics) {
         this.directory = directory;
         this.selection = selection;
         this.diagnostics = diagnostics;
         file = MonitorState.fileIn(directory);
+        bootFile = directory.resolve("monitor.boot");
+        wasDeletedWhileStopped = Files.notExists(file)
+                && Files.isRegularFile(bootFile)
+                && Linux.read(bootFile).equals(Linux.bootId());
         failures = new RateLimitedLog(diagnostics);
         if (!Files.isDirectory(directory)) {
             diagnostics.note(
@@ -78,13 +94,23 @@ final class PortMemory {
         return stored != null;
     }
 
-    void update(PortInfo port, UnaryOperator<KnownPort> change) {
+    /** Returns whether the file has been deleted, which the next {@link #look} acts on. */
+    boolean isDeleted() {
+        return stored != null && Files.notExists(file);
+    }
+
+    synchronized void update(PortInfo port, UnaryOperator<KnownPort> change) {
+        forgetIfDeleted();
+        if (latest.put(port.name(), port) == null && wasDeletedWhileStopped) {
+            acceptIfDown(port);
+        }
         update(known -> known.with(port, change));
     }
 
     /** Notes which cards are there, and which of the watched ports are rails. */
     synchronized void look(List<PortInfo> watched) {
         forgetIfDeleted();
+        wasDeletedWhileStopped = false;
         List<PortInfo> active = watched.stream().filter(PortInfo::isActive).toList();
         List<Object> sight = List.of(
                 Linux.list(Linux.rdmaDevices(Linux.SYSFS)),
@@ -141,11 +167,10 @@ final class PortMemory {
         state = change.apply(state);
         if (!state.equals(stored) && Files.isDirectory(directory)) {
             try {
-                OutputFile output = new OutputFile(file);
-                if (output.isStream()) {
-                    throw new ToolException(file + " is not an ordinary file. Delete it.");
+                write(file, Documents.pretty(state));
+                if (stored == null) {
+                    write(bootFile, Linux.bootId().getBytes(StandardCharsets.UTF_8));
                 }
-                output.replace(Documents.pretty(state));
                 stored = state;
             } catch (ToolException unwritable) {
                 failures.warn("Flaps and resets are not remembered across a restart. " + unwritable.getMessage());
@@ -153,13 +178,29 @@ final class PortMemory {
         }
     }
 
+    private static void write(Path path, byte[] contents) {
+        OutputFile output = new OutputFile(path);
+        if (output.isStream()) {
+            throw new ToolException(path + " is not an ordinary file. Delete it.");
+        }
+        output.replace(contents);
+    }
+
     /** That is how an operator says that a change was meant. */
     private void forgetIfDeleted() {
-        if (stored != null && Files.notExists(file)) {
+        if (isDeleted()) {
             diagnostics.note("What was remembered is forgotten, since " + file + " has been deleted.");
-            state = MonitorState.EMPTY;
+            state = MonitorState.EMPTY.seeing(Linux.SYSFS, Instant.now());
             stored = null;
             lastSight = List.of();
+            latest.values().forEach(this::acceptIfDown);
+        }
+    }
+
+    /** The port's own counters still show that it had a link, which the checks would take for damage. */
+    private void acceptIfDown(PortInfo port) {
+        if (port.isDown()) {
+            state = state.with(port, known -> known.asUncabled(true));
         }
     }
 }

@@ -14,7 +14,7 @@ final class ProbePath {
     final Both<Announcement.Target> ends;
     final QpAddress destination;
 
-    private final Rails.Rail rail;
+    private Rails.Rail rail;
     private final String peer;
     private final MonitorMetrics.OfPath metrics;
     private final Map<Long, Long> sendTimeOfId = new HashMap<>();
@@ -29,6 +29,15 @@ final class ProbePath {
         this.peer = peer;
         this.metrics = metrics;
         destination = ends.server().queuePair();
+    }
+
+    /** Takes what is known by now of the same two ports. */
+    synchronized void update(Rails.Rail same) {
+        rail = same;
+    }
+
+    synchronized boolean isGuess() {
+        return rail.isGuess();
     }
 
     boolean isSending() {
@@ -47,9 +56,8 @@ final class ProbePath {
     synchronized void noteReply(Probe reply, long nanos) {
         Long sentAt = sendTimeOfId.remove(reply.id());
         if (sentAt != null) {
-            if (answered++ == 0) {
-                rail.noteAnswer();
-            }
+            answered++;
+            rail.noteAnswer();
             metrics.answered(Math.max(0, nanos - sentAt - Math.max(0, reply.delayNanos())));
         }
     }
@@ -63,10 +71,13 @@ final class ProbePath {
         int waiting = sendTimeOfId.size();
         sendTimeOfId.values().removeIf(sentAt -> sentAt - nanos < 0);
         int count = waiting - sendTimeOfId.size();
-        lost += count;
-        if (rail.isGuess()) {
+        if (count > 0) {
+            rail.noteMiss();
+        }
+        if (!rail.countsLoss()) {
             return 0;
         }
+        lost += count;
         metrics.lost(count);
         return count;
     }
@@ -78,13 +89,9 @@ final class ProbePath {
         }
         PortInfo ours = rail.ends.client().port();
         String theirs = peer + " " + rail.ends.server().port().name();
-        if (rail.isGuess()) {
-            return Optional.of(
-                    ours.name() + " got no answer from " + theirs
-                            + ". That counts as no loss, since the two hosts' ports differ and these may be on different rails. 'verbs4j verify' finds out.");
-        }
         return Optional.of(
                 ours.name() + " lost " + lost + " of " + Phrases.count(answered + lost, "probe") + " to " + theirs + "."
+                        + (rail.isGuess() ? " No other free port of that host answers it either." : "")
                         + (answered == 0 && ours.isEfa()
                                 ? " Most often the security group does not admit itself. " + EfaInfo.OPEN_THE_GROUP
                                 : ""));

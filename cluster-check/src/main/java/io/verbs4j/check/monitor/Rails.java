@@ -1,22 +1,33 @@
 package io.verbs4j.check.monitor;
 
 import io.verbs4j.check.verify.Both;
-import io.verbs4j.check.verify.RailPairing;
+import io.verbs4j.internal.ports.PortPairing;
+import io.verbs4j.internal.ports.PortPairing.Pair;
 import io.verbs4j.internal.ports.PortTraits;
 import io.verbs4j.tools.host.PortInfo;
+import java.util.ArrayList;
+import java.util.Comparator;
+import java.util.HashMap;
 import java.util.HashSet;
+import java.util.LinkedHashMap;
 import java.util.List;
+import java.util.Map;
+import java.util.SequencedMap;
 import java.util.Set;
-import java.util.concurrent.ConcurrentHashMap;
-import java.util.stream.IntStream;
+import java.util.stream.Collectors;
 import java.util.stream.Stream;
 
 /**
- * Pairs this host's ports with a peer's. On another kind of host, only their order may tell which belong together, and a port that is down or
- * missing shifts that order. So this remembers the pairs that have answered, and says which of the others are guesses. Thread-safe.
+ * Pairs this host's ports with a peer's. Two ports are known to belong together if they have the same name and PCI address, or have answered each other.
+ * Any other pair is a guess, and a port whose guess gets no answer tries the peer's other free ports in turn. Thread-safe.
  */
 final class Rails {
     private static final int MAX_REMEMBERED = 4096;
+
+    /** So many unanswered guesses in a row show that no group's peer answers a port. */
+    private static final int SILENT_AFTER = 2 * PeerGroup.COUNT;
+
+    private static final long ANSWERED = -1;
 
     /** A pair of ports. It names no host, so what one peer has shown holds for every peer of its kind. */
     private record Wiring(String ours, String theirs, String theirPciAddress) {
@@ -25,75 +36,170 @@ final class Rails {
         }
     }
 
-    private final Set<Wiring> answered = ConcurrentHashMap.newKeySet();
+    /** Each is {@link #ANSWERED}, or has the number of its last miss. The latest comes last. */
+    private final SequencedMap<Wiring, Long> outcomes = new LinkedHashMap<>();
+
+    /** How many guesses of each of this host's ports have gone unanswered since anyone answered it. */
+    private final Map<String, Integer> missesOfPort = new HashMap<>();
+
+    private long misses;
 
     /** One of this host's ports, as the client, and one of a peer's. */
     final class Rail {
         final Both<Announcement.Entry> ends;
         private final Wiring wiring;
-        private volatile boolean isSure;
+        private final boolean hasTwins;
+        private final boolean isPastExcuses;
 
-        private Rail(Both<Announcement.Entry> ends, Wiring wiring, boolean isSure) {
+        private Rail(Both<Announcement.Entry> ends, Wiring wiring, boolean hasTwins, boolean isPastExcuses) {
             this.ends = ends;
             this.wiring = wiring;
-            this.isSure = isSure;
+            this.hasTwins = hasTwins;
+            this.isPastExcuses = isPastExcuses;
         }
 
-        /** Returns whether only a doubtful order pairs these ports, and they have never answered each other. */
         boolean isGuess() {
-            return !isSure && !answered.contains(wiring);
+            return !hasTwins && !hasAnswered(wiring);
+        }
+
+        /** Returns whether an unanswered probe shows a fault, and not just a wrong guess. */
+        boolean countsLoss() {
+            return isPastExcuses || !isGuess();
         }
 
         void noteAnswer() {
-            isSure = true;
-            if (answered.size() < MAX_REMEMBERED) {
-                answered.add(wiring);
+            synchronized (Rails.this) {
+                missesOfPort.remove(wiring.ours);
+                remember(wiring, ANSWERED);
             }
         }
-    }
 
-    /** Two ports whose own counterparts are down do not make a rail. */
-    List<Rail> between(Announcement self, Announcement peer) {
-        List<PortTraits> ours = PortInfo.traitsOf(self.infos());
-        List<PortTraits> theirs = PortInfo.traitsOf(peer.infos());
-        List<Integer> theirUsable = usable(theirs);
-        Set<Both<Integer>> reached = new HashSet<>();
-        for (int client : usable(ours)) {
-            for (int server : theirUsable) {
-                if (answered.contains(Wiring.of(ours.get(client), theirs.get(server)))) {
-                    reached.add(new Both<>(client, server));
+        void noteMiss() {
+            synchronized (Rails.this) {
+                if (isGuess()) {
+                    missesOfPort.merge(wiring.ours, 1, Integer::sum);
+                    remember(wiring, ++misses);
                 }
             }
         }
-        boolean orderIsReliable = ours.size() == theirs.size()
-                && Stream.concat(ours.stream(), theirs.stream()).allMatch(PortTraits::usable);
-        return new RailPairing(new Both<>(self.infos(), peer.infos()))
-                .best(reached).stream()
-                        .filter(pair -> !hasUnusable(theirs, ours.get(pair.client()))
-                                && !hasUnusable(ours, theirs.get(pair.server())))
-                        .map(pair -> {
-                            PortTraits client = ours.get(pair.client());
-                            PortTraits server = theirs.get(pair.server());
-                            return new Rail(
-                                    new Both<>(
-                                            self.ports().get(pair.client()),
-                                            peer.ports().get(pair.server())),
-                                    Wiring.of(client, server),
-                                    orderIsReliable
-                                            || client.name().equals(server.name())
-                                            || client.cable().equals(server.cable()));
-                        })
-                        .toList();
     }
 
-    private static List<Integer> usable(List<PortTraits> ports) {
-        return IntStream.range(0, ports.size())
-                .filter(index -> ports.get(index).usable())
-                .boxed()
-                .toList();
+    private synchronized boolean hasAnswered(Wiring wiring) {
+        return outcomes.getOrDefault(wiring, 0L) == ANSWERED;
     }
 
-    private static boolean hasUnusable(List<PortTraits> ports, PortTraits namesake) {
-        return ports.stream().anyMatch(port -> port.name().equals(namesake.name()) && !port.usable());
+    private void remember(Wiring wiring, long outcome) {
+        outcomes.putLast(wiring, outcome);
+        if (outcomes.size() > MAX_REMEMBERED) {
+            outcomes.pollFirstEntry();
+        }
+    }
+
+    /** Returns at most one rail for each of this host's ports. */
+    synchronized List<Rail> between(Announcement self, Announcement peer) {
+        return new Search(self, peer).rails();
+    }
+
+    /** The pairing with one peer at one moment. */
+    private final class Search {
+        private final Announcement self;
+        private final Announcement peer;
+        private final List<PortTraits> ours;
+        private final List<PortTraits> theirs;
+        private final PortPairing pairing;
+
+        /** The ports that need no guess, by their places. */
+        private final Both<Set<Integer>> taken = new Both<>(new HashSet<>(), new HashSet<>());
+
+        Search(Announcement self, Announcement peer) {
+            this.self = self;
+            this.peer = peer;
+            ours = PortInfo.traitsOf(self.infos());
+            theirs = PortInfo.traitsOf(peer.infos());
+            pairing = new PortPairing(ours, theirs);
+        }
+
+        List<Rail> rails() {
+            List<Pair> possible = pairing.all();
+            List<Pair> likeliest = pairing.best(possible.stream()
+                    .filter(pair -> hasAnswered(wiringOf(pair)))
+                    .collect(Collectors.toSet()));
+            List<Rail> rails = new ArrayList<>();
+            for (Pair pair : likeliest.stream().filter(this::isKnown).toList()) {
+                take(pair);
+                rails.add(railOf(pair, false));
+            }
+            takeCounterpartsOfUnusable();
+            List<Pair> guesses = possible.stream()
+                    .filter(pair -> isFree(pair) && pairing.areAlike(pair))
+                    .toList();
+            boolean allWereTried = guesses.stream().allMatch(pair -> outcomes.containsKey(wiringOf(pair)));
+            Comparator<Pair> order = Comparator.comparingLong((Pair pair) -> outcomes.getOrDefault(wiringOf(pair), 0L))
+                    .thenComparing(pair -> !likeliest.contains(pair))
+                    .thenComparingInt(pair -> Math.abs(pair.client() - pair.server()));
+            guesses.stream().collect(Collectors.groupingBy(Pair::client)).values().stream()
+                    .map(ofPort -> ofPort.stream().min(order).orElseThrow())
+                    .forEach(pair -> rails.add(railOf(pair, isPastExcuses(pair, allWereTried))));
+            return rails;
+        }
+
+        /** Two ports whose own counterparts are down do not make a rail. */
+        private void takeCounterpartsOfUnusable() {
+            for (int client = 0; client < ours.size(); client++) {
+                for (int server = 0; server < theirs.size(); server++) {
+                    Pair pair = new Pair(client, server);
+                    if (ours.get(client).usable() != theirs.get(server).usable() && isKnown(pair)) {
+                        take(pair);
+                    }
+                }
+            }
+        }
+
+        /**
+         * A healthy port may have no counterpart on a peer whose ports differ in number or are not all usable. It is then at fault only if nobody
+         * else answers it either. Where every peer has other PCI addresses, a minute may be too short to try everything on one of them.
+         */
+        private boolean isPastExcuses(Pair guess, boolean allWereTried) {
+            if (peer.infos().stream().anyMatch(PortInfo::hadLink)) {
+                return false;
+            }
+            boolean eachHasCounterpart = ours.size() == theirs.size()
+                    && Stream.concat(ours.stream(), theirs.stream()).allMatch(PortTraits::usable);
+            int missed = missesOfPort.getOrDefault(ours.get(guess.client()).name(), 0);
+            return allWereTried ? eachHasCounterpart || missed >= SILENT_AFTER : missed >= SILENT_AFTER * theirs.size();
+        }
+
+        private void take(Pair pair) {
+            taken.client().add(pair.client());
+            taken.server().add(pair.server());
+        }
+
+        private boolean isFree(Pair pair) {
+            return !taken.client().contains(pair.client())
+                    && !taken.server().contains(pair.server())
+                    && endsOf(pair).stream().allMatch(end -> end.target() != null);
+        }
+
+        private boolean isKnown(Pair pair) {
+            return areTwins(pair) || hasAnswered(wiringOf(pair));
+        }
+
+        private boolean areTwins(Pair pair) {
+            PortTraits client = ours.get(pair.client());
+            PortTraits server = theirs.get(pair.server());
+            return client.device().equals(server.device()) && client.cable().equals(server.cable());
+        }
+
+        private Wiring wiringOf(Pair pair) {
+            return Wiring.of(ours.get(pair.client()), theirs.get(pair.server()));
+        }
+
+        private Both<Announcement.Entry> endsOf(Pair pair) {
+            return new Both<>(self.ports().get(pair.client()), peer.ports().get(pair.server()));
+        }
+
+        private Rail railOf(Pair pair, boolean isPastExcuses) {
+            return new Rail(endsOf(pair), wiringOf(pair), areTwins(pair), isPastExcuses);
+        }
     }
 }

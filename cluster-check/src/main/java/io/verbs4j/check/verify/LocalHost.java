@@ -4,12 +4,11 @@ import io.verbs4j.Device;
 import io.verbs4j.LockedMemory;
 import io.verbs4j.VerbsException;
 import io.verbs4j.check.baseline.Design;
+import io.verbs4j.check.checks.CheckedInventory;
 import io.verbs4j.check.checks.Host;
 import io.verbs4j.check.checks.HostChecks;
 import io.verbs4j.perf.plan.Memory;
-import io.verbs4j.tools.host.FrontEnd;
 import io.verbs4j.tools.host.Inventory;
-import io.verbs4j.tools.host.InventoryReader;
 import io.verbs4j.tools.host.PciePlacement;
 import io.verbs4j.tools.host.PortInfo;
 import io.verbs4j.tools.host.Selection;
@@ -54,8 +53,7 @@ public final class LocalHost implements AutoCloseable {
 
     /** Takes the inventory. Call {@link Options#check} first. {@code sys} is where sysfs is mounted. */
     public LocalHost(Options options, Design design, Path sys) {
-
-        Inventory inventory = FrontEnd.leftOutOf(new InventoryReader(sys, options.selection).take(), options.selection);
+        Inventory inventory = CheckedInventory.take(sys, options.selection);
         if (inventory.usable().size() > Inventory.MAX_PORTS || inventory.ports().size() > Inventory.MAX_VISIBLE_PORTS) {
             throw new ToolException("This host has more than " + Inventory.MAX_PORTS + " usable ports, or more than "
                     + Inventory.MAX_VISIBLE_PORTS + " in all. Name those to test with -d.");

@@ -5,6 +5,9 @@ import static org.assertj.core.api.Assertions.assertThat;
 import io.verbs4j.check.baseline.MadeUpHosts;
 import io.verbs4j.tools.host.PortInfo;
 import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.TreeSet;
 import org.junit.jupiter.api.Test;
 
 class RailsTest {
@@ -22,7 +25,7 @@ class RailsTest {
                 "",
                 0,
                 cards.stream()
-                        .map(card -> new Announcement.Entry(card.port(), null))
+                        .map(card -> new Announcement.Entry(card.port(), new Announcement.Target(0, "")))
                         .toList());
     }
 
@@ -39,12 +42,60 @@ class RailsTest {
         assertThat(pair(host(0, 0), host(0, 1))).containsExactly("mlx5_2 = mlx5_2");
     }
 
+    /** Probes for twenty rounds, and returns the ports that lost any. Two ports answer each other if the map gives them the same rail. */
+    private Set<String> losers(Map<String, Integer> railOfDevice, Announcement self, Announcement... peers) {
+        Set<String> losers = new TreeSet<>();
+        for (int round = 0; round < 20; round++) {
+            for (Announcement peer : peers) {
+                for (Rails.Rail rail : rails.between(self, peer)) {
+                    String ours = rail.ends.client().port().device();
+                    if (railOfDevice
+                            .get(ours)
+                            .equals(railOfDevice.get(rail.ends.server().port().device()))) {
+                        rail.noteAnswer();
+                    } else {
+                        rail.noteMiss();
+                        if (rail.countsLoss()) {
+                            losers.add(ours);
+                        }
+                    }
+                }
+            }
+        }
+        return losers;
+    }
+
+    private static Map<String, Integer> cabled(int five, int six, int seven) {
+        return Map.of("mlx5_0", 0, "mlx5_1", 1, "mlx5_2", 2, "mlx5_5", five, "mlx5_6", six, "mlx5_7", seven);
+    }
+
     @Test
-    void theOrderOfAnotherKindsPortsIsOnlyAGuessWhileOneIsDown() {
+    void theCounterpartsOnAnotherKindOfHostAreFoundInAnyOrder() {
+        assertThat(losers(cabled(2, 0, 1), host(0, NONE), host(5, NONE))).isEmpty();
         assertThat(pair(host(0, NONE), host(5, NONE)))
-                .containsExactly("mlx5_0 = mlx5_5", "mlx5_1 = mlx5_6", "mlx5_2 = mlx5_7");
-        assertThat(pair(host(0, NONE), host(5, 0))).hasSize(2).allMatch(rail -> rail.contains("?"));
-        assertThat(pair(host(0, 0), host(5, 2))).hasSize(2).allMatch(rail -> rail.contains("?"));
+                .containsExactly("mlx5_0 = mlx5_6", "mlx5_1 = mlx5_7", "mlx5_2 = mlx5_5");
+    }
+
+    @Test
+    void aPortWhoseCounterpartHasNeverBeenUpLosesNothing() {
+        assertThat(losers(cabled(2, 1, 0), host(0, NONE), host(5, 1))).isEmpty();
+        assertThat(pair(host(0, NONE), host(5, 1))).containsExactly("mlx5_0 = mlx5_7", "mlx5_2 = mlx5_5");
+    }
+
+    @Test
+    void aDeadPortBesideASpareLosesItsProbes() {
+        assertThat(losers(cabled(0, 9, 2), host(5, 0), host(0, 0))).containsExactly("mlx5_6");
+    }
+
+    @Test
+    void aPortThatAnotherPeerAnswersIsNotBlamedForALeftoverPair() {
+        assertThat(losers(cabled(0, 1, 2), host(0, 0), host(5, 2), host(0, NONE)))
+                .isEmpty();
+    }
+
+    @Test
+    void aHostThatReachesNothingLosesProbesOnEveryPort() {
+        assertThat(losers(cabled(7, 8, 9), host(0, NONE), host(5, 1))).hasSize(3);
     }
 
     @Test
@@ -52,6 +103,6 @@ class RailsTest {
         rails.between(host(0, NONE), host(5, NONE)).forEach(Rails.Rail::noteAnswer);
 
         assertThat(pair(host(0, NONE), host(5, 0))).containsExactly("mlx5_1 = mlx5_6", "mlx5_2 = mlx5_7");
-        assertThat(pair(host(0, 0), host(5, 2))).containsExactly("mlx5_1 = mlx5_6", "mlx5_2 ? mlx5_5");
+        assertThat(pair(host(0, 0), host(5, 2))).containsExactly("mlx5_1 = mlx5_6");
     }
 }

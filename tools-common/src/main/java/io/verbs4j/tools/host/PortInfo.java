@@ -103,6 +103,42 @@ public record PortInfo(
                 List.of());
     }
 
+    /** Returns the same port as if it had never been cabled. */
+    public PortInfo withoutPastLink() {
+        return new PortInfo(
+                device,
+                port,
+                guid,
+                firmware,
+                state,
+                linkLayer,
+                gbps,
+                lid,
+                mtu,
+                netdevs,
+                bond,
+                numaNode,
+                gids,
+                model,
+                board,
+                portGuid,
+                physicalState,
+                lanes,
+                speed,
+                subnetManagerLid,
+                partitions,
+                pcie,
+                aggregation,
+                software,
+                counters,
+                countersHidden,
+                false,
+                defaultRoute,
+                besideGpu,
+                driver,
+                efa);
+    }
+
     public boolean hasModelOf(PortInfo other) {
         return PortTraits.isSameModel(model, other.model);
     }

@@ -46,11 +46,10 @@ public final class PortPairing {
         List<Integer> servers = usable(server);
         int[] columnOfRow = Assignment.best(clients.size(), servers.size(), (row, column) -> {
             Pair pair = new Pair(clients.get(row), servers.get(column));
-            int affinity = affinity(pair);
             boolean answered = reached.contains(pair);
-            return !answered && affinity < Likeness.ALIKE * LIKENESS_UNIT
+            return !answered && !areAlike(pair)
                     ? 0
-                    : (answered ? REACHED : 0) + affinity + LIKENESS_UNIT - 1 - Math.abs(row - column);
+                    : (answered ? REACHED : 0) + affinity(pair) + LIKENESS_UNIT - 1 - Math.abs(row - column);
         });
         return IntStream.range(0, clients.size())
                 .filter(row -> columnOfRow[row] != Assignment.NONE)
@@ -68,6 +67,11 @@ public final class PortPairing {
                         .equals(server.get(pair.server).linkLayer()))
                 .sorted(Comparator.comparingInt(pair -> -affinity(pair)))
                 .toList();
+    }
+
+    /** Returns whether {@link #best} may pair two ports that are not known to reach each other. */
+    public boolean areAlike(Pair pair) {
+        return affinity(pair) >= Likeness.ALIKE * LIKENESS_UNIT;
     }
 
     private int affinity(Pair pair) {
