@@ -410,6 +410,26 @@ tests:
       - {alertname: RdmaCheckFailed, eval_time: 30m, exp_alerts: []}
       - {alertname: RdmaCheckStale, eval_time: 30m, exp_alerts: []}
 
+  - name: A failure outlasts the start of the next run, and an hourly check that never ends well fails
+    interval: 1m
+    input_series:
+      - {series: 'verbs4j_monitor_check_exit_status{host="a", check="rerun", scope="host"}', values: 1x9 2x9 0x130}
+      - {series: 'verbs4j_monitor_check_start_timestamp_seconds{host="a", check="rerun", scope="host"}', values: 0x9 600x140}
+      - {series: 'verbs4j_monitor_check_exit_status{host="a", check="hourly", scope="cluster"}', values: 2x125 stale}
+      - {series: 'verbs4j_monitor_check_start_timestamp_seconds{host="a", check="hourly", scope="cluster"}', values: 0x59 3600x59 7200x5 stale}
+    alert_rule_test:
+      - alertname: RdmaCheckFailed
+        eval_time: 15m
+        exp_alerts:
+          - exp_labels: {check: rerun, host: a, severity: warning}
+            exp_annotations: {summary: "The check rerun on a has failed, or could not test everything. Its log says why."}
+      - {alertname: RdmaCheckFailed, eval_time: 30m, exp_alerts: []}
+      - alertname: RdmaCheckFailed
+        eval_time: 140m
+        exp_alerts:
+          - exp_labels: {check: hourly, severity: warning}
+            exp_annotations: {summary: "The check hourly has failed, or could not test everything. Its log says why."}
+
   - name: Monitors that have never answered, and another program's target
     interval: 1m
     input_series:

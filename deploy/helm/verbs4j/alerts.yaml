@@ -37,16 +37,32 @@ groups:
           or (last_over_time(verbs4j:stored_check_start[1h]) > time() - 72 * 3600 unless on (host) verbs4j_monitor_info)
           or (last_over_time(verbs4j:stored_check_start[1h]) > time() - 72 * 3600) - Inf
 
-      # The same, for those that have failed.
-      - record: verbs4j:failed_check_start
+      # The same, for those that have passed.
+      - record: verbs4j:passed_check_start
         expr: |
-          verbs4j:stored_check_start and on (check, host) (verbs4j_monitor_check_exit_status == 1
-            or (last_over_time(verbs4j:failed_check_start[1h]) == verbs4j:stored_check_start
+          verbs4j:stored_check_start and on (check, host) (verbs4j_monitor_check_exit_status == 0
+            or (last_over_time(verbs4j:passed_check_start[1h]) == verbs4j:stored_check_start
               unless on (check, host) verbs4j_monitor_check_exit_status))
 
       # A check of the cluster may end on any host, so this picks the latest of each name.
       - record: verbs4j:check_start
         expr: max by (check) (verbs4j:stored_check_start > -Inf)
+
+      # The latest run of each check. A host's own check keeps the label host.
+      - record: verbs4j:latest_check_start
+        expr: verbs4j:check_start or max by (check, host) (verbs4j_monitor_check_start_timestamp_seconds{scope="host"})
+
+      # From when each check counts as failed. Only a pass clears that, so it outlasts the start of the next run.
+      # A run that is still going has the status 2, like one that could not check, and gets two hours.
+      - record: verbs4j:check_fails_at
+        expr: |
+          max by (check) (verbs4j:passed_check_start >= on (check) group_left verbs4j:check_start) + Inf
+          or max by (check, host) (verbs4j_monitor_check_exit_status{scope="host"} == 0) + Inf
+          or max by (check) ((verbs4j_monitor_check_start_timestamp_seconds{scope!="host"} and verbs4j_monitor_check_exit_status == 1)
+            >= on (check) group_left verbs4j:check_start) * 0
+          or max by (check, host) (verbs4j_monitor_check_exit_status{scope="host"} == 1) * 0
+          or (last_over_time(verbs4j:check_fails_at[1h]) < verbs4j:latest_check_start + 2 * 3600)
+          or verbs4j:latest_check_start + 2 * 3600
 
       - alert: RdmaHostGone
         expr: verbs4j:host_gone
@@ -125,22 +141,17 @@ groups:
         annotations:
           summary: "{{ $labels.host }} {{ $labels.device }} port {{ $labels.port }} failed or was reset. See the monitor's log and the kernel's."
 
-      # A check that is still running has the status 2, like one that could not check.
+      # The second line is for a failure from a clock that is far ahead.
       - alert: RdmaCheckFailed
         expr: |
-          max by (check) (verbs4j:failed_check_start) >= verbs4j:check_start
-          or max by (check) (
-            verbs4j_monitor_check_exit_status{scope!="host"} == 2 and time() - verbs4j_monitor_check_start_timestamp_seconds > 2 * 3600
-            and (verbs4j_monitor_check_start_timestamp_seconds >= on (check) group_left verbs4j:check_start))
-          or max by (check, host) (
-            verbs4j_monitor_check_exit_status{scope="host"} == 1
-            or (verbs4j_monitor_check_exit_status{scope="host"} == 2 and time() - verbs4j_monitor_check_start_timestamp_seconds > 2 * 3600))
+          verbs4j:check_fails_at < time()
+          or max by (check) (verbs4j_monitor_check_exit_status{scope!="host"} == 1 and verbs4j_monitor_check_start_timestamp_seconds >= time() + 3600)
         labels: {severity: warning}
         annotations:
           summary: "The check {{ $labels.check }}{{ with $labels.host }} on {{ . }}{{ end }} has failed, or could not test everything. Its log says why."
 
       - alert: RdmaCheckStale
-        expr: time() - (verbs4j:check_start or max by (check, host) (verbs4j_monitor_check_start_timestamp_seconds{scope="host"})) > 30 * 3600
+        expr: time() - verbs4j:latest_check_start > 30 * 3600
         labels: {severity: warning}
         annotations:
           summary: "The check {{ $labels.check }}{{ with $labels.host }} on {{ . }}{{ end }} has not started for 30 hours. Check its schedule."

@@ -96,6 +96,13 @@ class RigMonitorMemoryTest {
         monitor(host).close();
         host.run("verbs4j doctor").requireSuccess();
 
+        // The deletion also counts for a port that the monitor leaves out.
+        try (RunningMonitor _ = new RunningMonitor(host, RunningMonitor.freePorts(1), 0, "--exclude mlx5_1")) {
+            Files.delete(file);
+            Pair.await(() -> Linux.read(file).matches("(?s).*\"uncabled\" ?: true.*"));
+            host.run("verbs4j doctor").requireSuccess();
+        }
+
         // A first start accepts nothing.
         Files.delete(file);
         Files.delete(directory.resolve("monitor.boot"));

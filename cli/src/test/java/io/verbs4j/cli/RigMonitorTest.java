@@ -85,8 +85,8 @@ class RigMonitorTest {
                 "ibp0 state=down pci=0000:40:00.0;ibp1 fabric=9 pci=0000:41:00.0;ibp2 fabric=1 pci=0000:42:00.0";
         try (RunningMonitor one = start(0, TWO_RAILS, "");
                 RunningMonitor other = start(1, otherKind, "")) {
+            other.awaitAnswers("ibp2", 400); // Guesses count only after the first turn.
             other.awaitAtLeast(5, LOST, "ibp1");
-            other.awaitAnswers("ibp2", 5);
 
             assertThat(one.sum(LOST, "mlx5_0") + other.sum(LOST, "ibp2")).isZero();
         }

@@ -67,7 +67,7 @@ record LostRailsCheck(Path directory, InstantSource clock) implements HostCheck 
                 NAME,
                 card.device() + " (PCI " + card.pci() + ") used to work, but "
                         + (onTheBus ? "its driver has no RDMA device for it." : "is missing."),
-                "Look for the card in 'lspci' and in the kernel log. " + MonitorState.howToForget(directory));
+                "Look for the card in 'lspci' and in the kernel log. " + forget());
         return Optional.of(isDamage ? finding.needing(Finding.Action.DRAIN) : finding);
     }
 
@@ -87,7 +87,7 @@ record LostRailsCheck(Path directory, InstantSource clock) implements HostCheck 
 
     /** Somebody may have changed the cabling. Ethernet's rate is left alone, since it is set by hand and changes with a bond's members. */
     private Optional<Finding> worse(PortInfo port, double bestGbps) {
-        String cure = "Check its cable and switch port. " + MonitorState.howToForget(directory);
+        String cure = "Check its cable and switch port. " + forget();
         String before = ", but has run at " + Phrases.gbps(bestGbps) + ".";
         // PortStateCheck reports a port that has had a link since boot.
         if (port.isDown() && !port.hadLink() && bestGbps > 0) {
@@ -97,5 +97,9 @@ record LostRailsCheck(Path directory, InstantSource clock) implements HostCheck 
                 ? Optional.of(Finding.fail(
                         KindComparison.RATE, port.name() + " runs at " + port.describeRate() + before, cure))
                 : Optional.empty();
+    }
+
+    private String forget() {
+        return "If that is meant, delete " + MonitorState.fileIn(directory) + ".";
     }
 }

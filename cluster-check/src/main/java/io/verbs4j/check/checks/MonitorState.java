@@ -118,9 +118,9 @@ public record MonitorState(int formatVersion, String boot, List<KnownCard> cards
         return directory.resolve("monitor.json");
     }
 
-    /** Returns the sentence that tells an operator how to accept a change. */
-    static String howToForget(Path directory) {
-        return "If that is meant, delete " + fileIn(directory) + ".";
+    /** That file has the id of the boot in which a monitor last ran, and so tells a deletion from a first start. */
+    public static Path bootFileIn(Path directory) {
+        return directory.resolve("monitor.boot");
     }
 
     /** Returns {@link #EMPTY} if no monitor has stored anything. */

@@ -107,8 +107,8 @@ final class PortStateCheck implements HostCheck {
 
     private static String howToAccept(Host host) {
         Path directory = MonitorState.directory();
-        return host.isLocal() && Files.exists(MonitorState.fileIn(directory))
-                ? " " + MonitorState.howToForget(directory)
+        return host.isLocal() && Files.exists(MonitorState.bootFileIn(directory))
+                ? " If that is meant, delete " + MonitorState.fileIn(directory) + " while the monitor runs."
                 : "";
     }
 

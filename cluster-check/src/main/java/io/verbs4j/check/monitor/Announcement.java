@@ -23,8 +23,9 @@ import org.jspecify.annotations.Nullable;
  * What a monitor tells a peer that connects to it over TCP.
  *
  * @param process a random number by which a monitor recognises itself in the list of peers
+ * @param machine the host's product name, or an empty text
  */
-record Announcement(String host, long process, List<Entry> ports) {
+record Announcement(String host, long process, String machine, List<Entry> ports) {
     /** The client's first message and the server's answer. The number is the protocol's version. */
     static final String GREETING = "monitor 1";
 

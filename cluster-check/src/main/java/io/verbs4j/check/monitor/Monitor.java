@@ -95,6 +95,7 @@ public final class Monitor {
     private final Set<String> stuck = new HashSet<>();
 
     private final Map<String, Deadline> nextTryOfUnusable = new HashMap<>();
+    private volatile String machine = "";
     private volatile Deadline stuckAfter = Deadline.after(STUCK_AFTER);
 
     public Monitor(Options options, Diagnostics diagnostics) {
@@ -105,17 +106,27 @@ public final class Monitor {
     }
 
     /** Runs until the thread is interrupted. */
-    @SuppressWarnings("try") // the servers work on threads of their own
+    @SuppressWarnings("try") // the server works on threads of its own
     public void run() throws InterruptedException {
         Inventory inventory = new InventoryReader(Linux.SYSFS, options.selection).take();
         if (inventory.ports().isEmpty()) {
             throw new ToolException(inventory.whyNoneIsUsable());
         }
-        try (MetricsServer _ = new MetricsServer(options.metricsAddress, metrics, this::problem);
-                AnnouncementServer _ = options.probes()
-                        ? new AnnouncementServer(options.port, options.token, this::announcement, diagnostics)
-                        : null) {
+        machine = inventory.model();
+        try (MetricsServer _ = new MetricsServer(options.metricsAddress, metrics, this::problem)) {
             watch(inventory);
+            serve();
+        } finally {
+            threads.forEach(Thread::interrupt);
+        }
+    }
+
+    /** The ports must be watched by now, since a peer that is told of none would probe nothing for its whole turn. */
+    @SuppressWarnings("try") // the server works on threads of its own
+    private void serve() throws InterruptedException {
+        try (AnnouncementServer _ = options.probes()
+                ? new AnnouncementServer(options.port, options.token, this::announcement, diagnostics)
+                : null) {
             for (int group = 0; options.probes() && group < PeerGroup.COUNT; group++) {
                 start("group-" + group, new PeerGroup(group, this, metrics, diagnostics)::run);
             }
@@ -134,14 +145,12 @@ public final class Monitor {
                 watchNewDevices();
                 HeapTrimmer.collectIfGrown();
             }
-        } finally {
-            threads.forEach(Thread::interrupt);
         }
     }
 
     /** An operator who has deleted the monitor's file may run a check straight away. */
     private void awaitNextReading() throws InterruptedException {
-        for (Deadline next = Deadline.after(COUNTER_INTERVAL); !next.hasPassed() && !memory.isDeleted(); ) {
+        for (Deadline next = Deadline.after(COUNTER_INTERVAL); !next.hasPassed() && !memory.needsLook(); ) {
             Thread.sleep(DELETION_INTERVAL);
         }
     }
@@ -274,6 +283,7 @@ public final class Monitor {
         return new Announcement(
                 host,
                 process,
+                machine,
                 Stream.concat(
                                 byUse.getOrDefault(true, List.of()).stream().limit(Inventory.MAX_PORTS),
                                 byUse.getOrDefault(false, List.of()).stream())

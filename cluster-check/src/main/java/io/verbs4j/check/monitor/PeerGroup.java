@@ -52,6 +52,9 @@ final class PeerGroup {
     private final Map<PortWatcher, ProbePath> paths = new HashMap<>();
     private @Nullable Peer self;
 
+    /** The members that have been probed, or have counted as a failure. */
+    private final Set<Peer> met = new HashSet<>();
+
     /** From when each peer that cannot be reached counts as a failure. The empty key stands for the lookup of the peers. */
     private final Map<Optional<Peer>, Deadline> excusedUntil = new HashMap<>();
 
@@ -76,12 +79,17 @@ final class PeerGroup {
                 excusedUntil
                         .keySet()
                         .removeIf(known -> known.filter(members::contains).isEmpty());
+                met.retainAll(new HashSet<>(members));
+                if (met.containsAll(members)) {
+                    monitor.rails.noteAllMet(number);
+                }
                 peer = members.isEmpty() ? null : members.get((int) (turn % members.size()));
                 if (peer != null && probeForOneTurn(peer)) {
                     continue;
                 }
             } catch (ToolException failure) {
                 if (!Thread.currentThread().isInterrupted() && !isExcused(peer, failure)) {
+                    Optional.ofNullable(peer).ifPresent(met::add);
                     metrics.peerFailed();
                     failures.warn((peer == null ? "" : peer.name() + " is not probed. ") + failure.getMessage());
                 }
@@ -115,6 +123,7 @@ final class PeerGroup {
             self = peer;
             return false;
         }
+        met.add(peer);
         metrics.countPeers(1);
         try {
             updatePaths(ours, theirs);

@@ -6,7 +6,9 @@ import io.verbs4j.check.checks.LinkDowns;
 import io.verbs4j.check.checks.MonitorState;
 import io.verbs4j.tools.host.FrontEnd;
 import io.verbs4j.tools.host.Inventory;
+import io.verbs4j.tools.host.InventoryReader;
 import io.verbs4j.tools.host.Linux;
+import io.verbs4j.tools.host.PortCounters;
 import io.verbs4j.tools.host.PortInfo;
 import io.verbs4j.tools.host.Selection;
 import io.verbs4j.tools.support.Diagnostics;
@@ -17,6 +19,7 @@ import io.verbs4j.tools.support.ToolException;
 import java.nio.charset.StandardCharsets;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.time.Duration;
 import java.time.Instant;
 import java.util.HashMap;
 import java.util.HashSet;
@@ -29,12 +32,11 @@ import org.jspecify.annotations.Nullable;
 
 /** Keeps the {@link MonitorState} up to date, and in its file. Thread-safe. */
 final class PortMemory {
+    private static final Duration RESTART = Duration.ofMinutes(5);
+
     private final Path directory;
     private final Path file;
-
-    /** It has the id of the boot in which the file was last written, and so tells a deletion from a first start. */
     private final Path bootFile;
-
     private final Selection selection;
     private final Diagnostics diagnostics;
     private final RateLimitedLog failures;
@@ -57,18 +59,16 @@ final class PortMemory {
     /** The last reading of each port, by its name. */
     private final Map<String, PortInfo> latest = new HashMap<>();
 
-    /** It holds until the ports of the start have been looked at. */
-    private boolean wasDeletedWhileStopped;
+    /** It holds from the file's deletion until the next {@link #look}. */
+    private volatile boolean wasDeleted;
 
     PortMemory(Path directory, Selection selection, Diagnostics diagnostics) {
         this.directory = directory;
         this.selection = selection;
         this.diagnostics = diagnostics;
         file = MonitorState.fileIn(directory);
-        bootFile = directory.resolve("monitor.boot");
-        wasDeletedWhileStopped = Files.notExists(file)
-                && Files.isRegularFile(bootFile)
-                && Linux.read(bootFile).equals(Linux.bootId());
+        bootFile = MonitorState.bootFileIn(directory);
+        wasDeleted = wasDeletedBeforeStart();
         failures = new RateLimitedLog(diagnostics);
         if (!Files.isDirectory(directory)) {
             diagnostics.note(
@@ -79,6 +79,16 @@ final class PortMemory {
         } catch (ToolException unreadable) {
             diagnostics.warn("Earlier flaps and resets are forgotten, since " + file + " cannot be read.");
         }
+    }
+
+    /** After a longer time, a port that is down may have failed since. */
+    private boolean wasDeletedBeforeStart() {
+        return Files.notExists(file)
+                && Files.isRegularFile(bootFile)
+                && Linux.read(bootFile).equals(Linux.bootId())
+                && Instant.ofEpochMilli(directory.toFile().lastModified())
+                        .plus(RESTART)
+                        .isAfter(Instant.now());
     }
 
     /** The ports that the options leave out stay in the file, since the next monitor may have other options. */
@@ -94,23 +104,56 @@ final class PortMemory {
         return stored != null;
     }
 
-    /** Returns whether the file has been deleted, which the next {@link #look} acts on. */
-    boolean isDeleted() {
+    /** Returns whether the file has been deleted since the last {@link #look}. */
+    boolean needsLook() {
+        return wasDeleted || isDeleted();
+    }
+
+    private boolean isDeleted() {
         return stored != null && Files.notExists(file);
     }
 
     synchronized void update(PortInfo port, UnaryOperator<KnownPort> change) {
         forgetIfDeleted();
-        if (latest.put(port.name(), port) == null && wasDeletedWhileStopped) {
+        if (latest.put(port.name(), port) == null && wasDeleted) {
             acceptIfDown(port);
         }
         update(known -> known.with(port, change));
     }
 
-    /** Notes which cards are there, and which of the watched ports are rails. */
-    synchronized void look(List<PortInfo> watched) {
+    /** Acts on a deletion of the file, and notes which cards are there, and which of the watched ports are rails. */
+    void look(List<PortInfo> watched) {
+        noteCards(watched);
+        if (wasDeleted) {
+            wasDeleted = false;
+            acceptPortsLeftOut();
+        }
+    }
+
+    /** A check may be given ports that the monitor's options leave out. This calls their driver, and so must not hold the lock. */
+    private void acceptPortsLeftOut() {
+        List<String> names = Linux.list(Linux.rdmaDevices(Linux.SYSFS)).stream()
+                .filter(name -> selection.whyLeftOut(name).isPresent())
+                .toList();
+        if (names.isEmpty()) {
+            return;
+        }
+        for (PortInfo port : new InventoryReader(Linux.SYSFS, new Selection(names, List.of()))
+                .take()
+                .ports()) {
+            LinkDowns.of(
+                            Linux.SYSFS,
+                            port,
+                            PortCounters.of(Linux.SYSFS, port.device(), port.port())
+                                    .linkDowns(port.counters(), port.isEthernet()))
+                    .filter(_ -> port.hadLink())
+                    .ifPresent(reading -> update(
+                            all -> all.with(port, known -> known.with(reading).asUncabled(true))));
+        }
+    }
+
+    private synchronized void noteCards(List<PortInfo> watched) {
         forgetIfDeleted();
-        wasDeletedWhileStopped = false;
         List<PortInfo> active = watched.stream().filter(PortInfo::isActive).toList();
         List<Object> sight = List.of(
                 Linux.list(Linux.rdmaDevices(Linux.SYSFS)),
@@ -192,6 +235,7 @@ final class PortMemory {
             diagnostics.note("What was remembered is forgotten, since " + file + " has been deleted.");
             state = MonitorState.EMPTY.seeing(Linux.SYSFS, Instant.now());
             stored = null;
+            wasDeleted = true;
             lastSight = List.of();
             latest.values().forEach(this::acceptIfDown);
         }

@@ -14,33 +14,35 @@ import java.util.List;
 import java.util.Map;
 import java.util.SequencedMap;
 import java.util.Set;
+import java.util.function.Function;
 import java.util.stream.Collectors;
-import java.util.stream.Stream;
 
 /**
- * Pairs this host's ports with a peer's. Two ports are known to belong together if they have the same name and PCI address, or have answered each other.
- * Any other pair is a guess, and a port whose guess gets no answer tries the peer's other free ports in turn. Thread-safe.
+ * Pairs this host's ports with a peer's. Two ports are known to belong together if they are twins on hosts of one kind, or have answered each other.
+ * Any other pair is a guess, and a port whose guess gets no answer tries the peer's other free ports in turn. A healthy port may have no counterpart on a peer,
+ * so a guess counts loss only for a port that has found none on any peer. Thread-safe.
  */
 final class Rails {
     private static final int MAX_REMEMBERED = 4096;
 
-    /** So many unanswered guesses in a row show that no group's peer answers a port. */
+    /** So many unanswered guesses leave each group's current peer the time to answer. */
     private static final int SILENT_AFTER = 2 * PeerGroup.COUNT;
 
     private static final long ANSWERED = -1;
 
     /** A pair of ports. It names no host, so what one peer has shown holds for every peer of its kind. */
-    private record Wiring(String ours, String theirs, String theirPciAddress) {
-        static Wiring of(PortTraits ours, PortTraits theirs) {
-            return new Wiring(ours.name(), theirs.name(), theirs.pciAddress());
-        }
-    }
+    private record Wiring(String ours, String theirMachine, String theirs, String theirPciAddress) {}
 
     /** Each is {@link #ANSWERED}, or has the number of its last miss. The latest comes last. */
     private final SequencedMap<Wiring, Long> outcomes = new LinkedHashMap<>();
 
-    /** How many guesses of each of this host's ports have gone unanswered since anyone answered it. */
+    /** How many guesses of each of this host's ports have gone unanswered since every peer was met. */
     private final Map<String, Integer> missesOfPort = new HashMap<>();
+
+    /** This host's ports that some peer has answered, or whose counterpart on some peer is down. */
+    private final Set<String> portsWithCounterpart = new HashSet<>();
+
+    private final Set<Integer> groupsThatMetAll = new HashSet<>();
 
     private long misses;
 
@@ -69,7 +71,7 @@ final class Rails {
 
         void noteAnswer() {
             synchronized (Rails.this) {
-                missesOfPort.remove(wiring.ours);
+                portsWithCounterpart.add(wiring.ours);
                 remember(wiring, ANSWERED);
             }
         }
@@ -77,7 +79,7 @@ final class Rails {
         void noteMiss() {
             synchronized (Rails.this) {
                 if (isGuess()) {
-                    missesOfPort.merge(wiring.ours, 1, Integer::sum);
+                    missesOfPort.merge(wiring.ours, groupsThatMetAll.size() == PeerGroup.COUNT ? 1 : 0, Integer::sum);
                     remember(wiring, ++misses);
                 }
             }
@@ -95,6 +97,11 @@ final class Rails {
         }
     }
 
+    /** Notes that each peer of a group has been probed, or has failed to be. */
+    synchronized void noteAllMet(int group) {
+        groupsThatMetAll.add(group);
+    }
+
     /** Returns at most one rail for each of this host's ports. */
     synchronized List<Rail> between(Announcement self, Announcement peer) {
         return new Search(self, peer).rails();
@@ -108,6 +115,10 @@ final class Rails {
         private final List<PortTraits> theirs;
         private final PortPairing pairing;
 
+        // Virtual machines of one kind may differ in their PCI addresses, and pods in their devices' names.
+        private final boolean hasSameNames;
+        private final boolean hasSameCables;
+
         /** The ports that need no guess, by their places. */
         private final Both<Set<Integer>> taken = new Both<>(new HashSet<>(), new HashSet<>());
 
@@ -117,6 +128,15 @@ final class Rails {
             ours = PortInfo.traitsOf(self.infos());
             theirs = PortInfo.traitsOf(peer.infos());
             pairing = new PortPairing(ours, theirs);
+            hasSameNames = agreeIn(PortTraits::name);
+            hasSameCables = agreeIn(PortTraits::cable);
+        }
+
+        private boolean agreeIn(Function<PortTraits, String> trait) {
+            return ours.stream()
+                    .map(trait)
+                    .collect(Collectors.toSet())
+                    .equals(theirs.stream().map(trait).collect(Collectors.toSet()));
         }
 
         List<Rail> rails() {
@@ -150,23 +170,19 @@ final class Rails {
                     Pair pair = new Pair(client, server);
                     if (ours.get(client).usable() != theirs.get(server).usable() && isKnown(pair)) {
                         take(pair);
+                        if (ours.get(client).usable()) {
+                            portsWithCounterpart.add(ours.get(client).name());
+                        }
                     }
                 }
             }
         }
 
-        /**
-         * A healthy port may have no counterpart on a peer whose ports differ in number or are not all usable. It is then at fault only if nobody
-         * else answers it either. Where every peer has other PCI addresses, a minute may be too short to try everything on one of them.
-         */
+        /** Where every peer has other PCI addresses, a turn may be too short to try everything on one of them. */
         private boolean isPastExcuses(Pair guess, boolean allWereTried) {
-            if (peer.infos().stream().anyMatch(PortInfo::hadLink)) {
-                return false;
-            }
-            boolean eachHasCounterpart = ours.size() == theirs.size()
-                    && Stream.concat(ours.stream(), theirs.stream()).allMatch(PortTraits::usable);
-            int missed = missesOfPort.getOrDefault(ours.get(guess.client()).name(), 0);
-            return allWereTried ? eachHasCounterpart || missed >= SILENT_AFTER : missed >= SILENT_AFTER * theirs.size();
+            String port = ours.get(guess.client()).name();
+            return !portsWithCounterpart.contains(port)
+                    && missesOfPort.getOrDefault(port, 0) >= SILENT_AFTER * (allWereTried ? 1 : theirs.size());
         }
 
         private void take(Pair pair) {
@@ -187,11 +203,15 @@ final class Rails {
         private boolean areTwins(Pair pair) {
             PortTraits client = ours.get(pair.client());
             PortTraits server = theirs.get(pair.server());
-            return client.device().equals(server.device()) && client.cable().equals(server.cable());
+            boolean sameName = client.name().equals(server.name());
+            boolean sameCable = client.cable().equals(server.cable());
+            return PortTraits.isSameModel(self.machine(), peer.machine())
+                    && ((sameName && (sameCable || hasSameNames)) || (sameCable && hasSameCables));
         }
 
         private Wiring wiringOf(Pair pair) {
-            return Wiring.of(ours.get(pair.client()), theirs.get(pair.server()));
+            PortTraits server = theirs.get(pair.server());
+            return new Wiring(ours.get(pair.client()).name(), peer.machine(), server.name(), server.pciAddress());
         }
 
         private Both<Announcement.Entry> endsOf(Pair pair) {

@@ -8,6 +8,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.TreeSet;
+import java.util.stream.IntStream;
 import org.junit.jupiter.api.Test;
 
 class RailsTest {
@@ -24,6 +25,7 @@ class RailsTest {
         return new Announcement(
                 "",
                 0,
+                "",
                 cards.stream()
                         .map(card -> new Announcement.Entry(card.port(), new Announcement.Target(0, "")))
                         .toList());
@@ -44,6 +46,7 @@ class RailsTest {
 
     /** Probes for twenty rounds, and returns the ports that lost any. Two ports answer each other if the map gives them the same rail. */
     private Set<String> losers(Map<String, Integer> railOfDevice, Announcement self, Announcement... peers) {
+        IntStream.range(0, PeerGroup.COUNT).forEach(rails::noteAllMet);
         Set<String> losers = new TreeSet<>();
         for (int round = 0; round < 20; round++) {
             for (Announcement peer : peers) {
@@ -91,6 +94,32 @@ class RailsTest {
     void aPortThatAnotherPeerAnswersIsNotBlamedForALeftoverPair() {
         assertThat(losers(cabled(0, 1, 2), host(0, 0), host(5, 2), host(0, NONE)))
                 .isEmpty();
+    }
+
+    @Test
+    void aPortWhoseOnlyCounterpartIsDownIsNotBlamedForAnotherKindsPorts() {
+        assertThat(losers(cabled(0, 1, 9), host(0, NONE), host(0, 2), host(5, NONE)))
+                .isEmpty();
+    }
+
+    @Test
+    void aGuessCountsNoLossUntilEveryPeerHasBeenMet() {
+        for (int round = 0; round < 50; round++) {
+            List<Rails.Rail> guesses = rails.between(host(0, NONE), host(5, NONE));
+            assertThat(guesses).hasSize(3).noneMatch(Rails.Rail::countsLoss);
+            guesses.forEach(Rails.Rail::noteMiss);
+        }
+    }
+
+    @Test
+    void theSameNamesAndAddressesOnAnotherMachineAreOnlyAGuess() {
+        List<Announcement.Entry> ports = host(0, NONE).ports();
+        Announcement self = new Announcement("", 0, "one", ports);
+
+        assertThat(pair(self, new Announcement("", 0, "one", ports))).hasSize(3).allMatch(rail -> rail.contains("="));
+        assertThat(pair(self, new Announcement("", 0, "other", ports)))
+                .hasSize(3)
+                .allMatch(rail -> rail.contains("?"));
     }
 
     @Test
