@@ -78,6 +78,10 @@ class RegisteredWritesTest {
             assertThat(transport.statistics().requests())
                     .as("Copying takes a message for each 8 KiB")
                     .isLessThan(all.length / 8192 / 2);
+            // An engine thread releases the last buffers when it hears that the reader has them.
+            for (int waits = 0; allocator.bytesInUse() > 0 && waits < 1000; waits++) {
+                Thread.sleep(10);
+            }
             assertThat(allocator.bytesInUse()).isZero();
         }
     }
