@@ -150,9 +150,10 @@ public final class Monitor {
 
     /** An operator who has deleted the monitor's file may run a check straight away. */
     private void awaitNextReading() throws InterruptedException {
-        for (Deadline next = Deadline.after(COUNTER_INTERVAL); !next.hasPassed() && !memory.needsLook(); ) {
+        Deadline next = Deadline.after(COUNTER_INTERVAL);
+        do {
             Thread.sleep(DELETION_INTERVAL);
-        }
+        } while (!next.hasPassed() && !memory.needsLook());
     }
 
     private void setStuck(String device, boolean isStuck) {
