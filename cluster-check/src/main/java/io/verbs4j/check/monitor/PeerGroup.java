@@ -52,6 +52,11 @@ final class PeerGroup {
     private final Map<PortWatcher, ProbePath> paths = new HashMap<>();
     private @Nullable Peer self;
 
+    private record Turn(Peer peer, Announcement announcement) {}
+
+    /** It is null unless the last turn ran to its end. */
+    private @Nullable Turn lastTurn;
+
     /** The members that have been probed, or have counted as a failure. */
     private final Set<Peer> met = new HashSet<>();
 
@@ -115,15 +120,43 @@ final class PeerGroup {
 
     /** Returns false if the peer turns out to be this monitor. */
     private boolean probeForOneTurn(Peer peer) throws InterruptedException {
-        Announcement theirs = Announcement.fetch(peer, monitor.token(), Duration.ZERO);
+        Turn previous = lastTurn;
+        lastTurn = null;
+        Announcement theirs;
+        try {
+            theirs = Announcement.fetch(peer, monitor.token(), Duration.ZERO);
+        } catch (Announcement.UnreachableException unreachable) {
+            // This host's own link may have died between two turns, which only the previous peer's queue pairs can
+            // still show.
+            if (unreachable.isSilent && previous != null && isSilent(previous.peer)) {
+                probe(previous.peer, previous.announcement);
+            }
+            throw unreachable;
+        }
         excusedUntil.remove(Optional.of(peer));
-        silence = null;
-        Announcement ours = monitor.announcement();
-        if (theirs.process() == ours.process()) {
+        if (theirs.process() == monitor.announcement().process()) {
             self = peer;
+            lastTurn = previous;
             return false;
         }
         met.add(peer);
+        probe(peer, theirs);
+        return true;
+    }
+
+    private boolean isSilent(Peer peer) {
+        try {
+            Announcement.fetch(peer, monitor.token(), Duration.ZERO);
+            return false;
+        } catch (ToolException failure) {
+            return failure instanceof Announcement.UnreachableException unreachable && unreachable.isSilent;
+        }
+    }
+
+    private void probe(Peer peer, Announcement first) throws InterruptedException {
+        Announcement theirs = first;
+        Announcement ours = monitor.announcement();
+        silence = null;
         metrics.countPeers(1);
         try {
             updatePaths(ours, theirs);
@@ -142,9 +175,10 @@ final class PeerGroup {
             paths.values().forEach(ProbePath::stopSending);
             if (paths.values().stream().anyMatch(path -> path.hasUnansweredBefore(System.nanoTime()))) {
                 Thread.sleep(OVERDUE);
-                confirmLosses(peer, theirs);
+                theirs = confirmLosses(peer, theirs);
             }
-            return true;
+            // A peer that has long been silent is left only because another answers.
+            lastTurn = silence != null && silence.hasPassed() ? null : new Turn(peer, theirs);
         } finally {
             List.copyOf(paths.keySet()).forEach(this::removePath);
             metrics.countPeers(-1);
