@@ -16,16 +16,16 @@ public final class CheckedInventory {
     /** The path is where sysfs is mounted. */
     public static Inventory take(Path sys, Selection selection) {
         Inventory host = new InventoryReader(sys, selection).take();
-        return FrontEnd.leftOutOf(withSpares(host, sys, MonitorState.directory()), selection);
+        return FrontEnd.leftOutOf(withSpares(host, sys), selection);
     }
 
-    static Inventory withSpares(Inventory host, Path sys, Path directory) {
+    private static Inventory withSpares(Inventory host, Path sys) {
         if (host.ports().stream().noneMatch(PortInfo::hadLink)) {
             return host;
         }
         MonitorState state;
         try {
-            state = MonitorState.read(directory).seeing(sys, Instant.now());
+            state = MonitorState.read(MonitorState.directory()).seeing(sys, Instant.now());
         } catch (ToolException unreadable) {
             return host; // RecentEventsCheck says so.
         }

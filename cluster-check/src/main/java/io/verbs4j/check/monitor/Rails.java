@@ -26,7 +26,7 @@ final class Rails {
     private static final int MAX_REMEMBERED = 4096;
 
     /** So many unanswered guesses leave each group's current peer the time to answer. */
-    private static final int SILENT_AFTER = 2 * PeerGroup.COUNT;
+    private static final int MISSES_OF_DEAD_PORT = 2 * PeerGroup.COUNT;
 
     private static final long ANSWERED = -1;
 
@@ -51,13 +51,13 @@ final class Rails {
         final Both<Announcement.Entry> ends;
         private final Wiring wiring;
         private final boolean hasTwins;
-        private final boolean isPastExcuses;
+        private final boolean isPortDead;
 
-        private Rail(Both<Announcement.Entry> ends, Wiring wiring, boolean hasTwins, boolean isPastExcuses) {
+        private Rail(Both<Announcement.Entry> ends, Wiring wiring, boolean hasTwins, boolean isPortDead) {
             this.ends = ends;
             this.wiring = wiring;
             this.hasTwins = hasTwins;
-            this.isPastExcuses = isPastExcuses;
+            this.isPortDead = isPortDead;
         }
 
         boolean isGuess() {
@@ -66,7 +66,7 @@ final class Rails {
 
         /** Returns whether an unanswered probe shows a fault, and not just a wrong guess. */
         boolean countsLoss() {
-            return isPastExcuses || !isGuess();
+            return isPortDead || !isGuess();
         }
 
         void noteAnswer() {
@@ -159,7 +159,7 @@ final class Rails {
                     .thenComparingInt(pair -> Math.abs(pair.client() - pair.server()));
             guesses.stream().collect(Collectors.groupingBy(Pair::client)).values().stream()
                     .map(ofPort -> ofPort.stream().min(order).orElseThrow())
-                    .forEach(pair -> rails.add(railOf(pair, isPastExcuses(pair, allWereTried))));
+                    .forEach(pair -> rails.add(railOf(pair, isPortDead(pair, allWereTried))));
             return rails;
         }
 
@@ -179,10 +179,10 @@ final class Rails {
         }
 
         /** Where every peer has other PCI addresses, a turn may be too short to try everything on one of them. */
-        private boolean isPastExcuses(Pair guess, boolean allWereTried) {
+        private boolean isPortDead(Pair guess, boolean allWereTried) {
             String port = ours.get(guess.client()).name();
             return !portsWithCounterpart.contains(port)
-                    && missesOfPort.getOrDefault(port, 0) >= SILENT_AFTER * (allWereTried ? 1 : theirs.size());
+                    && missesOfPort.getOrDefault(port, 0) >= MISSES_OF_DEAD_PORT * (allWereTried ? 1 : theirs.size());
         }
 
         private void take(Pair pair) {
@@ -218,8 +218,8 @@ final class Rails {
             return new Both<>(self.ports().get(pair.client()), peer.ports().get(pair.server()));
         }
 
-        private Rail railOf(Pair pair, boolean isPastExcuses) {
-            return new Rail(endsOf(pair), wiringOf(pair), areTwins(pair), isPastExcuses);
+        private Rail railOf(Pair pair, boolean isPortDead) {
+            return new Rail(endsOf(pair), wiringOf(pair), areTwins(pair), isPortDead);
         }
     }
 }
