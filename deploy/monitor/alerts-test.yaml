@@ -333,8 +333,8 @@ tests:
   - name: The host with the latest check is removed, and another has an old failure
     interval: 4m
     input_series:
-      - {series: 'verbs4j_monitor_check_exit_status{host="a", check="nightly"}', values: 1x500}
-      - {series: 'verbs4j_monitor_check_start_timestamp_seconds{host="a", check="nightly"}', values: -900000x500}
+      - {series: 'verbs4j_monitor_check_exit_status{host="a", check="nightly"}', values: 1x1100}
+      - {series: 'verbs4j_monitor_check_start_timestamp_seconds{host="a", check="nightly"}', values: -900000x1100}
       - {series: 'verbs4j_monitor_check_exit_status{host="b", check="nightly"}', values: 0x5 stale}
       - {series: 'verbs4j_monitor_check_start_timestamp_seconds{host="b", check="nightly"}', values: 0x5 stale}
     alert_rule_test:
@@ -345,6 +345,24 @@ tests:
         exp_alerts:
           - exp_labels: {check: nightly, severity: warning}
             exp_annotations: {summary: "The check nightly has not started for 30 hours. Check its schedule."}
+      - {alertname: RdmaCheckFailed, eval_time: 73h, exp_alerts: []}
+
+  - name: Passes from clocks that are a year ahead, of which one keeps running
+    interval: 4m
+    input_series:
+      - {series: 'verbs4j_monitor_check_start_timestamp_seconds{host="a", check="nightly", scope="cluster"}', values: 31000000x470}
+      - {series: 'verbs4j_monitor_check_start_timestamp_seconds{host="a", check="prolog", scope="host"}', values: 31000000x470}
+      - {series: 'verbs4j_monitor_check_start_timestamp_seconds{host="a", check="running", scope="cluster"}', values: 31000000x360 31086400x110}
+      - {series: 'verbs4j_monitor_check_start_timestamp_seconds{host="b", check="running", scope="cluster"}', values: -86400x470}
+    alert_rule_test:
+      - {alertname: RdmaCheckStale, eval_time: 29h, exp_alerts: []}
+      - alertname: RdmaCheckStale
+        eval_time: 31h
+        exp_alerts:
+          - exp_labels: {check: nightly, severity: warning}
+            exp_annotations: {summary: "The check nightly has not started for 30 hours. Check its schedule."}
+          - exp_labels: {check: prolog, host: a, severity: warning}
+            exp_annotations: {summary: "The check prolog on a has not started for 30 hours. Check its schedule."}
 
   - name: A new pod that crashes, one that cannot be scheduled, and a node that is removed
     interval: 1m

@@ -28,14 +28,17 @@ groups:
             verbs4j_monitor_port_info * on (job, instance, host, device, port) group_left ()
             max by (job, instance, host, device, port) (verbs4j_monitor_port_rate_bytes_per_second * verbs4j_monitor_port_active))
 
-      # When each host's checks of the cluster started. A check outlasts its host until it is three days old.
+      # When each host's checks of the cluster started. A check outlasts its host until it is three days old, and for as long as another host still has an older result.
       # One that was deleted is recorded once as -Inf, so that it does not come back if the host goes too.
       # A check from a clock that is far ahead is left out, since it would hide all later ones.
       - record: verbs4j:stored_check_start
         expr: |
           max by (check, host) (verbs4j_monitor_check_start_timestamp_seconds{scope!="host"} < time() + 3600)
-          or (last_over_time(verbs4j:stored_check_start[1h]) > time() - 72 * 3600 unless on (host) verbs4j_monitor_info)
-          or (last_over_time(verbs4j:stored_check_start[1h]) > time() - 72 * 3600) - Inf
+          or ((last_over_time(verbs4j:stored_check_start[1h]) > time() - 72 * 3600
+              or last_over_time(verbs4j:stored_check_start[1h])
+                > on (check) group_left min by (check) (verbs4j_monitor_check_start_timestamp_seconds{scope!="host"}))
+            unless on (host) verbs4j_monitor_info)
+          or (last_over_time(verbs4j:stored_check_start[1h]) > -Inf) - Inf
 
       # The same, for those that have passed.
       - record: verbs4j:passed_check_start
@@ -51,6 +54,12 @@ groups:
       # The latest run of each check. A host's own check keeps the label host.
       - record: verbs4j:latest_check_start
         expr: verbs4j:check_start or max by (check, host) (verbs4j_monitor_check_start_timestamp_seconds{scope="host"})
+
+      # This number changes whenever a check starts, whatever its host's clock says.
+      - record: verbs4j:check_starts
+        expr: |
+          sum by (check) (max by (check, host) (verbs4j_monitor_check_start_timestamp_seconds{scope!="host"}))
+          or max by (check, host) (verbs4j_monitor_check_start_timestamp_seconds{scope="host"})
 
       # From when each check counts as failed. Only a pass clears that, so it outlasts the start of the next run.
       # A run that is still going has the status 2, like one that could not check, and gets two hours.
@@ -150,8 +159,12 @@ groups:
         annotations:
           summary: "The check {{ $labels.check }}{{ with $labels.host }} on {{ . }}{{ end }} has failed, or could not test everything. Its log says why."
 
+      # Where a result comes from a clock that is far ahead, only Prometheus's own clock can tell.
       - alert: RdmaCheckStale
-        expr: time() - verbs4j:latest_check_start > 30 * 3600
+        expr: |
+          (time() - verbs4j:latest_check_start > 30 * 3600
+            unless max by (check) (verbs4j_monitor_check_start_timestamp_seconds{scope!="host"} >= time() + 3600))
+          or verbs4j:check_starts == last_over_time(verbs4j:check_starts[1h] offset 30h)
         labels: {severity: warning}
         annotations:
           summary: "The check {{ $labels.check }}{{ with $labels.host }} on {{ . }}{{ end }} has not started for 30 hours. Check its schedule."
