@@ -93,6 +93,21 @@ class RigMonitorTest {
     }
 
     @Test
+    @Tag("slow")
+    void surplusPortsAreProbedAndADeadOneLosesItsProbes() {
+        String larger = "ibp0 fabric=9 pci=0000:40:00.0;ibp1 fabric=1 pci=0000:41:00.0;ibp2 fabric=1 pci=0000:42:00.0";
+        try (RunningMonitor one = start(0, "mlx5_0 fabric=1", "");
+                RunningMonitor other = start(1, larger, "")) {
+            other.awaitAnswers("ibp1", 400); // Guesses count only after the first turn.
+            other.awaitAnswers("ibp2", 400);
+            other.awaitAtLeast(5, LOST, "ibp0");
+
+            assertThat(one.sum(LOST) + other.sum(LOST, "ibp1") + other.sum(LOST, "ibp2"))
+                    .isZero();
+        }
+    }
+
+    @Test
     void watchesTheLivePortsAmongManyThatAreDownAndOutlastsStalledClients() throws IOException {
         String planes = IntStream.range(0, 70)
                 .mapToObj(index -> "mlx5_" + index + (index < 68 ? " state=down" : " fabric=" + index))

@@ -75,7 +75,7 @@ public final class Monitor {
         void run() throws InterruptedException;
     }
 
-    final Rails rails = new Rails();
+    final RailMemory rails = new RailMemory(System::nanoTime);
 
     private final Options options;
     private final Diagnostics diagnostics;

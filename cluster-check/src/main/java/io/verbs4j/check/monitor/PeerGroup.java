@@ -266,13 +266,13 @@ final class PeerGroup {
 
     private void updatePaths(Announcement ours, Announcement theirs) {
         Set<PortWatcher> unpaired = new HashSet<>(paths.keySet());
-        for (Rails.Rail rail : monitor.rails.between(ours, theirs)) {
-            Announcement.Target source = rail.ends.client().target();
-            Announcement.Target destination = rail.ends.server().target();
+        for (Rail rail : RailSearch.between(monitor.rails, ours, theirs)) {
+            Announcement.Target source = rail.ends().client().target();
+            Announcement.Target destination = rail.ends().server().target();
             if (source == null || destination == null) {
                 continue;
             }
-            PortInfo port = rail.ends.client().port();
+            PortInfo port = rail.ends().client().port();
             PortWatcher watcher = monitor.watcherOf(port);
             unpaired.remove(watcher);
             Both<Announcement.Target> ends = new Both<>(source, destination);

@@ -14,7 +14,7 @@ final class ProbePath {
     final Both<Announcement.Target> ends;
     final QpAddress destination;
 
-    private Rails.Rail rail;
+    private Rail rail;
     private final String peer;
     private final MonitorMetrics.OfPath metrics;
     private final Map<Long, Long> sendTimeOfId = new HashMap<>();
@@ -23,7 +23,7 @@ final class ProbePath {
     private volatile boolean sending = true;
 
     /** Of the two ends, the client is this host. */
-    ProbePath(Rails.Rail rail, Both<Announcement.Target> ends, String peer, MonitorMetrics.OfPath metrics) {
+    ProbePath(Rail rail, Both<Announcement.Target> ends, String peer, MonitorMetrics.OfPath metrics) {
         this.rail = rail;
         this.ends = ends;
         this.peer = peer;
@@ -32,7 +32,7 @@ final class ProbePath {
     }
 
     /** Takes what is known by now of the same two ports. */
-    synchronized void update(Rails.Rail same) {
+    synchronized void update(Rail same) {
         rail = same;
     }
 
@@ -87,11 +87,11 @@ final class ProbePath {
         if (lost == 0) {
             return Optional.empty();
         }
-        PortInfo ours = rail.ends.client().port();
-        String theirs = peer + " " + rail.ends.server().port().name();
+        PortInfo ours = rail.ends().client().port();
+        String theirs = peer + " " + rail.ends().server().port().name();
         return Optional.of(
                 ours.name() + " lost " + lost + " of " + Phrases.count(answered + lost, "probe") + " to " + theirs + "."
-                        + (rail.isGuess() ? " No other free port of that host answers it either." : "")
+                        + (rail.isGuess() ? " No other port of that host answers it either." : "")
                         + (answered == 0 && ours.isEfa()
                                 ? " Most often the security group does not admit itself. " + EfaInfo.OPEN_THE_GROUP
                                 : ""));

@@ -75,10 +75,13 @@ public final class PortPairing {
     }
 
     private int affinity(Pair pair) {
-        PortTraits one = client.get(pair.client);
-        PortTraits other = server.get(pair.server);
-        return likeness.score(one, other) * LIKENESS_UNIT
-                + (Collections.disjoint(subnetsOf(one), subnetsOf(other)) ? 0 : SAME_SUBNET);
+        return likeness.score(client.get(pair.client), server.get(pair.server)) * LIKENESS_UNIT
+                + (shareSubnet(pair) ? SAME_SUBNET : 0);
+    }
+
+    /** Returns whether two ports have addresses in one IP subnet. */
+    public boolean shareSubnet(Pair pair) {
+        return !Collections.disjoint(subnetsOf(client.get(pair.client)), subnetsOf(server.get(pair.server)));
     }
 
     private static List<String> subnetsOf(PortTraits port) {

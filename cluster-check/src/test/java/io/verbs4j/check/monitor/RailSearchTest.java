@@ -4,24 +4,33 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import io.verbs4j.check.baseline.MadeUpHosts;
 import io.verbs4j.tools.host.PortInfo;
+import java.time.Duration;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.TreeSet;
+import java.util.function.Consumer;
 import java.util.stream.IntStream;
 import org.junit.jupiter.api.Test;
 
-class RailsTest {
+class RailSearchTest {
     private static final int NONE = -1;
 
-    private final Rails rails = new Rails();
+    private long nanos;
+    private final RailMemory rails = new RailMemory(() -> nanos);
 
     /** The host has three cards, numbered from the first. Their numbers decide their names and PCI addresses. */
     private static Announcement host(int first, int down) {
-        List<MadeUpHosts.Card> cards = MadeUpHosts.cards(first + 3).subList(first, first + 3);
-        if (down != NONE) {
-            cards.get(down).state = PortInfo.DOWN;
-        }
+        return host(first, 3, cards -> {
+            if (down != NONE) {
+                cards.get(down).state = PortInfo.DOWN;
+            }
+        });
+    }
+
+    private static Announcement host(int first, int count, Consumer<List<MadeUpHosts.Card>> change) {
+        List<MadeUpHosts.Card> cards = MadeUpHosts.cards(first + count).subList(first, first + count);
+        change.accept(cards);
         return new Announcement(
                 "",
                 0,
@@ -32,10 +41,10 @@ class RailsTest {
     }
 
     private List<String> pair(Announcement self, Announcement peer) {
-        return rails.between(self, peer).stream()
-                .map(rail -> rail.ends.client().port().device()
+        return RailSearch.between(rails, self, peer).stream()
+                .map(rail -> rail.ends().client().port().device()
                         + (rail.isGuess() ? " ? " : " = ")
-                        + rail.ends.server().port().device())
+                        + rail.ends().server().port().device())
                 .toList();
     }
 
@@ -50,11 +59,11 @@ class RailsTest {
         Set<String> losers = new TreeSet<>();
         for (int round = 0; round < 20; round++) {
             for (Announcement peer : peers) {
-                for (Rails.Rail rail : rails.between(self, peer)) {
-                    String ours = rail.ends.client().port().device();
+                for (Rail rail : RailSearch.between(rails, self, peer)) {
+                    String ours = rail.ends().client().port().device();
                     if (railOfDevice
                             .get(ours)
-                            .equals(railOfDevice.get(rail.ends.server().port().device()))) {
+                            .equals(railOfDevice.get(rail.ends().server().port().device()))) {
                         rail.noteAnswer();
                     } else {
                         rail.noteMiss();
@@ -105,9 +114,9 @@ class RailsTest {
     @Test
     void aGuessCountsNoLossUntilEveryPeerHasBeenMet() {
         for (int round = 0; round < 50; round++) {
-            List<Rails.Rail> guesses = rails.between(host(0, NONE), host(5, NONE));
-            assertThat(guesses).hasSize(3).noneMatch(Rails.Rail::countsLoss);
-            guesses.forEach(Rails.Rail::noteMiss);
+            List<Rail> guesses = RailSearch.between(rails, host(0, NONE), host(5, NONE));
+            assertThat(guesses).hasSize(3).noneMatch(Rail::countsLoss);
+            guesses.forEach(Rail::noteMiss);
         }
     }
 
@@ -122,6 +131,50 @@ class RailsTest {
                 .allMatch(rail -> rail.contains("?"));
     }
 
+    private static final Announcement TWO_PORTS = host(0, 2, _ -> {});
+
+    /** The peer's two ports and the first two of this host's share one fabric. */
+    private static Map<String, Integer> flat(int seven) {
+        return Map.of("mlx5_0", 0, "mlx5_1", 0, "mlx5_5", 0, "mlx5_6", 0, "mlx5_7", seven);
+    }
+
+    @Test
+    void aSurplusPortSharesOneOfThePeersAndLosesProbesOnceItDies() {
+        assertThat(losers(flat(0), host(5, NONE), TWO_PORTS)).isEmpty();
+        assertThat(pair(host(5, NONE), TWO_PORTS)).hasSize(3).allMatch(rail -> rail.contains("="));
+        assertThat(losers(flat(9), host(5, NONE), TWO_PORTS)).containsExactly("mlx5_7");
+    }
+
+    @Test
+    void aSurplusPortThatHasNeverWorkedLosesProbesOnAFlatFabric() {
+        assertThat(losers(flat(9), host(5, 3, cards -> cards.get(2).lanes = 1), TWO_PORTS))
+                .containsExactly("mlx5_7");
+    }
+
+    @Test
+    void aSurplusPortWithAnotherJobMayHaveAFabricOfItsOwn() {
+        Announcement self = host(5, 3, cards -> cards.subList(0, 2).forEach(card -> card.besideGpu = true));
+
+        assertThat(losers(flat(9), self, TWO_PORTS)).isEmpty();
+    }
+
+    @Test
+    void aPortOnARailThatNoPeerHasLosesNothingAndTriesAgainOnlyAfterARest() {
+        assertThat(losers(cabled(0, 1, 2), host(5, NONE), TWO_PORTS)).isEmpty();
+        assertThat(pair(host(5, NONE), TWO_PORTS)).containsExactly("mlx5_5 = mlx5_0", "mlx5_6 = mlx5_1");
+
+        nanos += Duration.ofMinutes(11).toNanos();
+        assertThat(losers(flat(9), host(5, NONE), TWO_PORTS)).containsExactly("mlx5_7");
+    }
+
+    @Test
+    void aPortKeepsItsTwinThoughAnotherSharesIt() {
+        Announcement self = host(0, NONE);
+        rails.noteAnswer(new RailMemory.Wiring("mlx5_2 port 1", "", "mlx5_0 port 1", "0000:10:00.0"));
+
+        assertThat(pair(self, TWO_PORTS)).containsExactly("mlx5_0 = mlx5_0", "mlx5_1 = mlx5_1", "mlx5_2 = mlx5_0");
+    }
+
     @Test
     void aHostThatReachesNothingLosesProbesOnEveryPort() {
         assertThat(losers(cabled(7, 8, 9), host(0, NONE), host(5, 1))).hasSize(3);
@@ -129,7 +182,7 @@ class RailsTest {
 
     @Test
     void portsThatHaveAnsweredStayPairedWhenAnotherGoesDown() {
-        rails.between(host(0, NONE), host(5, NONE)).forEach(Rails.Rail::noteAnswer);
+        RailSearch.between(rails, host(0, NONE), host(5, NONE)).forEach(Rail::noteAnswer);
 
         assertThat(pair(host(0, NONE), host(5, 0))).containsExactly("mlx5_1 = mlx5_6", "mlx5_2 = mlx5_7");
         assertThat(pair(host(0, 0), host(5, 2))).containsExactly("mlx5_1 = mlx5_6");
