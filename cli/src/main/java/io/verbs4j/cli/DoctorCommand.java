@@ -1,6 +1,5 @@
 package io.verbs4j.cli;
 
-import io.verbs4j.check.checks.CheckedInventory;
 import io.verbs4j.check.checks.Host;
 import io.verbs4j.check.doctor.Doctor;
 import io.verbs4j.check.doctor.NcclAdvice;
@@ -50,7 +49,7 @@ final class DoctorCommand implements Subcommand.Action {
 
     private CheckRun examine(RunInfo run, Exports files, PrintStream out) {
         Host.Demands demands = new Host.Demands(devices.selection(), needsGpu, rails.count(), judging.design());
-        Host host = new Host(Linux.SYSFS, CheckedInventory.take(Linux.SYSFS, demands.selection()), demands);
+        Host host = Host.take(Linux.SYSFS, demands);
         CheckRun result = new Doctor(host, judging.strict).examine(run, finding -> {
             if (!json && !finding.isUnchecked()) {
                 out.println(finding.line());

@@ -2,33 +2,20 @@ package io.verbs4j.check.checks;
 
 import io.verbs4j.tools.host.FrontEnd;
 import io.verbs4j.tools.host.Inventory;
-import io.verbs4j.tools.host.InventoryReader;
 import io.verbs4j.tools.host.PortInfo;
 import io.verbs4j.tools.host.Selection;
-import io.verbs4j.tools.support.ToolException;
 import java.nio.file.Path;
-import java.time.Instant;
 
-/** Takes the inventory that the checks judge. It has no front-end ports, and a port that was uncabled on purpose looks like a spare. */
-public final class CheckedInventory {
+/** Makes the inventory that the checks judge. It has no front-end ports, and a port that was uncabled on purpose looks like a spare. */
+final class CheckedInventory {
     private CheckedInventory() {}
 
     /** The path is where sysfs is mounted. */
-    public static Inventory take(Path sys, Selection selection) {
-        Inventory host = new InventoryReader(sys, selection).take();
-        return FrontEnd.leftOutOf(withSpares(host, sys), selection);
+    static Inventory of(Inventory host, MonitorState state, Path sys, Selection selection) {
+        return FrontEnd.leftOutOf(withSpares(host, state, sys), selection);
     }
 
-    private static Inventory withSpares(Inventory host, Path sys) {
-        if (host.ports().stream().noneMatch(PortInfo::hadLink)) {
-            return host;
-        }
-        MonitorState state;
-        try {
-            state = MonitorState.read(MonitorState.directory()).seeing(sys, Instant.now());
-        } catch (ToolException unreadable) {
-            return host; // RecentEventsCheck says so.
-        }
+    private static Inventory withSpares(Inventory host, MonitorState state, Path sys) {
         return new Inventory(
                 host.kind(),
                 host.formatVersion(),
@@ -46,8 +33,8 @@ public final class CheckedInventory {
     private static boolean isStillUncabled(PortInfo port, KnownPort known, Path sys) {
         return known.uncabled()
                 && LinkDowns.of(sys, port, port.counters())
-                                .map(known::downsUntil)
-                                .orElse(0L)
-                        == 0;
+                        .map(reading -> known.downsUntil(reading) == 0
+                                && known.with(reading).uncabled())
+                        .orElse(true);
     }
 }

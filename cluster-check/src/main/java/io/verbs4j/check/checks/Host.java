@@ -7,12 +7,14 @@ import io.verbs4j.check.baseline.Design;
 import io.verbs4j.check.baseline.RailCount;
 import io.verbs4j.check.model.Finding;
 import io.verbs4j.tools.host.Inventory;
+import io.verbs4j.tools.host.InventoryReader;
 import io.verbs4j.tools.host.PciePlacement;
 import io.verbs4j.tools.host.PortInfo;
 import io.verbs4j.tools.host.Selection;
 import io.verbs4j.tools.support.DriverTask;
 import java.nio.file.Path;
 import java.time.Duration;
+import java.time.Instant;
 import java.util.ArrayList;
 import java.util.EnumMap;
 import java.util.LinkedHashMap;
@@ -46,6 +48,7 @@ public final class Host {
     public final Inventory inventory;
     public final PciePlacement placement;
     final Demands demands;
+    final Remembered remembered;
     final List<Finding> findings = new ArrayList<>();
 
     /** Why a vendor has no GPU, once {@link #gpus} has looked. */
@@ -53,16 +56,25 @@ public final class Host {
 
     private @Nullable List<Gpu> gpus;
 
-    public Host(Path sys, Inventory inventory, Demands demands) {
+    Host(Path sys, Inventory inventory, Demands demands, Remembered remembered) {
+        this.remembered = remembered;
         this.sys = sys;
         this.inventory = inventory;
         this.demands = demands;
         placement = new PciePlacement(sys);
     }
 
+    /** Takes this host's inventory. The path is where sysfs is mounted. */
+    public static Host take(Path sys, Demands demands) {
+        Inventory found = new InventoryReader(sys, demands.selection).take();
+        Remembered remembered = Remembered.read(MonitorState.directory(), sys, Instant.now());
+        return new Host(
+                sys, CheckedInventory.of(found, remembered.state(), sys, demands.selection), demands, remembered);
+    }
+
     /** Returns a host of which only the inventory is known. */
     public static Host of(Inventory inventory) {
-        return new Host(NO_SYSFS, inventory, Demands.NONE);
+        return new Host(NO_SYSFS, inventory, Demands.NONE, Remembered.NOTHING);
     }
 
     boolean isLocal() {

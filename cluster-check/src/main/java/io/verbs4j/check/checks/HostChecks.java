@@ -1,7 +1,6 @@
 package io.verbs4j.check.checks;
 
 import io.verbs4j.check.model.Finding;
-import java.time.InstantSource;
 import java.util.List;
 import java.util.function.Consumer;
 
@@ -15,7 +14,7 @@ public final class HostChecks {
             new LockedMemoryCheck(),
             new CgroupCheck(),
             new ExpectedHostCheck(),
-            new LostRailsCheck(MonitorState.directory(), InstantSource.system()),
+            new LostRailsCheck(),
             new FastPortsCheck(),
             new PortStateCheck(),
             new LinkRateCheck(),
@@ -23,7 +22,7 @@ public final class HostChecks {
             new PcieErrorsCheck(),
             new BondCheck(),
             new CountersCheck(),
-            new RecentEventsCheck(MonitorState.directory(), InstantSource.system()),
+            new RecentEventsCheck(),
             new InstanceCheck(),
             new KernelLogCheck(),
             new RailCountCheck(),

@@ -89,7 +89,8 @@ public record KnownPort(
     }
 
     public KnownPort with(LinkDowns reading) {
-        return new KnownPort(device, port, bestGbps, downs, briefDowns, failures, reading, uncabled);
+        boolean isUncabled = uncabled && (linkDowns == null || !reading.showsLinkAfterReload(linkDowns));
+        return new KnownPort(device, port, bestGbps, downs, briefDowns, failures, reading, isUncabled);
     }
 
     /** Returns how often the link has gone down between the stored reading and this one. */

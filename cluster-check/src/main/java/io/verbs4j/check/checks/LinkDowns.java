@@ -1,6 +1,7 @@
 package io.verbs4j.check.checks;
 
 import io.verbs4j.tools.host.Linux;
+import io.verbs4j.tools.host.PortCounters;
 import io.verbs4j.tools.host.PortInfo;
 import java.io.IOException;
 import java.nio.file.Files;
@@ -35,6 +36,15 @@ public record LinkDowns(String epoch, Map<String, Long> counters) {
                 .filter(_ -> epoch.equals(earlier.epoch))
                 .mapToLong(each -> each.getValue() - earlier.counters.getOrDefault(each.getKey(), each.getValue()))
                 .reduce(0, Math::max);
+    }
+
+    /** Returns whether the port has lost a link across a reload of the driver. A card's own counts outlast that, or start anew if its firmware was reset too. */
+    boolean showsLinkAfterReload(LinkDowns earlier) {
+        return !epoch.equals(earlier.epoch)
+                && counters.entrySet().stream()
+                        .filter(each -> PortCounters.isFlap(each.getKey()) && each.getValue() > 0)
+                        .anyMatch(each ->
+                                !each.getValue().equals(earlier.counters.getOrDefault(each.getKey(), each.getValue())));
     }
 
     /** Allows for a flap that has been seen, in case the monitor stops before its next reading. */

@@ -6,18 +6,16 @@ import io.verbs4j.check.model.Subject;
 import io.verbs4j.tools.host.Linux;
 import io.verbs4j.tools.host.PortInfo;
 import io.verbs4j.tools.support.Phrases;
-import io.verbs4j.tools.support.ToolException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.time.Instant;
-import java.time.InstantSource;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
 
 /** Finds the rails that this host's monitor has seen working, and that are now missing, down or slower. */
-record LostRailsCheck(Path directory, InstantSource clock) implements HostCheck {
+final class LostRailsCheck implements HostCheck {
     private static final String NAME = "lost card";
 
     /** A reset of the firmware, or a reload of the driver, takes a device away for less than this. */
@@ -31,43 +29,36 @@ record LostRailsCheck(Path directory, InstantSource clock) implements HostCheck 
     /** A card that is missing since a boot may have been taken out. The other hosts of a test show that, by lacking it too. */
     @Override
     public List<Finding> examineBeforeTests(Host host) {
-        return host.isLocal() ? examine(host, true) : List.of();
+        return examine(host, true);
     }
 
     private List<Finding> examine(Host host, boolean amongOthers) {
-        MonitorState state;
-        try {
-            state = MonitorState.read(directory)
-                    .seeing(host.sys, clock.instant())
-                    .within(host.demands.selection());
-        } catch (ToolException unreadable) {
-            return List.of(); // RecentEventsCheck says so.
-        }
+        MonitorState state = host.remembered.state().within(host.demands.selection());
         List<Finding> findings = new ArrayList<>();
         for (KnownCard card : state.cards().stream().filter(KnownCard::rail).toList()) {
-            (card.isGone() ? missing(card, host.sys, amongOthers) : refusing(card, host))
+            (card.isGone() ? missing(card, host, amongOthers) : refusing(card, host))
                     .map(finding -> finding.about(Subject.ofPort("", card.device(), 0)))
                     .ifPresent(findings::add);
             findings.addAll(host.eachPort(port -> port.device().equals(card.device())
-                    ? worse(port, state.of(port).bestGbps())
+                    ? worse(port, state.of(port).bestGbps(), host)
                     : Optional.empty()));
         }
         return findings;
     }
 
-    private Optional<Finding> missing(KnownCard card, Path sys, boolean amongOthers) {
+    private Optional<Finding> missing(KnownCard card, Host host, boolean amongOthers) {
         if (card.pci().isEmpty()) {
             return Optional.empty();
         }
-        boolean onTheBus = Files.exists(card.functionIn(sys));
+        boolean onTheBus = Files.exists(card.functionIn(host.sys));
         boolean isDamage = onTheBus
-                ? Instant.ofEpochSecond(card.goneSince()).plus(RELOAD).isBefore(clock.instant())
+                ? Instant.ofEpochSecond(card.goneSince()).plus(RELOAD).isBefore(host.remembered.now())
                 : card.vanished() || amongOthers;
         Finding finding = Finding.fail(
                 NAME,
                 card.device() + " (PCI " + card.pci() + ") used to work, but "
                         + (onTheBus ? "its driver has no RDMA device for it." : "is missing."),
-                "Look for the card in 'lspci' and in the kernel log. " + forget());
+                "Look for the card in 'lspci' and in the kernel log. " + forget(host));
         return Optional.of(isDamage ? finding.needing(Finding.Action.DRAIN) : finding);
     }
 
@@ -86,8 +77,8 @@ record LostRailsCheck(Path directory, InstantSource clock) implements HostCheck 
     }
 
     /** Somebody may have changed the cabling. Ethernet's rate is left alone, since it is set by hand and changes with a bond's members. */
-    private Optional<Finding> worse(PortInfo port, double bestGbps) {
-        String cure = "Check its cable and switch port. " + forget();
+    private Optional<Finding> worse(PortInfo port, double bestGbps, Host host) {
+        String cure = "Check its cable and switch port. " + forget(host);
         String before = ", but has run at " + Phrases.gbps(bestGbps) + ".";
         // PortStateCheck reports a port that has had a link since boot.
         if (port.isDown() && !port.hadLink() && bestGbps > 0) {
@@ -99,7 +90,7 @@ record LostRailsCheck(Path directory, InstantSource clock) implements HostCheck 
                 : Optional.empty();
     }
 
-    private String forget() {
-        return "If that is meant, delete " + MonitorState.fileIn(directory) + ".";
+    private static String forget(Host host) {
+        return "If that is meant, delete " + host.remembered.file() + ".";
     }
 }

@@ -2,10 +2,7 @@ package io.verbs4j.check.checks;
 
 import io.verbs4j.check.model.Finding;
 import io.verbs4j.tools.support.Phrases;
-import io.verbs4j.tools.support.ToolException;
-import java.nio.file.Path;
 import java.time.Instant;
-import java.time.InstantSource;
 import java.util.Collections;
 import java.util.List;
 import java.util.Map;
@@ -13,7 +10,7 @@ import java.util.Optional;
 import java.util.stream.Stream;
 
 /** Reports the flaps and resets that this host's monitor has seen in the last hour. */
-public record RecentEventsCheck(Path directory, InstantSource clock) implements HostCheck {
+public final class RecentEventsCheck implements HostCheck {
     public static final String NAME = "monitor";
 
     private static final String RESETS = "resets";
@@ -25,27 +22,21 @@ public record RecentEventsCheck(Path directory, InstantSource clock) implements 
 
     @Override
     public List<Finding> examine(Host host) {
-        MonitorState state;
-        try {
-            state = MonitorState.read(directory).seeing(host.sys, clock.instant());
-        } catch (ToolException unreadable) {
-            return List.of(Finding.unchecked(
-                    NAME, "Earlier flaps and resets are unknown.", String.valueOf(unreadable.getMessage())));
+        Remembered remembered = host.remembered;
+        if (!remembered.problem().isEmpty()) {
+            return List.of(Finding.unchecked(NAME, "Earlier flaps and resets are unknown.", remembered.problem()));
         }
-        return host.eachPort(port -> judge(port.name(), state.of(port)));
+        return host.eachPort(port -> judge(port.name(), remembered.state().of(port), remembered));
     }
 
     /** A single flap fails no test, since a repair makes one too. */
     @Override
     public List<Finding> examineBeforeTests(Host host) {
-        return !host.isLocal()
-                ? List.of()
-                : examine(host).stream()
-                        .map(finding -> finding.action() == Finding.Action.REPAIR
-                                ? Finding.warn(NAME, finding.text(), finding.cure())
-                                        .about(finding.subject())
-                                : finding)
-                        .toList();
+        return examine(host).stream()
+                .map(finding -> finding.action() == Finding.Action.REPAIR
+                        ? Finding.warn(NAME, finding.text(), finding.cure()).about(finding.subject())
+                        : finding)
+                .toList();
     }
 
     /** Returns whether the finding is about a card's resets, and not only about a link's flaps. */
@@ -54,8 +45,8 @@ public record RecentEventsCheck(Path directory, InstantSource clock) implements 
                 && finding.values().getOrDefault(RESETS, 0).intValue() > 0;
     }
 
-    private Optional<Finding> judge(String name, KnownPort port) {
-        Instant now = clock.instant();
+    private static Optional<Finding> judge(String name, KnownPort port, Remembered remembered) {
+        Instant now = remembered.now();
         List<Long> downs = KnownPort.recent(port.downs(), now);
         List<Long> failures = KnownPort.recent(port.failures(), now);
         if (downs.isEmpty() && failures.isEmpty()) {
@@ -79,7 +70,7 @@ public record RecentEventsCheck(Path directory, InstantSource clock) implements 
                 ? Finding.damage(
                         NAME,
                         text + " That keeps recurring, minutes apart.",
-                        cure + " After a repair, wait for an hour or delete " + MonitorState.fileIn(directory) + ".")
+                        cure + " After a repair, wait for an hour or delete " + remembered.file() + ".")
                 : Finding.fail(NAME, text, cure);
         return Optional.of(finding.with(Map.of("downs", downs.size(), RESETS, failures.size())));
     }

@@ -12,14 +12,8 @@ import io.verbs4j.tools.host.PortCounters;
 import io.verbs4j.tools.host.PortInfo;
 import io.verbs4j.tools.host.Selection;
 import io.verbs4j.tools.support.Diagnostics;
-import io.verbs4j.tools.support.Documents;
-import io.verbs4j.tools.support.OutputFile;
 import io.verbs4j.tools.support.Phrases;
-import io.verbs4j.tools.support.ToolException;
-import java.nio.charset.StandardCharsets;
-import java.nio.file.Files;
 import java.nio.file.Path;
-import java.time.Duration;
 import java.time.Instant;
 import java.util.HashMap;
 import java.util.HashSet;
@@ -28,24 +22,15 @@ import java.util.Map;
 import java.util.Set;
 import java.util.function.UnaryOperator;
 import java.util.stream.Collectors;
-import org.jspecify.annotations.Nullable;
 
-/** Keeps the {@link MonitorState} up to date, and in its file. Thread-safe. */
+/** Keeps the {@link MonitorState} up to date, and in its {@link StateFile}. Thread-safe. */
 final class PortMemory {
-    private static final Duration RESTART = Duration.ofMinutes(5);
-
-    private final Path directory;
-    private final Path file;
-    private final Path bootFile;
+    private final StateFile file;
     private final Selection selection;
     private final Diagnostics diagnostics;
-    private final RateLimitedLog failures;
 
     /** A scrape reads it without the lock, so that a slow disk does not hold that up. */
-    private volatile MonitorState state = MonitorState.EMPTY;
-
-    /** What this process has last written. */
-    private volatile @Nullable MonitorState stored;
+    private volatile MonitorState state;
 
     /** The ports whose counters this process has read. */
     private final Set<String> counted = new HashSet<>();
@@ -63,32 +48,11 @@ final class PortMemory {
     private volatile boolean wasDeleted;
 
     PortMemory(Path directory, Selection selection, Diagnostics diagnostics) {
-        this.directory = directory;
         this.selection = selection;
         this.diagnostics = diagnostics;
-        file = MonitorState.fileIn(directory);
-        bootFile = MonitorState.bootFileIn(directory);
-        wasDeleted = wasDeletedBeforeStart();
-        failures = new RateLimitedLog(diagnostics);
-        if (!Files.isDirectory(directory)) {
-            diagnostics.note(
-                    "Flaps and resets are not remembered across a restart, since " + directory + " does not exist.");
-        }
-        try {
-            state = MonitorState.read(directory).seeing(Linux.SYSFS, Instant.now());
-        } catch (ToolException unreadable) {
-            diagnostics.warn("Earlier flaps and resets are forgotten, since " + file + " cannot be read.");
-        }
-    }
-
-    /** After a longer time, a port that is down may have failed since. */
-    private boolean wasDeletedBeforeStart() {
-        return Files.notExists(file)
-                && Files.isRegularFile(bootFile)
-                && Linux.read(bootFile).equals(Linux.bootId())
-                && Instant.ofEpochMilli(directory.toFile().lastModified())
-                        .plus(RESTART)
-                        .isAfter(Instant.now());
+        file = new StateFile(directory, diagnostics);
+        wasDeleted = file.wasDeletedJustBeforeStart();
+        state = file.read();
     }
 
     /** The ports that the options leave out stay in the file, since the next monitor may have other options. */
@@ -101,16 +65,12 @@ final class PortMemory {
     }
 
     boolean isStored() {
-        return stored != null;
+        return file.isStored();
     }
 
     /** Returns whether the file has been deleted since the last {@link #look}. */
     boolean needsLook() {
-        return wasDeleted || isDeleted();
-    }
-
-    private boolean isDeleted() {
-        return stored != null && Files.notExists(file);
+        return wasDeleted || file.isDeleted();
     }
 
     synchronized void update(PortInfo port, UnaryOperator<KnownPort> change) {
@@ -208,33 +168,13 @@ final class PortMemory {
     private synchronized void update(UnaryOperator<MonitorState> change) {
         forgetIfDeleted();
         state = change.apply(state);
-        if (!state.equals(stored) && Files.isDirectory(directory)) {
-            try {
-                write(file, Documents.pretty(state));
-                if (stored == null) {
-                    write(bootFile, Linux.bootId().getBytes(StandardCharsets.UTF_8));
-                }
-                stored = state;
-            } catch (ToolException unwritable) {
-                failures.warn("Flaps and resets are not remembered across a restart. " + unwritable.getMessage());
-            }
-        }
-    }
-
-    private static void write(Path path, byte[] contents) {
-        OutputFile output = new OutputFile(path);
-        if (output.isStream()) {
-            throw new ToolException(path + " is not an ordinary file. Delete it.");
-        }
-        output.replace(contents);
+        file.store(state);
     }
 
     /** That is how an operator says that a change was meant. */
     private void forgetIfDeleted() {
-        if (isDeleted()) {
-            diagnostics.note("What was remembered is forgotten, since " + file + " has been deleted.");
+        if (file.takeDeletion()) {
             state = MonitorState.EMPTY.seeing(Linux.SYSFS, Instant.now());
-            stored = null;
             wasDeleted = true;
             lastSight = List.of();
             latest.values().forEach(this::acceptIfDown);

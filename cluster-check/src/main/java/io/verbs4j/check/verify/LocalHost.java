@@ -4,7 +4,6 @@ import io.verbs4j.Device;
 import io.verbs4j.LockedMemory;
 import io.verbs4j.VerbsException;
 import io.verbs4j.check.baseline.Design;
-import io.verbs4j.check.checks.CheckedInventory;
 import io.verbs4j.check.checks.Host;
 import io.verbs4j.check.checks.HostChecks;
 import io.verbs4j.perf.plan.Memory;
@@ -53,7 +52,8 @@ public final class LocalHost implements AutoCloseable {
 
     /** Takes the inventory. Call {@link Options#check} first. {@code sys} is where sysfs is mounted. */
     public LocalHost(Options options, Design design, Path sys) {
-        Inventory inventory = CheckedInventory.take(sys, options.selection);
+        Host host = Host.take(sys, Host.Demands.of(options.selection));
+        Inventory inventory = host.inventory;
         if (inventory.usable().size() > Inventory.MAX_PORTS || inventory.ports().size() > Inventory.MAX_VISIBLE_PORTS) {
             throw new ToolException("This host has more than " + Inventory.MAX_PORTS + " usable ports, or more than "
                     + Inventory.MAX_VISIBLE_PORTS + " in all. Name those to test with -d.");
@@ -73,7 +73,7 @@ public final class LocalHost implements AutoCloseable {
         });
         offer = new Offer(
                 inventory,
-                HostChecks.examineBeforeTests(new Host(sys, inventory, Host.Demands.of(options.selection))),
+                HostChecks.examineBeforeTests(host),
                 options.criteria,
                 options.traffic,
                 options.gidIndex,

@@ -12,7 +12,6 @@ import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Instant;
-import java.time.InstantSource;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
@@ -66,11 +65,15 @@ class LostRailsCheckTest {
     }
 
     private Host host(Inventory inventory) {
-        return new Host(root.resolve("sys"), inventory, Host.Demands.of(selection));
+        return new Host(
+                root.resolve("sys"),
+                inventory,
+                Host.Demands.of(selection),
+                Remembered.read(root, root.resolve("sys"), NOW));
     }
 
     private HostCheck check() {
-        return new LostRailsCheck(root, InstantSource.fixed(NOW));
+        return new LostRailsCheck();
     }
 
     private static String describe(List<Finding> findings) {
@@ -190,8 +193,7 @@ class LostRailsCheckTest {
         remember(false, 0);
         plugIn(present);
 
-        assertThat(describe(
-                        new RecentEventsCheck(root, InstantSource.fixed(NOW)).examine(host(MadeUpHosts.host(cards)))))
+        assertThat(describe(new RecentEventsCheck().examine(host(MadeUpHosts.host(cards)))))
                 .isEqualTo(expected);
     }
 

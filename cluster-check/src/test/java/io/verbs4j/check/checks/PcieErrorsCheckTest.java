@@ -30,7 +30,7 @@ class PcieErrorsCheckTest {
                 Files.createDirectories(sys.resolve("class/infiniband/mlx5_0")).resolve("device"), card);
         Files.createSymbolicLink(
                 Files.createDirectories(sys.resolve("class/infiniband/mlx5_1")).resolve("device"), function);
-        host = new Host(sys, MadeUpHosts.host(MadeUpHosts.cards(2)), Host.Demands.NONE);
+        host = new Host(sys, MadeUpHosts.host(MadeUpHosts.cards(2)), Host.Demands.NONE, Remembered.NOTHING);
     }
 
     private static void count(Path device, int correctable, int nonfatal, int fatal) throws IOException {

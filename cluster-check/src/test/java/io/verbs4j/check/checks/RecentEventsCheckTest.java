@@ -9,7 +9,6 @@ import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Instant;
-import java.time.InstantSource;
 import java.util.List;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
@@ -24,8 +23,15 @@ class RecentEventsCheckTest {
 
     private List<Finding> examine(String file) throws IOException {
         Files.writeString(MonitorState.fileIn(directory), file);
-        return new RecentEventsCheck(directory, InstantSource.fixed(Instant.ofEpochSecond(10_000)))
-                .examine(Host.of(MadeUpHosts.host(2, _ -> {})));
+        return new RecentEventsCheck().examine(host());
+    }
+
+    private Host host() {
+        return new Host(
+                directory,
+                MadeUpHosts.host(2, _ -> {}),
+                Host.Demands.NONE,
+                Remembered.read(directory, directory, Instant.ofEpochSecond(10_000)));
     }
 
     /** The file is a sample of version 1, which every later release must read. */
@@ -101,10 +107,10 @@ class RecentEventsCheckTest {
     {"format_version": 1, "ports": [
       {"device": "mlx5_1", "port": 1, "best_gbps": 400.0, "downs": [%1$s], "brief_downs": [%1$s], "failures": []}]}
     """.formatted(downs));
-        HostCheck check = new RecentEventsCheck(directory, InstantSource.fixed(Instant.ofEpochSecond(10_000)));
+        HostCheck check = new RecentEventsCheck();
         Host elsewhere = Host.of(MadeUpHosts.host(2, _ -> {}));
 
-        assertThat(check.examineBeforeTests(new Host(directory, elsewhere.inventory, Host.Demands.NONE)))
+        assertThat(check.examineBeforeTests(host()))
                 .hasSize(1)
                 .filteredOn(Finding::isFault)
                 .hasSize(faults);

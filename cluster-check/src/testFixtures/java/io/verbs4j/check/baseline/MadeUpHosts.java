@@ -34,6 +34,7 @@ public final class MadeUpHosts {
         public String parent = "";
         public PcieLink.Bridge narrowest;
         public boolean ethernet;
+        public Map<String, Long> counters = Map.of();
         public boolean countersHidden;
         public boolean hadLink;
         public boolean defaultRoute;
@@ -81,7 +82,7 @@ public final class MadeUpHosts {
                             parent),
                     null,
                     false,
-                    Map.of(),
+                    counters,
                     countersHidden,
                     hadLink,
                     defaultRoute,
