@@ -148,6 +148,34 @@ tests:
           - exp_labels: {severity: warning}
             exp_annotations: {summary: "More than one probe in a thousand is lost. Run 'verbs4j fabric --quick'."}
 
+  - name: Two dead ports, which cost the healthy ones probes in every group
+    interval: 1m
+    input_series:
+      - {series: 'verbs4j_monitor_probes_total{host="a", device="mlx5_0", port="1", group="0"}', values: 0+20x20}
+      - {series: 'verbs4j_monitor_probes_lost_total{host="a", device="mlx5_0", port="1", group="0"}', values: 0+20x20}
+      - {series: 'verbs4j_monitor_probes_total{host="a", device="mlx5_0", port="1", group="1"}', values: 0+20x20}
+      - {series: 'verbs4j_monitor_probes_lost_total{host="a", device="mlx5_0", port="1", group="1"}', values: 0+20x20}
+      - {series: 'verbs4j_monitor_probes_total{host="b", device="mlx5_0", port="1", group="0"}', values: 0+20x20}
+      - {series: 'verbs4j_monitor_probes_lost_total{host="b", device="mlx5_0", port="1", group="0"}', values: 0+20x20}
+      - {series: 'verbs4j_monitor_probes_total{host="b", device="mlx5_0", port="1", group="1"}', values: 0+20x20}
+      - {series: 'verbs4j_monitor_probes_lost_total{host="b", device="mlx5_0", port="1", group="1"}', values: 0+20x20}
+      - {series: 'verbs4j_monitor_probes_total{host="d", device="mlx5_0", port="1", group="0"}', values: 0+20x20}
+      - {series: 'verbs4j_monitor_probes_lost_total{host="d", device="mlx5_0", port="1", group="0"}', values: 0+10x20}
+      - {series: 'verbs4j_monitor_probes_total{host="d", device="mlx5_0", port="1", group="1"}', values: 0+20x20}
+      - {series: 'verbs4j_monitor_probes_lost_total{host="d", device="mlx5_0", port="1", group="1"}', values: 0+10x20}
+      - {series: 'verbs4j_monitor_probes_total{host="e", device="mlx5_0", port="1", group="0"}', values: 0+20x20}
+      - {series: 'verbs4j_monitor_probes_lost_total{host="e", device="mlx5_0", port="1", group="0"}', values: 0+10x20}
+      - {series: 'verbs4j_monitor_probes_total{host="e", device="mlx5_0", port="1", group="1"}', values: 0+20x20}
+      - {series: 'verbs4j_monitor_probes_lost_total{host="e", device="mlx5_0", port="1", group="1"}', values: 0+10x20}
+    alert_rule_test:
+      - alertname: RdmaPortLosesProbes
+        eval_time: 20m
+        exp_alerts:
+          - exp_labels: {host: a, device: mlx5_0, port: "1", severity: critical}
+            exp_annotations: {summary: "a mlx5_0 port 1 loses probes to all of its peers. Check it, and its switch or security group."}
+          - exp_labels: {host: b, device: mlx5_0, port: "1", severity: critical}
+            exp_annotations: {summary: "b mlx5_0 port 1 loses probes to all of its peers. Check it, and its switch or security group."}
+
   - name: One lost probe
     interval: 1m
     input_series:

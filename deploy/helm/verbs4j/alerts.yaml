@@ -73,6 +73,19 @@ groups:
           or (last_over_time(verbs4j:check_fails_at[1h]) < verbs4j:latest_check_start + 2 * 3600)
           or verbs4j:latest_check_start + 2 * 3600
 
+      # The share of its probes that each port loses in its best group.
+      - record: verbs4j:port_loss
+        expr: min without (group) (increase(verbs4j_monitor_probes_lost_total[5m]) / (increase(verbs4j_monitor_probes_total[5m]) > 0))
+
+      # Several sick ports, such as those under one switch, cost their healthy peers probes in every group. Such a peer loses clearly less
+      # than the two worst ports, and not much more than the average. A port is compared with those of its name, and with all.
+      - record: verbs4j:port_loss_from_peers
+        expr: |
+          (verbs4j:port_loss < on (device, port) group_left 0.75 * min by (device, port) (topk by (device, port) (2, verbs4j:port_loss))
+            and verbs4j:port_loss < on (device, port) group_left 2 * avg by (device, port) (verbs4j:port_loss))
+          or (verbs4j:port_loss < on () group_left 0.75 * min(topk(2, max by (host) (verbs4j:port_loss)))
+            and verbs4j:port_loss < on () group_left 2 * avg(verbs4j:port_loss))
+
       - alert: RdmaHostGone
         expr: verbs4j:host_gone
         for: 5m
@@ -80,11 +93,12 @@ groups:
         annotations:
           summary: "The monitor on {{ $labels.host }} does not answer. The host is down, or has no RDMA device left."
 
-      # This also covers a card that is gone. The second line is for a monitor that has nowhere to remember its ports.
+      # This also covers a card that is gone. The second line is for a link that came and went unseen, and the third for a monitor that has nowhere to remember its ports.
       # The rules match by host, since a new pod has other labels than the one before it.
       - alert: RdmaPortDown
         expr: |
           ((max by (host, device, port) (verbs4j_monitor_port_best_rate_bytes_per_second) > 0
+            or max by (host, device, port) (verbs4j_monitor_port_recent_downs) > 0
             or (max by (host, device, port) (max_over_time(verbs4j_monitor_port_active[1d])) == 1
               unless on (host) verbs4j_monitor_state_stored == 1))
             unless on (host, device, port) verbs4j_monitor_port_active == 1)
@@ -173,8 +187,8 @@ groups:
       # A host whose peers have all died sees the same, so one with silent peers is not blamed while half of the hosts are gone.
       - alert: RdmaPortLosesProbes
         expr: |
-          (min without (group) (increase(verbs4j_monitor_probes_lost_total[5m]) and increase(verbs4j_monitor_probes_total[5m]) > 0) > 0
-          and count without (group) (increase(verbs4j_monitor_probes_total[5m]) > 0) > 1)
+          (verbs4j:port_loss > 0 and count without (group) (increase(verbs4j_monitor_probes_total[5m]) > 0) > 1)
+          unless verbs4j:port_loss_from_peers
           unless on (host) (increase(verbs4j_monitor_silent_peer_losses_total[5m]) > 0
             and on () count(verbs4j:host_gone) >= count(verbs4j_monitor_info))
         for: 10m
