@@ -2,6 +2,7 @@ package io.verbs4j.cli;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import io.verbs4j.check.checks.MonitorState;
 import io.verbs4j.testing.Mlx5Rig;
 import io.verbs4j.testing.Output;
 import io.verbs4j.testing.Program;
@@ -108,6 +109,28 @@ class RigMonitorMemoryTest {
         Files.delete(directory.resolve("monitor.boot"));
         monitor(host).close();
         assertThat(host.run("verbs4j doctor").out()).contains("has had a link since boot");
+    }
+
+    @Test
+    void aSurplusPortThatHasDiedGoesOnLosingProbesAfterARestart() throws IOException {
+        Path drop = directory.resolve("drop");
+        Runner host = host("ibp0 pci=0000:40:00.0;ibp1 pci=0000:41:00.0 drop=" + drop);
+        List<Integer> ports = RunningMonitor.freePorts(2);
+        Runner peer = host(Files.createDirectory(directory.resolve("peer")), "mlx5_0");
+        try (RunningMonitor _ = new RunningMonitor(peer, ports, 0, "")) {
+            try (RunningMonitor _ = new RunningMonitor(host, ports, 1, "")) {
+                Pair.await(() -> MonitorState.read(directory).ports().stream()
+                                .filter(port -> port.answeredBy().toString().contains("mlx5_0 port 1"))
+                                .count()
+                        == 2);
+            }
+            Files.createFile(drop);
+            try (RunningMonitor restarted = new RunningMonitor(host, ports, 1, "")) {
+                restarted.awaitAnswers("ibp0", 400); // Guesses count only after the first turn.
+                restarted.awaitAtLeast(5, "probes_lost_total", "ibp1");
+                assertThat(restarted.sum("probes_lost_total", "ibp0")).isZero();
+            }
+        }
     }
 
     @Test

@@ -19,6 +19,7 @@ import org.jspecify.annotations.Nullable;
  * @param briefDowns those after which it was soon active again
  * @param failures when its device has lately been reset, or has disappeared
  * @param uncabled whether it was down when an operator deleted the file, and has stayed down in that boot
+ * @param answeredBy the kinds of port that have answered its probes, each as a machine's model and a port's name
  */
 public record KnownPort(
         String device,
@@ -28,7 +29,8 @@ public record KnownPort(
         List<Long> briefDowns,
         List<Long> failures,
         @MayBeAbsent @Nullable LinkDowns linkDowns,
-        boolean uncabled) {
+        boolean uncabled,
+        List<String> answeredBy) {
     /** An event counts for so long. */
     private static final Duration RECENT = Duration.ofHours(1);
 
@@ -37,8 +39,10 @@ public record KnownPort(
 
     static final int MAX_EVENTS = 100;
 
+    private static final int MAX_ANSWERERS = 16;
+
     static KnownPort of(PortInfo port) {
-        return new KnownPort(port.device(), port.port(), 0, List.of(), List.of(), List.of(), null, false);
+        return new KnownPort(port.device(), port.port(), 0, List.of(), List.of(), List.of(), null, false, List.of());
     }
 
     boolean is(PortInfo other) {
@@ -46,15 +50,15 @@ public record KnownPort(
     }
 
     KnownPort named(String name) {
-        return new KnownPort(name, port, bestGbps, downs, briefDowns, failures, linkDowns, uncabled);
+        return new KnownPort(name, port, bestGbps, downs, briefDowns, failures, linkDowns, uncabled, answeredBy);
     }
 
     KnownPort withoutEvents() {
-        return new KnownPort(device, port, bestGbps, List.of(), List.of(), List.of(), null, false);
+        return new KnownPort(device, port, bestGbps, List.of(), List.of(), List.of(), null, false, answeredBy);
     }
 
     public KnownPort asUncabled(boolean isUncabled) {
-        return new KnownPort(device, port, bestGbps, downs, briefDowns, failures, linkDowns, isUncabled);
+        return new KnownPort(device, port, bestGbps, downs, briefDowns, failures, linkDowns, isUncabled, answeredBy);
     }
 
     /** Takes the rate of a port that is active. Virtual functions come and go, so none is expected back. */
@@ -68,12 +72,14 @@ public record KnownPort(
                 briefDowns,
                 failures,
                 linkDowns,
-                uncabled && seen.isDown());
+                uncabled && seen.isDown(),
+                answeredBy);
     }
 
     public KnownPort withDown(Instant now) {
         LinkDowns counted = linkDowns == null ? null : linkDowns.plusOne();
-        return new KnownPort(device, port, bestGbps, with(downs, now), briefDowns, failures, counted, false);
+        return new KnownPort(
+                device, port, bestGbps, with(downs, now), briefDowns, failures, counted, false, answeredBy);
     }
 
     public KnownPort withUp(Instant now) {
@@ -81,16 +87,25 @@ public record KnownPort(
             return this;
         }
         List<Long> brief = with(briefDowns, Instant.ofEpochSecond(downs.getLast()));
-        return new KnownPort(device, port, bestGbps, downs, brief, failures, linkDowns, false);
+        return new KnownPort(device, port, bestGbps, downs, brief, failures, linkDowns, false, answeredBy);
     }
 
     public KnownPort withFailure(Instant now) {
-        return new KnownPort(device, port, bestGbps, downs, briefDowns, with(failures, now), linkDowns, uncabled);
+        return new KnownPort(
+                device, port, bestGbps, downs, briefDowns, with(failures, now), linkDowns, uncabled, answeredBy);
     }
 
     public KnownPort with(LinkDowns reading) {
         boolean isUncabled = uncabled && (linkDowns == null || !reading.showsLinkAfterReload(linkDowns));
-        return new KnownPort(device, port, bestGbps, downs, briefDowns, failures, reading, isUncabled);
+        return new KnownPort(device, port, bestGbps, downs, briefDowns, failures, reading, isUncabled, answeredBy);
+    }
+
+    public KnownPort withAnswersFrom(List<String> kinds) {
+        List<String> all = Stream.concat(answeredBy.stream(), kinds.stream())
+                .distinct()
+                .limit(MAX_ANSWERERS)
+                .toList();
+        return new KnownPort(device, port, bestGbps, downs, briefDowns, failures, linkDowns, uncabled, all);
     }
 
     /** Returns how often the link has gone down between the stored reading and this one. */
@@ -101,7 +116,8 @@ public record KnownPort(
     /** Adds flaps that nobody saw. They are dated when they were found. */
     public KnownPort withUnseenDowns(long count, Instant now) {
         Stream<Long> unseen = Stream.generate(now::getEpochSecond).limit(Math.min(count, MAX_EVENTS));
-        return new KnownPort(device, port, bestGbps, with(downs, unseen, now), briefDowns, failures, linkDowns, false);
+        return new KnownPort(
+                device, port, bestGbps, with(downs, unseen, now), briefDowns, failures, linkDowns, false, answeredBy);
     }
 
     /** Returns whether it is worth remembering while its device is missing. */

@@ -170,8 +170,12 @@ public final class Monitor {
     private void readPorts() {
         List<PortInfo> ports =
                 watchers.stream().map(watcher -> watcher.entry().port()).toList();
+        if (memory.needsLook()) {
+            rails.forget();
+        }
         memory.look(ports);
         for (PortInfo port : ports) {
+            rails.recall(port.name(), memory.noteAnswerers(port, rails.answerersOf(port.name())));
             PortCounters counters = PortCounters.of(Linux.SYSFS, port.device(), port.port());
             Map<String, Long> events = counters.readAll();
             metrics.setCounters(port, counters, events);

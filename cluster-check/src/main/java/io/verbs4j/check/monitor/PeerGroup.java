@@ -57,8 +57,8 @@ final class PeerGroup {
     /** It is null unless the last turn ran to its end. */
     private @Nullable Turn lastTurn;
 
-    /** The members that have been probed, or have counted as a failure. */
-    private final Set<Peer> met = new HashSet<>();
+    /** The members that have been probed, as true, and those that have only counted as a failure. */
+    private final Map<Peer, Boolean> met = new HashMap<>();
 
     /** From when each peer that cannot be reached counts as a failure. The empty key stands for the lookup of the peers. */
     private final Map<Optional<Peer>, Deadline> excusedUntil = new HashMap<>();
@@ -84,9 +84,9 @@ final class PeerGroup {
                 excusedUntil
                         .keySet()
                         .removeIf(known -> known.filter(members::contains).isEmpty());
-                met.retainAll(new HashSet<>(members));
-                if (met.containsAll(members)) {
-                    monitor.rails.noteAllMet(number);
+                met.keySet().retainAll(new HashSet<>(members));
+                if (met.keySet().containsAll(members)) {
+                    monitor.rails.noteAllMet(number, !met.containsValue(false));
                 }
                 peer = members.isEmpty() ? null : members.get((int) (turn % members.size()));
                 if (peer != null && probeForOneTurn(peer)) {
@@ -94,7 +94,7 @@ final class PeerGroup {
                 }
             } catch (ToolException failure) {
                 if (!Thread.currentThread().isInterrupted() && !isExcused(peer, failure)) {
-                    Optional.ofNullable(peer).ifPresent(met::add);
+                    Optional.ofNullable(peer).ifPresent(member -> met.putIfAbsent(member, false));
                     metrics.peerFailed();
                     failures.warn((peer == null ? "" : peer.name() + " is not probed. ") + failure.getMessage());
                 }
@@ -139,7 +139,7 @@ final class PeerGroup {
             lastTurn = previous;
             return false;
         }
-        met.add(peer);
+        met.put(peer, true);
         probe(peer, theirs);
         return true;
     }

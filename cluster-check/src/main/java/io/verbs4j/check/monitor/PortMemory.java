@@ -153,6 +153,14 @@ final class PortMemory {
                 && (port.besideGpu() || (port.isUsable() && !port.defaultRoute()));
     }
 
+    /** Adds kinds of port that have answered one of this host's, and returns all that ever have. */
+    synchronized List<String> noteAnswerers(PortInfo port, List<String> kinds) {
+        if (!state.of(port).answeredBy().containsAll(kinds)) {
+            update(port, known -> known.withAnswersFrom(kinds));
+        }
+        return state.of(port).answeredBy();
+    }
+
     /** The first reading of a port shows what has happened since the last monitor stopped. */
     synchronized void count(PortInfo port, LinkDowns reading) {
         long unseen = counted.add(port.name()) ? state.of(port).downsUntil(reading) : 0;

@@ -4,6 +4,7 @@ import java.time.Duration;
 import java.util.HashMap;
 import java.util.HashSet;
 import java.util.LinkedHashMap;
+import java.util.List;
 import java.util.Map;
 import java.util.SequencedMap;
 import java.util.Set;
@@ -17,7 +18,11 @@ final class RailMemory {
     private static final Duration REST = Duration.ofMinutes(10);
 
     /** A pair of ports. It names no host, so what one peer has shown holds for every peer of its kind. */
-    record Wiring(String ours, String theirMachine, String theirs, String theirPciAddress) {}
+    record Wiring(String ours, String theirMachine, String theirs, String theirPciAddress) {
+        String theirKind() {
+            return (theirMachine + " " + theirs).strip();
+        }
+    }
 
     /** An answer, or a miss with its serial number and its time. */
     private record Outcome(long miss, long nanos) {
@@ -35,7 +40,14 @@ final class RailMemory {
 
     private final Set<String> portsWithCounterpart = new HashSet<>();
     private final Set<String> portsOnFlatFabric = new HashSet<>();
-    private final Set<Integer> groupsThatMetAll = new HashSet<>();
+    private final Set<String> portsLeftOver = new HashSet<>();
+
+    /** For each group whose peers have all had their turn, whether all of them were reached. */
+    private final Map<Integer, Boolean> groupsThatMetAll = new HashMap<>();
+
+    /** The kinds of port that have answered each of this host's, also before the monitor's start. */
+    private final Map<String, List<String>> recalled = new HashMap<>();
+
     private long misses;
 
     RailMemory(LongSupplier nanoClock) {
@@ -72,9 +84,44 @@ final class RailMemory {
         portsOnFlatFabric.add(port);
     }
 
+    /** Notes that some peer has no free port for it. */
+    synchronized void noteLeftOver(String port) {
+        portsLeftOver.add(port);
+    }
+
     /** Notes that each peer of a group has been probed, or has failed to be. */
-    synchronized void noteAllMet(int group) {
-        groupsThatMetAll.add(group);
+    synchronized void noteAllMet(int group, boolean allWereReached) {
+        groupsThatMetAll.put(group, allWereReached);
+    }
+
+    /** The cabling may have been changed on purpose. */
+    synchronized void forget() {
+        List.of(outcomes, missesOfPort, recalled).forEach(Map::clear);
+        List.of(portsWithCounterpart, portsOnFlatFabric, portsLeftOver).forEach(Set::clear);
+    }
+
+    /** Returns the kinds of port that have answered it since the monitor's start. */
+    synchronized List<String> answerersOf(String port) {
+        return outcomes.keySet().stream()
+                .filter(wiring -> wiring.ours.equals(port) && hasAnswered(wiring))
+                .map(Wiring::theirKind)
+                .toList();
+    }
+
+    synchronized void recall(String port, List<String> answerers) {
+        recalled.put(port, answerers);
+    }
+
+    synchronized List<String> recalledOf(String port) {
+        return recalled.getOrDefault(port, List.of());
+    }
+
+    synchronized boolean hasReachedAllPeers() {
+        return !groupsThatMetAll.containsValue(false);
+    }
+
+    synchronized boolean isLeftOver(String port) {
+        return portsLeftOver.contains(port);
     }
 
     synchronized boolean hasCounterpart(String port) {

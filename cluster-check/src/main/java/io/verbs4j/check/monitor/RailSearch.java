@@ -83,6 +83,11 @@ final class RailSearch {
                 .filter(pair -> !taken.client().contains(pair.client()) && isWorthTrying(pair))
                 .collect(Collectors.groupingBy(Pair::client))
                 .forEach(this::guess);
+        IntStream.range(0, ours.size())
+                .filter(port -> memory.isLeftOver(nameOf(port))
+                        && !memory.hasCounterpart(nameOf(port))
+                        && !isLikeOneOnFlatFabric(port))
+                .forEach(this::tryForFlatFabric);
         return List.copyOf(railOfPort.values());
     }
 
@@ -120,9 +125,8 @@ final class RailSearch {
 
     /** Each miss costs an exchange over TCP, so a pair that is unlikely rests after one. */
     private void guess(int port, List<Pair> candidates) {
-        boolean hasCounterpart = memory.hasCounterpart(nameOf(port));
-        boolean shouldBeAnswered = !hasCounterpart
-                && (candidates.stream().anyMatch(this::isLikely) || seemsOnFlatFabric(port, candidates));
+        boolean shouldBeAnswered = !memory.hasCounterpart(nameOf(port))
+                && (seemsToHaveCounterpart(port, candidates) || seemsOnFlatFabric(port, candidates));
         boolean allWereTried = candidates.stream().allMatch(pair -> lastMiss(pair) > 0);
         // Where every peer has other PCI addresses, a turn may be too short to try everything on one of them.
         boolean isDead = shouldBeAnswered
@@ -134,9 +138,18 @@ final class RailSearch {
                         .thenComparing(pair -> !likeliest.contains(pair))
                         .thenComparingInt(pair -> Math.abs(pair.client() - pair.server())))
                 .ifPresent(pair -> use(pair, isDead));
-        if (!hasCounterpart && candidates.stream().noneMatch(this::isLikely) && !isLikeOneOnFlatFabric(port)) {
-            tryForFlatFabric(port);
+        if (candidates.stream().noneMatch(this::isLikely)) {
+            memory.noteLeftOver(nameOf(port));
         }
+    }
+
+    /** Where nothing is remembered, a free port suggests it, unless the real counterpart may be on a host that has not been reached. */
+    private boolean seemsToHaveCounterpart(int port, List<Pair> candidates) {
+        List<String> recalled = memory.recalledOf(nameOf(port));
+        return recalled.isEmpty()
+                ? memory.hasReachedAllPeers() && candidates.stream().anyMatch(this::isLikely)
+                : candidates.stream()
+                        .anyMatch(pair -> recalled.contains(wiringOf(pair).theirKind()));
     }
 
     /** A port that is left over is either dead or on a rail that the peer lacks. A working port like it tells which, by trying the peer's other ports. */

@@ -71,7 +71,7 @@ class RecentEventsCheckTest {
     @ParameterizedTest
     @CsvSource({"'7000, 8000', 9900", "9300, 9300"})
     void aStormOfFlapsHidesNoEarlierOne(String earlier, int start) throws IOException {
-        KnownPort port = new KnownPort("mlx5_1", 1, 400, List.of(), List.of(), List.of(), null, false);
+        KnownPort port = new KnownPort("mlx5_1", 1, 400, List.of(), List.of(), List.of(), null, false, List.of());
         for (Instant time : Stream.concat(
                         Stream.of(earlier.split(", ")).map(Integer::valueOf),
                         IntStream.range(0, 3 * (10_000 - start)).mapToObj(step -> start + step / 3))
@@ -90,7 +90,7 @@ class RecentEventsCheckTest {
     @ParameterizedTest
     @CsvSource({"10, DRAIN", "120, REPAIR"})
     void aSwitchThatRestartsThreeTimesDrainsNobody(int secondsDown, Finding.Action action) throws IOException {
-        KnownPort port = new KnownPort("mlx5_1", 1, 400, List.of(), List.of(), List.of(), null, false);
+        KnownPort port = new KnownPort("mlx5_1", 1, 400, List.of(), List.of(), List.of(), null, false, List.of());
         for (int time = 7000; time <= 9000; time += 1000) {
             port = port.withDown(Instant.ofEpochSecond(time)).withUp(Instant.ofEpochSecond(time + secondsDown));
         }

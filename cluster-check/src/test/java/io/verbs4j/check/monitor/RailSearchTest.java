@@ -16,6 +16,7 @@ import org.junit.jupiter.api.Test;
 class RailSearchTest {
     private static final int NONE = -1;
 
+    private boolean allWereReached = true;
     private long nanos;
     private final RailMemory rails = new RailMemory(() -> nanos);
 
@@ -55,7 +56,7 @@ class RailSearchTest {
 
     /** Probes for twenty rounds, and returns the ports that lost any. Two ports answer each other if the map gives them the same rail. */
     private Set<String> losers(Map<String, Integer> railOfDevice, Announcement self, Announcement... peers) {
-        IntStream.range(0, PeerGroup.COUNT).forEach(rails::noteAllMet);
+        IntStream.range(0, PeerGroup.COUNT).forEach(group -> rails.noteAllMet(group, allWereReached));
         Set<String> losers = new TreeSet<>();
         for (int round = 0; round < 20; round++) {
             for (Announcement peer : peers) {
@@ -173,6 +174,39 @@ class RailSearchTest {
         rails.noteAnswer(new RailMemory.Wiring("mlx5_2 port 1", "", "mlx5_0 port 1", "0000:10:00.0"));
 
         assertThat(pair(self, TWO_PORTS)).containsExactly("mlx5_0 = mlx5_0", "mlx5_1 = mlx5_1", "mlx5_2 = mlx5_0");
+    }
+
+    @Test
+    void aPortThatWasAnsweredBeforeARestartLosesProbesToThatKindOnly() {
+        Announcement self = host(5, 2, _ -> {});
+        rails.recall("mlx5_6 port 1", List.of("mlx5_0 port 1"));
+
+        assertThat(losers(cabled(1, 9, 9), self, host(1, 2, _ -> {}))).isEmpty();
+        assertThat(losers(flat(9), self, host(0, 1, _ -> {}))).isEmpty();
+        assertThat(rails.answerersOf("mlx5_6 port 1")).containsExactly("mlx5_0 port 1");
+
+        rails.forget();
+        rails.recall("mlx5_6 port 1", List.of("mlx5_0 port 1"));
+        assertThat(losers(cabled(0, 9, 9), self, host(0, 1, _ -> {}))).containsExactly("mlx5_6");
+    }
+
+    @Test
+    void aPortIsNotBlamedWhileItsCounterpartMayBeOnAHostThatIsOff() {
+        allWereReached = false;
+        assertThat(losers(cabled(0, 1, 9), host(5, NONE), host(0, NONE))).isEmpty();
+
+        allWereReached = true;
+        assertThat(losers(cabled(0, 1, 9), host(5, NONE), host(0, NONE))).containsExactly("mlx5_7");
+    }
+
+    @Test
+    void anyPeerMayShowThatTheFabricIsFlat() {
+        Announcement self = host(5, 2, _ -> {});
+        Announcement small = host(0, 1, _ -> {});
+        Map<String, Integer> sixIsDead = Map.of("mlx5_0", 0, "mlx5_1", 0, "mlx5_2", 0, "mlx5_5", 0, "mlx5_6", 9);
+        losers(sixIsDead, self, small, host(1, 2, _ -> {}));
+
+        assertThat(losers(sixIsDead, self, small)).containsExactly("mlx5_6");
     }
 
     @Test
