@@ -167,7 +167,7 @@ final class RailSearch {
 
     /** Ports in one IP subnet should reach each other, unless a working port has shown that they do not. */
     private boolean seemsOnFlatFabric(int port, List<Pair> candidates) {
-        return isLikeOneOnFlatFabric(port)
+        return (isLikeOneOnFlatFabric(port) && memory.hasReachedAllPeers())
                 || (candidates.stream().anyMatch(pairing::shareSubnet)
                         && possible.stream()
                                 .filter(pair -> memory.hasCounterpart(nameOf(pair.client())))

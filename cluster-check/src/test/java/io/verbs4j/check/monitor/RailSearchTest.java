@@ -200,6 +200,13 @@ class RailSearchTest {
     }
 
     @Test
+    void aSurplusPortMayShareASecondFabricWithAHostThatIsOff() {
+        allWereReached = false;
+
+        assertThat(losers(flat(9), host(5, NONE), TWO_PORTS)).isEmpty();
+    }
+
+    @Test
     void anyPeerMayShowThatTheFabricIsFlat() {
         Announcement self = host(5, 2, _ -> {});
         Announcement small = host(0, 1, _ -> {});
