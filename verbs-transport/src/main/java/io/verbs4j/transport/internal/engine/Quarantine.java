@@ -17,6 +17,7 @@ final class Quarantine {
     static final long BEHIND_A_HANG = TimeUnit.SECONDS.toNanos(2);
 
     private final List<Runnable> releases = new ArrayList<>();
+    private final List<Block> held = new ArrayList<>();
 
     /** Returns the sentences that tell the user what has happened. */
     static String explain(Rail rail) {
@@ -31,16 +32,18 @@ final class Quarantine {
         if (mayBeWritten) {
             releases.add(block.fence(offset, length));
         }
-        releases.add(block::release);
+        held.add(block);
     }
 
     void onLift(Runnable release) {
         releases.add(release);
     }
 
-    /** Call it when the driver has let go. */
+    /** Call it when the driver has let go. The blocks go last, since a user who hears of that expects all else to be over. */
     void lift() {
         releases.forEach(Runnable::run);
         releases.clear();
+        held.forEach(Block::release);
+        held.clear();
     }
 }
