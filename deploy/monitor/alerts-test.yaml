@@ -476,6 +476,21 @@ tests:
           - exp_labels: {check: hourly, severity: warning}
             exp_annotations: {summary: "The check hourly has failed, or could not test everything. Its log says why."}
 
+  - name: A host with a failed check is off for two hours, and comes back with a run that could not check
+    interval: 1m
+    input_series:
+      - {series: 'up{job="j", instance="a"}', values: 1x9 0x119 1x20}
+      - {series: 'verbs4j_monitor_info{job="j", instance="a", host="a"}', values: 1x9 stale _x119 1x20}
+      - {series: 'verbs4j_monitor_check_exit_status{host="a", check="doctor", scope="host"}', values: 1x9 stale _x119 2x20}
+      - {series: 'verbs4j_monitor_check_start_timestamp_seconds{host="a", check="doctor", scope="host"}', values: 0x9 stale _x119 7800x20}
+    alert_rule_test:
+      - {alertname: RdmaCheckFailed, eval_time: 100m, exp_alerts: []}
+      - alertname: RdmaCheckFailed
+        eval_time: 135m
+        exp_alerts:
+          - exp_labels: {check: doctor, host: a, severity: warning}
+            exp_annotations: {summary: "The check doctor on a has failed, or could not test everything. Its log says why."}
+
   - name: Monitors that have never answered, and another program's target
     interval: 1m
     input_series:

@@ -63,6 +63,7 @@ groups:
 
       # From when each check counts as failed. Only a pass clears that, so it outlasts the start of the next run.
       # A run that is still going has the status 2, like one that could not check, and gets two hours.
+      # A host's own check is remembered while that host is gone, but raises no alert then.
       - record: verbs4j:check_fails_at
         expr: |
           max by (check) (verbs4j:passed_check_start >= on (check) group_left verbs4j:check_start) + Inf
@@ -72,6 +73,7 @@ groups:
           or max by (check, host) (verbs4j_monitor_check_exit_status{scope="host"} == 1) * 0
           or (last_over_time(verbs4j:check_fails_at[1h]) < verbs4j:latest_check_start + 2 * 3600)
           or verbs4j:latest_check_start + 2 * 3600
+          or (last_over_time(verbs4j:check_fails_at[1h]) and on (host) verbs4j:host_gone)
 
       # The share of its probes that each port loses in its best group.
       - record: verbs4j:port_loss
@@ -167,7 +169,7 @@ groups:
       # The second line is for a failure from a clock that is far ahead.
       - alert: RdmaCheckFailed
         expr: |
-          verbs4j:check_fails_at < time()
+          (verbs4j:check_fails_at < time() unless on (host) verbs4j:host_gone)
           or max by (check) (verbs4j_monitor_check_exit_status{scope!="host"} == 1 and verbs4j_monitor_check_start_timestamp_seconds >= time() + 3600)
         labels: {severity: warning}
         annotations:
