@@ -110,6 +110,27 @@ class IsolationTest {
     }
 
     @Test
+    void quickHandlerThatIsHeldUpOnceStillGetsAThread() throws Exception {
+        try (Pair pair = serve(OPTIONS.handlerThreads(32), (_, message) -> {
+            handled.incrementAndGet();
+            if (message.length() == 2) {
+                gate.await();
+            } else {
+                Thread.sleep(300); // A collection of garbage can take as long.
+            }
+        })) {
+            ping(pair, 2000);
+            connect(pair, 40).forEach(endpoint -> endpoint.send(new byte[2]).join());
+            await(() -> handled.get() == 31);
+            pair.client.send(new byte[3]).join();
+            ping(pair, 100);
+
+            assertThat(handled.get()).isEqualTo(32);
+            gate.countDown();
+        }
+    }
+
+    @Test
     void requestsEndWhileVirtualThreadsKeepEveryCarrierBusy() throws Exception {
         try (Pair pair = serve(OPTIONS, (_, _) -> {})) {
             pair.server.pause();

@@ -73,7 +73,7 @@ public final class ThreadDriver implements Driver {
     }
 
     private void giveToPool(Callback callback) {
-        Objects.requireNonNull(pools.get(callback.kind)).execute(callback, callback.pace.isQuick());
+        Objects.requireNonNull(pools.get(callback.kind)).execute(callback, callback.pace.isUsuallyQuick());
     }
 
     private void giveAllToPools() {
