@@ -13,7 +13,7 @@ enum Pairing {
     /** From one device to the other, unless rdma_cm's routing says otherwise. GID stands for each side's index. */
     Pair run(String command) {
         Pair pair = runOnce(command);
-        for (int retries = 0; retries < 5 && lostItsClock(pair); retries++) {
+        for (int retries = 0; retries < 20 && lostItsClock(pair); retries++) {
             pair = runOnce(command);
         }
         return pair;

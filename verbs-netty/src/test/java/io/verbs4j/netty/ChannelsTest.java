@@ -45,6 +45,7 @@ import java.util.Random;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.TimeUnit;
 import java.util.function.Consumer;
+import java.util.function.LongSupplier;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
@@ -141,7 +142,12 @@ class ChannelsTest {
 
         client.shutdownOutput().sync();
         assertThat(Arrays.mismatch(atServer.all.get(), request)).isEqualTo(-1);
-        assertThat(NETWORK.clientTransport().statistics().requests() - requestsBefore)
+        // A send counts once the writer hears that the reader has it, which may be later.
+        LongSupplier sends = () -> NETWORK.clientTransport().statistics().requests() - requestsBefore;
+        for (int waits = 0; sends.getAsLong() < 48 && waits < 1000; waits++) {
+            Thread.sleep(10);
+        }
+        assertThat(sends.getAsLong())
                 .as("Messages of 256 KiB, which are not copied")
                 .isEqualTo(48);
         accepted.get().writeAndFlush(Unpooled.wrappedBuffer(bytes(9))).addListener(ChannelFutureListener.CLOSE);
