@@ -31,11 +31,13 @@ import io.netty.handler.ssl.SslHandler;
 import io.netty.pkitesting.CertificateBuilder;
 import io.netty.pkitesting.X509Bundle;
 import io.verbs4j.testing.Rdma;
+import io.verbs4j.testing.Wait;
 import java.io.ByteArrayOutputStream;
 import java.io.IOException;
 import java.net.InetAddress;
 import java.net.InetSocketAddress;
 import java.net.ServerSocket;
+import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.HashMap;
@@ -144,9 +146,7 @@ class ChannelsTest {
         assertThat(Arrays.mismatch(atServer.all.get(), request)).isEqualTo(-1);
         // A send counts once the writer hears that the reader has it, which may be later.
         LongSupplier sends = () -> NETWORK.clientTransport().statistics().requests() - requestsBefore;
-        for (int waits = 0; sends.getAsLong() < 48 && waits < 1000; waits++) {
-            Thread.sleep(10);
-        }
+        Wait.until(() -> sends.getAsLong() >= 48, Duration.ofSeconds(10));
         assertThat(sends.getAsLong())
                 .as("Messages of 256 KiB, which are not copied")
                 .isEqualTo(48);

@@ -13,6 +13,7 @@ import io.netty.channel.ChannelInboundHandlerAdapter;
 import io.netty.channel.EventLoopGroup;
 import io.netty.channel.MultiThreadIoEventLoopGroup;
 import io.verbs4j.nio.RdmaSelectorProvider;
+import io.verbs4j.testing.Wait;
 import io.verbs4j.transport.Endpoint;
 import io.verbs4j.transport.Listener;
 import io.verbs4j.transport.Transport;
@@ -79,9 +80,7 @@ class RegisteredWritesTest {
                     .as("Copying takes a message for each 8 KiB")
                     .isLessThan(all.length / 8192 / 2);
             // An engine thread releases the last buffers when it hears that the reader has them.
-            for (int waits = 0; allocator.bytesInUse() > 0 && waits < 1000; waits++) {
-                Thread.sleep(10);
-            }
+            Wait.until(() -> allocator.bytesInUse() <= 0, Duration.ofSeconds(10));
             assertThat(allocator.bytesInUse()).isZero();
         }
     }

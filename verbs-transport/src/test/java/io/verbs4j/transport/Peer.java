@@ -3,6 +3,7 @@ package io.verbs4j.transport;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.catchThrowableOfType;
 
+import io.verbs4j.testing.Wait;
 import java.lang.foreign.MemorySegment;
 import java.net.InetAddress;
 import java.net.InetSocketAddress;
@@ -65,9 +66,7 @@ final class Peer implements Handler {
     }
 
     static void await(BooleanSupplier condition) throws InterruptedException {
-        for (long start = System.nanoTime(); !condition.getAsBoolean(); Thread.sleep(10)) {
-            assertThat(System.nanoTime() - start).as("The wait's length").isLessThan(WAIT.toNanos());
-        }
+        Wait.until(condition, WAIT);
     }
 
     @Override

@@ -151,7 +151,7 @@ public final class BandwidthLoop extends Loop {
         while (receives.arrived < awaited && running) {
             probe.note(probe.signalingNan * 1f);
             long before = receives.arrived;
-            // The warm-up seldom has an empty poll here, so a test for one could be compiled as an uncommon trap.
+            // Empty polls are rare in the warm-up, so they must not get a branch of their own in this loop.
             awaitArrivals(before + 1);
             // UC and UD may lose messages. The run ends with the last arrival, not with the wait for the rest.
             if (receives.arrived > before) {
